@@ -1,0 +1,1 @@
+//! Finds, repairs and verifies private-window leaks in browser extensions.
