@@ -1,0 +1,46 @@
+# Every target installs what it needs and this machine lacks. Installing assumes Debian.
+
+export PATH := $(PATH):$(HOME)/.cargo/bin
+
+# Through env, since make looks a plain command up in the PATH that it started with.
+CARGO := env cargo
+
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+
+# $(call need,COMMAND,PACKAGES) installs PACKAGES unless COMMAND is on the path.
+need = @command -v $(1) >/dev/null || { $(AS_ROOT) apt-get update && \
+	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $(2); }
+
+.PHONY: demo test lint rust rustup firefox chromium
+
+demo: rust firefox
+	mkdir -p target/demo
+	$(CARGO) run -- fix corpus/visit-log/extension -o target/demo/visit-log.xpi
+
+test: rust firefox chromium node_modules
+	$(CARGO) test
+
+lint: rust node_modules
+	$(CARGO) fmt --check
+	$(CARGO) clippy --all-targets -- -D warnings
+	npx eslint --max-warnings 0
+	npx tsc
+
+rust:
+	$(call need,cc,gcc libc6-dev)
+	@command -v cargo >/dev/null || $(MAKE) --no-print-directory rustup
+
+rustup:
+	$(call need,curl,curl ca-certificates)
+	curl --proto '=https' --tlsv1.2 --silent --show-error --fail https://sh.rustup.rs | sh -s -- -y --no-modify-path
+
+firefox:
+	$(call need,firefox-esr,firefox-esr)
+
+chromium:
+	$(call need,chromium,chromium)
+
+node_modules: package-lock.json
+	$(call need,npm,nodejs npm)
+	npm ci --no-audit --no-fund
+	touch $@
