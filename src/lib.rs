@@ -1,1 +1,10 @@
 //! Finds, repairs and verifies private-window leaks in browser extensions.
+
+mod error;
+mod finding;
+mod package;
+mod platform;
+mod script;
+
+pub use crate::error::{Error, ErrorKind};
+pub use crate::platform::Browser;

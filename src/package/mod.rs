@@ -1,0 +1,155 @@
+//! An extension's files, held in memory so that every later stage works on bytes alone.
+//!
+//! Only [`disk`] touches the file system.
+
+mod archive;
+mod crx;
+pub(crate) mod disk;
+mod manifest;
+pub(crate) mod path;
+mod signature;
+pub(crate) mod text;
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jsonc_parser::cst::CstObject;
+
+pub(crate) use self::manifest::{Background, Manifest};
+use self::text::Encoding;
+use crate::{Error, ErrorKind};
+
+pub(crate) const MANIFEST: &str = "manifest.json";
+
+/// The most that a package may hold once unpacked. Mozilla accepts 200 MB, packed.
+const MAX_UNPACKED_BYTES: u64 = 768 << 20;
+
+type Files = BTreeMap<String, Arc<[u8]>>;
+
+/// Cloning is cheap: the clones share the contents of their files.
+#[derive(Debug, Clone)]
+pub(crate) struct Package {
+    files: Files,
+    manifest: Arc<Manifest>,
+    origin: Origin,
+    /// What the user should know about how the package was read.
+    notes: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+enum Origin {
+    Memory,
+    Folder,
+    Archive(Arc<archive::Original>),
+}
+
+/// An empty archive has no entry, so it starts with the end record instead.
+fn is_zip(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06")
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Package, message)
+}
+
+impl Package {
+    /// Reads an XPI, ZIP or CRX.
+    pub(crate) fn from_archive(bytes: Vec<u8>) -> Result<Self, Error> {
+        let original = archive::Original::read(bytes)?;
+        Self::new(original.files.clone(), Origin::Archive(Arc::new(original)))
+    }
+
+    pub(crate) fn from_files<P: Into<String>, B: AsRef<[u8]>>(
+        files: impl IntoIterator<Item = (P, B)>,
+    ) -> Result<Self, Error> {
+        let files = files.into_iter().map(|(path, bytes)| (path.into(), bytes.as_ref().into()));
+        Self::new(files.collect(), Origin::Memory)
+    }
+
+    pub(crate) fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    pub(crate) fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Every path, sorted. Paths use `/` and have none in front.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().map(String::as_str)
+    }
+
+    pub(crate) fn get(&self, path: &str) -> Option<&[u8]> {
+        self.files.get(path).map(|bytes| &**bytes)
+    }
+
+    /// The file decoded, without a byte order mark. Every offset in a file counts in this text.
+    pub(crate) fn text(&self, path: &str) -> Option<Cow<'_, str>> {
+        self.get(path).map(text::decode)
+    }
+
+    /// Adds or replaces a file other than the manifest, which [`Self::edit_manifest`] changes.
+    pub(crate) fn set(&mut self, path: &str, bytes: impl AsRef<[u8]>) {
+        self.files.insert(path.to_owned(), bytes.as_ref().into());
+    }
+
+    /// Like [`Self::set`], but in the encoding that the file had.
+    pub(crate) fn set_text(&mut self, path: &str, text: &str) {
+        let encoding = self.get(path).map(Encoding::of).unwrap_or_default();
+        self.set(path, encoding.encode(text));
+    }
+
+    pub(crate) fn remove(&mut self, path: &str) {
+        self.files.remove(path);
+    }
+
+    /// Changes the manifest, and keeps its comments and layout.
+    pub(crate) fn edit_manifest(&mut self, edit: impl FnOnce(&CstObject)) -> Result<(), Error> {
+        let edited = manifest::edit(&self.text(MANIFEST).unwrap_or_default(), edit)?;
+        self.manifest = Arc::new(Manifest::parse(&edited)?);
+        self.set_text(MANIFEST, &edited);
+        Ok(())
+    }
+
+    /// The paths that were added, changed or removed since `earlier`, sorted.
+    pub(crate) fn changes_since<'a>(&'a self, earlier: &'a Self) -> Vec<&'a str> {
+        let paths: BTreeSet<_> = self.paths().chain(earlier.paths()).collect();
+        paths.into_iter().filter(|path| self.files.get(*path) != earlier.files.get(*path)).collect()
+    }
+
+    /// The same package gives the same bytes, and an unchanged archive gives those it came from.
+    pub(crate) fn to_archive(&self) -> Result<Vec<u8>, Error> {
+        let files = self.files.iter();
+        match &self.origin {
+            Origin::Archive(original) if original.files == self.files => Ok(original.bytes.clone()),
+            Origin::Archive(original) => archive::write(files, Some(original)),
+            // A source folder's dot files hold settings and secrets, which web-ext leaves out too.
+            Origin::Folder => archive::write(files.filter(|(p, _)| !path::is_hidden(p)), None),
+            Origin::Memory => archive::write(files, None),
+        }
+    }
+
+    fn new(files: Files, origin: Origin) -> Result<Self, Error> {
+        let Some(bytes) = files.get(MANIFEST) else {
+            return Err(missing_manifest(&files));
+        };
+        let manifest = Arc::new(Manifest::parse(&text::decode(bytes))?);
+        Ok(Self { files, manifest, origin, notes: Vec::new() })
+    }
+}
+
+fn missing_manifest(files: &Files) -> Error {
+    if files.contains_key("install.rdf") {
+        return invalid("no manifest.json: this is a legacy add-on (install.rdf)")
+            .help("only WebExtensions are supported");
+    }
+    let error = invalid("no manifest.json at the top level");
+    match files.keys().find_map(|path| path.strip_suffix("/manifest.json")) {
+        Some(folder) => error.help(format!("there is one in `{folder}`: give that folder instead")),
+        None => error.help("give the extension's XPI, ZIP or CRX, or the folder with its manifest"),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,40 @@
+//! Paths inside a package, and the addresses by which its files refer to each other.
+
+use percent_encoding::percent_decode_str;
+
+/// The path that `address` means in the file `from`, or `None` if it is outside the package.
+///
+/// Addresses in the manifest and in extension API calls start at the root: pass `""`.
+pub(crate) fn resolve(from: &str, address: &str) -> Option<String> {
+    let address = address.trim().split(['?', '#']).next()?;
+    let has_scheme = address.split('/').next()?.contains(':');
+    if address.is_empty() || has_scheme || address.starts_with("//") {
+        return None;
+    }
+    let address = percent_decode_str(address).decode_utf8_lossy();
+    let mut segments: Vec<_> =
+        if address.starts_with('/') { vec![""] } else { from.split('/').collect() };
+    segments.pop();
+    for segment in address.split(['/', '\\']) {
+        match segment {
+            "" | "." => {}
+            ".." => drop(segments.pop()),
+            _ => segments.push(segment),
+        }
+    }
+    Some(segments.join("/"))
+}
+
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Whether `path` ends in one of `extensions`, in upper or lower case.
+pub(crate) fn has_extension(path: &str, extensions: &[&str]) -> bool {
+    path.rsplit_once('.')
+        .is_some_and(|(_, found)| extensions.iter().any(|e| e.eq_ignore_ascii_case(found)))
+}
+
+pub(crate) fn is_hidden(path: &str) -> bool {
+    path.split('/').any(|segment| segment.starts_with('.') || segment == "__MACOSX")
+}

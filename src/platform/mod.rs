@@ -1,0 +1,72 @@
+//! What the browsers do: where extension code runs, and what its API calls mean for privacy.
+
+mod store;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::store::Store;
+use crate::package::{Background, Manifest};
+
+/// A browser family.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Browser {
+    /// Firefox.
+    Firefox,
+    /// Chromium, and the browsers built on it.
+    Chromium,
+}
+
+/// Where a script runs. This decides what is a source, a sink and a witness for it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Context {
+    /// Serves normal and private windows at once, and outlives them.
+    Background,
+    /// In a web page, whose web storage it shares.
+    Content,
+    /// A popup, sidebar or side panel: it belongs to one window.
+    Popup,
+    Options,
+    /// Any other page of the extension's own.
+    Page,
+    Worker,
+}
+
+impl Browser {
+    /// Firefox, unless the manifest can only run in Chromium. Chromium refuses version 2.
+    pub(crate) fn needed_by(manifest: &Manifest) -> Self {
+        let runs_in_firefox = match Self::Firefox.background(manifest) {
+            Some(_) => true,
+            None if manifest.backgrounds().next().is_some() => false,
+            None => manifest.gecko_id().is_some() || !Self::Chromium.is_named_by(manifest),
+        };
+        if runs_in_firefox || !manifest.is_version_3() { Self::Firefox } else { Self::Chromium }
+    }
+
+    /// Whether the manifest has a key that only this browser's packages have.
+    pub(crate) fn is_named_by(self, manifest: &Manifest) -> bool {
+        let keys: &[&str] = match self {
+            Self::Firefox => &["/browser_specific_settings/gecko", "/applications/gecko"],
+            Self::Chromium => &["/minimum_chrome_version", "/key", "/update_url", "/side_panel"],
+        };
+        keys.iter().any(|key| manifest.get(key).is_some())
+    }
+
+    /// The form of background that this browser would run.
+    pub(crate) fn background(self, manifest: &Manifest) -> Option<Background> {
+        let wants_worker = self == Self::Chromium && manifest.is_version_3();
+        manifest.backgrounds().find(|b| matches!(b, Background::ServiceWorker(_)) == wants_worker)
+    }
+}
+
+impl fmt::Display for Browser {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Firefox => "Firefox",
+            Self::Chromium => "Chromium",
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! The places where an extension can keep data.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+/// Where data is kept. All but [`Self::Memory`] are on disk.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Store {
+    StorageLocal,
+    StorageSync,
+    LocalStorage,
+    IndexedDb,
+    CacheApi,
+    /// The origin private file system.
+    Files,
+    History,
+    Bookmarks,
+    Cookies,
+    Downloads,
+    /// Values attached to a tab or window, and the addresses of tabs, in the session file.
+    SessionFile,
+    Alarms,
+    Menus,
+    DynamicRules,
+    RegisteredScripts,
+    Permissions,
+    /// Browser and content settings, containers, shortcuts.
+    Settings,
+    /// The normal profile's HTTP cache and network state.
+    NetworkCache,
+    /// A file of the profile that is none of the above.
+    Profile,
+    /// The background's variables, `storage.session` and session rules.
+    Memory,
+}
+
+impl fmt::Display for Store {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::StorageLocal => "storage.local",
+            Self::StorageSync => "storage.sync",
+            Self::LocalStorage => "localStorage",
+            Self::IndexedDb => "IndexedDB",
+            Self::CacheApi => "Cache API",
+            Self::Files => "file system",
+            Self::History => "history",
+            Self::Bookmarks => "bookmarks",
+            Self::Cookies => "cookies",
+            Self::Downloads => "download history",
+            Self::SessionFile => "session file",
+            Self::Alarms => "alarms",
+            Self::Menus => "menus",
+            Self::DynamicRules => "dynamic rules",
+            Self::RegisteredScripts => "registered scripts",
+            Self::Permissions => "permissions",
+            Self::Settings => "browser settings",
+            Self::NetworkCache => "network cache",
+            Self::Profile => "profile",
+            Self::Memory => "memory",
+        })
+    }
+}
+
+impl Serialize for Store {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

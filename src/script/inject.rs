@@ -1,0 +1,110 @@
+//! Makes a file that was added to a package run before the extension's own scripts.
+//!
+//! No line of the extension's scripts moves, so stack traces still name the author's lines. The
+//! added file must work both as a classic script and as a module. A later injection runs first.
+
+use jsonc_parser::cst::{CstArray, CstObject};
+
+use super::html::{self, Page};
+use super::{Insertion, insert_all};
+use crate::Error;
+use crate::package::{Background, Package, text};
+use crate::platform::Browser;
+
+/// The folder of every file that incognify adds.
+pub(crate) const FOLDER: &str = "incognify/";
+
+/// Does nothing if the extension has no background.
+pub(crate) fn into_background(
+    package: &mut Package,
+    browser: Browser,
+    script: &str,
+) -> Result<(), Error> {
+    match browser.background(package.manifest()) {
+        Some(Background::Scripts(_)) => package.edit_manifest(|manifest| {
+            let background = manifest.object_value("background");
+            prepend(background.and_then(|it| it.array_value("scripts")), script);
+        })?,
+        Some(Background::Page(page)) => into_page(package, &page, script),
+        Some(Background::ServiceWorker(worker)) => {
+            into_worker(package, &worker, package.manifest().background_is_module(), script);
+        }
+        None => {}
+    }
+    Ok(())
+}
+
+/// Every page that loads a script, apart from the background's.
+pub(crate) fn into_pages(package: &mut Package, script: &str) {
+    let background = package.manifest().path("/background/page");
+    let pages = package.paths().filter(|path| html::is_page(path) && !path.starts_with(FOLDER));
+    for page in pages.map(str::to_owned).collect::<Vec<_>>() {
+        if Some(&page) != background.as_ref() {
+            into_page(package, &page, script);
+        }
+    }
+}
+
+/// The declared content scripts, apart from those in the page's own world, which have no API.
+/// Entries that match the same page share a global scope, so the file may run twice in it.
+pub(crate) fn into_content_scripts(package: &mut Package, script: &str) -> Result<(), Error> {
+    package.edit_manifest(|manifest| {
+        let entries = manifest.array_value("content_scripts").map(|list| list.elements());
+        let entries = entries.iter().flatten().filter_map(|entry| entry.as_object());
+        for entry in entries.filter(|entry| !is_main_world(entry)) {
+            prepend(entry.array_value("js"), script);
+        }
+    })
+}
+
+pub(crate) fn into_page(package: &mut Package, page: &str, script: &str) {
+    let Some(text) = package.text(page) else { return };
+    let Some(first) = Page::parse(page, &text).scripts.into_iter().next() else { return };
+    let line = text[..first.offset as usize].rsplit('\n').next().unwrap_or_default();
+    let mut tag = format!(r#"<script src="/{script}"></script>"#);
+    if line.trim().is_empty() {
+        tag = [&tag, text::newline(&text), line].concat();
+    }
+    insert(package, page, Insertion::new(first.offset, tag));
+}
+
+/// The import shares the first line, after a `"use strict"` that has to stay in front.
+pub(crate) fn into_worker(package: &mut Package, worker: &str, is_module: bool, script: &str) {
+    let Some(text) = package.text(worker) else { return };
+    let strict = if !is_module && is_strict(&text) { r#""use strict"; "# } else { "" };
+    let import = match is_module {
+        true => format!(r#"import "/{script}"; "#),
+        false => format!(r#"{strict}importScripts("/{script}"); "#),
+    };
+    let after_shebang = text.starts_with("#!").then(|| text.find('\n')).flatten();
+    let at = after_shebang.map_or(0, |end| end + 1);
+    insert(package, worker, Insertion::new(at as u32, import));
+}
+
+fn insert(package: &mut Package, path: &str, insertion: Insertion) {
+    if let Some(edited) = package.text(path).and_then(|text| insert_all(&text, &[insertion])) {
+        package.set_text(path, &edited);
+    }
+}
+
+fn prepend(scripts: Option<CstArray>, script: &str) {
+    if let Some(scripts) = scripts {
+        scripts.insert(0, script.into());
+    }
+}
+
+fn is_main_world(entry: &CstObject) -> bool {
+    entry.to_serde_value().is_some_and(|entry| entry["world"] == "MAIN")
+}
+
+fn is_strict(mut code: &str) -> bool {
+    loop {
+        code = code.trim_start();
+        let comment_end = match code.get(..2) {
+            Some("//" | "#!") => "\n",
+            Some("/*") => "*/",
+            _ => return code.starts_with("\"use strict\"") || code.starts_with("'use strict'"),
+        };
+        code = code.split_once(comment_end).map_or("", |(_, rest)| rest);
+    }
+}
