@@ -1,5 +1,6 @@
 //! Finds, repairs and verifies private-window leaks in browser extensions.
 
+mod browser;
 mod error;
 mod finding;
 mod package;

@@ -1,0 +1,116 @@
+//! What every browser can be asked to do. It is kept small: what can be built on top of it, for
+//! all browsers at once, is in [`TestBrowser`](super::TestBrowser).
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Key, Mode};
+use crate::package::Package;
+
+/// The *current* window is the one last used, and the *current* page is the extension's popup if
+/// that is open, or else the active tab of that window.
+///
+/// `Ok(false)` means that there was nothing to act on.
+pub(crate) trait Driver: Send {
+    /// For example `Firefox 153.0`.
+    fn version(&self) -> &str;
+
+    /// Installs and starts the extension, with access to private windows and to its hosts.
+    fn install(&mut self, package: &Package) -> Reply;
+
+    /// Focuses the window of this mode, opening it if need be.
+    fn use_window(&mut self, mode: Mode) -> Reply;
+
+    /// Closes all private windows, and waits until the browser has ended the private session.
+    fn end_private_session(&mut self) -> Reply;
+
+    /// Loads a page in the active tab. A page that is blocked or broken is no failure.
+    fn visit(&mut self, url: &str) -> Reply;
+
+    fn new_tab(&mut self, url: &str) -> Reply;
+
+    fn switch_tab(&mut self, index: usize) -> Reply<bool>;
+
+    /// Closes the active tab, unless it is the last of its window.
+    fn close_tab(&mut self) -> Reply<bool>;
+
+    fn press(&mut self, keys: &[Key]) -> Reply;
+
+    /// Clicks in the current page, and waits for the page that this loads, if any.
+    fn click(&mut self, point: Point) -> Reply;
+
+    /// Clicks the toolbar button. `Ok(true)` means that a popup opened.
+    fn open_popup(&mut self) -> Reply<bool>;
+
+    fn close_popup(&mut self) -> Reply;
+
+    /// Opens the context menu and chooses one of the extension's items.
+    fn choose_menu_item(&mut self, point: Point, item: Choice) -> Reply<bool>;
+
+    fn run_command(&mut self, name: &str) -> Reply<bool>;
+
+    /// The value of a JavaScript expression, awaited, in the current page. It is null if the page
+    /// went away meanwhile.
+    fn evaluate_in_page(&mut self, expression: &str) -> Reply<Value>;
+
+    /// The value of an expression, awaited, in each of the extension's backgrounds, pages and
+    /// content scripts. One that goes away meanwhile is left out.
+    fn evaluate_in_extension(&mut self, expression: &str) -> Reply<Vec<Value>>;
+
+    /// What the extension logged or threw since the last call.
+    fn take_console(&mut self) -> Reply<Vec<ConsoleMessage>>;
+
+    /// Searches the objects that the extension can still reach for a regular expression, without
+    /// regard to case.
+    fn search_memory(&mut self, pattern: &str) -> Reply<Vec<Retained>>;
+
+    /// Asks the browser to quit, without waiting for it.
+    fn quit(&mut self) -> Reply;
+}
+
+pub(crate) type Reply<T = ()> = Result<T, Fault>;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("the connection to it broke ({0})")]
+    Connection(#[from] std::io::Error),
+    #[error("its answer was not understood ({0})")]
+    Protocol(#[from] serde_json::Error),
+    #[error("{0}")]
+    Refused(String),
+    #[error("{0}")]
+    NotInstalled(String),
+    #[error("the extension was given no access to private windows")]
+    NoPrivateAccess,
+}
+
+/// In CSS pixels from the top left corner of the viewport.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub(crate) struct Point {
+    pub(crate) x: f64,
+    pub(crate) y: f64,
+}
+
+/// One of the extension's menu items.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Choice<'a> {
+    Index(usize),
+    Title(&'a str),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ConsoleMessage {
+    /// An uncaught exception or rejection, or a call of `console.error`.
+    pub(crate) is_error: bool,
+    pub(crate) text: String,
+}
+
+/// A match in the extension's memory.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Retained {
+    pub(crate) text: String,
+    /// The variable that leads to it, if one does.
+    pub(crate) holder: Option<String>,
+}

@@ -1,0 +1,97 @@
+// Searches an extension's live objects through the debugger, which sees into closures and, unlike
+// a script, runs no getter and trips no proxy.
+
+/* global ChromeUtils, Cu, Debugger */
+
+ChromeUtils.importESModule("resource://gre/modules/jsdebugger.sys.mjs").addDebuggerToGlobal(globalThis);
+
+/** The matches of `pattern` in what `windows` keep alive, each with the variable that leads to it. */
+export function findRetained(windows, pattern) {
+  // DOM objects and their script objects hold each other, and each collector frees only one side.
+  for (let round = 0; round < 2; round++) {
+    Cu.forceGC();
+    Cu.forceCC();
+  }
+  Cu.forceGC();
+
+  const inspector = new Debugger();
+  try {
+    const globals = windows.map((window) => inspector.addDebuggee(window));
+    // Listeners and timers are held by the browser, so no path leads to them from a global.
+    const everything = inspector.findObjects();
+    const search = new Search(pattern);
+    for (const window of windows) search.visit(window.document.documentElement?.outerHTML, "document");
+    // Variables come first, so that what they lead to is named after them.
+    for (const global of globals) search.visit(global.asEnvironment());
+    for (const object of everything) search.visit(object.environment);
+    for (const object of everything) search.visit(object);
+    return [...search.found].map(([text, holder]) => ({ text, holder }));
+  } finally {
+    inspector.removeAllDebuggees();
+  }
+}
+
+class Search {
+  found = new Map();
+  #seen = new Set();
+  #pattern;
+
+  constructor(pattern) {
+    this.#pattern = pattern;
+  }
+
+  visit(root, rootHolder) {
+    const stack = [[root, rootHolder]];
+    while (stack.length > 0) {
+      const [value, holder] = stack.pop();
+      if (typeof value === "string") {
+        for (const text of value.match(this.#pattern) ?? []) {
+          if (!this.found.has(text)) this.found.set(text, holder);
+        }
+      } else if (typeof value === "object" && value && !this.#seen.has(value)) {
+        this.#seen.add(value);
+        try {
+          for (const [part, name] of parts(value)) stack.push([part, name ?? holder]);
+        } catch {
+          // The object is dead, or belongs to the browser and not to the extension.
+        }
+      }
+    }
+  }
+}
+
+/** Yields what a scope or object holds, with the name if it is a variable. */
+function* parts(value) {
+  if (value instanceof Debugger.Environment) {
+    yield [value.parent];
+    if (value.type !== "declarative") return yield* globalVariables(value.object);
+    for (const name of value.names()) yield [value.getVariable(name), name];
+  } else if (value instanceof Debugger.Object) {
+    if (value.isProxy) return yield [value.proxyTarget];
+    for (const part of contents(value)) yield [part];
+  }
+}
+
+function* globalVariables(global) {
+  for (const name of Object.keys(Cu.waiveXrays(global.unsafeDereference()))) {
+    yield [global.getOwnPropertyDescriptor(name)?.value, name];
+  }
+}
+
+function* contents(object) {
+  const kind = object.class;
+  // Listing a window's properties creates them all, and a buffer has one for each byte.
+  if (kind === "Window" || /.Array$/.test(kind)) return;
+  if (kind === "URL" || kind === "URLSearchParams") yield String(object.unsafeDereference());
+  if (kind === "Map" || kind === "Set") {
+    const entries = [];
+    globalThis[kind].prototype.forEach.call(object.unsafeDereference(), (value, key) => entries.push(value, key));
+    yield* entries.map((entry) => object.makeDebuggeeValue(Cu.waiveXrays(entry)));
+  }
+  if (object.isPromise && object.promiseState === "fulfilled") yield object.promiseValue;
+  yield* object.boundArguments ?? [];
+  for (const key of [...object.getOwnPropertyNames(), ...object.getOwnPropertySymbols(), ...object.getOwnPrivateProperties()]) {
+    yield key;
+    yield object.getOwnPropertyDescriptor(key)?.value;
+  }
+}

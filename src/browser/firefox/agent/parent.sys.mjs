@@ -1,0 +1,315 @@
+// The Firefox driver's hands in the parent process. It works the browser's windows itself, and
+// asks child.sys.mjs for whatever happens inside a page.
+
+/* global Cc, ChromeUtils, Ci, IOUtils, JSProcessActorParent, Services */
+
+const lazy = {};
+ChromeUtils.defineESModuleGetters(lazy, {
+  AddonManager: "resource://gre/modules/AddonManager.sys.mjs",
+  AddonSettings: "resource://gre/modules/addons/AddonSettings.sys.mjs",
+  ExtensionCommon: "resource://gre/modules/ExtensionCommon.sys.mjs",
+  ExtensionParent: "resource://gre/modules/ExtensionParent.sys.mjs",
+  ExtensionPermissions: "resource://gre/modules/ExtensionPermissions.sys.mjs",
+  PrivateBrowsingUtils: "resource://gre/modules/PrivateBrowsingUtils.sys.mjs",
+  setTimeout: "resource://gre/modules/Timer.sys.mjs",
+});
+
+/** Milliseconds to wait for what an extension can keep from ever happening. */
+const PATIENCE = 20_000;
+
+/** Fixed, so that messages from different runs can be compared. */
+const EXTENSION_HOST = "00000000-0000-4000-8000-000000000000";
+const EXTENSION_ORIGIN = `moz-extension://${EXTENSION_HOST}/`;
+
+let normalWindow;
+let currentWindow;
+let extensionId;
+const consoleMessages = [];
+
+export let lastAnswer;
+
+/** Runs a command. JSON text goes in and out, since Marionette reads meaning into objects. */
+export function call(name, json) {
+  lastAnswer = Promise.resolve(commands[name](...JSON.parse(json))).then((value) =>
+    // Lone surrogates are not Unicode, and Rust refuses them.
+    JSON.stringify(value ?? null, (_, part) => (typeof part === "string" ? part.toWellFormed() : part)),
+  );
+  return lastAnswer;
+}
+
+export class IncognifyParent extends JSProcessActorParent {
+  receiveMessage({ data }) {
+    consoleMessages.push(data);
+  }
+}
+
+const commands = {
+  start(certificate) {
+    normalWindow = currentWindow = Services.wm.getMostRecentWindow("navigator:browser");
+    Cc["@mozilla.org/security/x509certdb;1"].getService(Ci.nsIX509CertDB).addCertFromBase64(certificate, "C,,");
+    Services.ppmm.sharedData.set("incognify:origin", EXTENSION_ORIGIN);
+    Services.ppmm.sharedData.flush();
+    ChromeUtils.registerProcessActor("Incognify", {
+      parent: { esModuleURI: "resource://incognify/parent.sys.mjs" },
+      child: {
+        esModuleURI: "resource://incognify/child.sys.mjs",
+        observers: ["content-document-global-created"],
+      },
+      safeForUntrustedWebProcess: true,
+    });
+    Services.console.registerListener(noteScriptError);
+    Services.obs.addObserver((dialog) => lazy.setTimeout(() => dialog.close(), 0), "common-dialog-loaded");
+  },
+
+  /** Tells whether the extension has private access. */
+  async install(path, id) {
+    extensionId = id;
+    const hosts = JSON.parse(Services.prefs.getStringPref("extensions.webextensions.uuids", "{}"));
+    Services.prefs.setStringPref("extensions.webextensions.uuids", JSON.stringify({ ...hosts, [id]: EXTENSION_HOST }));
+    // Granted first, since a later grant would start the extension a second time.
+    await lazy.ExtensionPermissions.add(id, { permissions: ["internal:privateBrowsingAllowed"], origins: [] });
+    await installFile(await IOUtils.getFile(path));
+
+    await until(extension);
+    await extension()?.policy.readyPromise;
+    if (!extension()) throw new Error("it was installed, but did not start");
+    if (extension().manifest.background) {
+      await until(() => extension().backgroundState === "running");
+    }
+    return extension().privateBrowsingAllowed;
+  },
+
+  async useWindow(isPrivate) {
+    currentWindow = isPrivate ? (privateWindows()[0] ?? (await openPrivateWindow())) : normalWindow;
+    await focusPage();
+  },
+
+  async endPrivateSession() {
+    if (privateWindows().length === 0) return;
+    let ended = false;
+    Services.obs.addObserver(() => (ended = true), "last-pb-context-exited");
+    privateWindows().forEach((window) => window.close());
+    if (!(await until(() => ended))) throw new Error("the private session did not end");
+    await commands.useWindow(false);
+  },
+
+  async visit(url) {
+    await focusPage();
+    await loading(() => {
+      tabs().selectedBrowser.fixupAndLoadURIString(url, { triggeringPrincipal: systemPrincipal() });
+      return tabs().selectedBrowser;
+    });
+  },
+
+  async newTab(url) {
+    await focusPage();
+    await loading(() => {
+      tabs().selectedTab = tabs().addTab(url, { triggeringPrincipal: systemPrincipal(), skipAnimation: true });
+      return tabs().selectedBrowser;
+    });
+  },
+
+  async switchTab(index) {
+    await focusPage();
+    const tab = tabs().tabs[index];
+    if (tab) tabs().selectedTab = tab;
+    return Boolean(tab);
+  },
+
+  async closeTab() {
+    await focusPage();
+    if (tabs().tabs.length < 2) return false;
+    tabs().removeCurrentTab({ animate: false, skipPermitUnload: true });
+    return true;
+  },
+
+  async press(keys) {
+    await focusPage();
+    await askPage("press", { keys });
+    await untilLoaded();
+  },
+
+  async click(point) {
+    await focusPage();
+    await askPage("mouse", { ...point, button: 0, types: ["mousemove", "mousedown", "mouseup"] });
+    await untilLoaded();
+  },
+
+  async openPopup() {
+    await commands.closePopup();
+    await focusPage();
+    const { browserActionFor, pageActionFor } = lazy.ExtensionParent.apiManager.global;
+    const button = browserActionFor?.(extension()) ?? pageActionFor?.(extension());
+    const tab = tabs().selectedTab;
+    if (!button || !(button.action.isShownForTab?.(tab) ?? true)) return false;
+    const hasPopup = button.action.getPopupUrl(tab);
+    button.triggerAction(currentWindow);
+    if (!hasPopup) return false;
+    // A popup may close itself at once.
+    let appeared = false;
+    await until(() => {
+      appeared ||= Boolean(popup());
+      return popup() ? isShown(popup()) : appeared;
+    });
+    return Boolean(popup());
+  },
+
+  async closePopup() {
+    popup()?.closest("panel").hidePopup();
+    await until(() => !popup());
+  },
+
+  async chooseMenuItem(point, choice) {
+    if (!["menus", "contextMenus"].some((name) => extension()?.hasPermission(name))) return false;
+    await focusPage();
+    const menu = currentWindow.document.getElementById("contentAreaContextMenu");
+    const allowed = await askPage("mouse", { ...point, button: 2, types: ["contextmenu"] });
+    if (!allowed || !(await until(() => menu.state === "open", PATIENCE / 4))) return false;
+    const prefix = lazy.ExtensionCommon.makeWidgetId(extensionId);
+    const items = [...menu.querySelectorAll(`menuitem[id^="${prefix}-menuitem-"]:not([disabled])`)];
+    const item = items.find((item, index) => choice === index || choice === item.getAttribute("label"));
+    item?.doCommand();
+    menu.hidePopup();
+    await until(() => menu.state === "closed");
+    return Boolean(item);
+  },
+
+  async runCommand(name) {
+    await focusPage();
+    const shortcuts = extension()?.shortcuts;
+    if (!(await shortcuts?.commands)?.has(name)) return false;
+    shortcuts.onCommand(name);
+    return true;
+  },
+
+  async evaluateInPage(expression) {
+    await focusPage();
+    return unwrap(await askPage("evaluateInPage", { expression }));
+  },
+
+  async evaluateInExtension(expression) {
+    return (await askAll("evaluateInExtension", { extensionId, expression })).map(unwrap);
+  },
+
+  async takeConsole() {
+    // What a process sent before it answers has arrived by then.
+    await askAll("ping");
+    return consoleMessages.splice(0);
+  },
+
+  searchMemory(pattern) {
+    return askAll("searchMemory", { extensionId, pattern });
+  },
+};
+
+const extension = () => lazy.ExtensionParent.GlobalManager.getExtension(extensionId);
+const tabs = () => currentWindow.gBrowser;
+const systemPrincipal = () => Services.scriptSecurityManager.getSystemPrincipal();
+
+const privateWindows = () =>
+  [...Services.wm.getEnumerator("navigator:browser")].filter(
+    (window) => !window.closed && lazy.PrivateBrowsingUtils.isWindowPrivate(window),
+  );
+
+const popup = () => currentWindow.document.querySelector("browser.webextension-popup-browser:not(.webextension-preload-browser)");
+
+const isShown = (browser) =>
+  browser.closest("panel").state === "open" &&
+  browser.currentURI.schemeIs("moz-extension") &&
+  !browser.webProgress.isLoadingDocument;
+
+const currentPage = () => popup() ?? tabs().selectedBrowser;
+
+/** Tells whether the condition came true in time. */
+async function until(condition, patience = PATIENCE) {
+  for (const deadline = Date.now() + patience; !condition(); ) {
+    if (Date.now() > deadline) return false;
+    await new Promise((resolve) => lazy.setTimeout(resolve, 5));
+  }
+  return true;
+}
+
+async function installFile(file) {
+  // Release builds take an unsigned extension only until they quit.
+  if (lazy.AddonSettings.REQUIRE_SIGNING) return lazy.AddonManager.installTemporaryAddon(file);
+  try {
+    return await (await lazy.AddonManager.getInstallForFile(file)).install();
+  } catch {
+    // Only this kind of install says what is wrong with a manifest.
+    return lazy.AddonManager.installTemporaryAddon(file).catch((error) => {
+      throw new Error([error.message, ...(error.additionalErrors ?? [])].join(": "));
+    });
+  }
+}
+
+async function openPrivateWindow() {
+  const blank = Cc["@mozilla.org/supports-string;1"].createInstance(Ci.nsISupportsString);
+  blank.data = "about:blank";
+  const window = Services.ww.openWindow(null, normalWindow.location.href, "_blank", "chrome,dialog=no,all,private", blank);
+  if (!(await until(() => window.gBrowserInit?.delayedStartupFinished, 3 * PATIENCE))) {
+    throw new Error("the private window did not open");
+  }
+  return window;
+}
+
+async function focusPage() {
+  // The extension may have closed the window, or opened one of its own over it.
+  if (currentWindow.closed) currentWindow = privateWindows()[0] ?? (await openPrivateWindow());
+  if (Services.focus.activeWindow !== currentWindow) {
+    currentWindow.focus();
+    await until(() => Services.focus.activeWindow === currentWindow);
+  }
+  currentPage().focus();
+}
+
+/** Calls `start`, and waits until the browser that it returns has loaded a page or given up. */
+async function loading(start) {
+  const stop = Ci.nsIWebProgressListener.STATE_STOP;
+  const stopped = new Set();
+  const listener = {
+    onStateChange(browser, progress, request, flags) {
+      const url = request instanceof Ci.nsIChannel && request.originalURI.spec;
+      if (progress.isTopLevel && flags & stop && url !== "about:blank") stopped.add(browser);
+    },
+  };
+  const owner = tabs();
+  owner.addTabsProgressListener(listener);
+  const browser = start();
+  await until(() => !browser.isConnected || (stopped.has(browser) && !browser.webProgress.isLoadingDocument));
+  owner.removeTabsProgressListener(listener);
+}
+
+const untilLoaded = () => until(() => currentWindow.closed || !tabs().selectedBrowser.webProgress.isLoadingDocument);
+
+function askPage(name, data) {
+  const { browsingContext } = currentPage();
+  return ask(browsingContext?.currentWindowGlobal?.domProcess, name, { ...data, page: browsingContext?.id });
+}
+
+async function askAll(name, data) {
+  const answers = await Promise.all(ChromeUtils.getAllDOMProcesses().map((process) => ask(process, name, data)));
+  return answers.flatMap((answer) => answer ?? []);
+}
+
+/** Gives null for the parent process, which runs no extension code, and for one that has ended. */
+async function ask(process, name, data) {
+  if (!process?.childID || !process.canSend) return null;
+  try {
+    return await process.getActor("Incognify").sendQuery(name, data);
+  } catch (error) {
+    if (error.name === "AbortError") return null;
+    throw error;
+  }
+}
+
+function unwrap(outcome) {
+  if (outcome?.error) throw new Error(outcome.error);
+  return JSON.parse(outcome?.json ?? "null");
+}
+
+/** Uncaught errors of all processes are forwarded to this one. */
+function noteScriptError(message) {
+  if (message instanceof Ci.nsIScriptError && message.flags === 0 && message.sourceName.startsWith(EXTENSION_ORIGIN)) {
+    consoleMessages.push({ isError: true, text: message.errorMessage });
+  }
+}

@@ -1,0 +1,232 @@
+//! Drives headless Firefox.
+//!
+//! WebDriver cannot reach popups, menus or an extension's background, so Marionette is used only
+//! to call `agent/parent.sys.mjs`, which runs with the browser's own privileges and does the work.
+
+mod marionette;
+mod preferences;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{fs, io, thread};
+
+use marionette::Marionette;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::driver::{Choice, ConsoleMessage, Driver, Fault, Point, Reply, Retained};
+use super::process::{Dialer, Process};
+use super::web::Authority;
+use super::{Key, Mode, Workspace};
+use crate::package::Package;
+
+pub(super) struct Firefox {
+    marionette: Marionette,
+    version: String,
+    scratch: PathBuf,
+}
+
+/// Prepares the profile, and gives the command that starts Firefox on it.
+pub(super) fn command(
+    program: &Path,
+    workspace: &Workspace,
+    proxy_port: u16,
+) -> io::Result<Command> {
+    let profile = workspace.profile();
+    let preferences = preferences::user_js(proxy_port, &workspace.scratch().join("downloads"));
+    fs::write(profile.join("user.js"), preferences)?;
+    // Sandboxed content processes may read this folder and little else.
+    fs::create_dir_all(profile.join("chrome"))?;
+    for (name, source) in AGENT {
+        fs::write(profile.join("chrome").join(name), source)?;
+    }
+
+    let mut command = workspace.command(program)?;
+    command
+        .args(["--headless", "--no-remote", "--marionette", "--profile"])
+        .arg(profile)
+        .env("MOZ_REMOTE_ALLOW_SYSTEM_ACCESS", "1")
+        .env("MOZ_CRASHREPORTER_DISABLE", "1");
+    Ok(command)
+}
+
+impl Firefox {
+    pub(super) fn connect(
+        process: &Process,
+        dialer: Dialer,
+        workspace: &Workspace,
+        authority: &Authority,
+    ) -> Reply<Self> {
+        let port = wait_for_port(process, &workspace.profile().join("MarionetteActivePort"))?;
+        let mut marionette = Marionette::new(dialer.connect(port)?)?;
+        // With no time-out at all, Marionette does not wait for a promise.
+        let capabilities =
+            json!({ "unhandledPromptBehavior": "ignore", "timeouts": { "script": i32::MAX } });
+        let session = marionette.command("WebDriver:NewSession", &capabilities)?;
+        let version = session["capabilities"]["browserVersion"].as_str().unwrap_or_default();
+        marionette.command("Marionette:SetContext", &json!({ "value": "chrome" }))?;
+
+        let mut firefox = Self {
+            marionette,
+            version: format!("Firefox {version}"),
+            scratch: workspace.scratch(),
+        };
+        firefox.execute(MOUNT_AGENT, &json!([]))?;
+        firefox.call::<()>("start", json!([authority.certificate_base64()]))?;
+        Ok(firefox)
+    }
+
+    /// Calls one of the functions that the agent exports.
+    fn call<T: DeserializeOwned>(&mut self, name: &str, arguments: Value) -> Reply<T> {
+        let mut answer = self.execute(
+            &format!("return {PARENT}.call(...arguments)"),
+            &json!([name, arguments.to_string()]),
+        )?;
+        loop {
+            if let Value::String(json) = answer {
+                return Ok(serde_json::from_str(&json)?);
+            }
+            // Marionette abandons a script when a dialog opens, and the agent then dismisses it.
+            answer = self.execute(&format!("return {PARENT}.lastAnswer"), &json!([]))?;
+        }
+    }
+
+    fn execute(&mut self, script: &str, arguments: &Value) -> Reply<Value> {
+        let parameters = json!({ "script": script, "args": arguments, "sandbox": "system", "newSandbox": false });
+        Ok(self.marionette.command("WebDriver:ExecuteScript", &parameters)?["value"].take())
+    }
+}
+
+impl Driver for Firefox {
+    fn version(&self) -> &str {
+        &self.version
+    }
+
+    fn install(&mut self, package: &Package) -> Reply {
+        let (id, archive) =
+            installable(package).map_err(|error| Fault::NotInstalled(error.to_string()))?;
+        let path = self.scratch.join("extension.xpi");
+        fs::write(&path, archive)?;
+        match self.call("install", json!([path.to_string_lossy(), id])) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Fault::NoPrivateAccess),
+            Err(Fault::Refused(cause)) => Err(Fault::NotInstalled(cause)),
+            Err(fault) => Err(fault),
+        }
+    }
+
+    fn use_window(&mut self, mode: Mode) -> Reply {
+        self.call("useWindow", json!([mode == Mode::Private]))
+    }
+
+    fn end_private_session(&mut self) -> Reply {
+        self.call("endPrivateSession", json!([]))
+    }
+
+    fn visit(&mut self, url: &str) -> Reply {
+        self.call("visit", json!([url]))
+    }
+
+    fn new_tab(&mut self, url: &str) -> Reply {
+        self.call("newTab", json!([url]))
+    }
+
+    fn switch_tab(&mut self, index: usize) -> Reply<bool> {
+        self.call("switchTab", json!([index]))
+    }
+
+    fn close_tab(&mut self) -> Reply<bool> {
+        self.call("closeTab", json!([]))
+    }
+
+    fn press(&mut self, keys: &[Key]) -> Reply {
+        self.call("press", json!([keys]))
+    }
+
+    fn click(&mut self, point: Point) -> Reply {
+        self.call("click", json!([point]))
+    }
+
+    fn open_popup(&mut self) -> Reply<bool> {
+        self.call("openPopup", json!([]))
+    }
+
+    fn close_popup(&mut self) -> Reply {
+        self.call("closePopup", json!([]))
+    }
+
+    fn choose_menu_item(&mut self, point: Point, item: Choice) -> Reply<bool> {
+        self.call("chooseMenuItem", json!([point, item]))
+    }
+
+    fn run_command(&mut self, name: &str) -> Reply<bool> {
+        self.call("runCommand", json!([name]))
+    }
+
+    fn evaluate_in_page(&mut self, expression: &str) -> Reply<Value> {
+        self.call("evaluateInPage", json!([expression]))
+    }
+
+    fn evaluate_in_extension(&mut self, expression: &str) -> Reply<Vec<Value>> {
+        self.call("evaluateInExtension", json!([expression]))
+    }
+
+    fn take_console(&mut self) -> Reply<Vec<ConsoleMessage>> {
+        self.call("takeConsole", json!([]))
+    }
+
+    fn search_memory(&mut self, pattern: &str) -> Reply<Vec<Retained>> {
+        self.call("searchMemory", json!([pattern]))
+    }
+
+    fn quit(&mut self) -> Reply {
+        match self.marionette.command("Marionette:Quit", &json!({ "flags": ["eForceQuit"] })) {
+            // Firefox may be gone before it answers.
+            Ok(_) | Err(Fault::Connection(_)) => Ok(()),
+            Err(fault) => Err(fault),
+        }
+    }
+}
+
+const AGENT: [(&str, &str); 3] = [
+    ("parent.sys.mjs", include_str!("agent/parent.sys.mjs")),
+    ("child.sys.mjs", include_str!("agent/child.sys.mjs")),
+    ("memory.sys.mjs", include_str!("agent/memory.sys.mjs")),
+];
+
+const MOUNT_AGENT: &str = r#"
+    Services.io.getProtocolHandler("resource")
+        .QueryInterface(Ci.nsIResProtocolHandler)
+        .setSubstitution("incognify", Services.io.newFileURI(Services.dirsvc.get("UChrm", Ci.nsIFile)));
+"#;
+
+const PARENT: &str = r#"ChromeUtils.importESModule("resource://incognify/parent.sys.mjs")"#;
+
+fn wait_for_port(process: &Process, file: &Path) -> io::Result<u16> {
+    while !process.has_ended() {
+        if let Some(port) = fs::read_to_string(file).ok().and_then(|text| text.trim().parse().ok())
+        {
+            return Ok(port);
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
+    Err(io::ErrorKind::NotConnected.into())
+}
+
+/// The add-on's id and an archive that Firefox accepts. Private access is granted to an id, so
+/// one is made up where the store would have assigned it.
+fn installable(package: &Package) -> Result<(String, Vec<u8>), crate::Error> {
+    const MADE_UP_ID: &str = "extension@incognify.invalid";
+    let id = package.manifest().gecko_id().unwrap_or(MADE_UP_ID).to_owned();
+    let mut package = package.clone();
+    package.edit_manifest(|manifest| {
+        // These hold only the id, the versions of Firefox that are accepted, and where updates are.
+        for key in ["applications", "browser_specific_settings"] {
+            manifest.get(key).into_iter().for_each(|property| property.remove());
+        }
+        let settings = manifest.object_value_or_set("browser_specific_settings");
+        settings.object_value_or_set("gecko").append("id", id.as_str().into());
+    })?;
+    Ok((id, package.to_archive()?))
+}

@@ -1,0 +1,36 @@
+//! Real browsers, and the small world that they are given: a test web, a scenario to play on it,
+//! and a profile that can be searched afterwards.
+//!
+//! Nothing here knows about probes or breaches.
+
+mod driver;
+mod firefox;
+mod key;
+mod marker;
+mod process;
+mod profile;
+mod scenario;
+mod search;
+mod test_browser;
+mod web;
+
+use serde::Deserialize;
+
+pub(crate) use self::driver::{Choice, ConsoleMessage, Driver, Point, Reply};
+pub(crate) use self::key::Key;
+pub(crate) use self::marker::{Marker, MarkerKind, Markers};
+use self::process::Workspace;
+pub(crate) use self::process::abort_all;
+pub(crate) use self::profile::{Liveness, Sighting};
+pub(crate) use self::scenario::{Phase, Scenario, Step};
+pub(crate) use self::search::{Form, Match, Search};
+pub(crate) use self::test_browser::{TestBrowser, locate};
+pub(crate) use self::web::TestWeb;
+
+/// The kind of a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Mode {
+    Normal,
+    Private,
+}

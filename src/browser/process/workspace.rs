@@ -1,0 +1,94 @@
+//! The throw-away folder of one browser run.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+use std::{env, io, thread};
+
+/// Everything that a browser may write to. Dropping it removes the folder.
+pub(crate) struct Workspace {
+    root: PathBuf,
+}
+
+impl Workspace {
+    pub(crate) fn new() -> io::Result<Self> {
+        let root = tempfile::Builder::new().prefix("incognify-").tempdir()?.keep();
+        folders().push(root.clone());
+        let workspace = Self { root };
+        for folder in [workspace.profile(), workspace.scratch(), workspace.root.join("tmp")] {
+            fs::create_dir_all(folder)?;
+        }
+        Ok(workspace)
+    }
+
+    /// The browser's `HOME`. It holds the profile, so searching it searches all that lasts.
+    pub(crate) fn home(&self) -> PathBuf {
+        self.root.join("home")
+    }
+
+    pub(crate) fn profile(&self) -> PathBuf {
+        self.home().join("profile")
+    }
+
+    /// For what is never searched: our own files, and downloads, which the user asks to keep.
+    pub(crate) fn scratch(&self) -> PathBuf {
+        self.root.join("scratch")
+    }
+
+    /// A command that sees this folder as its home, and nothing of the user's environment that
+    /// could lead it to their desktop, proxy or secrets.
+    pub(crate) fn command(&self, program: impl AsRef<Path>) -> io::Result<Command> {
+        const KEPT: [&str; 4] = ["PATH", "LD_LIBRARY_PATH", "FONTCONFIG_PATH", "SystemRoot"];
+        let mut command = Command::new(program.as_ref());
+        command
+            .env_clear()
+            .envs(KEPT.iter().filter_map(|name| Some((name, env::var_os(name)?))))
+            .env("HOME", self.home())
+            .env("TMPDIR", self.root.join("tmp"))
+            .env("LANG", "C.UTF-8")
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(File::create(self.log())?);
+        Ok(command)
+    }
+
+    /// The last line that the browser printed, which usually says why it died.
+    pub(crate) fn last_words(&self) -> Option<String> {
+        let log = fs::read(self.log()).ok()?;
+        let log = String::from_utf8_lossy(&log);
+        let line = log.lines().rfind(|line| !line.trim().is_empty())?;
+        Some(line.chars().filter(|character| !character.is_control()).take(300).collect())
+    }
+
+    fn log(&self) -> PathBuf {
+        self.scratch().join("browser.log")
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        remove(&self.root);
+        folders().retain(|folder| *folder != self.root);
+    }
+}
+
+pub(super) fn remove_all() {
+    folders().iter().for_each(|folder| remove(folder));
+}
+
+fn folders() -> MutexGuard<'static, Vec<PathBuf>> {
+    static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    FOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A process that was just killed can still finish creating a file, so one try is not enough.
+fn remove(folder: &Path) {
+    for _ in 0..50 {
+        if fs::remove_dir_all(folder).is_ok() || !folder.exists() {
+            return;
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+}

@@ -1,0 +1,222 @@
+//! Scenarios: the pages that the test web serves, and the steps that a user takes on them.
+
+mod validate;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::{Markers, Mode};
+use crate::{Error, ErrorKind};
+
+/// A scenario that has been checked and can be played. The default is the built-in one.
+#[derive(Clone, Debug)]
+pub(crate) struct Scenario {
+    pub(crate) pages: Vec<Page>,
+    pub(crate) phases: Vec<Phase>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Page {
+    pub(crate) urls: Vec<String>,
+    #[serde(default = "Page::default_status")]
+    pub(crate) status: u16,
+    #[serde(default = "Page::default_content_type")]
+    pub(crate) content_type: String,
+    #[serde(default)]
+    pub(crate) headers: BTreeMap<String, String>,
+    #[serde(default)]
+    pub(crate) body: String,
+}
+
+/// A stay in one window, with markers of its own.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Phase {
+    pub(crate) window: Mode,
+    /// Without this, a normal phase begins by ending the private session.
+    #[serde(default)]
+    pub(crate) keep_private_open: bool,
+    pub(crate) steps: Vec<Step>,
+}
+
+/// The variants without fields have braces because serde checks only those for unknown fields.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "do", deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) enum Step {
+    Visit {
+        url: String,
+    },
+    NewTab {
+        url: String,
+    },
+    /// Tabs are counted from 1, from the left.
+    SwitchTab {
+        tab: usize,
+    },
+    CloseTab {},
+    Type {
+        text: String,
+        into: Option<String>,
+    },
+    Press {
+        keys: Vec<String>,
+    },
+    Click {
+        on: String,
+    },
+    OpenPopup {},
+    ClosePopup {},
+    Menu {
+        on: String,
+        item: Option<String>,
+    },
+    Command {
+        name: Option<String>,
+    },
+    Wait {
+        seconds: u32,
+    },
+}
+
+impl Scenario {
+    pub(crate) fn read(path: &Path) -> Result<Self, Error> {
+        let name = path.display();
+        let text = fs::read_to_string(path).map_err(|cause| {
+            Error::new(ErrorKind::Settings, format!("cannot read the scenario {name}: {cause}"))
+                .help("give the path of a scenario file, or leave it out for the built-in one")
+        })?;
+        Self::parse(&name.to_string(), &text)
+    }
+
+    /// `name` is what an error calls the file. Without pages or without phases of its own, a
+    /// scenario has those of the built-in one.
+    pub(crate) fn parse(name: &str, text: &str) -> Result<Self, Error> {
+        let checked = File::parse(text).and_then(|file| {
+            let built_in = Self::default();
+            let scenario = Self {
+                pages: file.page.unwrap_or(built_in.pages),
+                phases: file.phase.unwrap_or(built_in.phases),
+            };
+            validate::scenario(&scenario).map(|()| scenario)
+        });
+        checked.map_err(|cause| {
+            Error::new(ErrorKind::Settings, format!("the scenario {name} is not valid: {cause}"))
+                .help("docs/scenarios.md describes the format")
+        })
+    }
+
+    pub(crate) fn markers(&self, seed: u64) -> Markers {
+        Markers::new(seed, self.phases.iter().map(|phase| phase.window))
+    }
+
+    /// Every address that the scenario names, with the markers of every phase.
+    pub(crate) fn addresses(&self, markers: &Markers) -> Vec<String> {
+        let served = self.pages.iter().flat_map(|page| &page.urls).map(String::as_str);
+        let visited = self.phases.iter().flat_map(|phase| &phase.steps).filter_map(Step::url);
+        served
+            .chain(visited)
+            .flat_map(|url| (0..self.phases.len()).map(move |phase| markers.fill(url, phase)))
+            .collect()
+    }
+}
+
+impl Default for Scenario {
+    fn default() -> Self {
+        let file = File::parse(include_str!("default.toml")).expect("a test parses this file");
+        Self { pages: file.page.unwrap_or_default(), phases: file.phase.unwrap_or_default() }
+    }
+}
+
+impl Step {
+    pub(crate) fn url(&self) -> Option<&str> {
+        match self {
+            Self::Visit { url } | Self::NewTab { url } => Some(url),
+            _ => None,
+        }
+    }
+}
+
+impl Page {
+    fn default_status() -> u16 {
+        200
+    }
+
+    fn default_content_type() -> String {
+        "text/html; charset=utf-8".to_owned()
+    }
+}
+
+const VERSION: i64 = 1;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(rename = "version")]
+    _version: i64,
+    page: Option<Vec<Page>>,
+    phase: Option<Vec<Phase>>,
+}
+
+impl File {
+    fn parse(text: &str) -> Result<Self, String> {
+        let describe = |error: toml::de::Error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            format!("line {}: {}", before.matches('\n').count() + 1, error.message())
+        };
+        // The version comes first, since another version's fields would be reported as mistakes.
+        match toml::from_str::<toml::Table>(text).map_err(describe)?.get("version") {
+            Some(toml::Value::Integer(VERSION)) => toml::from_str(text).map_err(describe),
+            Some(other) => Err(format!("it has version {other}, and only {VERSION} is known")),
+            None => Err(format!("it must begin with `version = {VERSION}`")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check_error(text: &str, expected: &str) {
+        let message = Scenario::parse("s.toml", text).unwrap_err().to_string();
+        assert!(message.contains("s.toml") && message.contains(expected), "{message}");
+    }
+
+    fn private_steps(steps: &str) -> String {
+        format!("version = 1\n[[phase]]\nwindow = 'private'\nsteps = [{steps}]")
+    }
+
+    #[test]
+    fn the_built_in_scenario_is_valid_and_fills_in_what_a_file_leaves_out() {
+        assert_eq!(Scenario::parse("s", "version = 1").unwrap().phases.len(), 4);
+        let steps = private_steps("{ do = 'visit', url = 'http://www.{host}.example/{path}' }");
+        let scenario = Scenario::parse("s", &steps).unwrap();
+        assert_eq!((scenario.phases.len(), scenario.pages.len()), (1, 4));
+    }
+
+    #[test]
+    fn mistakes_of_form_are_named() {
+        check_error("", "`version = 1`");
+        check_error("version = 2\nnovelty = true", "version 2");
+        check_error("version = 1\n[[page", "line 2");
+        check_error("version = 1\npages = []", "unknown field `pages`");
+        check_error(&private_steps("{ do = 'dance' }"), "unknown variant `dance`");
+        check_error(&private_steps("{ do = 'close-tab', tab = 1 }"), "unknown field `tab`");
+    }
+
+    #[test]
+    fn mistakes_of_meaning_are_named() {
+        check_error("version = 1\nphase = []", "no phase has `window = \"private\"`");
+        check_error(&private_steps(""), "visits a page");
+        check_error(&private_steps("{ do = 'visit', url = 'file:///x' }"), "phase 1, step 1");
+        check_error(&private_steps("{ do = 'visit', url = 'http://{hots}/' }"), "`{hots}`");
+        check_error(&private_steps("{ do = 'switch-tab', tab = 0 }"), "counted from 1");
+        check_error(&private_steps("{ do = 'press', keys = ['Entre'] }"), "`Entre`");
+        let page = "version = 1\n[[page]]\nurls = ['http://a.example/']\n";
+        check_error(&format!("{page}headers = {{ A = \"b\\nc\" }}"), "page 1: the header `A`");
+    }
+}

@@ -1,0 +1,187 @@
+//! One run of one browser, from finding its program to removing its profile.
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::driver::Fault;
+use super::firefox::{self, Firefox};
+use super::process::Process;
+use super::profile::search_profile;
+use super::{Driver, Key, Point, Reply, Search, Sighting, TestWeb, Workspace};
+use crate::platform::Browser;
+use crate::{Error, ErrorKind};
+
+/// A headless browser with a fresh profile, whose only network is a test web. Dropping it kills
+/// the browser and removes the profile.
+pub(crate) struct TestBrowser {
+    driver: Box<dyn Driver>,
+    web: TestWeb,
+    is_isolated: bool,
+    host: Host,
+}
+
+/// The browser's program: `executable` if given, or else the first of its names on `PATH`.
+pub(crate) fn locate(browser: Browser, executable: Option<&Path>) -> Result<PathBuf, Error> {
+    let (names, download): (&[&str], _) = match browser {
+        Browser::Firefox => (&["firefox-esr", "firefox"], "https://www.firefox.com"),
+        Browser::Chromium => {
+            (&["chromium", "chromium-browser", "google-chrome"], "https://www.chromium.org")
+        }
+    };
+    let (found, message) = match executable {
+        Some(path) => (
+            which::which(path).ok(),
+            format!("{} is not a program that can be run", path.display()),
+        ),
+        None => (
+            names.iter().find_map(|name| which::which(name).ok()),
+            format!("{browser} was not found on PATH as {}", names.join(" or ")),
+        ),
+    };
+    found.ok_or_else(|| {
+        Error::new(ErrorKind::NoBrowser, message).help(format!(
+            "install {browser} (`sudo apt install {}` on Debian, or from {download}), or give the path of its program",
+            names[0]
+        ))
+    })
+}
+
+impl TestBrowser {
+    /// The browser is killed when `time_limit` has passed, whatever it is doing.
+    pub(crate) fn start(
+        browser: Browser,
+        executable: Option<&Path>,
+        web: TestWeb,
+        time_limit: Duration,
+    ) -> Result<Self, Error> {
+        let program = locate(browser, executable)?;
+        let cannot_start = |cause| {
+            Error::new(ErrorKind::Browser, format!("cannot start {}: {cause}", program.display()))
+        };
+        let workspace = Workspace::new().map_err(cannot_start)?;
+        let proxy = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(cannot_start)?;
+        let port = proxy.local_addr().map_err(cannot_start)?.port();
+        let command = || firefox::command(&program, &workspace, port);
+        let (process, loopback) =
+            Process::start(&command, proxy, time_limit).map_err(cannot_start)?;
+        web.serve(loopback.proxy).map_err(cannot_start)?;
+
+        let is_isolated = loopback.dialer.is_isolated();
+        let host = Host { browser, time_limit, process, workspace };
+        let driver =
+            Firefox::connect(&host.process, loopback.dialer, &host.workspace, web.authority())
+                .map(|driver| Box::new(driver) as Box<dyn Driver>);
+        Ok(Self { driver: driver.map_err(|fault| host.explain(fault))?, web, is_isolated, host })
+    }
+
+    /// Uses the driver, and turns its faults into errors that a user can act on.
+    pub(crate) fn drive<T>(
+        &mut self,
+        action: impl FnOnce(&mut dyn Driver) -> Reply<T>,
+    ) -> Result<T, Error> {
+        action(&mut *self.driver).map_err(|fault| self.host.explain(fault))
+    }
+
+    /// Types into an element of the current page, or into its first text field. Tells whether
+    /// there was one.
+    pub(crate) fn type_text(&mut self, text: &str, selector: Option<&str>) -> Result<bool, Error> {
+        const TEXT_FIELD: &str = "input:is(:not([type]), [type=text], [type=search], [type=url]), textarea, [contenteditable]";
+        if self.find(selector.unwrap_or(TEXT_FIELD), "element.focus()")?.is_none() {
+            return Ok(false);
+        }
+        let keys: Vec<_> = text.chars().map(Key::from).collect();
+        self.drive(|driver| driver.press(&keys)).map(|()| true)
+    }
+
+    /// Where to click an element of the current page, whose text is selected first if asked for.
+    pub(crate) fn aim_at(&mut self, selector: &str, select: bool) -> Result<Option<Point>, Error> {
+        self.find(selector, if select { "getSelection().selectAllChildren(element)" } else { "" })
+    }
+
+    pub(crate) fn version(&self) -> &str {
+        self.driver.version()
+    }
+
+    pub(crate) fn web(&self) -> &TestWeb {
+        &self.web
+    }
+
+    /// Whether the browser has a network namespace of its own.
+    pub(crate) fn is_isolated(&self) -> bool {
+        self.is_isolated
+    }
+
+    /// Works while the browser runs, and after it has ended.
+    pub(crate) fn search_profile(&self, search: &Search) -> Vec<Sighting> {
+        search_profile(&self.host.workspace, search)
+    }
+
+    /// Lets the browser write what it holds, and waits until it has ended.
+    pub(crate) fn quit(&mut self) -> Result<(), Error> {
+        self.drive(|driver| driver.quit())?;
+        self.host.process.wait();
+        if self.host.process.timed_out() { Err(self.host.out_of_time()) } else { Ok(()) }
+    }
+
+    /// Ends the browser as a crash would.
+    pub(crate) fn kill(&mut self) {
+        self.host.process.kill();
+    }
+
+    /// Runs `action` on the first visible match, and gives the middle of its first line.
+    fn find(&mut self, selector: &str, action: &str) -> Result<Option<Point>, Error> {
+        let selector = serde_json::Value::from(selector);
+        let expression = format!(
+            "(() => {{
+                const element = [...document.querySelectorAll({selector})].find((each) => each.getClientRects().length);
+                if (!element) return null;
+                element.scrollIntoView({{ block: 'nearest', behavior: 'instant' }});
+                {action};
+                const content = new Range();
+                content.selectNodeContents(element);
+                const box = content.getClientRects()[0] ?? element.getClientRects()[0];
+                return box ? {{ x: box.x + box.width / 2, y: box.y + box.height / 2 }} : null;
+            }})()"
+        );
+        self.drive(|driver| Ok(serde_json::from_value(driver.evaluate_in_page(&expression)?)?))
+    }
+}
+
+/// The process comes before its folder, so that it is dropped first.
+struct Host {
+    browser: Browser,
+    time_limit: Duration,
+    process: Process,
+    workspace: Workspace,
+}
+
+impl Host {
+    fn explain(&self, fault: Fault) -> Error {
+        if self.process.timed_out() {
+            return self.out_of_time();
+        }
+        let browser = self.browser;
+        let error = |message| Error::new(ErrorKind::Browser, message);
+        match fault {
+            Fault::NotInstalled(cause) => error(format!("{browser} did not load the extension: {cause}"))
+                .help("check manifest.json, and that the extension is made for this browser"),
+            Fault::NoPrivateAccess => error(format!("{browser} gave the extension no access to private windows, so a run would prove nothing"))
+                .help("look at `incognito` in manifest.json: `not_allowed` forbids that access, and Firefox reads `split` as `not_allowed`"),
+            Fault::Connection(_) => {
+                let last_words = self.workspace.last_words().map(|line| format!("; it last said: {line}"));
+                error(format!("{browser} ended unexpectedly{}", last_words.unwrap_or_default()))
+                    .help("check that the browser starts by itself with `--headless`")
+            }
+            Fault::Protocol(_) | Fault::Refused(_) => error(format!("{browser} could not be driven: {fault}"))
+                .help("check the scenario's selectors, and that the browser is a current release"),
+        }
+    }
+
+    fn out_of_time(&self) -> Error {
+        let message =
+            format!("{} did not finish within {} s", self.browser, self.time_limit.as_secs());
+        Error::new(ErrorKind::Browser, message)
+            .help("allow more time, or look for a loop in the extension that never ends")
+    }
+}

@@ -1,0 +1,87 @@
+//! Decides what an address answers: a page of the scenario with a phase's markers, or nothing.
+
+use std::mem;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::TestWeb;
+use super::http::Response;
+use crate::browser::scenario::Page;
+use crate::browser::{Markers, Scenario};
+
+pub(super) struct Site {
+    pages: Vec<Page>,
+    routes: Vec<Route>,
+    markers: Markers,
+    state: Mutex<State>,
+}
+
+impl Site {
+    pub(super) fn new(scenario: &Scenario, markers: &Markers) -> Self {
+        let mut routes = Vec::new();
+        for phase in 0..scenario.phases.len() {
+            for (page, Page { urls, .. }) in scenario.pages.iter().enumerate() {
+                let addresses = urls.iter().map(|url| without_query(&markers.fill(url, phase)));
+                routes.extend(addresses.map(|address| Route { address, page, phase }));
+            }
+        }
+        Self {
+            pages: scenario.pages.clone(),
+            routes,
+            markers: markers.clone(),
+            state: Mutex::default(),
+        }
+    }
+
+    pub(super) fn enter_phase(&self, phase: usize) {
+        self.state().phase = phase;
+    }
+
+    pub(super) fn take_served(&self) -> Vec<String> {
+        mem::take(&mut self.state().served)
+    }
+
+    /// An unknown address gets no markers: what an extension fetches for itself is not private
+    /// merely because a private window is open.
+    pub(super) fn respond(&self, url: &str) -> Response {
+        let address = without_query(url);
+        let mut state = self.state();
+        let routes = self.routes.iter().filter(|route| route.address == address);
+        let Some(route) = routes.min_by_key(|route| route.phase != state.phase) else {
+            let status = if address == TestWeb::START_PAGE { 200 } else { 404 };
+            let headers = vec![("Content-Type".to_owned(), "text/html; charset=utf-8".to_owned())];
+            return Response { status, headers, body: String::new() };
+        };
+        state.served.push(address);
+        state.serial += 1;
+
+        let serial = state.serial.to_string();
+        let fill = |template| self.markers.fill(template, route.phase).replace("{serial}", &serial);
+        let page = &self.pages[route.page];
+        let mut headers = vec![("Content-Type".to_owned(), page.content_type.clone())];
+        headers.extend(page.headers.iter().map(|(name, value)| (name.clone(), fill(value))));
+        Response { status: page.status, headers, body: fill(&page.body) }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct Route {
+    address: String,
+    page: usize,
+    phase: usize,
+}
+
+#[derive(Default)]
+struct State {
+    phase: usize,
+    serial: u64,
+    served: Vec<String>,
+}
+
+fn without_query(url: &str) -> String {
+    let address = url.split(['?', '#']).next().unwrap_or(url);
+    let has_path = address.matches('/').count() > 2;
+    format!("{address}{}", if has_path { "" } else { "/" })
+}
