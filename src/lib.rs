@@ -6,6 +6,7 @@ mod finding;
 mod package;
 mod platform;
 mod script;
+mod trace;
 
 pub use crate::error::{Error, ErrorKind};
 pub use crate::platform::Browser;

@@ -1,0 +1,137 @@
+// The probe tells `incognify trace` what an extension does. It goes only into a throw-away build.
+// The files of this folder are joined into one function, and main.js starts them.
+
+/* exported Probe */
+
+/** @typedef {(call: (args: any[]) => any, args: any[], self: any) => any} ProbeHandler */
+
+/** What the other files share: wrapping, reporting, and knowing whether the extension is busy. */
+class Probe {
+  /** @type {any} */
+  scope = globalThis;
+
+  /** `browser` and `chrome`, which may be one object, two, or absent. @type {any[]} */
+  apis = [this.scope.browser, this.scope.chrome].filter((api) => api?.runtime?.id);
+
+  isContentScript = !location.protocol.endsWith("-extension:") && typeof document === "object";
+
+  /** Undefined where the browser does not say: workers and offscreen documents. @type {boolean | undefined} */
+  isPrivate = this.apis[0]?.extension?.inIncognitoContext;
+
+  /** In a Firefox content script `window` is not the global object, and code uses both. */
+  globals = [...new Set([this.scope, this.scope.window ?? this.scope])];
+
+  realNow = Date.now;
+  realSetTimeout = setTimeout.bind(this.scope.window ?? this.scope);
+  #log = console.debug.bind(console);
+  #stringify = JSON.stringify;
+
+  /** The work under way, each with the time at which we stop waiting for it. @type {Set<{until: number}>} */
+  #work = new Set();
+  #activity = 0;
+
+  /**
+   * The console is the one channel that every context has and that leaves nothing on disk.
+   * @param {object} message
+   */
+  report(message) {
+    this.#log(`incognify-probe ${this.#stringify(message)}`);
+  }
+
+  /**
+   * Sends calls of `owner[name]`, if there is such a function, through `handler`.
+   * @param {any} owner
+   * @param {string} name
+   * @param {ProbeHandler} handler
+   */
+  wrap(owner, name, handler) {
+    const original = owner?.[name];
+    if (typeof original !== "function") return;
+    const value = new Proxy(original, {
+      apply: (target, self, args) => handler((args) => Reflect.apply(target, self, args), args, self),
+    });
+    if (!Reflect.set(owner, name, value) || owner[name] !== value) {
+      Reflect.defineProperty(owner, name, { value, configurable: true, writable: true });
+    }
+  }
+
+  /**
+   * The objects at a path such as `storage.local`, under both names of the API.
+   * @param {string} path
+   * @returns {any[]}
+   */
+  namespaces(path) {
+    const found = this.apis.map((api) => path.split(".").reduce((owner, name) => owner?.[name], api));
+    return [...new Set(found)].filter(Boolean);
+  }
+
+  /**
+   * Like `wrap`, for a function such as `storage.local.set`.
+   * @param {string} path
+   * @param {ProbeHandler} handler
+   */
+  wrapApi(path, handler) {
+    const dot = path.lastIndexOf(".");
+    for (const owner of this.namespaces(path.slice(0, dot))) this.wrap(owner, path.slice(dot + 1), handler);
+  }
+
+  /**
+   * Makes a call, and tells `done` how it ended, whether it takes a callback or gives a promise.
+   * @param {(args: any[]) => any} call
+   * @param {any[]} args
+   * @param {(value: unknown, rejected: boolean) => void} done
+   */
+  follow(call, args, done) {
+    const callback = args.at(-1);
+    const takesCallback = typeof callback === "function";
+    /** @this {unknown} @param {unknown[]} values */
+    function calledBack(...values) {
+      done(values[0], false);
+      return callback.apply(this, values);
+    }
+    let result;
+    try {
+      result = call(takesCallback ? args.with(-1, calledBack) : args);
+    } catch (error) {
+      done(undefined, true);
+      throw error;
+    }
+    if (takesCallback) return result;
+    if (typeof result?.then !== "function") return (done(result, false), result);
+    // The caller gets the derived promise, so that a rejection nobody handles is still reported.
+    return result.then(
+      (/** @type {unknown} */ value) => (done(value, false), value),
+      (/** @type {unknown} */ error) => {
+        done(undefined, true);
+        throw error;
+      },
+    );
+  }
+
+  /**
+   * Counts the extension as busy until the returned function is called.
+   * @param {number} patience Milliseconds after which the work is taken to hang.
+   */
+  begin(patience = 5000) {
+    const work = { until: this.realNow() + patience };
+    this.#work.add(work);
+    this.#activity++;
+    return () => void this.#work.delete(work);
+  }
+
+  /** Waits until nothing is under way, or for a few seconds if something always is. */
+  async idle() {
+    const deadline = this.realNow() + 5000;
+    do {
+      await new Promise((resolve) => this.realSetTimeout(resolve, this.#work.size > 0 ? 4 : 0));
+      for (const work of this.#work) if (work.until < this.realNow()) this.#work.delete(work);
+    } while (this.#work.size > 0 && this.realNow() < deadline);
+  }
+
+  /** Whether any work began since the last call. */
+  takeActivity() {
+    const wasActive = this.#activity > 0;
+    this.#activity = 0;
+    return wasActive;
+  }
+}

@@ -1,0 +1,52 @@
+/* exported probeMessages */
+
+/**
+ * Reports which messages get an answer, and which markers the content scripts of normal pages are told.
+ *
+ * @param {Probe} probe
+ * @param {ProbeNeedles} needles
+ */
+function probeMessages(probe, needles) {
+  const isNormalPage = probe.isContentScript && probe.isPrivate === false;
+
+  probe.wrapApi("runtime.sendMessage", (call, args) => {
+    const sent = { event: "message", shape: shapeOf(args[0]), private: probe.isPrivate === true };
+    probe.report({ ...sent, answered: false });
+    return probe.follow(call, args, (answer) => {
+      if (answer !== undefined) probe.report({ ...sent, answered: true });
+      noteTold(answer);
+    });
+  });
+
+  if (!isNormalPage) return;
+  // A listener of our own would make a sender believe that the extension has one.
+  let isListening = false;
+  probe.wrapApi("runtime.onMessage.addListener", (call, args) => {
+    if (!isListening) call([noteTold]);
+    isListening = true;
+    return call(args);
+  });
+  probe.wrapApi("runtime.connect", (call, args) => {
+    const port = call(args);
+    port.onMessage.addListener(noteTold);
+    return port;
+  });
+
+  /** @param {unknown} message */
+  function noteTold(message) {
+    const found = isNormalPage ? needles.find(message) : [];
+    if (found.length > 0) probe.report({ event: "told", needles: found });
+  }
+
+  /**
+   * What tells one kind of message from another: its field names, and values that are plain words.
+   * @param {unknown} message
+   */
+  function shapeOf(message) {
+    const isWord = (/** @type {unknown} */ value) =>
+      typeof value === "string" && /^[a-z_.:-]{1,40}$/i.test(value) && needles.find(value).length === 0;
+    if (typeof message !== "object" || message === null) return isWord(message) ? `"${message}"` : typeof message;
+    const fields = Object.entries(message).filter(([name]) => isWord(name));
+    return `{${fields.map(([name, value]) => (isWord(value) ? `${name}: "${value}"` : name)).join(", ")}}`;
+  }
+}

@@ -1,0 +1,114 @@
+//! What an extension does for the user of a private window, which a repair should not take away.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::Deserialize;
+
+/// Addresses have their markers blanked.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Behaviour {
+    /// The scenario's pages that reached the test web. The others were blocked or redirected.
+    served: BTreeSet<String>,
+    /// Whether a browser gets round to fetching an icon is a matter of timing.
+    icons: BTreeSet<String>,
+    /// Each shape of message that was sent, and whether one was ever answered.
+    messages: BTreeMap<String, bool>,
+    /// Each feature of the pages' documents, and on how many of them it was seen.
+    features: BTreeMap<String, usize>,
+    pages: usize,
+}
+
+/// Something that the original did in a private window, and the patched extension does not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Loss {
+    pub(crate) kind: LossKind,
+    sentence: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LossKind {
+    /// A request is no longer blocked or redirected.
+    Blocking,
+    /// A message is still sent, and no longer answered.
+    Answer,
+    /// A page is no longer changed in the same way.
+    PageChange,
+}
+
+/// The value of [`Snapshot::EXPRESSION`].
+#[derive(Deserialize)]
+pub(super) struct Snapshot {
+    icons: Vec<String>,
+    features: BTreeSet<String>,
+}
+
+impl Snapshot {
+    /// Names only, since attribute values and text are often counters, times or random.
+    pub(super) const EXPRESSION: &str = r#"({
+        icons: [`${location.origin}/favicon.ico`, ...[...document.querySelectorAll("link[rel~=icon]")].map((link) => link.href)],
+        features: [...document.querySelectorAll("*")].flatMap((element) => [
+            `<${element.localName}>`,
+            ...element.getAttributeNames().map((name) => `<${element.localName} ${name}>`),
+        ]),
+    })"#;
+}
+
+impl Behaviour {
+    pub(super) fn note_served(&mut self, addresses: impl Iterator<Item = String>) {
+        self.served.extend(addresses);
+    }
+
+    pub(super) fn note_message(&mut self, shape: String, answered: bool) {
+        *self.messages.entry(shape).or_default() |= answered;
+    }
+
+    pub(super) fn note_page(&mut self, snapshot: Snapshot, blank: impl Fn(&str) -> String) {
+        self.icons.extend(snapshot.icons.iter().map(|icon| blank(icon)));
+        self.pages += 1;
+        for feature in snapshot.features {
+            *self.features.entry(feature).or_default() += 1;
+        }
+    }
+
+    pub(super) fn lost_in(&self, patched: &Self) -> Vec<Loss> {
+        let mut losses = Vec::new();
+        let mut lose = |kind, sentence| losses.push(Loss { kind, sentence });
+        for address in patched
+            .served
+            .difference(&self.served)
+            .filter(|address| !patched.icons.contains(*address))
+        {
+            lose(
+                LossKind::Blocking,
+                format!("{address} is no longer blocked or redirected in a private window"),
+            );
+        }
+        for (shape, _) in self
+            .messages
+            .iter()
+            .filter(|(shape, answered)| **answered && patched.messages.get(*shape) == Some(&false))
+        {
+            lose(
+                LossKind::Answer,
+                format!("the message {shape} from a private window is no longer answered"),
+            );
+        }
+        // A name that was seen on one page only may have been made up for it.
+        let steady = self.features.iter().filter(|(_, pages)| **pages >= self.pages.min(2));
+        let gone: Vec<_> = steady
+            .map(|(feature, _)| feature.as_str())
+            .filter(|feature| !patched.features.contains_key(*feature))
+            .collect();
+        if !gone.is_empty() {
+            lose(LossKind::PageChange, format!("private pages no longer get {}", gone.join(", ")));
+        }
+        losses
+    }
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.sentence)
+    }
+}

@@ -1,0 +1,191 @@
+//! Joins what the probe saw being written with what was found on disk and in memory.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::files::stores_in;
+use super::record::{Holder, Record, Write};
+use super::{Breach, Settings};
+use crate::browser::{Form, Liveness, Marker, Markers, Match, Mode};
+use crate::finding::{Evidence, Place, Store};
+
+/// A normal marker that the extension stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Stored {
+    pub(super) store: Store,
+    pub(super) when: When,
+    pub(super) marker: Marker,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum When {
+    Ever,
+    AtEnd,
+}
+
+pub(super) fn breaches(record: &Record, markers: &Markers) -> Vec<Breach> {
+    let mut breaches = Breaches { markers, found: BTreeMap::new() };
+    let on_disk = private_markers_on_disk(record);
+    add_disk(record, &on_disk, &mut breaches);
+    add_memory(record, &on_disk, &mut breaches);
+
+    let found = breaches.found.into_iter();
+    let mut breaches: Vec<_> = found
+        .map(|((site, store), evidence)| Breach { site, store, evidence: Vec::from_iter(evidence) })
+        .collect();
+    breaches.sort_by_key(|breach| breach.site.is_none());
+    breaches
+}
+
+/// The browser keeps normal pages in its history and cache by itself, so only the stores that are
+/// the extension's alone are read from the disk.
+pub(super) fn stored(record: &Record, settings: &Settings) -> BTreeSet<Stored> {
+    use Store::{CacheApi, Files, IndexedDb, LocalStorage, StorageLocal, StorageSync};
+    let mut stored = BTreeSet::new();
+    for write in record.writes.values().filter(|write| !loads_a_page(write.store)) {
+        let markers = write.markers.iter();
+        stored.extend(markers.map(|&(marker, _)| Stored {
+            store: write.store,
+            when: When::Ever,
+            marker,
+        }));
+    }
+    // What a killed browser had flushed is a matter of chance.
+    for sighting in record.sightings_at_end.iter().filter(|_| !settings.crash) {
+        let store = stores_in(&sighting.file)[0];
+        if let (Match::Marker(marker, _), Liveness::Live) = (sighting.found, sighting.liveness)
+            && matches!(
+                store,
+                StorageLocal | StorageSync | LocalStorage | IndexedDb | CacheApi | Files
+            )
+        {
+            stored.extend([When::Ever, When::AtEnd].map(|when| Stored { store, when, marker }));
+        }
+    }
+    stored.retain(|stored| stored.marker.mode == Mode::Normal);
+    stored
+}
+
+/// For each marker, form and file, the most alive that it was ever seen.
+type OnDisk<'a> = BTreeMap<(Marker, Form, &'a str), Liveness>;
+
+struct Breaches<'a> {
+    markers: &'a Markers,
+    found: BTreeMap<(Option<Place>, Store), BTreeSet<Evidence>>,
+}
+
+impl Breaches<'_> {
+    fn add(
+        &mut self,
+        site: Option<&Place>,
+        store: Store,
+        (marker, form, found_in): (Marker, Form, &str),
+        liveness: Liveness,
+    ) {
+        self.found.entry((site.cloned(), store)).or_default().insert(Evidence {
+            part: marker.kind.description().to_owned(),
+            marker: self.markers.word(marker).to_owned(),
+            found_in: found_in.to_owned(),
+            form: form.name().to_owned(),
+            residue: liveness == Liveness::Residue,
+        });
+    }
+}
+
+fn private_markers_on_disk(record: &Record) -> OnDisk<'_> {
+    let mut on_disk = OnDisk::new();
+    for sighting in record.sightings() {
+        if let Match::Marker(marker @ Marker { mode: Mode::Private, .. }, form) = sighting.found {
+            let best = on_disk.entry((marker, form, &sighting.file)).or_insert(sighting.liveness);
+            *best = sighting.liveness.max(*best);
+        }
+    }
+    on_disk
+}
+
+fn add_disk(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
+    let is_breach = |write: &&Write| !(write.store == Store::Bookmarks && write.is_requested);
+    for (&found, &liveness) in on_disk {
+        let (marker, _, file) = found;
+        let mut causes: Vec<_> =
+            record.writes.values().filter(|write| may_cause(write, marker, file)).collect();
+        if causes.iter().any(|write| write.is_sure) {
+            causes.retain(|write| write.is_sure);
+        }
+        if causes.is_empty() {
+            breaches.add(None, stores_in(file)[0], found, liveness);
+        }
+        for write in causes.into_iter().filter(is_breach) {
+            breaches.add(write.site.as_ref(), write.store, found, liveness);
+        }
+    }
+
+    // A sure write counts even if the next one replaced it before we looked.
+    for write in record.writes.values().filter(|write| write.is_sure).filter(is_breach) {
+        for &(marker, form) in
+            write.markers.iter().filter(|(marker, _)| marker.mode == Mode::Private)
+        {
+            if !on_disk
+                .keys()
+                .any(|&(found, _, file)| found == marker && may_cause(write, marker, file))
+            {
+                let found = (marker, form, &*write.store.to_string());
+                breaches.add(write.site.as_ref(), write.store, found, Liveness::Live);
+            }
+        }
+    }
+}
+
+fn add_memory(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
+    for remembered in &record.remembered {
+        let marker = remembered.marker;
+        let mut sites = Vec::new();
+        let holder = match &remembered.holder {
+            // What the extension read back from the disk is the breach that put it there.
+            Holder::Message | Holder::Page if on_disk.keys().any(|found| found.0 == marker) => {
+                continue;
+            }
+            Holder::Message => "a message to a normal page".to_owned(),
+            Holder::Page => "a page in a normal window".to_owned(),
+            Holder::Object(Some(name)) => format!("the variable `{name}`"),
+            Holder::Object(None) => "a live object".to_owned(),
+            Holder::Session => {
+                let writes = record
+                    .writes
+                    .values()
+                    .filter(|write| write.store == Store::Memory && carries(write, marker));
+                sites.extend(writes.map(|write| write.site.as_ref()));
+                "storage.session or the session's rules".to_owned()
+            }
+        };
+        if sites.is_empty() {
+            sites.push(None);
+        }
+        for site in sites {
+            breaches.add(site, Store::Memory, (marker, remembered.form, &holder), Liveness::Live);
+        }
+    }
+}
+
+fn may_cause(write: &Write, marker: Marker, file: &str) -> bool {
+    let stores = stores_in(file);
+    // A page that is loaded brings its other markers with it, and reaches more than one store.
+    let also_reached: &[Store] = match write.store {
+        Store::CacheApi | Store::NetworkCache | Store::Downloads => {
+            &[Store::NetworkCache, Store::Cookies]
+        }
+        Store::SessionFile => {
+            &[Store::NetworkCache, Store::Cookies, Store::History, Store::Profile]
+        }
+        _ => return stores.contains(&write.store) && carries(write, marker),
+    };
+    stores.iter().any(|store| *store == write.store || also_reached.contains(store))
+        && write.markers.iter().any(|(carried, _)| carried.phase == marker.phase)
+}
+
+fn carries(write: &Write, marker: Marker) -> bool {
+    write.markers.iter().any(|(carried, _)| *carried == marker)
+}
+
+fn loads_a_page(store: Store) -> bool {
+    matches!(store, Store::NetworkCache | Store::SessionFile)
+}

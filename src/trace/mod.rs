@@ -1,0 +1,101 @@
+//! Tracing: one browser run that says which line of an extension put which private data where.
+//!
+//! Browsers write later and from other processes, so the disk alone cannot name a line, and a call
+//! alone does not show that anything was kept. A throw-away build with a probe reports the calls,
+//! the profile is searched for markers, and the two are joined.
+
+mod behaviour;
+mod compare;
+mod files;
+mod join;
+mod play;
+mod probe;
+mod record;
+mod stack;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use self::behaviour::Behaviour;
+pub(crate) use self::behaviour::{Loss, LossKind};
+pub(crate) use self::compare::{Comparison, compare};
+use self::join::Stored;
+use self::probe::ProbeBuild;
+use crate::Error;
+use crate::browser::{Scenario, Search};
+use crate::finding::{Evidence, Place, Store};
+use crate::package::Package;
+use crate::platform::Browser;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub(crate) browser: Browser,
+    /// The browser's program, if it is not to be looked for on `PATH`.
+    pub(crate) executable: Option<PathBuf>,
+    pub(crate) scenario: Scenario,
+    /// Decides the markers.
+    pub(crate) seed: u64,
+    /// For the whole run.
+    pub(crate) timeout: Duration,
+    /// Kill the browser while the last private window is open, instead of playing to the end.
+    pub(crate) crash: bool,
+}
+
+/// What one run showed.
+#[derive(Clone, Debug)]
+pub(crate) struct Observation {
+    /// Sorted by site, those without one last.
+    pub(crate) breaches: Vec<Breach>,
+    /// What limits the result, as sentences.
+    pub(crate) notes: Vec<String>,
+    /// For example `Firefox 153.0`.
+    pub(crate) browser_version: String,
+    stored: BTreeSet<Stored>,
+    errors: BTreeSet<String>,
+    behaviour: Behaviour,
+}
+
+/// Private data that was kept.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Breach {
+    /// The call that kept it, if the probe saw one.
+    pub(crate) site: Option<Place>,
+    pub(crate) store: Store,
+    pub(crate) evidence: Vec<Evidence>,
+}
+
+impl Settings {
+    /// The built-in scenario, played to its end.
+    pub(crate) fn new(browser: Browser) -> Self {
+        let timeout = Duration::from_mins(5);
+        Self {
+            browser,
+            executable: None,
+            scenario: Scenario::default(),
+            seed: 0,
+            timeout,
+            crash: false,
+        }
+    }
+}
+
+/// Plays the scenario with the extension installed. A run that proves nothing is an error.
+pub(crate) fn observe(
+    package: &Package,
+    settings: &Settings,
+    progress: &(dyn Fn(&str) + Sync),
+) -> Result<Observation, Error> {
+    let markers = settings.scenario.markers(settings.seed);
+    let search = Search::new(&markers, settings.scenario.addresses(&markers));
+    let build = ProbeBuild::new(package, settings.browser, &search)?;
+    let record = play::play(&build, settings, &markers, &search, progress)?;
+    Ok(Observation {
+        breaches: join::breaches(&record, &markers),
+        stored: join::stored(&record, settings),
+        notes: record.notes,
+        browser_version: record.browser_version,
+        errors: record.errors,
+        behaviour: record.behaviour,
+    })
+}

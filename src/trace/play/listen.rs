@@ -1,0 +1,63 @@
+//! Takes the probe's reports and the extension's errors from the console into the record.
+
+use super::Player;
+use crate::Error;
+use crate::browser::{ConsoleMessage, Form, Marker};
+use crate::trace::files::store_named;
+use crate::trace::probe::Report;
+use crate::trace::record::{Holder, Write};
+
+impl Player<'_> {
+    pub(super) fn listen(&mut self) -> Result<(), Error> {
+        for ConsoleMessage { is_error, text } in
+            self.browser.drive(|driver| driver.take_console())?
+        {
+            if is_error {
+                let first_line = text.lines().next().unwrap_or_default();
+                // The text is the extension's, and ends up on a terminal.
+                let shown = self
+                    .markers
+                    .blank(first_line)
+                    .chars()
+                    .filter(|it| !it.is_control())
+                    .take(300)
+                    .collect();
+                self.record.errors.insert(shown);
+            } else if let Some(report) = Report::parse(&text) {
+                self.note(report);
+            }
+        }
+        Ok(())
+    }
+
+    /// The markers that the probe means by these numbers.
+    pub(super) fn markers_of(&self, needles: &[usize]) -> Vec<(Marker, Form)> {
+        let needles = needles.iter().filter_map(|&number| self.search.needles().get(number));
+        needles.map(|needle| (needle.marker, needle.form)).collect()
+    }
+
+    fn note(&mut self, report: Report) {
+        match report {
+            Report::Started => self.has_probe = true,
+            Report::Write { id, store, sure, needles, stack } => {
+                let Some(store) = store_named(&store) else { return };
+                let write = Write {
+                    site: self.build.site(&stack),
+                    store,
+                    is_sure: sure,
+                    is_requested: self.is_using_extension,
+                    markers: self.markers_of(&needles),
+                };
+                self.record.writes.insert(id, write);
+            }
+            Report::Failed { id } => drop(self.record.writes.remove(&id)),
+            Report::Message { shape, private: true, answered } => {
+                self.record.behaviour.note_message(shape, answered)
+            }
+            Report::Told { needles } if self.private_since.is_none() => {
+                self.remember(self.markers_of(&needles), &Holder::Message)
+            }
+            Report::Message { .. } | Report::Told { .. } => {}
+        }
+    }
+}

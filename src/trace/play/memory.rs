@@ -1,0 +1,56 @@
+//! Looks for private markers that the extension still has once the private session is over.
+
+use super::Player;
+use crate::Error;
+use crate::browser::{Form, Marker, Match, Mode};
+use crate::trace::probe;
+use crate::trace::record::{Holder, Remembered};
+
+impl Player<'_> {
+    pub(super) fn search_memory(&mut self) -> Result<(), Error> {
+        let needles =
+            self.search.needles().iter().filter(|needle| needle.marker.mode == Mode::Private);
+        // A plus sign is the only character of a needle that means something in a pattern.
+        let pattern =
+            needles.map(|needle| needle.text.replace('+', r"\+")).collect::<Vec<_>>().join("|");
+        for retained in self.browser.drive(|driver| driver.search_memory(&pattern))? {
+            self.remember_text(&retained.text, &Holder::Object(retained.holder));
+        }
+
+        let search_session = probe::command("searchSession", ());
+        for answer in self.browser.drive(|driver| driver.evaluate_in_extension(&search_session))? {
+            let needles: Vec<usize> = serde_json::from_value(answer).unwrap_or_default();
+            self.remember(self.markers_of(&needles), &Holder::Session);
+        }
+        Ok(())
+    }
+
+    /// Searches what the current page or popup shows, in its text fields too.
+    pub(super) fn search_page(&mut self) -> Result<(), Error> {
+        const CONTENT: &str = "[document.documentElement?.outerHTML, ...[...document.querySelectorAll('input, textarea')].map((field) => field.value)].join()";
+        let content = self.browser.drive(|driver| driver.evaluate_in_page(CONTENT))?;
+        self.remember_text(content.as_str().unwrap_or_default(), &Holder::Page);
+        Ok(())
+    }
+
+    pub(super) fn remember(
+        &mut self,
+        markers: impl IntoIterator<Item = (Marker, Form)>,
+        holder: &Holder,
+    ) {
+        let private = markers.into_iter().filter(|(marker, _)| marker.mode == Mode::Private);
+        self.record.remembered.extend(private.map(|(marker, form)| Remembered {
+            marker,
+            form,
+            holder: holder.clone(),
+        }));
+    }
+
+    fn remember_text(&mut self, text: &str, holder: &Holder) {
+        let markers = self.search.find(text.as_bytes()).filter_map(|found| match found {
+            Match::Marker(marker, form) => Some((marker, form)),
+            Match::Control => None,
+        });
+        self.remember(markers, holder);
+    }
+}

@@ -1,0 +1,201 @@
+//! Plays a scenario in a browser, and records what happens.
+
+mod listen;
+mod memory;
+mod steps;
+mod time;
+
+use super::Settings;
+use super::probe::ProbeBuild;
+use super::record::Record;
+use crate::browser::{Markers, Match, Mode, Phase, Search, TestBrowser, TestWeb};
+use crate::{Error, ErrorKind};
+
+pub(super) fn play(
+    build: &ProbeBuild,
+    settings: &Settings,
+    markers: &Markers,
+    search: &Search,
+    progress: &(dyn Fn(&str) + Sync),
+) -> Result<Record, Error> {
+    progress(&format!("starting {}", settings.browser));
+    let web = TestWeb::new(&settings.scenario, markers).map_err(|cause| {
+        Error::new(ErrorKind::Browser, format!("cannot set up the test web: {cause}"))
+    })?;
+    let browser = TestBrowser::start(
+        settings.browser,
+        settings.executable.as_deref(),
+        web,
+        settings.timeout,
+    )?;
+    let record = Record { browser_version: browser.version().to_owned(), ..Record::default() };
+    let mut player = Player {
+        browser,
+        build,
+        settings,
+        markers,
+        search,
+        record,
+        clock: 0,
+        private_since: None,
+        phase: 0,
+        is_using_extension: false,
+        has_probe: false,
+        saw_private_page: false,
+    };
+
+    player.plant_control()?;
+    progress("installing the extension");
+    player.install()?;
+    let phases = &settings.scenario.phases;
+    let last_private =
+        phases.iter().rposition(|phase| phase.window == Mode::Private || phase.keep_private_open);
+    let played = last_private.filter(|_| settings.crash).map_or(phases.len(), |last| last + 1);
+    for (index, phase) in phases[..played].iter().enumerate() {
+        let window = if phase.window == Mode::Private { "private" } else { "normal" };
+        progress(&format!("browsing in a {window} window (phase {} of {played})", index + 1));
+        player.play_phase(index, phase)?;
+    }
+    progress("searching the profile");
+    player.finish()
+}
+
+struct Player<'a> {
+    browser: TestBrowser,
+    build: &'a ProbeBuild<'a>,
+    settings: &'a Settings,
+    markers: &'a Markers,
+    search: &'a Search,
+    record: Record,
+    /// How many milliseconds the extension's clock is ahead.
+    clock: u64,
+    /// The clock when the private session began, while there is one.
+    private_since: Option<u64>,
+    phase: usize,
+    /// Whether the user is in the extension's popup, or has just used its menu or shortcut.
+    is_using_extension: bool,
+    has_probe: bool,
+    saw_private_page: bool,
+}
+
+impl Player<'_> {
+    /// Stores the control marker the way that an extension's data is stored, before there is an
+    /// extension that could interfere.
+    fn plant_control(&mut self) -> Result<(), Error> {
+        let store = format!(
+            "new Promise((resolve, reject) => {{
+                const request = indexedDB.open('control');
+                request.onupgradeneeded = () => request.result.createObjectStore('control').put('{}', 1);
+                request.onsuccess = () => resolve(request.result.close());
+                request.onerror = () => reject(request.error);
+            }})",
+            self.markers.control()
+        );
+        self.browser.drive(|driver| {
+            driver.visit(TestWeb::START_PAGE)?;
+            driver.evaluate_in_page(&store).map(drop)
+        })
+    }
+
+    fn install(&mut self) -> Result<(), Error> {
+        let package = &self.build.package;
+        self.browser.drive(|driver| driver.install(package))?;
+        self.start_up()?;
+        if self.settings.browser.background(package.manifest()).is_some() && !self.has_probe {
+            let cause =
+                self.record.errors.first().map(|error| format!(": {error}")).unwrap_or_default();
+            return Err(Error::new(
+                ErrorKind::Browser,
+                format!("the extension's background did not start{cause}"),
+            )
+            .help(
+                "check that the files named under `background` in manifest.json exist and load",
+            ));
+        }
+        Ok(())
+    }
+
+    fn play_phase(&mut self, index: usize, phase: &Phase) -> Result<(), Error> {
+        if phase.window == Mode::Private {
+            self.private_since.get_or_insert(self.clock);
+        } else if !phase.keep_private_open {
+            self.end_private_session()?;
+        }
+        self.phase = index;
+        self.browser.web().enter_phase(index);
+        self.browser.drive(|driver| driver.use_window(phase.window))?;
+        self.settle()?;
+
+        for (number, step) in (1..).zip(&phase.steps) {
+            if let Some(missing) = self.take_step(step)? {
+                self.record.notes.push(format!(
+                    "step {number} of phase {} was skipped: there was no {missing}",
+                    index + 1
+                ));
+            }
+        }
+        self.browser.drive(|driver| driver.close_popup())?;
+        self.linger()?;
+        self.is_using_extension = false;
+
+        let served = self.browser.web().take_served();
+        if phase.window == Mode::Private {
+            self.saw_private_page |= !served.is_empty();
+            self.record
+                .behaviour
+                .note_served(served.iter().map(|address| self.markers.blank(address)));
+        }
+        // The next phase may overwrite what this one left.
+        if self.private_since.is_some() {
+            self.record.sightings_meanwhile.extend(self.browser.search_profile(self.search));
+        }
+        Ok(())
+    }
+
+    fn end_private_session(&mut self) -> Result<(), Error> {
+        if self.private_since.is_none() {
+            return Ok(());
+        }
+        self.browser.drive(|driver| driver.end_private_session())?;
+        // An extension may clean up a little later, and that is in time.
+        self.wait(30)?;
+        self.private_since = None;
+        self.search_memory()
+    }
+
+    fn finish(mut self) -> Result<Record, Error> {
+        if self.settings.crash {
+            self.browser.kill();
+        } else {
+            self.end_private_session()?;
+            self.browser.quit()?;
+        }
+        self.record.sightings_at_end = self.browser.search_profile(self.search);
+
+        let proves_nothing = |cause: &str| {
+            Error::new(ErrorKind::Browser, format!("the run proves nothing: {cause}"))
+        };
+        if !self.record.sightings().any(|sighting| sighting.found == Match::Control) {
+            let version = &self.record.browser_version;
+            return Err(proves_nothing(&format!(
+                "a control marker that was stored in {version} was not found in its profile"
+            ))
+            .help(
+                "this browser may encrypt its profile or use a new format; try another release",
+            ));
+        }
+        if !self.saw_private_page {
+            return Err(proves_nothing("the private window loaded none of the scenario's pages")
+                .help("check that the steps visit the pages' `urls`, and that the extension neither blocks them nor sets a proxy"));
+        }
+        if !self.browser.is_isolated() {
+            let note = "this system allows no network namespace, so an extension that changes the proxy settings could reach the network";
+            self.record.notes.push(note.to_owned());
+        }
+        Ok(self.record)
+    }
+
+    fn mode(&self) -> Mode {
+        self.settings.scenario.phases[self.phase].window
+    }
+}

@@ -1,0 +1,59 @@
+//! The raw facts of one run, before anything is concluded from them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::behaviour::Behaviour;
+use crate::browser::{Form, Marker, Sighting};
+use crate::finding::{Place, Store};
+
+#[derive(Default)]
+pub(super) struct Record {
+    pub(super) browser_version: String,
+    /// By the number that the probe gave each.
+    pub(super) writes: BTreeMap<u64, Write>,
+    /// What was on disk at the end of each private phase.
+    pub(super) sightings_meanwhile: Vec<Sighting>,
+    /// What was on disk when the browser had ended.
+    pub(super) sightings_at_end: Vec<Sighting>,
+    pub(super) remembered: BTreeSet<Remembered>,
+    pub(super) errors: BTreeSet<String>,
+    pub(super) behaviour: Behaviour,
+    pub(super) notes: Vec<String>,
+}
+
+/// A call that handed markers to a store.
+pub(super) struct Write {
+    pub(super) site: Option<Place>,
+    pub(super) store: Store,
+    /// Whether it is known to reach the disk, even if a later write hides that from our search.
+    pub(super) is_sure: bool,
+    /// Whether it followed the use of one of the extension's own buttons, menus or shortcuts.
+    pub(super) is_requested: bool,
+    pub(super) markers: Vec<(Marker, Form)>,
+}
+
+/// A private marker that the extension still had after its private session.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Remembered {
+    pub(super) marker: Marker,
+    pub(super) form: Form,
+    pub(super) holder: Holder,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Holder {
+    /// Reachable from a variable of this name, if from any.
+    Object(Option<String>),
+    /// `storage.session`, or the rules of the session.
+    Session,
+    /// Sent to a content script in a normal window.
+    Message,
+    /// Shown in a page or popup of a normal window.
+    Page,
+}
+
+impl Record {
+    pub(super) fn sightings(&self) -> impl Iterator<Item = &Sighting> {
+        self.sightings_meanwhile.iter().chain(&self.sightings_at_end)
+    }
+}
