@@ -23,6 +23,14 @@ export default [
     },
   },
   {
+    files: ["rewrites/session/**/*.js", "src/repair/session/**/*.js"],
+    languageOptions: { globals: { incognify: "readonly", incognifySettings: "readonly" } },
+  },
+  {
+    files: ["rewrites/session/firefox/private/**/*.js"],
+    languageOptions: { sourceType: "module" },
+  },
+  {
     // Scripts of one page share their top-level names.
     files: ["corpus/**/*.js"],
     rules: { "no-unused-vars": "off" },

@@ -5,6 +5,7 @@ mod error;
 mod finding;
 mod package;
 mod platform;
+mod repair;
 mod script;
 mod trace;
 

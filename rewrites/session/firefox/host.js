@@ -1,0 +1,116 @@
+// Begins a private session with the first private window, and ends it with the last. Until one begins, none of the
+// code that runs a session is even loaded.
+"use strict";
+
+if (incognify.role === "host") {
+  const { native, settings, sides } = incognify;
+  const SNAPSHOT = "incognify:session";
+  /** The private windows of this session. @type {Set<number>} */
+  const open = new Set();
+  /** What belonged to the last session, whose late events must not reach the next. */
+  let past = { windows: new Set(), tabs: new Set() };
+  /** @type {AbortController | undefined} */
+  let ending;
+  let hasLooked = false;
+
+  const lookForPrivateWindows = async () => {
+    // Firefox for Android has no windows.
+    const found = await (native.windows ? native.windows.getAll() : native.tabs.query({}));
+    for (const { id, windowId = id } of /** @type {any[]} */ (found).filter((it) => sides.of(it) === "private")) {
+      if (!past.windows.has(windowId)) open.add(windowId);
+    }
+    hasLooked = true;
+    return open.size > 0;
+  };
+
+  const sweep = () => {
+    if (host.snapshots) native.storage.session.remove(SNAPSHOT);
+    for (const cleanUp of host.sweeps) cleanUp();
+  };
+
+  const begin = () => {
+    if (host.session) return host.session;
+    const { signal } = (ending = new AbortController());
+    const session = /** @type {Session} */ ({ mailbox: incognify.createMailbox(), signal, tabs: new Set() });
+    session.overlay = (async () => {
+      // A stray event can come after the last window has closed.
+      if (!(await lookForPrivateWindows()) && !signal.aborted) end();
+      const { run } = await import("./private/session.js");
+      return run(session, SNAPSHOT);
+    })();
+    return (host.session = session);
+  };
+
+  const end = () => {
+    const { session } = host;
+    if (!session) return;
+    host.session = undefined;
+    if (session.tabs.size > 0) past.tabs = session.tabs;
+    ending?.abort();
+    ending = undefined;
+    session.mailbox.close();
+    incognify.slots.vacate();
+    sweep();
+  };
+
+  /** @param {string} path @param {any[]} args */
+  const isFromPastSession = (path, args) => {
+    if (typeof args[0] === "number" && /^(tabs|windows)\./.test(path)) {
+      if ((path.startsWith("tabs") ? past.tabs : past.windows).has(args[0])) return true;
+    }
+    const subject = args.findLast((argument) => argument && typeof argument === "object");
+    const tab = subject?.sender?.tab ?? subject?.tab;
+    return past.tabs.has(tab?.id ?? subject?.tabId) || past.windows.has((tab ?? subject)?.windowId);
+  };
+
+  /** @type {Host} */
+  const host = (incognify.host = {
+    sweeps: [],
+    get snapshots() {
+      return settings.suspends && Boolean(native.storage?.session);
+    },
+    isIdle: () => hasLooked && !host.session,
+    post: (slot, args) => (isFromPastSession(slot.path, args) ? undefined : begin().mailbox.post(slot, args)),
+    restart() {
+      end();
+      begin();
+    },
+  });
+
+  native.windows?.onCreated.addListener((created) => {
+    if (sides.of(created) === "normal") return;
+    open.add(Number(created.id));
+    begin();
+  });
+
+  native.windows?.onRemoved.addListener((id) => {
+    if (sides.windows.get(id) !== "private") return;
+    open.delete(id);
+    if (open.size > 0) return;
+    past = {
+      ...past,
+      windows: new Set([...sides.windows].filter(([, side]) => side === "private").map(([known]) => known)),
+    };
+    end();
+  });
+
+  if (settings.servesStorage) {
+    native.runtime.onMessage.addListener((message, sender) => {
+      if (!message?.incognifyStorage || sender.tab?.incognito === false) return undefined;
+      if (isFromPastSession("runtime.onMessage", [sender]))
+        return Promise.resolve({ value: message.incognifyStorage.method === "unchanged" ? [] : {} });
+      return begin()
+        .overlay.then(({ serve }) => serve(message.incognifyStorage, sender))
+        .then(
+          (value) => ({ value }),
+          (error) => ({ error: error.message }),
+        );
+    });
+  }
+
+  lookForPrivateWindows().then(async (isAnyOpen) => {
+    if (isAnyOpen) return begin();
+    // The last private window may have closed while the background was suspended.
+    if (host.snapshots && SNAPSHOT in (await native.storage.session.get(SNAPSHOT)) && !host.session) sweep();
+  });
+}

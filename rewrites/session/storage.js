@@ -1,0 +1,95 @@
+// On the private side, sends storage.local, storage.sync and storage.session through the overlay in the background.
+"use strict";
+
+if (incognify.side === "private" && !incognify.askOverlay) {
+  const { native, settings } = incognify;
+  /** By path. @type {Map<string, ReturnType<Runtime["createEvent"]>>} */
+  const events = new Map();
+  let isWatching = false;
+
+  /** @param {StorageRequest} request */
+  const ask = async (request) => {
+    if (incognify.overlay) {
+      const copy = structuredClone(request);
+      return structuredClone(await (await incognify.overlay).serve(copy));
+    }
+    const { value, error } = await native.runtime.sendMessage({ incognifyStorage: request });
+    if (error) throw new Error(error);
+    return value;
+  };
+  incognify.askOverlay = ask;
+
+  /** Gives what the area would give back: only Firefox's local and session areas take more than JSON. */
+  const asStored = (/** @type {string} */ area, /** @type {object} */ items) =>
+    settings.browser === "firefox" && area !== "sync" ? { ...items } : JSON.parse(JSON.stringify(items));
+
+  incognify.answer(/^storage\.(local|sync|session)\.(get\w*|set|remove|clear)$/, async (call, [argument], path) => {
+    const [, area, method] = path.split(".");
+    if (method === "set") return ask({ area, method, argument: asStored(area, argument) });
+    const hasDefaults = Object(argument) === argument && !Array.isArray(argument);
+    const keys = hasDefaults ? Object.keys(argument) : argument == null ? null : [argument].flat();
+    const result = await ask({ area, method, argument: keys });
+    if (method !== "get" || !hasDefaults) return result;
+    const defaults = Object.entries(asStored(area, argument)).filter(([, value]) => value !== undefined);
+    return withDefaults(result, Object.fromEntries(defaults));
+  });
+
+  /** Chromium also fills in the fields of a stored object. @param {any} stored @param {any} defaults */
+  const withDefaults = (stored, defaults) => {
+    const isRecord = (/** @type {any} */ value) => Object(value) === value && !Array.isArray(value);
+    for (const [key, fallback] of Object.entries(defaults)) {
+      if (!Object.hasOwn(stored, key)) stored[key] = copyOf(fallback);
+      else if (settings.browser === "chromium" && isRecord(stored[key]) && isRecord(fallback))
+        withDefaults(stored[key], fallback);
+    }
+    return stored;
+  };
+
+  /** @param {any} value */
+  const copyOf = (value) => {
+    try {
+      // In a content script, the bare name would make the copy in the web page's scope.
+      return globalThis.structuredClone(value);
+    } catch {
+      return value;
+    }
+  };
+
+  incognify.answer(/^storage\.\w+\.setAccessLevel$/, async (call, [options], path) => {
+    await call(options);
+    await ask({ area: path.split(".")[1], method: "setAccessLevel", argument: options.accessLevel });
+  });
+
+  /** @param {object} changes @param {string} area */
+  const announce = (changes, area) => {
+    if (Object.keys(changes).length === 0) return;
+    events.get("storage.onChanged")?.emit(copyOf(changes), area);
+    events.get(`storage.${area}.onChanged`)?.emit(copyOf(changes));
+  };
+
+  const watch = () => {
+    if (isWatching) return;
+    isWatching = true;
+    // A change to the normal data shows unless the private side has its own value for that key.
+    native.storage.onChanged.addListener(async (changes, area) => {
+      const keys = await ask({ area, method: "unchanged", argument: Object.keys(changes) });
+      announce(Object.fromEntries(keys.map((/** @type {string} */ key) => [key, changes[key]])), area);
+    });
+    if (incognify.overlay) {
+      incognify.overlay.then(({ observers }) => observers.add(announce));
+      return;
+    }
+    native.runtime.onMessage.addListener((message) => {
+      if (message?.incognifyChanges) announce(message.incognifyChanges, message.area);
+    });
+    ask({ area: "watchers", method: "watch" });
+  };
+
+  incognify.adapt(/^storage\.((local|sync|session)\.)?onChanged$/, (_, path) =>
+    events.set(path, incognify.createEvent(watch)).get(path),
+  );
+
+  incognify.rewriteEvent(/^runtime\.onMessage$/, (args) =>
+    args[0]?.incognifyStorage || args[0]?.incognifyChanges ? null : args,
+  );
+}

@@ -1,0 +1,3 @@
+//! Choosing repairs, and turning them into edits.
+
+pub(crate) mod session;
