@@ -1,4 +1,5 @@
-/* global Probe, ProbeClock, ProbeNeedles, probeActivity, probeAlarms, probeInjection, probeMessages, probeSinks */
+/* global Probe, ProbeClock, ProbeNeedles, probeActivity, probeAlarms, probeInjection, probeMenus, probeMessages */
+/* global probePorts, probeSinks */
 /* exported startProbe */
 
 /**
@@ -20,6 +21,7 @@ function startProbe(file, backwardNeedles) {
   probeInjection(probe, file);
   probeActivity(probe);
   probeMessages(probe, needles);
+  probePorts(probe);
   probeSinks(probe, needles);
 
   // The driver cannot call into a worker, so the context that started one passes jumps on.
@@ -37,6 +39,8 @@ function startProbe(file, backwardNeedles) {
   }
 
   const commands = {
+    menuItems: probeMenus(probe),
+
     /** Waits for the extension, and tells whether it has done anything since the last command. */
     async settle() {
       await probe.idle();

@@ -60,12 +60,20 @@ pub(crate) trait Driver: Send {
     /// What the extension logged or threw since the last call.
     fn take_console(&mut self) -> Reply<Vec<ConsoleMessage>>;
 
-    /// Searches the objects that the extension can still reach for a regular expression, without
-    /// regard to case.
-    fn search_memory(&mut self, pattern: &str) -> Reply<Vec<Retained>>;
+    /// Searches the objects that the extension can still reach, without regard to case.
+    fn search_memory(&mut self, needles: &[&str]) -> Reply<Vec<Retained>>;
 
     /// Asks the browser to quit, without waiting for it.
     fn quit(&mut self) -> Reply;
+
+    /// Stops an event page or service worker, as the browser does when it has been idle.
+    #[cfg(test)]
+    fn suspend_background(&mut self) -> Reply;
+
+    /// The value of an expression, awaited, with the browser's own privileges in Firefox, and in
+    /// an extension that sees all windows and tabs in Chromium.
+    #[cfg(test)]
+    fn evaluate_in_browser(&mut self, expression: &str) -> Reply<Value>;
 }
 
 pub(crate) type Reply<T = ()> = Result<T, Fault>;
@@ -82,6 +90,15 @@ pub(crate) enum Fault {
     NotInstalled(String),
     #[error("the extension was given no access to private windows")]
     NoPrivateAccess,
+}
+
+impl Fault {
+    pub(super) fn while_installing(self) -> Self {
+        match self {
+            Self::Refused(cause) => Self::NotInstalled(cause),
+            other => other,
+        }
+    }
 }
 
 /// In CSS pixels from the top left corner of the viewport.

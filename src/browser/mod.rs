@@ -3,6 +3,7 @@
 //!
 //! Nothing here knows about probes or breaches.
 
+mod chromium;
 mod driver;
 mod firefox;
 mod key;

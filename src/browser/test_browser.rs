@@ -4,9 +4,10 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::chromium::{self, Chromium};
 use super::driver::Fault;
 use super::firefox::{self, Firefox};
-use super::process::Process;
+use super::process::{Dialer, Process};
 use super::profile::search_profile;
 use super::{Driver, Key, Point, Reply, Search, Sighting, TestWeb, Workspace};
 use crate::platform::Browser;
@@ -62,16 +63,17 @@ impl TestBrowser {
         let workspace = Workspace::new().map_err(cannot_start)?;
         let proxy = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(cannot_start)?;
         let port = proxy.local_addr().map_err(cannot_start)?.port();
-        let command = || firefox::command(&program, &workspace, port);
+        let command = || match browser {
+            Browser::Firefox => firefox::command(&program, &workspace, port),
+            Browser::Chromium => chromium::command(&program, &workspace, port, web.authority()),
+        };
         let (process, loopback) =
             Process::start(&command, proxy, time_limit).map_err(cannot_start)?;
         web.serve(loopback.proxy).map_err(cannot_start)?;
 
         let is_isolated = loopback.dialer.is_isolated();
-        let host = Host { browser, time_limit, process, workspace };
-        let driver =
-            Firefox::connect(&host.process, loopback.dialer, &host.workspace, web.authority())
-                .map(|driver| Box::new(driver) as Box<dyn Driver>);
+        let mut host = Host { browser, time_limit, process, workspace };
+        let driver = host.connect(loopback.dialer, &web);
         Ok(Self { driver: driver.map_err(|fault| host.explain(fault))?, web, is_isolated, host })
     }
 
@@ -157,6 +159,16 @@ struct Host {
 }
 
 impl Host {
+    fn connect(&mut self, dialer: Dialer, web: &TestWeb) -> Reply<Box<dyn Driver>> {
+        let Self { process, workspace, .. } = self;
+        Ok(match self.browser {
+            Browser::Firefox => {
+                Box::new(Firefox::connect(process, dialer, workspace, web.authority())?)
+            }
+            Browser::Chromium => Box::new(Chromium::connect(process, workspace)?),
+        })
+    }
+
     fn explain(&self, fault: Fault) -> Error {
         if self.process.timed_out() {
             return self.out_of_time();

@@ -109,7 +109,7 @@ pub(super) fn command(name: &str, argument: impl Serialize) -> String {
 }
 
 fn source(file: &str, search: &Search) -> String {
-    const PARTS: [&str; 9] = [
+    const PARTS: &[&str] = &[
         include_str!("../../rewrites/probe/core.js"),
         include_str!("../../rewrites/probe/needles.js"),
         include_str!("../../rewrites/probe/sinks.js"),
@@ -117,6 +117,8 @@ fn source(file: &str, search: &Search) -> String {
         include_str!("../../rewrites/probe/clock.js"),
         include_str!("../../rewrites/probe/alarms.js"),
         include_str!("../../rewrites/probe/messages.js"),
+        include_str!("../../rewrites/probe/menus.js"),
+        include_str!("../../rewrites/probe/ports.js"),
         include_str!("../../rewrites/probe/injection.js"),
         include_str!("../../rewrites/probe/main.js"),
     ];

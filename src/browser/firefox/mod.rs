@@ -108,12 +108,10 @@ impl Driver for Firefox {
             installable(package).map_err(|error| Fault::NotInstalled(error.to_string()))?;
         let path = self.scratch.join("extension.xpi");
         fs::write(&path, archive)?;
-        match self.call("install", json!([path.to_string_lossy(), id])) {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(Fault::NoPrivateAccess),
-            Err(Fault::Refused(cause)) => Err(Fault::NotInstalled(cause)),
-            Err(fault) => Err(fault),
-        }
+        let arguments = json!([path.to_string_lossy(), id]);
+        let has_private_access =
+            self.call("install", arguments).map_err(Fault::while_installing)?;
+        if has_private_access { Ok(()) } else { Err(Fault::NoPrivateAccess) }
     }
 
     fn use_window(&mut self, mode: Mode) -> Reply {
@@ -176,8 +174,8 @@ impl Driver for Firefox {
         self.call("takeConsole", json!([]))
     }
 
-    fn search_memory(&mut self, pattern: &str) -> Reply<Vec<Retained>> {
-        self.call("searchMemory", json!([pattern]))
+    fn search_memory(&mut self, needles: &[&str]) -> Reply<Vec<Retained>> {
+        self.call("searchMemory", json!([needles]))
     }
 
     fn quit(&mut self) -> Reply {
@@ -186,6 +184,16 @@ impl Driver for Firefox {
             Ok(_) | Err(Fault::Connection(_)) => Ok(()),
             Err(fault) => Err(fault),
         }
+    }
+
+    #[cfg(test)]
+    fn suspend_background(&mut self) -> Reply {
+        self.call("suspendBackground", json!([]))
+    }
+
+    #[cfg(test)]
+    fn evaluate_in_browser(&mut self, expression: &str) -> Reply<Value> {
+        self.execute(&format!("return ({expression}\n)"), &json!([]))
     }
 }
 

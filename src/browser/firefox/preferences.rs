@@ -31,6 +31,8 @@ pub(super) fn user_js(proxy_port: u16, downloads: &Path) -> String {
         ("extensions.webextensions.keepStorageOnUninstall", json!(true)),
         ("extensions.webextensions.keepUuidOnUninstall", json!(true)),
         ("extensions.blocklist.enabled", json!(false)),
+        // No extension that is installed for all users.
+        ("extensions.enabledScopes", json!(5)),
         // On a slow machine a background would otherwise be suspended in one run and not the next.
         ("extensions.background.idle.timeout", json!(300_000)),
         // A library that stores from a callback has its caller only in the asynchronous stack.

@@ -10,10 +10,8 @@ impl Player<'_> {
     pub(super) fn search_memory(&mut self) -> Result<(), Error> {
         let needles =
             self.search.needles().iter().filter(|needle| needle.marker.mode == Mode::Private);
-        // A plus sign is the only character of a needle that means something in a pattern.
-        let pattern =
-            needles.map(|needle| needle.text.replace('+', r"\+")).collect::<Vec<_>>().join("|");
-        for retained in self.browser.drive(|driver| driver.search_memory(&pattern))? {
+        let needles: Vec<_> = needles.map(|needle| needle.text.as_str()).collect();
+        for retained in self.browser.drive(|driver| driver.search_memory(&needles))? {
             self.remember_text(&retained.text, &Holder::Object(retained.holder));
         }
 

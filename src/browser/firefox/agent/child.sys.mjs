@@ -78,12 +78,13 @@ const queries = {
     return (await Promise.all(outcomes)).filter(Boolean);
   },
 
-  searchMemory({ extensionId, pattern }) {
+  searchMemory({ extensionId, needles }) {
     const windows = allWindows().filter((window) => belongsTo(extensionId, window));
     if (windows.length === 0) return [];
     // What the extension logged is kept by the console, not by the extension.
     consoleStorage.clearEvents();
     Services.console.reset();
+    const pattern = needles.map((needle) => needle.replace(/\W/g, "\\$&")).join("|");
     return lazy.findRetained(windows, new RegExp(pattern, "gi"));
   },
 };

@@ -80,8 +80,9 @@ function* globalVariables(global) {
 
 function* contents(object) {
   const kind = object.class;
-  // Listing a window's properties creates them all, and a buffer has one for each byte.
-  if (kind === "Window" || /.Array$/.test(kind)) return;
+  // Listing a window's properties creates them all, a buffer has one for each byte, and those of
+  // localStorage are on disk.
+  if (kind === "Window" || kind === "Storage" || /.Array$/.test(kind)) return;
   if (kind === "URL" || kind === "URLSearchParams") yield String(object.unsafeDereference());
   if (kind === "Map" || kind === "Set") {
     const entries = [];

@@ -197,8 +197,12 @@ const commands = {
     return consoleMessages.splice(0);
   },
 
-  searchMemory(pattern) {
-    return askAll("searchMemory", { extensionId, pattern });
+  searchMemory(needles) {
+    return askAll("searchMemory", { extensionId, needles });
+  },
+
+  async suspendBackground() {
+    await extension().terminateBackground({ disableResetIdleForTest: true });
   },
 };
 
@@ -264,12 +268,15 @@ async function focusPage() {
 
 /** Calls `start`, and waits until the browser that it returns has loaded a page or given up. */
 async function loading(start) {
-  const stop = Ci.nsIWebProgressListener.STATE_STOP;
+  const { LOCATION_CHANGE_SAME_DOCUMENT, STATE_STOP } = Ci.nsIWebProgressListener;
   const stopped = new Set();
   const listener = {
     onStateChange(browser, progress, request, flags) {
-      const url = request instanceof Ci.nsIChannel && request.originalURI.spec;
-      if (progress.isTopLevel && flags & stop && url !== "about:blank") stopped.add(browser);
+      const isOurs = request instanceof Ci.nsIChannel && request.originalURI.spec !== "about:blank";
+      if (progress.isTopLevel && flags & STATE_STOP && isOurs) stopped.add(browser);
+    },
+    onLocationChange(browser, progress, request, location, flags) {
+      if (progress.isTopLevel && flags & LOCATION_CHANGE_SAME_DOCUMENT) stopped.add(browser);
     },
   };
   const owner = tabs();

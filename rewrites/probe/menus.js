@@ -1,0 +1,30 @@
+/* exported probeMenus */
+
+/**
+ * Notes the items that the extension puts in the context menu, which Chromium tells nobody. The
+ * returned function lists those that a right click on selected text would show.
+ *
+ * @param {Probe} probe
+ */
+function probeMenus(probe) {
+  /** @type {Map<unknown, {id: unknown, title?: string, parentId?: unknown, contexts?: string[]}>} */
+  const items = new Map();
+  if (location.protocol === "chrome-extension:") {
+    probe.wrapApi("contextMenus.create", (call, args) => {
+      const { title, parentId, contexts } = args[0] ?? {};
+      const id = call(args);
+      items.set(id, { id, title, parentId, contexts });
+      return id;
+    });
+    probe.wrapApi("contextMenus.remove", (call, args) => (items.delete(args[0]), call(args)));
+    probe.wrapApi("contextMenus.removeAll", (call, args) => (items.clear(), call(args)));
+  }
+
+  return () => {
+    const all = [...items.values()];
+    const isShown = (/** @type {string} */ context) => ["all", "page", "selection"].includes(context);
+    return all.filter(
+      ({ id, title, contexts }) => title && (contexts?.some(isShown) ?? true) && !all.some((item) => item.parentId === id),
+    );
+  };
+}

@@ -1,0 +1,71 @@
+// The Chromium driver's hands. The DevTools protocol can open only throw-away profiles that no
+// extension sees, while an extension can open the real incognito window.
+
+/** Milliseconds to wait for what the extension under test can keep from ever happening. */
+const PATIENCE = 20_000;
+
+let isPrivate = false;
+const windowIds = new Map();
+
+self.commands = {
+  async useWindow(wantsPrivate) {
+    isPrivate = wantsPrivate;
+    await chrome.windows.update(await currentWindowId(), { focused: true });
+  },
+
+  async closePrivateWindows() {
+    const windows = await chrome.windows.getAll();
+    await Promise.all(windows.filter((each) => each.incognito).map(({ id }) => chrome.windows.remove(id)));
+  },
+
+  async newTab(url) {
+    await untilLoaded(await chrome.tabs.create({ windowId: await currentWindowId(), url }));
+  },
+
+  async switchTab(index) {
+    const [tab] = await chrome.tabs.query({ windowId: await currentWindowId(), index });
+    if (tab) await chrome.tabs.update(tab.id, { active: true });
+    return Boolean(tab);
+  },
+
+  async closeTab() {
+    const tabs = await chrome.tabs.query({ windowId: await currentWindowId() });
+    if (tabs.length > 1) await chrome.tabs.remove(tabs.find((tab) => tab.active).id);
+    return tabs.length > 1;
+  },
+
+  async untilLoaded() {
+    await untilLoaded(await activeTab());
+  },
+
+  /** The active tab, and the id that its page has in the DevTools protocol. */
+  async activePage() {
+    const tab = await activeTab();
+    const targets = await chrome.debugger.getTargets();
+    return { tab, target: targets.find(({ tabId }) => tabId === tab.id)?.id };
+  },
+};
+
+/** Opens the window if it never was open, or if the extension has closed it. */
+async function currentWindowId() {
+  const windows = (await chrome.windows.getAll()).filter((each) => each.incognito === isPrivate);
+  if (!windows.some(({ id }) => id === windowIds.get(isPrivate))) {
+    const window = windows[0] ?? (await chrome.windows.create({ incognito: isPrivate, url: "about:blank" }));
+    windowIds.set(isPrivate, window.id);
+    await untilLoaded(await activeTab());
+  }
+  return windowIds.get(isPrivate);
+}
+
+async function activeTab() {
+  const [tab] = await chrome.tabs.query({ windowId: await currentWindowId(), active: true });
+  return tab;
+}
+
+async function untilLoaded({ id }) {
+  for (const deadline = Date.now() + PATIENCE; Date.now() < deadline; ) {
+    const tab = await chrome.tabs.get(id).catch(() => null);
+    if (!tab || (tab.status === "complete" && !tab.pendingUrl)) return;
+    await new Promise((resolve) => setTimeout(resolve, 5));
+  }
+}

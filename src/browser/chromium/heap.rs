@@ -1,0 +1,142 @@
+//! Searches a V8 heap snapshot for strings that a script could still get at.
+//!
+//! A snapshot holds only what is alive, but that includes the engine's own caches, such as the
+//! last text that a regular expression matched. So only the edges that a script made are followed.
+
+use std::collections::BTreeMap;
+
+use aho_corasick::AhoCorasick;
+use serde::Deserialize;
+
+use crate::browser::driver::Retained;
+
+#[derive(Deserialize)]
+pub(super) struct Snapshot {
+    snapshot: Header,
+    /// Rows of the header's `node_fields`, one after the other. The same goes for the edges, which
+    /// are in the order of the nodes that they start from.
+    nodes: Vec<usize>,
+    edges: Vec<usize>,
+    strings: Vec<String>,
+}
+
+impl Snapshot {
+    /// Gives `None` if the snapshot is not laid out as its header says.
+    pub(super) fn search(&self, needles: &AhoCorasick) -> Option<Vec<Retained>> {
+        let nodes = self.nodes()?;
+        // Variables come first, so that what they lead to is named after them.
+        let variables = nodes.iter().flat_map(|node| {
+            let edges = node.edges.iter().filter(|edge| {
+                edge.kind == "context" || (node.is_global() && edge.kind == "property")
+            });
+            edges.map(|edge| (edge.to, edge.name))
+        });
+        let objects =
+            (0..nodes.len()).filter(|&node| matches!(nodes[node].kind, "object" | "closure"));
+
+        let mut seen: Vec<_> = nodes.iter().map(Node::is_global).collect();
+        let mut found = BTreeMap::new();
+        for (root, holder) in variables.chain(objects.map(|node| (node, None))) {
+            let mut stack = vec![root];
+            while let Some(index) = stack.pop() {
+                if std::mem::replace(seen.get_mut(index)?, true) {
+                    continue;
+                }
+                let node = &nodes[index];
+                let edges = node.edges.iter().filter(|edge| node.holds(edge));
+                stack.extend(edges.clone().map(|edge| edge.to));
+                let keys =
+                    edges.filter(|edge| edge.kind == "property").filter_map(|edge| edge.name);
+                for text in keys.chain((node.kind == "string").then_some(node.name)) {
+                    for needle in needles.find_iter(text) {
+                        found.entry(&text[needle.range()]).or_insert(holder);
+                    }
+                }
+            }
+        }
+        Some(
+            found
+                .into_iter()
+                .map(|(text, holder)| Retained {
+                    text: text.to_owned(),
+                    holder: holder.map(str::to_owned),
+                })
+                .collect(),
+        )
+    }
+
+    fn nodes(&self) -> Option<Vec<Node<'_>>> {
+        let meta = &self.snapshot.meta;
+        let column = |fields: &[String], name| fields.iter().position(|field| field == name);
+        let [node_kind, node_name, edge_count] =
+            ["type", "name", "edge_count"].map(|name| column(&meta.node_fields, name));
+        let [edge_kind, edge_name, edge_to] =
+            ["type", "name_or_index", "to_node"].map(|name| column(&meta.edge_fields, name));
+        let node_width = meta.node_fields.len().max(1);
+
+        let mut edges = self.edges.chunks_exact(meta.edge_fields.len().max(1)).map(|row| {
+            let kind = meta.edge_types[0][row[edge_kind?]].as_str()?;
+            let is_numbered = matches!(kind, "element" | "hidden");
+            let name =
+                self.strings.get(row[edge_name?]).filter(|_| !is_numbered).map(String::as_str);
+            Some(Edge { kind, name, to: row[edge_to?] / node_width })
+        });
+        let nodes = self.nodes.chunks_exact(node_width).map(|row| {
+            Some(Node {
+                kind: meta.node_types[0][row[node_kind?]].as_str()?,
+                name: self.strings.get(row[node_name?])?,
+                edges: edges.by_ref().take(row[edge_count?]).collect::<Option<_>>()?,
+            })
+        });
+        nodes.collect()
+    }
+}
+
+#[derive(Deserialize)]
+struct Header {
+    meta: Meta,
+}
+
+#[derive(Deserialize)]
+struct Meta {
+    node_fields: Vec<String>,
+    node_types: serde_json::Value,
+    edge_fields: Vec<String>,
+    edge_types: serde_json::Value,
+}
+
+struct Node<'a> {
+    kind: &'a str,
+    /// A string's text, or an object's class.
+    name: &'a str,
+    edges: Vec<Edge<'a>>,
+}
+
+struct Edge<'a> {
+    kind: &'a str,
+    name: Option<&'a str>,
+    to: usize,
+}
+
+impl Node<'_> {
+    fn is_global(&self) -> bool {
+        let class = self.name.split(' ').next().unwrap_or_default();
+        self.kind == "object" && (class == "Window" || class.ends_with("WorkerGlobalScope"))
+    }
+
+    /// Whether a script put the edge's target there.
+    fn holds(&self, edge: &Edge) -> bool {
+        match (self.kind, edge.kind) {
+            ("object" | "closure", "context" | "element" | "property" | "shortcut") => true,
+            // The entries of a map or set, the target of a proxy, the value of a promise.
+            ("object", "internal") => {
+                matches!(edge.name, Some("table" | "target" | "reactions_or_result"))
+            }
+            ("array", "internal") => edge.name != Some("map"),
+            ("concatenated string" | "sliced string" | "string", "internal") => {
+                matches!(edge.name, Some("first" | "second" | "parent" | "actual"))
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Finding the page that the user is looking at, and giving it input.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::protocol::BROWSER;
+use super::{Chromium, origin, unless_gone};
+use crate::browser::{Driver, Key, Point, Reply};
+
+/// A method of the protocol, and its parameters.
+type Action = (&'static str, Value);
+
+#[derive(Deserialize)]
+pub(super) struct ActivePage {
+    /// As the `tabs` API has it.
+    pub(super) tab: Value,
+    target: Option<String>,
+}
+
+impl Chromium {
+    pub(super) fn active_page(&mut self) -> Reply<ActivePage> {
+        self.call("activePage", Value::Null)
+    }
+
+    /// The session of the popup, or else of the active tab.
+    pub(super) fn current_page(&mut self) -> Reply<Option<String>> {
+        if let Some(popup) =
+            self.popup.as_ref().filter(|popup| self.connection.targets.is_running(popup))
+        {
+            return Ok(Some(popup.clone()));
+        }
+        let Some(id) = self.active_page()?.target else { return Ok(None) };
+        self.connection.until(|targets| {
+            targets
+                .attached
+                .iter()
+                .find(|(_, target)| target.id == id)
+                .map(|(session, _)| session.clone())
+        })
+    }
+
+    /// Sends commands to the current page, and waits for the page that they load, if any.
+    pub(super) fn act_on_page(&mut self, actions: impl IntoIterator<Item = Action>) -> Reply {
+        let Some(page) = self.current_page()? else { return Ok(()) };
+        for (method, parameters) in actions {
+            unless_gone(self.connection.call(&page, method, parameters))?;
+        }
+        // A link or form starts to load from a task of its own.
+        self.evaluate(&page, "new Promise((resolve) => setTimeout(resolve, 10))")?;
+        self.call("untilLoaded", Value::Null)
+    }
+
+    /// Gives the session of the popup, if one opened and stayed.
+    pub(super) fn click_toolbar_button(&mut self) -> Reply<Option<String>> {
+        let tab = self.active_page()?.tab;
+        let popups = self.evaluate_in_extension(&format!(
+            "chrome.action?.getPopup({{ tabId: {} }}).catch(() => null)",
+            tab["id"]
+        ))?;
+        let has_popup = popups
+            .iter()
+            .find_map(Value::as_str)
+            .map_or(self.extension.has_popup, |url| !url.is_empty());
+
+        let Some(target) = self.tab_target(&tab)? else { return Ok(None) };
+        let first_new = self.connection.targets.count;
+        let click = json!({ "id": self.extension.id, "targetId": target });
+        if unless_gone(self.connection.call(BROWSER, "Extensions.triggerAction", click))?.is_none()
+            || !has_popup
+        {
+            return Ok(None);
+        }
+        let origin = origin(&self.extension.id);
+        let popup = self.connection.until(|targets| {
+            let is_new = |target: &super::targets::Target| {
+                target.number >= first_new && !target.kind.ends_with("worker")
+            };
+            let loaded = targets.contexts(&origin).find(|(_, target, _)| is_new(target));
+            let has_closed = targets.count > first_new
+                && !targets.attached.values().any(|target| target.number >= first_new);
+            (loaded.is_some() || has_closed).then(|| loaded.map(|(session, ..)| session.to_owned()))
+        })?;
+        let Some(popup) = popup.flatten() else { return Ok(None) };
+        self.evaluate(&popup, "new Promise((done) => document.readyState === 'complete' ? done() : addEventListener('load', () => done()))")?;
+        Ok(Some(popup))
+    }
+
+    /// In the protocol a tab is a target of its own, beside the page in it.
+    fn tab_target(&mut self, tab: &Value) -> Reply<Option<Value>> {
+        let all = self.connection.call(
+            BROWSER,
+            "Target.getTargets",
+            json!({ "filter": [{ "type": "tab" }] }),
+        )?;
+        for target in all["targetInfos"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|target| target["embedderData"]["tabActive"] == true)
+        {
+            let window = self.connection.call(
+                BROWSER,
+                "Browser.getWindowForTarget",
+                json!({ "targetId": target["targetId"] }),
+            )?;
+            if window["windowId"] == tab["windowId"] {
+                return Ok(Some(target["targetId"].clone()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+pub(super) fn key_events(key: &Key) -> [Action; 2] {
+    let text = match &*key.key {
+        _ if key.ctrl_key || key.alt_key => "",
+        "Enter" => "\r",
+        name if name.chars().count() > 1 => "",
+        character => character,
+    };
+    let modifiers =
+        u8::from(key.alt_key) | u8::from(key.ctrl_key) << 1 | u8::from(key.shift_key) << 3;
+    ["keyDown", "keyUp"].map(|kind| {
+        let event = json!({
+            "type": kind,
+            "key": key.key,
+            "code": key.code,
+            "windowsVirtualKeyCode": key.key_code,
+            "text": text,
+            "modifiers": modifiers,
+        });
+        ("Input.dispatchKeyEvent", event)
+    })
+}
+
+pub(super) fn click_events(Point { x, y }: Point) -> [Action; 2] {
+    ["mousePressed", "mouseReleased"].map(|kind| {
+        (
+            "Input.dispatchMouseEvent",
+            json!({ "type": kind, "x": x, "y": y, "button": "left", "clickCount": 1 }),
+        )
+    })
+}

@@ -1,0 +1,173 @@
+//! Follows Chromium's events to know its pages and workers, and what they log.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::browser::ConsoleMessage;
+
+#[derive(Default)]
+pub(super) struct Targets {
+    /// By session.
+    pub(super) attached: BTreeMap<String, Target>,
+    /// How many targets have ever been attached.
+    pub(super) count: usize,
+    /// Each with the origin of the context that it came from.
+    pub(super) console: Vec<(String, ConsoleMessage)>,
+    pub(super) heap_snapshot: String,
+}
+
+pub(super) struct Target {
+    pub(super) id: String,
+    /// `page`, `service_worker` and so on.
+    pub(super) kind: String,
+    /// The normal and the private profile each have one.
+    pub(super) profile: String,
+    /// The value of [`Targets::count`] before this one.
+    pub(super) number: usize,
+    /// The origin of each JavaScript context. A content script's is its extension's.
+    pub(super) contexts: BTreeMap<i64, String>,
+    is_stopped: bool,
+}
+
+/// Commands that an event calls for, whose answers do not matter.
+type Reactions = Vec<(&'static str, Value)>;
+
+impl Targets {
+    pub(super) fn is_running(&self, session: &str) -> bool {
+        self.attached.get(session).is_some_and(|target| !target.is_stopped)
+    }
+
+    /// The session, target and id of each context of an origin.
+    pub(super) fn contexts<'a>(
+        &'a self,
+        origin: &'a str,
+    ) -> impl Iterator<Item = (&'a str, &'a Target, i64)> {
+        self.attached.iter().flat_map(move |(session, target)| {
+            let own = target.contexts.iter().filter(move |(_, each)| each.starts_with(origin));
+            own.map(move |(&context, _)| (session.as_str(), target, context))
+        })
+    }
+
+    /// Gives the session that the reactions are for.
+    pub(super) fn note<'a>(&mut self, event: &'a Value) -> (&'a str, Reactions) {
+        let (method, details) = (text(&event["method"]), &event["params"]);
+        let session = text(&event["sessionId"]);
+        match method {
+            "Target.attachedToTarget" => {
+                let session = text(&details["sessionId"]);
+                return (session, self.attach(session, &details["targetInfo"]));
+            }
+            "Target.detachedFromTarget" => drop(self.attached.remove(text(&details["sessionId"]))),
+            "HeapProfiler.addHeapSnapshotChunk" => {
+                self.heap_snapshot.push_str(text(&details["chunk"]))
+            }
+            "Page.javascriptDialogOpening" => {
+                let accept = details["type"] == "beforeunload";
+                return (
+                    session,
+                    vec![("Page.handleJavaScriptDialog", json!({ "accept": accept }))],
+                );
+            }
+            "Runtime.consoleAPICalled" => {
+                let words: Vec<_> =
+                    details["args"].as_array().into_iter().flatten().map(describe).collect();
+                self.log(session, details, details["type"] == "error", words.join(" "));
+            }
+            "Runtime.exceptionThrown" => {
+                let details = &details["exceptionDetails"];
+                self.log(session, details, true, describe_exception(details));
+            }
+            _ => {
+                return (
+                    session,
+                    self.attached
+                        .get_mut(session)
+                        .map(|target| target.note(method, details))
+                        .unwrap_or_default(),
+                );
+            }
+        }
+        (session, Vec::new())
+    }
+
+    /// A new target is held until we listen to it, so that nothing that it logs is missed.
+    fn attach(&mut self, session: &str, info: &Value) -> Reactions {
+        let target = Target {
+            id: text(&info["targetId"]).to_owned(),
+            kind: text(&info["type"]).to_owned(),
+            profile: text(&info["browserContextId"]).to_owned(),
+            number: self.count,
+            contexts: BTreeMap::new(),
+            is_stopped: false,
+        };
+        self.count += 1;
+        self.attached.insert(session.to_owned(), target);
+        vec![
+            ("Runtime.enable", json!({})),
+            ("Page.enable", json!({})),
+            (
+                "Target.setAutoAttach",
+                auto_attach(json!([{ "type": "iframe" }, { "type": "worker" }])),
+            ),
+            ("Runtime.runIfWaitingForDebugger", json!({})),
+        ]
+    }
+
+    fn log(&mut self, session: &str, details: &Value, is_error: bool, text: String) {
+        let context = details["executionContextId"].as_i64().unwrap_or_default();
+        if let Some(origin) =
+            self.attached.get(session).and_then(|target| target.contexts.get(&context))
+        {
+            self.console.push((origin.clone(), ConsoleMessage { is_error, text }));
+        }
+    }
+}
+
+impl Target {
+    fn note(&mut self, method: &str, details: &Value) -> Reactions {
+        match method {
+            "Runtime.executionContextCreated" => {
+                let context = &details["context"];
+                self.contexts.extend(
+                    context["id"].as_i64().map(|id| (id, text(&context["origin"]).to_owned())),
+                );
+            }
+            "Runtime.executionContextDestroyed" => {
+                self.contexts.retain(|&id, _| details["executionContextId"] != id)
+            }
+            "Runtime.executionContextsCleared" => self.contexts.clear(),
+            // This is also how a service worker's suspension and waking are told.
+            "Inspector.targetCrashed" => {
+                self.contexts.clear();
+                self.is_stopped = true;
+            }
+            "Inspector.targetReloadedAfterCrash" => {
+                self.is_stopped = false;
+                return vec![("Runtime.runIfWaitingForDebugger", json!({}))];
+            }
+            _ => {}
+        }
+        Vec::new()
+    }
+}
+
+/// The parameters of `Target.setAutoAttach`.
+pub(super) fn auto_attach(filter: Value) -> Value {
+    json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter })
+}
+
+pub(super) fn describe_exception(details: &Value) -> String {
+    details.get("exception").map_or_else(|| text(&details["text"]).to_owned(), describe)
+}
+
+fn describe(object: &Value) -> String {
+    object["value"]
+        .as_str()
+        .or(object["description"].as_str())
+        .map_or_else(|| object["value"].to_string(), str::to_owned)
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
