@@ -18,9 +18,12 @@ function probeAlarms(probe, clock) {
   probe.wrapApi("alarms.onAlarm.addListener", (call, args) => (listeners.add(args[0]), call(args)));
   probe.wrapApi("alarms.onAlarm.removeListener", (call, args) => (listeners.delete(args[0]), call(args)));
 
-  /** The alarms in the clock, by name and time. @type {Map<string, string>} */
+  // A name may hold a marker, which a search of memory must not find here.
+  const backwards = (/** @type {unknown} */ name) => [...String(name)].reverse().join("");
+
+  /** For each alarm's name, the key of its timer in the clock. @type {Map<string, string>} */
   const keys = new Map();
-  const forget = (/** @type {unknown} */ name = "") => clock.timers.delete(keys.get(String(name)));
+  const forget = (/** @type {unknown} */ name = "") => clock.timers.delete(keys.get(backwards(name)));
 
   probe.wrapApi("alarms.create", (call, args) => {
     forget(args.find((arg) => typeof arg === "string") ?? "");
@@ -36,15 +39,15 @@ function probeAlarms(probe, clock) {
     const before = [...keys.values()];
     keys.clear();
     for (const alarm of current) {
-      const key = `${alarm.scheduledTime} ${alarm.name}`;
-      keys.set(alarm.name, key);
-      if (!before.includes(key)) clock.timers.set(key, timerFor(alarm));
+      const key = `${alarm.scheduledTime} ${backwards(alarm.name)}`;
+      keys.set(backwards(alarm.name), key);
+      if (!before.includes(key)) clock.timers.set(key, timerFor({ ...alarm, name: backwards(alarm.name) }));
     }
     for (const key of before) if (![...keys.values()].includes(key)) clock.timers.delete(key);
   };
 
   /**
-   * @param {browser.alarms.Alarm} alarm
+   * @param {browser.alarms.Alarm} alarm With its name backwards.
    * @returns {ProbeTimer}
    */
   function timerFor(alarm) {
@@ -55,13 +58,14 @@ function probeAlarms(probe, clock) {
       setAt: clock.ahead,
       repeats: period > 0,
       fire() {
+        const name = backwards(alarm.name);
         const scheduledTime = Math.min(timer.due, clock.now());
         timer.due = clock.now() + period;
         if (!timer.repeats) {
-          forget(alarm.name);
-          clear(alarm.name);
+          forget(name);
+          clear(name);
         }
-        for (const listener of listeners) listener({ ...alarm, scheduledTime });
+        for (const listener of listeners) listener({ ...alarm, name, scheduledTime });
       },
     };
     return timer;

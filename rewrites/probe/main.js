@@ -16,8 +16,14 @@ function startProbe(file, backwardNeedles) {
   const copyAlarms = probeAlarms(probe, clock);
   const [session] = probe.isContentScript ? [] : probe.namespaces("storage.session");
   const [rules] = probe.namespaces("declarativeNetRequest");
+  // Chromium keeps alarms on disk.
+  const [alarms] = location.protocol === "moz-extension:" ? probe.namespaces("alarms") : [];
   // Taken now, since the extension may put something else in their place.
-  const sessionReaders = [session?.get.bind(session, null), rules?.getSessionRules.bind(rules)];
+  const areas = {
+    storage: session?.get.bind(session, null),
+    rules: rules?.getSessionRules?.bind(rules),
+    alarms: alarms?.getAll.bind(alarms),
+  };
   probeInjection(probe, file);
   probeActivity(probe);
   probeMessages(probe, needles);
@@ -55,9 +61,9 @@ function startProbe(file, backwardNeedles) {
       return probe.takeActivity();
     },
 
-    /** The needles in what the browser holds in memory for the extension. */
-    async searchSession() {
-      return needles.find(await Promise.all(sessionReaders.map((read) => read?.())));
+    /** The needles in each area of memory that the browser keeps for the extension. */
+    searchAreas() {
+      return Promise.all(Object.entries(areas).map(async ([area, read]) => [area, needles.find(await read?.())]));
     },
   };
   Object.defineProperty(globalThis, "incognifyProbe", { value: commands });

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::files::stores_in;
-use super::record::{Holder, Record, Write};
+use super::record::{Area, Holder, Record, Write};
 use super::{Breach, Settings};
 use crate::browser::{Form, Liveness, Marker, Markers, Match, Mode};
 use crate::finding::{Evidence, Place, Store};
@@ -148,13 +148,18 @@ fn add_memory(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
             Holder::Page => "a page in a normal window".to_owned(),
             Holder::Object(Some(name)) => format!("the variable `{name}`"),
             Holder::Object(None) => "a live object".to_owned(),
-            Holder::Session => {
+            Holder::Area(area) => {
+                let (store, name) = match area {
+                    Area::Storage => (Store::Memory, "storage.session"),
+                    Area::Rules => (Store::Memory, "the session's rules"),
+                    Area::Alarms => (Store::Alarms, "the name of an alarm"),
+                };
                 let writes = record
                     .writes
                     .values()
-                    .filter(|write| write.store == Store::Memory && carries(write, marker));
+                    .filter(|write| write.store == store && carries(write, marker));
                 sites.extend(writes.map(|write| write.site.as_ref()));
-                "storage.session or the session's rules".to_owned()
+                name.to_owned()
             }
         };
         if sites.is_empty() {
@@ -176,6 +181,8 @@ fn may_cause(write: &Write, marker: Marker, file: &str) -> bool {
         Store::SessionFile => {
             &[Store::NetworkCache, Store::Cookies, Store::History, Store::Profile]
         }
+        // Firefox gives a bookmarked page its title and icon, even from a private window.
+        Store::Bookmarks => &[],
         _ => return stores.contains(&write.store) && carries(write, marker),
     };
     stores.iter().any(|store| *store == write.store || also_reached.contains(store))

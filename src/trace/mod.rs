@@ -99,3 +99,5 @@ pub(crate) fn observe(
         behaviour: record.behaviour,
     })
 }
+#[cfg(test)]
+mod tests;

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::Deserialize;
+
 use super::behaviour::Behaviour;
 use crate::browser::{Form, Marker, Sighting};
 use crate::finding::{Place, Store};
@@ -44,12 +46,20 @@ pub(super) struct Remembered {
 pub(super) enum Holder {
     /// Reachable from a variable of this name, if from any.
     Object(Option<String>),
-    /// `storage.session`, or the rules of the session.
-    Session,
+    Area(Area),
     /// Sent to a content script in a normal window.
     Message,
     /// Shown in a page or popup of a normal window.
     Page,
+}
+
+/// Memory that the browser keeps for an extension.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Area {
+    Storage,
+    Rules,
+    Alarms,
 }
 
 impl Record {

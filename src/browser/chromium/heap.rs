@@ -29,7 +29,7 @@ impl Snapshot {
             let edges = node.edges.iter().filter(|edge| {
                 edge.kind == "context" || (node.is_global() && edge.kind == "property")
             });
-            edges.map(|edge| (edge.to, edge.name))
+            edges.filter(|edge| edge.name != Some("this")).map(|edge| (edge.to, edge.name))
         });
         let objects =
             (0..nodes.len()).filter(|&node| matches!(nodes[node].kind, "object" | "closure"));

@@ -44,6 +44,8 @@ const SWITCHES: &[&str] = &[
     "--remote-debugging-pipe",
     "--enable-unsafe-extension-debugging",
     "--window-size=1280,900",
+    // Even if the extension closes the last window.
+    "--keep-alive-for-test",
     // Everything goes to the test web, and no name leads anywhere else.
     "--proxy-bypass-list=<-loopback>",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",

@@ -8,7 +8,7 @@ mod protocol;
 mod targets;
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
 use aho_corasick::AhoCorasick;
@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub(super) use self::launch::command;
-use self::protocol::{BROWSER, Connection, Pending};
+use self::protocol::{BROWSER, Connection, PATIENCE, Pending};
 use super::driver::{Choice, ConsoleMessage, Driver, Fault, Point, Reply, Retained};
 use super::process::Process;
 use super::{Key, Mode, Workspace};
@@ -87,7 +87,6 @@ impl Chromium {
 
     /// The session of an extension's service worker, once that is active and so gets events.
     fn started_worker(&mut self, id: &str) -> Reply<Option<String>> {
-        const IS_ACTIVE: &str = "globalThis.registration?.active?.state === 'activated'";
         let origin = origin(id);
         let worker = self.connection.until(|targets| {
             let mut workers =
@@ -95,11 +94,14 @@ impl Chromium {
             workers.next().map(|(session, ..)| session.to_owned())
         })?;
         let Some(worker) = worker else { return Ok(None) };
-        while self.connection.targets.is_running(&worker) {
-            if self.evaluate(&worker, IS_ACTIVE)? == true {
-                return Ok(Some(worker));
+        // A worker whose script threw is never given another state.
+        let deadline = Instant::now() + PATIENCE;
+        while Instant::now() < deadline {
+            match self.evaluate(&worker, "globalThis.serviceWorker?.state")?.as_str() {
+                Some("activated") => return Ok(Some(worker)),
+                Some("redundant") => break,
+                _ => thread::sleep(Duration::from_millis(5)),
             }
-            thread::sleep(Duration::from_millis(5));
         }
         Ok(None)
     }

@@ -15,6 +15,9 @@ use crate::browser::driver::{Fault, Reply};
 /// The session of the browser itself.
 pub(super) const BROWSER: &str = "";
 
+/// How long to wait for what an extension can keep from ever happening.
+pub(super) const PATIENCE: Duration = Duration::from_secs(20);
+
 pub(super) struct Connection {
     /// What the events so far say about the browser.
     pub(super) targets: Targets,
@@ -82,9 +85,9 @@ impl Connection {
         }
     }
 
-    /// Waits for what an extension can keep from ever happening, and so gives up after a while.
+    /// Waits until `find` finds something, or patience runs out.
     pub(super) fn until<T>(&mut self, find: impl Fn(&Targets) -> Option<T>) -> Reply<Option<T>> {
-        let deadline = Instant::now() + Duration::from_secs(20);
+        let deadline = Instant::now() + PATIENCE;
         while find(&self.targets).is_none() && Instant::now() < deadline {
             self.receive()?;
         }

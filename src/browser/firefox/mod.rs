@@ -74,22 +74,19 @@ impl Firefox {
         };
         firefox.execute(MOUNT_AGENT, &json!([]))?;
         firefox.call::<()>("start", json!([authority.certificate_base64()]))?;
+        // The newest window is the one that the agent has just opened for Marionette.
+        let windows = firefox.marionette.command("WebDriver:GetWindowHandles", &json!({}))?;
+        let anchor = windows.as_array().and_then(|windows| windows.last());
+        firefox
+            .marionette
+            .command("WebDriver:SwitchToWindow", &json!({ "handle": anchor, "focus": false }))?;
         Ok(firefox)
     }
 
     /// Calls one of the functions that the agent exports.
     fn call<T: DeserializeOwned>(&mut self, name: &str, arguments: Value) -> Reply<T> {
-        let mut answer = self.execute(
-            &format!("return {PARENT}.call(...arguments)"),
-            &json!([name, arguments.to_string()]),
-        )?;
-        loop {
-            if let Value::String(json) = answer {
-                return Ok(serde_json::from_str(&json)?);
-            }
-            // Marionette abandons a script when a dialog opens, and the agent then dismisses it.
-            answer = self.execute(&format!("return {PARENT}.lastAnswer"), &json!([]))?;
-        }
+        let answer = self.execute(CALL_AGENT, &json!([name, arguments.to_string()]))?;
+        Ok(serde_json::from_str(answer.as_str().unwrap_or_default())?)
     }
 
     fn execute(&mut self, script: &str, arguments: &Value) -> Reply<Value> {
@@ -209,7 +206,7 @@ const MOUNT_AGENT: &str = r#"
         .setSubstitution("incognify", Services.io.newFileURI(Services.dirsvc.get("UChrm", Ci.nsIFile)));
 "#;
 
-const PARENT: &str = r#"ChromeUtils.importESModule("resource://incognify/parent.sys.mjs")"#;
+const CALL_AGENT: &str = r#"return ChromeUtils.importESModule("resource://incognify/parent.sys.mjs").call(...arguments)"#;
 
 fn wait_for_port(process: &Process, file: &Path) -> io::Result<u16> {
     while !process.has_ended() {

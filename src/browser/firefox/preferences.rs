@@ -42,6 +42,8 @@ pub(super) fn user_js(proxy_port: u16, downloads: &Path) -> String {
         ("dom.min_background_timeout_value_without_budget_throttling", json!(4)),
         ("dom.timeout.enable_budget_timer_throttling", json!(false)),
         ("browser.sessionhistory.max_total_viewers", json!(0)),
+        // A private session ends when the scenario says so, not when the extension closes a tab.
+        ("browser.tabs.closeWindowWithLastTab", json!(false)),
         // A file that the user downloads is meant to stay, so it is kept out of the search.
         ("browser.download.folderList", json!(2)),
         ("browser.download.dir", json!(downloads.to_string_lossy())),

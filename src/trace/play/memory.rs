@@ -4,7 +4,7 @@ use super::Player;
 use crate::Error;
 use crate::browser::{Form, Marker, Match, Mode};
 use crate::trace::probe;
-use crate::trace::record::{Holder, Remembered};
+use crate::trace::record::{Area, Holder, Remembered};
 
 impl Player<'_> {
     pub(super) fn search_memory(&mut self) -> Result<(), Error> {
@@ -15,10 +15,12 @@ impl Player<'_> {
             self.remember_text(&retained.text, &Holder::Object(retained.holder));
         }
 
-        let search_session = probe::command("searchSession", ());
-        for answer in self.browser.drive(|driver| driver.evaluate_in_extension(&search_session))? {
-            let needles: Vec<usize> = serde_json::from_value(answer).unwrap_or_default();
-            self.remember(self.markers_of(&needles), &Holder::Session);
+        let search_areas = probe::command("searchAreas", ());
+        for answer in self.browser.drive(|driver| driver.evaluate_in_extension(&search_areas))? {
+            let areas: Vec<(Area, Vec<usize>)> = serde_json::from_value(answer).unwrap_or_default();
+            for (area, needles) in areas {
+                self.remember(self.markers_of(&needles), &Holder::Area(area));
+            }
         }
         Ok(())
     }

@@ -21,20 +21,16 @@ const PATIENCE = 20_000;
 const EXTENSION_HOST = "00000000-0000-4000-8000-000000000000";
 const EXTENSION_ORIGIN = `moz-extension://${EXTENSION_HOST}/`;
 
-let normalWindow;
+let wantsPrivate = false;
 let currentWindow;
 let extensionId;
 const consoleMessages = [];
 
-export let lastAnswer;
-
 /** Runs a command. JSON text goes in and out, since Marionette reads meaning into objects. */
-export function call(name, json) {
-  lastAnswer = Promise.resolve(commands[name](...JSON.parse(json))).then((value) =>
-    // Lone surrogates are not Unicode, and Rust refuses them.
-    JSON.stringify(value ?? null, (_, part) => (typeof part === "string" ? part.toWellFormed() : part)),
-  );
-  return lastAnswer;
+export async function call(name, json) {
+  const value = await commands[name](...JSON.parse(json));
+  // Lone surrogates are not Unicode, and Rust refuses them.
+  return JSON.stringify(value ?? null, (_, part) => (typeof part === "string" ? part.toWellFormed() : part));
 }
 
 export class IncognifyParent extends JSProcessActorParent {
@@ -44,8 +40,8 @@ export class IncognifyParent extends JSProcessActorParent {
 }
 
 const commands = {
-  start(certificate) {
-    normalWindow = currentWindow = Services.wm.getMostRecentWindow("navigator:browser");
+  async start(certificate) {
+    currentWindow = Services.wm.getMostRecentWindow("navigator:browser");
     Cc["@mozilla.org/security/x509certdb;1"].getService(Ci.nsIX509CertDB).addCertFromBase64(certificate, "C,,");
     Services.ppmm.sharedData.set("incognify:origin", EXTENSION_ORIGIN);
     Services.ppmm.sharedData.flush();
@@ -59,6 +55,10 @@ const commands = {
     });
     Services.console.registerListener(noteScriptError);
     Services.obs.addObserver((dialog) => lazy.setTimeout(() => dialog.close(), 0), "common-dialog-loaded");
+
+    // Marionette needs a window to run in, and Firefox one to stay alive. No extension can close this one.
+    const anchor = Services.ww.openWindow(null, "chrome://extensions/content/dummy.xhtml", "_blank", "chrome", null);
+    await until(() => anchor.location.protocol === "chrome:" && anchor.document.readyState === "complete");
   },
 
   /** Tells whether the extension has private access. */
@@ -80,15 +80,16 @@ const commands = {
   },
 
   async useWindow(isPrivate) {
-    currentWindow = isPrivate ? (privateWindows()[0] ?? (await openPrivateWindow())) : normalWindow;
+    wantsPrivate = isPrivate;
+    currentWindow = null;
     await focusPage();
   },
 
   async endPrivateSession() {
-    if (privateWindows().length === 0) return;
+    if (windows(true).length === 0) return;
     let ended = false;
     Services.obs.addObserver(() => (ended = true), "last-pb-context-exited");
-    privateWindows().forEach((window) => window.close());
+    windows(true).forEach((window) => window.close());
     if (!(await until(() => ended))) throw new Error("the private session did not end");
     await commands.useWindow(false);
   },
@@ -210,12 +211,13 @@ const extension = () => lazy.ExtensionParent.GlobalManager.getExtension(extensio
 const tabs = () => currentWindow.gBrowser;
 const systemPrincipal = () => Services.scriptSecurityManager.getSystemPrincipal();
 
-const privateWindows = () =>
+const windows = (isPrivate) =>
   [...Services.wm.getEnumerator("navigator:browser")].filter(
-    (window) => !window.closed && lazy.PrivateBrowsingUtils.isWindowPrivate(window),
+    (window) => !window.closed && lazy.PrivateBrowsingUtils.isWindowPrivate(window) === isPrivate,
   );
 
-const popup = () => currentWindow.document.querySelector("browser.webextension-popup-browser:not(.webextension-preload-browser)");
+const POPUP = "browser.webextension-popup-browser:not(.webextension-preload-browser)";
+const popup = () => (currentWindow.closed ? null : currentWindow.document.querySelector(POPUP));
 
 const isShown = (browser) =>
   browser.closest("panel").state === "open" &&
@@ -246,19 +248,24 @@ async function installFile(file) {
   }
 }
 
-async function openPrivateWindow() {
+async function openWindow(isPrivate) {
   const blank = Cc["@mozilla.org/supports-string;1"].createInstance(Ci.nsISupportsString);
   blank.data = "about:blank";
-  const window = Services.ww.openWindow(null, normalWindow.location.href, "_blank", "chrome,dialog=no,all,private", blank);
+  const features = `chrome,dialog=no,all,${isPrivate ? "private" : "non-private"}`;
+  const window = Services.ww.openWindow(null, "chrome://browser/content/browser.xhtml", "_blank", features, blank);
   if (!(await until(() => window.gBrowserInit?.delayedStartupFinished, 3 * PATIENCE))) {
-    throw new Error("the private window did not open");
+    throw new Error("a window did not open");
   }
   return window;
 }
 
 async function focusPage() {
   // The extension may have closed the window, or opened one of its own over it.
-  if (currentWindow.closed) currentWindow = privateWindows()[0] ?? (await openPrivateWindow());
+  if (currentWindow?.closed ?? true) {
+    // In permanent private mode there is no normal window, and asking for one opens a private one.
+    const isPrivate = wantsPrivate || lazy.PrivateBrowsingUtils.permanentPrivateBrowsing;
+    currentWindow = windows(isPrivate)[0] ?? (await openWindow(isPrivate));
+  }
   if (Services.focus.activeWindow !== currentWindow) {
     currentWindow.focus();
     await until(() => Services.focus.activeWindow === currentWindow);

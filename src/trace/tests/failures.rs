@@ -1,0 +1,70 @@
+//! A run that proves nothing is an error, and never a clean result.
+
+use super::*;
+use crate::ErrorKind;
+
+#[track_caller]
+fn check_error(manifest_fields: &str, settings: &Settings, kind: ErrorKind, expected: &str) {
+    let fixture = format!(
+        "--- manifest.json\n{{ \"name\": \"x\", \"version\": \"1\", {manifest_fields} }}\n--- broken.js\nthrow new Error('at once');"
+    );
+    let error = observe(&package(&fixture), settings, &|_| {}).unwrap_err();
+    assert!(error.to_string().contains(expected), "{error}");
+    assert_eq!((error.kind(), error.next_step().is_some()), (kind, true));
+}
+
+#[test]
+fn a_missing_browser_is_an_error_of_its_own_kind() {
+    let settings =
+        Settings { executable: Some("/no/such/firefox".into()), ..Settings::new(Browser::Firefox) };
+    check_error(r#""manifest_version": 2"#, &settings, ErrorKind::NoBrowser, "/no/such/firefox");
+}
+
+#[test]
+fn a_browser_that_ends_or_runs_out_of_time_is_an_error() {
+    for browser in [Browser::Firefox, Browser::Chromium] {
+        let settings = Settings { executable: Some("false".into()), ..Settings::new(browser) };
+        check_error(
+            r#""manifest_version": 3"#,
+            &settings,
+            ErrorKind::Browser,
+            "ended unexpectedly",
+        );
+        let settings = Settings { timeout: Duration::ZERO, ..Settings::new(browser) };
+        check_error(
+            r#""manifest_version": 3"#,
+            &settings,
+            ErrorKind::Browser,
+            "did not finish within 0 s",
+        );
+    }
+}
+
+#[test]
+fn an_extension_without_private_access_is_an_error() {
+    let fields = r#""manifest_version": 2, "incognito": "not_allowed""#;
+    check_error(
+        fields,
+        &Settings::new(Browser::Firefox),
+        ErrorKind::Browser,
+        "no access to private windows",
+    );
+}
+
+#[test]
+fn an_extension_that_does_not_load_is_an_error() {
+    let fields = r#""manifest_version": 2, "content_scripts": [{ "js": [] }]"#;
+    check_error(
+        fields,
+        &Settings::new(Browser::Firefox),
+        ErrorKind::Browser,
+        "\"matches\" is required",
+    );
+    let fields = r#""manifest_version": 3, "background": { "service_worker": "broken.js" }"#;
+    check_error(
+        fields,
+        &Settings::new(Browser::Chromium),
+        ErrorKind::Browser,
+        "did not start: Error: at once",
+    );
+}

@@ -1,0 +1,91 @@
+//! Every kind of sink, context, trigger and disguise is traced to its line.
+
+use super::*;
+
+#[test]
+fn firefox_blames_each_line_that_keeps_private_data() {
+    let observation = check(
+        include_str!("fixtures/firefox-sinks.txt"),
+        &Settings::new(Browser::Firefox),
+        &[Store::Memory],
+    );
+    assert_eq!(
+        evidence(&observation, Store::StorageSync, |each| &each.form),
+        ["SHA-256", "base64"]
+    );
+    assert_eq!(
+        evidence(&observation, Store::Memory, |each| &each.found_in),
+        [
+            "a message to a normal page",
+            "storage.session",
+            "the name of an alarm",
+            "the variable `titles`"
+        ]
+    );
+    assert_eq!(observation.errors, BTreeSet::new());
+}
+
+#[test]
+fn chromium_blames_each_line_that_keeps_private_data() {
+    let observation = check(
+        include_str!("fixtures/chromium-sinks.txt"),
+        &Settings::new(Browser::Chromium),
+        &[Store::Memory],
+    );
+    assert_eq!(
+        evidence(&observation, Store::Memory, |each| &each.found_in),
+        ["storage.session", "the variable `titles`"]
+    );
+    assert!(
+        evidence(&observation, Store::IndexedDb, |each| &each.found_in)[0].contains("IndexedDB/")
+    );
+    assert_eq!(observation.errors, BTreeSet::new());
+
+    // The import of the probe shares the first line of the worker.
+    let first_line = observation
+        .breaches
+        .iter()
+        .flat_map(|breach| &breach.site)
+        .find(|site| site.file == "worker.js");
+    assert_eq!(first_line.map(|site| (site.line, site.column)), Some((1, 44)));
+}
+
+#[test]
+fn in_split_mode_only_extension_storage_is_shared() {
+    let fixture = r#"
+--- manifest.json
+{ "manifest_version": 3, "name": "x", "version": "1", "incognito": "split",
+  "permissions": ["tabs", "storage"], "background": { "service_worker": "worker.js", "type": "module" } }
+--- worker.js
+const seen = [];
+chrome.tabs.onUpdated.addListener(async (id, change, tab) => {
+  seen.push(tab.url);
+  await (await caches.open("seen")).put(`https://cache.example/${encodeURIComponent(tab.url)}`, new Response());
+  chrome.storage.local.set({ [tab.title]: true }); // breach: storage.local
+});
+"#;
+    check(fixture, &Settings::new(Browser::Chromium), &[]);
+}
+
+#[test]
+fn a_crash_keeps_what_the_extension_would_have_cleaned_up_even_unseen_by_the_probe() {
+    let fixture = r#"
+--- manifest.json
+{ "manifest_version": 3, "name": "x", "version": "1", "permissions": ["webRequest", "storage"],
+  "host_permissions": ["<all_urls>"], "background": { "scripts": ["background.js"] } }
+--- background.js
+const unseen = new Worker(["hid", "den.js"].join(""));
+browser.webRequest.onCompleted.addListener(({ url }) => {
+  browser.storage.local.set({ [url]: true }); // breach: storage.local
+  unseen.postMessage(url);
+}, { urls: ["<all_urls>"] });
+browser.windows.onRemoved.addListener(() => browser.storage.local.clear());
+--- hidden.js
+onmessage = ({ data }) => {
+  indexedDB.open(Math.random()).onupgradeneeded = ({ target }) => target.result.createObjectStore("s").put(1, data);
+};
+"#;
+    let settings = Settings { crash: true, ..Settings::new(Browser::Firefox) };
+    let observation = check(fixture, &settings, &[Store::IndexedDb]);
+    assert!(observation.breaches[0].evidence.iter().all(|each| !each.residue));
+}

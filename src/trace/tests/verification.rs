@@ -1,0 +1,74 @@
+//! A good patch passes, and each way of patching badly is named.
+
+use super::*;
+
+/// Counts visits by host, blocks a tracker, and has its content script show the count.
+const ORIGINAL: &str = r#"
+--- manifest.json
+{ "manifest_version": 2, "name": "x", "version": "1",
+  "permissions": ["<all_urls>", "storage", "webRequest", "webRequestBlocking"],
+  "background": { "scripts": ["background.js"] },
+  "content_scripts": [{ "matches": ["<all_urls>"], "js": ["content.js"] }] }
+--- background.js
+const counts = {};
+browser.webRequest.onBeforeRequest.addListener((request) => {
+  return { cancel: true };
+}, { urls: ["*://ads.tracker.example/*"] }, ["blocking"]);
+browser.runtime.onMessage.addListener(async ({ host }, { tab }) => {
+  counts[host] = (counts[host] ?? 0) + 1;
+  browser.storage.local.set({ counts }); // breach: storage.local
+  return counts[host] ?? 0;
+});
+setTimeout(() => { throw new Error(`a known error at ${Date.now()}`); });
+--- content.js
+browser.runtime.sendMessage({ type: "visit", host: location.host }).then((count) => {
+  if (count !== undefined) document.body.dataset.visits = count;
+});
+"#;
+
+#[test]
+fn patches_are_judged_against_the_original() {
+    let settings = Settings::new(Browser::Firefox);
+    let original = check(ORIGINAL, &settings, &[Store::Memory]);
+    let judge = |edits: &[(&str, &str)]| {
+        let patched =
+            edits.iter().fold(ORIGINAL.to_owned(), |text, (old, new)| text.replacen(old, new, 1));
+        compare(&original, &run(&patched, &settings))
+    };
+
+    let good = judge(&[("counts[host] =", "\nif (!tab.incognito) counts[host] =")]);
+    assert_eq!(
+        (good.breaches_left, good.regressions, good.private_losses),
+        (vec![], vec![], vec![])
+    );
+
+    let guards_the_write = judge(&[("browser.storage", "if (!tab.incognito) browser.storage")]);
+    let stores: Vec<_> = guards_the_write.breaches_left.iter().map(|breach| breach.store).collect();
+    assert_eq!(stores, [Store::StorageLocal, Store::Memory]);
+
+    let breaks_everything = judge(&[
+        ("return { cancel", "if (!request.incognito) return { cancel"),
+        ("counts[host] =", "if (tab.incognito) return; counts[host] ="),
+        ("browser.storage.local.set({ counts })", "setTimeout(() => missing())"),
+    ]);
+    assert_eq!(breaks_everything.breaches_left, []);
+    assert_eq!(
+        breaks_everything.regressions,
+        [
+            "storage.local no longer gets the host name of the normal window in phase 1",
+            "storage.local no longer gets the host name of the normal window in phase 3",
+            "storage.local no longer gets the host name of the normal window in phase 4",
+            "the extension raises a new error: ReferenceError: missing is not defined",
+        ]
+    );
+    let losses =
+        breaks_everything.private_losses.iter().map(|loss| format!("{:?}: {loss}", loss.kind));
+    assert_eq!(
+        losses.collect::<Vec<_>>(),
+        [
+            "Blocking: https://ads.tracker.example/pagead/conversion.js is no longer blocked or redirected in a private window",
+            r#"Answer: the message {type: "visit", host} from a private window is no longer answered"#,
+            "PageChange: private pages no longer get <body data-visits>",
+        ]
+    );
+}
