@@ -83,12 +83,17 @@ incognify.createOverlay = (layers, persist) => {
   function announce(changes, area) {
     for (const observer of observers) observer(changes, area);
     const message = { incognifyChanges: changes, area };
-    for (const [name, { value: frame }] of layerOf("watchers")) {
+    for (const [name, watcher] of layerOf("watchers")) {
+      const frame = watcher.value;
       if (frame && !isOpenToContent(area)) continue;
       const sent = frame
         ? native.tabs.sendMessage(frame.tabId, message, { frameId: frame.frameId })
         : native.runtime.sendMessage(message);
-      sent.catch((error) => /Receiving end does not exist/.test(error.message) && layerOf("watchers").delete(name));
+      sent.catch((error) => {
+        const isGone = /Receiving end does not exist/.test(error.message);
+        // The frame's next page may have taken its place meanwhile.
+        if (isGone && layerOf("watchers").get(name) === watcher) layerOf("watchers").delete(name);
+      });
     }
   }
 

@@ -7,7 +7,7 @@ if (incognify.settings.added.includes("storage")) {
   incognify.adapt(/^storage$/, () => undefined);
 } else if (incognify.side === "normal" && !incognify.hidesReservedKeys) {
   incognify.hidesReservedKeys = true;
-  const areas = incognify.settings.userSwitch ? "local|session" : "session";
+  const areas = incognify.settings.reservedAreas.join("|");
   const isVisible = (/** @type {string} */ key) => !key.startsWith("incognify:");
   const visible = (/** @type {object} */ items) =>
     Object.fromEntries(Object.entries(items).filter(([key]) => isVisible(key)));
@@ -21,8 +21,8 @@ if (incognify.settings.added.includes("storage")) {
         if (path.endsWith("get")) return args[0] == null ? call(null).then(visible) : call(...args);
         // Read first and put back afterwards, so that the clearing keeps its place among the extension's other calls.
         const area = incognify.nativeAt(path.replace(/\.clear$/, ""));
-        return Promise.all([area.get(["incognify:session", "incognify:off"]), call()]).then(([reserved]) =>
-          area.set(reserved),
+        return Promise.all([area.get(["incognify:session", "incognify:off", "incognify:menus"]), call()]).then(
+          ([reserved]) => area.set(reserved),
         );
       },
     { isAsync: true },

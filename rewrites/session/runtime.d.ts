@@ -29,6 +29,8 @@ interface Settings {
   switchPage: string | null;
   /** Whether pages and content scripts use the overlay. */
   servesStorage: boolean;
+  /** The storage areas in which the runtime has keys of its own. */
+  reservedAreas: string[];
   /** Whether the browser may suspend the background. */
   suspends: boolean;
   /** The files that a content script needs before it. */
@@ -85,6 +87,8 @@ interface Host {
   /** Whether it is certain that no private window is open. */
   isIdle(): boolean;
   post(slot: Slot, args: any[]): any;
+  /** The answer to a message whose session has ended. */
+  refuse(): Promise<never>;
   restart(): void;
   /** Whether a session is saved in storage.session while the background is suspended. */
   readonly snapshots: boolean;

@@ -6,6 +6,9 @@ if (incognify.side === "private" && !incognify.askOverlay) {
   /** By path. @type {Map<string, ReturnType<Runtime["createEvent"]>>} */
   const events = new Map();
   let isWatching = false;
+  let isInTouch = settings.browser === "chromium" || settings.suspends;
+  /** @type {Promise<void> | undefined} */
+  let contact;
 
   /** @param {StorageRequest} request */
   const ask = async (request) => {
@@ -13,11 +16,31 @@ if (incognify.side === "private" && !incognify.askOverlay) {
       const copy = structuredClone(request);
       return structuredClone(await (await incognify.overlay).serve(copy));
     }
+    if (!isInTouch) {
+      request = copyOf(request);
+      await (contact ??= makeContact());
+    }
     const { value, error } = await native.runtime.sendMessage({ incognifyStorage: request });
     if (error) throw new Error(error);
     return value;
   };
   incognify.askOverlay = ask;
+
+  /** A persistent background in Firefox listens once it has seen the private window. */
+  const makeContact = async () => {
+    const greeting = { incognifyStorage: { area: "local", method: "unchanged", argument: [] } };
+    for (let tries = 0; tries < 100 && !(await native.runtime.sendMessage(greeting).catch(() => {}))?.value; tries++) {
+      await new Promise((resolve) => setTimeout(resolve, 50));
+    }
+    isInTouch = true;
+  };
+
+  // A content script that passes on what a web page gives it must not open the storage to that page.
+  incognify.intercept(/^runtime\.sendMessage$/, (call, args) => {
+    if (args.some((argument) => argument?.incognifyStorage || argument?.incognifyChanges))
+      throw new Error("This message is reserved.");
+    return call(...args);
+  });
 
   /** Gives what the area would give back: only Firefox's local and session areas take more than JSON. */
   const asStored = (/** @type {string} */ area, /** @type {object} */ items) =>

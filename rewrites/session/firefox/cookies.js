@@ -14,6 +14,9 @@
 
   incognify.answer(/^cookies\.(get|getAll|set|remove)$/, (call, [details], path) => {
     if (incognify.side === "private") return call({ ...details, storeId: PRIVATE_STORE });
+    // The default is the caller's store, and a page on the normal side may be in a private window.
+    if (!details?.storeId && incognify.native.extension.inIncognitoContext)
+      return call({ ...details, storeId: "firefox-default" });
     if (sideOf(details?.storeId) === "normal") return call(details);
     return path === "cookies.getAll" ? [] : null;
   });

@@ -38,7 +38,9 @@ if (incognify.role === "host") {
       const { run } = await import("./private/session.js");
       return run(session, SNAPSHOT);
     })();
-    return (host.session = session);
+    host.session = session;
+    updateListener();
+    return session;
   };
 
   const end = () => {
@@ -50,6 +52,7 @@ if (incognify.role === "host") {
     ending = undefined;
     session.mailbox.close();
     incognify.slots.vacate();
+    updateListener();
     sweep();
   };
 
@@ -70,7 +73,11 @@ if (incognify.role === "host") {
       return settings.suspends && Boolean(native.storage?.session);
     },
     isIdle: () => hasLooked && !host.session,
-    post: (slot, args) => (isFromPastSession(slot.path, args) ? undefined : begin().mailbox.post(slot, args)),
+    post(slot, args) {
+      if (!isFromPastSession(slot.path, args)) return begin().mailbox.post(slot, args);
+      return /Message/.test(slot.path) ? host.refuse() : undefined;
+    },
+    refuse: () => Promise.reject(new Error("Could not establish connection. Receiving end does not exist.")),
     restart() {
       end();
       begin();
@@ -94,19 +101,25 @@ if (incognify.role === "host") {
     end();
   });
 
-  if (settings.servesStorage) {
-    native.runtime.onMessage.addListener((message, sender) => {
-      if (!message?.incognifyStorage || sender.tab?.incognito === false) return undefined;
-      if (isFromPastSession("runtime.onMessage", [sender]))
-        return Promise.resolve({ value: message.incognifyStorage.method === "unchanged" ? [] : {} });
-      return begin()
-        .overlay.then(({ serve }) => serve(message.incognifyStorage, sender))
-        .then(
-          (value) => ({ value }),
-          (error) => ({ error: error.message }),
-        );
-    });
-  }
+  /** @param {any} message @param {browser.runtime.MessageSender} sender */
+  const serveStorage = (message, sender) => {
+    if (!message?.incognifyStorage || sender.tab?.incognito === false) return undefined;
+    if (isFromPastSession("runtime.onMessage", [sender])) return host.refuse();
+    return begin()
+      .overlay.then(({ serve }) => serve(message.incognifyStorage, sender))
+      .then(
+        (value) => ({ value }),
+        (error) => ({ error: error.message }),
+      );
+  };
+
+  // With any listener here, senders are no longer told that nobody listens. So there is one only during a session,
+  // unless a message may be what wakes this page.
+  const updateListener = () => {
+    const isNeeded = settings.servesStorage && (settings.suspends || host.session);
+    native.runtime.onMessage[isNeeded ? "addListener" : "removeListener"](serveStorage);
+  };
+  if (settings.suspends) updateListener();
 
   lookForPrivateWindows().then(async (isAnyOpen) => {
     if (isAnyOpen) return begin();

@@ -75,6 +75,7 @@ incognify.createMailbox = () => {
     const offers = replies.get(sender) ?? replies.set(sender, []).get(sender);
     offers.push(
       hold(slot, (listener) => {
+        if (!view) return incognify.host.refuse();
         let hasReplied = false;
         /** @type {Listener} */
         let respond = () => {};

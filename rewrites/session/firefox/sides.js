@@ -8,7 +8,7 @@
   const ownOrigin = native.runtime.getURL("");
 
   /** @param {string} [url] */
-  const isPrivateInstance = (url) => Boolean(url?.startsWith(ownOrigin) && new URL(url).searchParams.has(PRIVATE_MARK));
+  const isPrivateInstance = (url) => Boolean(url?.startsWith(ownOrigin) && url.split(/[?&#]/).includes(PRIVATE_MARK));
   /** @param {Window} view @returns {boolean} */
   const isInPrivateInstance = (view) =>
     view !== top && (isPrivateInstance(view.location.href) || isInPrivateInstance(view.parent));

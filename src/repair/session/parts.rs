@@ -45,7 +45,8 @@ pub(super) fn choose(manifest: &Manifest, settings: &Settings) -> Choice {
     let injects_v2 = !manifest.is_version_3() && has_page_access(manifest);
     let switch = settings.user_switch;
     let storage_users = if storage { Everyone } else { Pages };
-    let key_readers = if switch || adds_storage { Everyone } else { Pages };
+    let key_readers =
+        if adds_storage || settings.reserved_areas.contains(&"local") { Everyone } else { Pages };
 
     // A later part wraps what an earlier one has changed.
     #[rustfmt::skip]
@@ -63,12 +64,14 @@ pub(super) fn choose(manifest: &Manifest, settings: &Settings) -> Choice {
         (part!("overlay.js"), if firefox { OnDemand } else { Background }, host || settings.serves_storage),
         (part!("chromium/worker.js"), Background, chromium && settings.serves_storage),
         (part!("storage.js"), storage_users, settings.serves_storage),
-        (part!("reserved-keys.js"), key_readers, switch || settings.suspends),
+        (part!("reserved-keys.js"), key_readers, !settings.reserved_areas.is_empty()),
         (part!("injected-scripts.js"), Pages, storage && (injects_v2 || may_use(&["scripting"]))),
         (part!("registered-scripts.js"), Pages, may_use(&["scripting", "userScripts"])),
         (part!("request-rules.js"), Pages, may_use(&USES_OVERLAY[3..])),
         (part!("history.js"), Pages, may_use(&["history"])),
         (part!("chromium/shared-state.js"), Pages, chromium && may_use(&["alarms", "contentSettings"])),
+        (part!("chromium/menus.js"), Pages, chromium && may_use(&["contextMenus"])),
+        (part!("chromium/toolbar.js"), Pages, chromium && declares(&["/action"])),
         (part!("firefox/cookies.js"), Pages, firefox && may_use(&["cookies"])),
         (part!("firefox/downloads.js"), Pages, firefox && may_use(&["downloads"])),
         (part!("firefox/menus.js"), Pages, firefox && may_use(&["menus", "contextMenus"])),

@@ -35,7 +35,9 @@ pub(super) struct Settings {
     #[serde(skip_deserializing)]
     pub(super) serves_storage: bool,
     #[serde(skip_deserializing)]
-    pub(super) suspends: bool,
+    pub(super) reserved_areas: Vec<&'static str>,
+    #[serde(skip_deserializing)]
+    suspends: bool,
     #[serde(skip_deserializing)]
     content_files: Vec<String>,
 }
@@ -44,7 +46,7 @@ pub(super) struct Settings {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Addition {
-    /// The permission, for the user's switch and for outliving a suspension.
+    /// The permission, for the runtime's own keys.
     Storage,
     /// One that only holds the overlay.
     Background,
@@ -64,7 +66,16 @@ impl Settings {
                 .help("choose the browser that the extension is made for, with `--browser`"));
         }
 
-        let serves_storage = options.user_switch
+        if browser == Browser::Firefox && has_background && forbids_own_frames(manifest) {
+            let message = "manifest.json: the content security policy forbids the frame in which \
+                           the private instance of the background would run";
+            return Err(Error::new(ErrorKind::Repair, message)
+                .help("add 'self' to its `frame-ancestors`, or use `--strategy guard`"));
+        }
+
+        let lists_menus = browser == Browser::Chromium && manifest.may_use("contextMenus");
+        let reserves_local = options.user_switch || lists_menus;
+        let serves_storage = reserves_local
             || parts::USES_OVERLAY.iter().any(|permission| manifest.may_use(permission));
         let adds_background = serves_storage && !has_background;
         let suspends = browser == Browser::Firefox
@@ -72,7 +83,7 @@ impl Settings {
         let options_page = manifest.path("/options_ui/page").or(manifest.path("/options_page"));
         let is_spanning = matches!(manifest.string("/incognito"), None | Some("spanning"));
         let additions = [
-            (Addition::Storage, (suspends || options.user_switch) && !manifest.may_use("storage")),
+            (Addition::Storage, (suspends || reserves_local) && !manifest.may_use("storage")),
             (Addition::Background, adds_background),
             (Addition::Options, options.user_switch && options_page.is_none()),
             (Addition::Split, browser == Browser::Chromium && is_spanning),
@@ -91,6 +102,10 @@ impl Settings {
             options_page: options_page.filter(|page| !is_panel(manifest, page)).map(absolute),
             switch_page: options.user_switch.then(|| absolute(switch_page)),
             serves_storage,
+            reserved_areas: [("local", reserves_local), ("session", suspends)]
+                .into_iter()
+                .filter_map(|(area, is_used)| is_used.then_some(area))
+                .collect(),
             suspends,
             content_files: Vec::new(),
         };
@@ -128,4 +143,13 @@ fn is_panel(manifest: &Manifest, page: &str) -> bool {
         "/sidebar_action/default_panel",
     ];
     PANELS.iter().any(|pointer| manifest.path(pointer).is_some_and(|panel| panel == page))
+}
+
+/// Firefox applies no other directive to an extension's own frames.
+fn forbids_own_frames(manifest: &Manifest) -> bool {
+    let policy = manifest.string("/content_security_policy");
+    let policy = policy.or(manifest.string("/content_security_policy/extension_pages"));
+    let policy = policy.unwrap_or_default().to_ascii_lowercase();
+    let sources = policy.split(';').find_map(|it| it.trim().strip_prefix("frame-ancestors"));
+    sources.is_some_and(|sources| !sources.split_whitespace().any(|source| source == "'self'"))
 }

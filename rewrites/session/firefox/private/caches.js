@@ -5,6 +5,9 @@
 /** @typedef {{ hidesNormal: boolean, entries: Map<string, Entry | null> }} Layer */
 /** @typedef {Map<string, Layer | null>} Changes By cache name. `null` marks what was deleted. */
 
+// Named through `window`, since the extension may have a global of the same name.
+const { caches } = window;
+
 /** @param {View} view @param {Changes} changes */
 export function createCaches(view, changes) {
   const keys = async () =>
@@ -45,7 +48,7 @@ export function createCaches(view, changes) {
 function createCache(view, { entries }, normal) {
   /** @param {RequestInfo} request @param {CacheQueryOptions} [options] */
   const addressOf = (request, options) =>
-    new URL(/** @type {Request} */ (request).url ?? request, view.location.href).href.replace(
+    new view.Request(/** @type {Request} */ (request).url ?? request).url.replace(
       options?.ignoreSearch ? /[?#].*/ : /#.*/,
       "",
     );

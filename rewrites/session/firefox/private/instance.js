@@ -19,10 +19,7 @@ export function startInstance(session, state) {
   };
 
   const frame = document.createElement("iframe");
-  const address = new URL(location.href);
-  address.search += `${address.search && "&"}${incognify.sides.PRIVATE_MARK}`;
-  frame.src = address.href;
-  frame.hidden = true;
+  frame.src = `${location.pathname}${location.search ? `${location.search}&` : "?"}${incognify.sides.PRIVATE_MARK}`;
   frame.addEventListener("load", () => session.mailbox.open(/** @type {View} */ (session.view), "private"), {
     once: true,
   });

@@ -3,6 +3,8 @@
 
 /** @param {View} view */
 export function isolateRequests(view) {
+  // Taken now, before the extension can use these names for something else.
+  const { URL, Event } = view;
   const realFetch = view.fetch.bind(view);
   /** @param {unknown} url */
   const isRemote = (url) => /^https?:/.test(new URL(String(url), view.location.href).protocol);
@@ -44,8 +46,8 @@ export function isolateRequests(view) {
         .fetch(url)
         .then((response) => response.blob())
         .then(
-          (image) => source.set.call(this, view.URL.createObjectURL(image)),
-          () => this.dispatchEvent(new view.Event("error")),
+          (image) => source.set.call(this, URL.createObjectURL(image)),
+          () => this.dispatchEvent(new Event("error")),
         );
     },
   });

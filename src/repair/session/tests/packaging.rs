@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use jsonc_parser::cst::CstObject;
 use serde_json::json;
 
 use crate::package::{MANIFEST, Package, path};
@@ -125,6 +126,17 @@ fn a_background_that_the_browser_would_not_run_is_refused() {
     let worker = Package::read(&corpus_folder().join("worker-visits/extension")).unwrap();
     let error = apply(&worker, &options(Browser::Firefox)).unwrap_err();
     assert_eq!(error.to_string(), "manifest.json declares no background that Firefox runs");
+}
+
+#[test]
+fn a_policy_that_forbids_the_private_instance_is_refused_and_not_loosened() {
+    for (ancestors, is_refused) in [("'none'", true), ("https://a.example 'self'", false)] {
+        let mut package = small(&[]);
+        let policy = format!("script-src 'self'; frame-ancestors {ancestors}");
+        let edit = |it: &CstObject| drop(it.append("content_security_policy", policy.into()));
+        package.edit_manifest(edit).unwrap();
+        assert_eq!(apply(&package, &options(Browser::Firefox)).is_err(), is_refused);
+    }
 }
 
 fn options(browser: Browser) -> Options {

@@ -4,6 +4,9 @@
 import { copyOf, fail } from "./records.js";
 import { ObjectStore } from "./store.js";
 
+// Named through `window`, since the extension may have globals of the same names.
+const { Event, EventTarget } = window;
+
 /** An event target with `on…` handlers, whose error and abort events bubble. */
 export class Emitter extends EventTarget {
   /** @param {string[]} types @param {Emitter} [parent] */
