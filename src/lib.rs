@@ -3,6 +3,7 @@
 mod browser;
 mod error;
 mod finding;
+mod flow;
 mod package;
 mod platform;
 mod repair;

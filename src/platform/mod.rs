@@ -1,11 +1,16 @@
 //! What the browsers do: where extension code runs, and what its API calls mean for privacy.
 
+mod shape;
+mod sink;
+pub(crate) mod source;
 mod store;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::shape::{Content, Data, Shape};
+pub(crate) use self::sink::{Exemption, Sink};
 pub(crate) use self::store::Store;
 use crate::package::{Background, Manifest};
 

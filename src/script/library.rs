@@ -77,6 +77,24 @@ pub(crate) fn is_library(path: &str) -> bool {
         || named.filter_map(|name| stem.strip_prefix(name)).any(is_version_or_flavour)
 }
 
+/// A name is no proof, so a library is passed over only if it could not leak by itself: it names
+/// no extension API and no storage.
+pub(super) fn needs_no_reading(path: &str, code: &str) -> bool {
+    const WORDS: [&str; 8] =
+        ["chrome.", "chrome[", "browser.", "browser[", "Storage", "ndexedDB", "caches", "export "];
+    let names = |word: &str| {
+        // Prose in comments has "browser." too, but a space follows it.
+        memchr::memmem::find_iter(code.as_bytes(), word).any(|at| {
+            let next = code.as_bytes().get(at + word.len());
+            match word {
+                "chrome." | "browser." => next.is_some_and(u8::is_ascii_lowercase),
+                _ => true,
+            }
+        })
+    };
+    is_library(path) && !WORDS.into_iter().any(names)
+}
+
 fn is_version_or_flavour(suffix: &str) -> bool {
     let mut words = suffix.split(['.', '-', '_']);
     words.next() == Some("")

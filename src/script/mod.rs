@@ -1,9 +1,16 @@
 //! Finding, parsing and editing an extension's scripts.
 
+mod discover;
 mod edit;
 pub(crate) mod html;
 pub(crate) mod inject;
 mod library;
+mod parse;
+mod references;
+mod span;
 
+pub(crate) use self::discover::{Body, Realm, Script, Scripts, resolve};
 pub(crate) use self::edit::{Insertion, insert_all};
 pub(crate) use self::library::is_library;
+pub(crate) use self::parse::{Parsed, SyntaxError, parse};
+pub(crate) use self::span::{Span, line_and_column, line_start, offset_of};

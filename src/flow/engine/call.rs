@@ -1,0 +1,242 @@
+//! Calls: finding what is called, and with what.
+
+use super::{Arguments, Engine, Entry, Key};
+use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::ir::{Argument, Call, Expression};
+use crate::flow::names::Name;
+use crate::flow::value::{Fact, Thing, Value};
+use crate::script::Span;
+
+/// Bound functions and proxies can wrap themselves.
+const MAX_NESTING: u32 = 12;
+
+impl<'p> Engine<'p> {
+    pub(super) fn call_expression(&mut self, call: &'p Call) -> Value {
+        let (target, key) = match &call.callee {
+            Expression::Member(member) if call.this.is_none() && !call.is_new => {
+                (self.eval(&member.object), Some(self.eval(&member.key)))
+            }
+            callee => (self.eval(callee), None),
+        };
+        let this = call.this.as_ref().map_or(Thing::Nothing.into(), |this| self.eval(this));
+        let mut arguments = self.arguments(&call.arguments, call.span);
+        for argument in &mut arguments.positional {
+            let Some(settled) = self.settled(std::mem::take(argument)) else {
+                return Value::default();
+            };
+            self.note_escape(&settled);
+            *argument = settled;
+        }
+        let Some(target) = self.settled(target) else { return Value::default() };
+
+        let mut result = match key.map(|key| self.settled(key)) {
+            Some(Some(key)) => self.call_methods(&target, &key, &arguments, call.span),
+            Some(None) => return Value::default(),
+            None if call.is_new => self.construct(&target, &target, &arguments, call.span),
+            None => self.call(&target, &this, &arguments, call.span, Entry::Call),
+        };
+        if call.is_optional {
+            result.extend(target.facts().filter(|fact| fact.thing == Thing::Nothing));
+        }
+        if let [Argument { value: Expression::Text(name), .. }] = &*call.arguments {
+            result = self.as_setting(self.name(*name), result);
+        }
+        result.given(self.frame.known)
+    }
+
+    pub(super) fn arguments(&mut self, written: &'p [Argument], span: Span) -> Arguments {
+        let mut arguments = Arguments::default();
+        for argument in written {
+            let value = self.eval(&argument.value);
+            let added =
+                if argument.is_spread { self.spread(&value, span) } else { Arguments::of([value]) };
+            arguments.append(added);
+        }
+        arguments
+    }
+
+    pub(in crate::flow) fn call(
+        &mut self,
+        callee: &Value,
+        this: &Value,
+        arguments: &Arguments,
+        span: Span,
+        entry: Entry,
+    ) -> Value {
+        self.nested(|engine| {
+            let mut result = Value::default();
+            for fact in callee.facts() {
+                result.add_all(&engine.call_fact(fact, this, arguments, span, entry));
+            }
+            result
+        })
+    }
+
+    /// Calls the functions among `callbacks` for a built-in, which passes over anything else.
+    pub(in crate::flow) fn call_back(
+        &mut self,
+        callbacks: &Value,
+        arguments: impl IntoIterator<Item = Value>,
+        span: Span,
+        entry: Entry,
+    ) -> Value {
+        let functions = self.functions_in(callbacks);
+        self.call(&functions, &Thing::Unknown.into(), &Arguments::of(arguments), span, entry)
+    }
+
+    pub(in crate::flow) fn functions_in(&self, value: &Value) -> Value {
+        let is_function = |fact: &Fact| match fact.thing {
+            Thing::Object(object, _) => self.heap.kind(object).is_function(),
+            thing => matches!(thing, Thing::Api(_)),
+        };
+        value.facts().filter(is_function).collect()
+    }
+
+    /// `new callee(…)`, for an instance of `class`.
+    pub(in crate::flow) fn construct(
+        &mut self,
+        callee: &Value,
+        class: &Value,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        let mut result = Value::default();
+        for fact in callee.facts() {
+            let constructor = match fact.thing {
+                Thing::Nothing => continue,
+                Thing::Object(object, _) if self.heap.kind(object).is_function() => object,
+                _ => {
+                    result.add_all(&self.construct_builtin(fact, arguments, span));
+                    continue;
+                }
+            };
+            let instance = self.allocate(Kind::Plain, span.start, constructor.wrapping_add(16));
+            let instance = Value::from(self.reference(instance));
+            let class = if class.only() == callee.only() { &fact.into() } else { class };
+            let prototype = self.load(class, &Key::Named(Name::PROTOTYPE), span);
+            self.set_parent(&instance, &prototype);
+            let returned = self.call(&fact.into(), &instance, arguments, span, Entry::Call);
+            let is_object = |fact: &Fact| matches!(fact.thing, Thing::Object(..) | Thing::Api(_));
+            result.extend(returned.facts().filter(is_object));
+            if returned.is_empty() || !returned.facts().all(|fact| is_object(&fact)) {
+                result.add_all(&instance);
+            }
+        }
+        result
+    }
+
+    /// Runs a model that calls back into the engine, unless too many already have.
+    pub(in crate::flow) fn nested(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
+        if self.frame.nesting >= MAX_NESTING || self.steps >= self.budget {
+            return Value::default();
+        }
+        self.steps += 1;
+        self.frame.nesting += 1;
+        let result = body(self);
+        self.frame.nesting -= 1;
+        result
+    }
+
+    fn call_methods(
+        &mut self,
+        receivers: &Value,
+        key: &Value,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        let mut result = Value::default();
+        for key in self.keys(key) {
+            for receiver in receivers.facts().filter(|fact| fact.thing != Thing::Nothing) {
+                result.add_all(&self.call_method(receiver, &key, arguments, span));
+            }
+        }
+        result
+    }
+
+    fn call_method(
+        &mut self,
+        receiver: Fact,
+        key: &Key,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        let this = Value::from(receiver);
+        let method = match (receiver.thing, key) {
+            (Thing::Object(object, _), Key::Named(name)) => match self.heap.kind(object) {
+                Kind::Map | Kind::Promise | Kind::Channel => None,
+                Kind::Global(_) | Kind::Proxy => Some(self.load(&this, key, span)),
+                _ => self.find_method(receiver, object, *name, span),
+            },
+            (Thing::Api(_), Key::Named(name))
+                if matches!(&**self.names.text(*name), "call" | "apply" | "bind") =>
+            {
+                None
+            }
+            (Thing::Object(..) | Thing::Api(_), _) => Some(self.load(&this, key, span)),
+            _ => None,
+        };
+        match (method, key) {
+            (Some(method), _) => self.call(&method, &this, arguments, span, Entry::Call),
+            (None, Key::Named(name)) => self.builtin_method(receiver, *name, arguments, span),
+            (None, _) => self.builtin_method(receiver, Name::EMPTY, arguments, span),
+        }
+    }
+
+    /// `None` unless the extension's own code has given the object something to call.
+    fn find_method(
+        &mut self,
+        receiver: Fact,
+        object: ObjectId,
+        name: Name,
+        span: Span,
+    ) -> Option<Value> {
+        let found = self.lookup(receiver, object, name, span);
+        let is_callable = |thing: Thing| match thing {
+            Thing::Object(object, _) => self.heap.kind(object).is_function(),
+            thing => matches!(thing, Thing::Api(_) | Thing::Unknown),
+        };
+        let has_method = found.things().any(is_callable);
+        has_method.then_some(found)
+    }
+
+    fn call_fact(
+        &mut self,
+        callee: Fact,
+        this: &Value,
+        arguments: &Arguments,
+        span: Span,
+        entry: Entry,
+    ) -> Value {
+        let object = match callee.thing {
+            Thing::Object(object, _) => object,
+            Thing::Api(api) => return self.call_api(api, this, arguments, span),
+            Thing::Node(_) => return self.builtin_method(callee, Name::EMPTY, arguments, span),
+            Thing::Unknown => return self.call_unknown(&Value::default(), arguments, span),
+            _ => return Value::default(),
+        };
+        match self.heap.kind(object) {
+            Kind::Closure(closure) => {
+                self.heap.get(object, Name::INNER);
+                self.enter((callee, closure), this, arguments, span, entry)
+            }
+            Kind::Bound => {
+                let target = self.heap.get(object, Name::INNER);
+                let bound = self.spread(&callee.into(), span);
+                let mut all = Arguments { more: arguments.more.clone(), ..bound.skip(1) };
+                all.positional.extend(arguments.positional.iter().cloned());
+                self.call(&target.given(callee.path()), &bound.get(0), &all, span, entry)
+            }
+            Kind::Resolver(promise) => {
+                self.note_effect(span);
+                self.resolve(promise, &arguments.get(0).given(self.frame.known));
+                self.value(Thing::Nothing)
+            }
+            Kind::Post(channel) => self.post(channel, arguments, span),
+            Kind::Proxy => {
+                let target = self.heap.get(object, Name::INNER);
+                self.call(&target, this, arguments, span, entry)
+            }
+            _ => Value::default(),
+        }
+    }
+}

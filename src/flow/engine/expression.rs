@@ -1,0 +1,250 @@
+//! Expressions.
+
+use super::{Engine, Key};
+use crate::flow::heap::{Closure, Kind};
+use crate::flow::ir::{
+    Argument, Assign, AssignOperator, Branch, Class, Expression, FunctionIndex, Member, Property,
+};
+use crate::flow::names::Name;
+use crate::flow::value::{Fact, Thing, Value};
+use crate::script::Span;
+
+/// Keys and addresses are shorter. The limit stops a loop from building ever longer constants.
+const MAX_BUILT_TEXT: usize = 96;
+
+impl<'p> Engine<'p> {
+    pub(super) fn eval(&mut self, expression: &'p Expression) -> Value {
+        self.steps += 1;
+        let here = Span { end: self.frame.function.span.start, ..self.frame.function.span };
+        match expression {
+            Expression::Nothing => self.value(Thing::Nothing),
+            Expression::Bool(truth) => self.value(Thing::Bool(*truth)),
+            Expression::Number(number) => self.value(Thing::Number(*number)),
+            Expression::Text(symbol) => self.value(Thing::Text(self.name(*symbol))),
+            Expression::Plain => self.value(Thing::Plain),
+            Expression::Unknown => self.value(Thing::Unknown),
+            Expression::Variable(index) => self.read_variable(*index, here),
+            Expression::Global(symbol, span) => self.read_global(self.name(*symbol), *span),
+            Expression::GlobalObject => self.global_object(),
+            Expression::Function(index) => self.closure(*index).into(),
+            Expression::Array(at, items) => self.array(*at, items),
+            Expression::Object(at, properties) => {
+                let object = self.allocate(Kind::Plain, *at, 0);
+                self.define_all(self.reference(object), properties, Span { start: *at, end: *at });
+                self.reference(object).into()
+            }
+            Expression::Class(class) => self.class(class),
+            Expression::Member(member) => self.member(member),
+            Expression::Call(call) => self.call_expression(call),
+            Expression::Assign(assign) => self.assignment(assign),
+            Expression::Delete(member) => {
+                let (object, key) = (self.eval(&member.object), self.eval(&member.key));
+                self.remove(&object, &key);
+                self.value(Thing::Plain)
+            }
+            Expression::Has(member) => {
+                let (key, object) = (self.eval(&member.key), self.eval(&member.object));
+                self.contains(&object, Name::KEYS, &key)
+            }
+            Expression::Not(operand) => {
+                let operand = self.eval(operand);
+                self.not(&operand)
+            }
+            Expression::TypeOf(operand) => {
+                let operand = self.eval(operand);
+                self.type_of(&operand)
+            }
+            Expression::Compare(comparison, operands) => {
+                let (left, right) = (self.eval(&operands[0]), self.eval(&operands[1]));
+                self.compare(*comparison, &left, &right)
+            }
+            Expression::Concatenate(parts) => self.concatenate(parts),
+            Expression::Compute(operands) => {
+                let operands: Vec<_> = operands.iter().map(|operand| self.eval(operand)).collect();
+                self.computed_from(&operands)
+            }
+            Expression::Logical(logical) => self.logical(logical),
+            Expression::Conditional(branch) => self.conditional(branch),
+            Expression::Sequence(parts) => {
+                parts.iter().fold(Value::default(), |_, it| self.eval(it))
+            }
+            Expression::Await(operand) => {
+                let operand = self.eval(operand);
+                self.wait_for(&operand)
+            }
+            Expression::Yield(operand) => {
+                let operand = self.eval(operand);
+                if self.frame.function.is_generator {
+                    let generator = self.coroutine();
+                    self.heap.set(generator, Name::ENTRIES, &operand);
+                }
+                self.wait_for(&operand)
+            }
+            Expression::Import(at, address) => {
+                let address = self.eval(address);
+                let namespace = self.import(&address);
+                self.promise_of(&namespace, *at)
+            }
+        }
+    }
+
+    pub(super) fn member(&mut self, member: &'p Member) -> Value {
+        let (object, key) = (self.eval(&member.object), self.eval(&member.key));
+        let mut value = self.load_all(&object, &key, member.span);
+        if member.is_optional {
+            value.extend(object.facts().filter(|fact| fact.thing == Thing::Nothing));
+        }
+        value
+    }
+
+    pub(super) fn closure(&mut self, function: FunctionIndex) -> Fact {
+        let (script, realm, known) = (self.frame.script, self.frame.realm, self.frame.known);
+        let closure =
+            Closure { script, function, realm, scope: Some(self.frame.activation), known };
+        let object = self.allocate(Kind::Closure(closure), function, u32::MAX);
+        if let Kind::Closure(earlier) = &mut self.heap.object_mut(object).kind
+            && !known.includes(earlier.known)
+        {
+            earlier.known = earlier.known & known;
+            // Its callers depend on this hidden property, and so call it again.
+            self.heap.set(object, Name::INNER, &Thing::Number(i32::from(known.bits())).into());
+        }
+        self.reference(object)
+    }
+
+    /// What comes of an operator or a string method: private if any operand is.
+    pub(in crate::flow) fn computed_from(&self, operands: &[Value]) -> Value {
+        let mut result = Value::default();
+        for fact in operands.iter().flat_map(Value::facts) {
+            result.extend(match fact.thing {
+                Thing::Private(_) | Thing::Serialized(..) => Some(fact.becomes(fact.thing)),
+                Thing::Host(shape, subject) if shape.data(self.target.browser).is_some() => {
+                    fact.becomes(Thing::Private(subject)).given(fact.known)
+                }
+                Thing::Object(object, subject) if !self.heap.kind(object).is_function() => {
+                    Some(fact.becomes(Thing::Serialized(object, subject)))
+                }
+                _ => None,
+            });
+        }
+        result.add(Fact::new(Thing::Plain, self.frame.known));
+        result
+    }
+
+    fn concatenate(&mut self, parts: &'p [Expression]) -> Value {
+        let parts: Vec<_> = parts.iter().map(|part| self.eval(part)).collect();
+        if parts.iter().any(Value::is_empty) && self.settled(Value::default()).is_none() {
+            return Value::default();
+        }
+        let is_id = |part: &Value| part.only().and_then(Thing::id_subject).is_some();
+        let is_constant =
+            |part: &Value| matches!(part.only(), Some(Thing::Text(_) | Thing::Number(_)));
+        if !parts.iter().all(|part| is_constant(part) || is_id(part)) {
+            return self.computed_from(&parts);
+        }
+        // A key such as `tab-${id}` serves as the id does.
+        if let Some(id) = parts.iter().find(|part| is_id(part)) {
+            return id.clone();
+        }
+        let piece = |part: &Value| match part.only() {
+            Some(Thing::Text(name)) => self.names.text(name).to_string(),
+            Some(Thing::Number(number)) => number.to_string(),
+            _ => String::new(),
+        };
+        let text: String = parts.iter().map(piece).collect();
+        let is_text =
+            matches!(parts[0].only(), Some(Thing::Text(_))) && text.len() <= MAX_BUILT_TEXT;
+        if is_text { self.text(&text) } else { self.value(Thing::Plain) }
+    }
+
+    fn conditional(&mut self, branch: &'p Branch<Expression>) -> Value {
+        let test = self.eval(&branch.test);
+        let mut result = Value::default();
+        let Some(paths) = self.paths(test) else { return result };
+        self.either(paths, &branch.assigned, |this, holds| {
+            let value = this.eval(if holds { &branch.then } else { &branch.otherwise });
+            result.add_all(&value.given(this.frame.known));
+            true
+        });
+        result
+    }
+
+    fn assignment(&mut self, assign: &'p Assign) -> Value {
+        let mut value = self.eval(&assign.value);
+        if assign.operator != AssignOperator::Replace {
+            let old = self.read_target(&assign.target, assign.span);
+            value = match assign.operator {
+                AssignOperator::Combine => self.computed_from(&[old, value]),
+                _ => value.or(&old.facts().filter(|fact| fact.thing != Thing::Nothing).collect()),
+            };
+        }
+        self.assign(&assign.target, &value, assign.span);
+        value
+    }
+
+    fn array(&mut self, at: u32, items: &'p [Argument]) -> Value {
+        let items = self.arguments(items, Span { start: at, end: at });
+        self.array_of_arguments(&items, at, 0)
+    }
+
+    fn define_all(&mut self, object: Fact, properties: &'p [Property], span: Span) {
+        for property in properties {
+            let (key, value) = match property {
+                Property::Field(key, value) => (self.eval(key), self.eval(value)),
+                Property::Getter(key, function) => {
+                    (self.eval(key), self.accessor(*function, Thing::Getter))
+                }
+                Property::Setter(key, function) => {
+                    (self.eval(key), self.accessor(*function, Thing::Setter))
+                }
+                Property::Spread(source) => {
+                    let source = self.eval(source);
+                    self.copy_properties(object, &source, &[], span);
+                    continue;
+                }
+            };
+            for key in self.keys(&key) {
+                if matches!(key, Key::Named(name) if is_handler(self.names.text(name))) {
+                    self.note_escape(&value);
+                }
+                self.define(object, &key, &value, span);
+            }
+        }
+    }
+
+    fn accessor(&mut self, function: FunctionIndex, thing: fn(u32) -> Thing) -> Value {
+        let closure = self.closure(function).thing.object();
+        closure.map(|closure| thing(closure).into()).unwrap_or_default()
+    }
+
+    fn class(&mut self, class: &'p Class) -> Value {
+        let constructor = self.closure(class.constructor);
+        let span = self.frame.program.functions[class.constructor as usize].span;
+        let value = Value::from(constructor);
+        let prototypes = self.load(&value, &Key::Named(Name::PROTOTYPE), span);
+        if let Some((variable, parent)) = &class.parent {
+            let parent = self.eval(parent);
+            self.write_variable(*variable, &parent, span);
+            let inherited = self.load(&parent, &Key::Named(Name::PROTOTYPE), span);
+            self.set_parent(&value, &parent);
+            self.set_parent(&prototypes, &inherited);
+        }
+        for prototype in prototypes.facts() {
+            self.define_all(prototype, &class.methods, span);
+        }
+        self.define_all(constructor, &class.static_methods, span);
+        if let Some(name) = &class.name {
+            self.assign(name, &value, span);
+        }
+        if let Some(initializer) = class.initializer {
+            let initializer = self.closure(initializer).into();
+            self.call(&initializer, &value, &super::Arguments::default(), span, super::Entry::Call);
+        }
+        value
+    }
+}
+
+/// The name of a prop such as `onClick`, through which a framework takes a handler.
+fn is_handler(name: &str) -> bool {
+    name.strip_prefix("on").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
+}

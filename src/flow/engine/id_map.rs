@@ -1,0 +1,85 @@
+//! Tables keyed by tab or window id, with which extensions make a witness where an event has none.
+
+use super::Engine;
+use crate::flow::heap::ObjectId;
+use crate::flow::known::{Known, Subject};
+use crate::flow::names::Name;
+use crate::flow::value::{Fact, Thing, Value};
+use crate::script::Span;
+
+impl Engine<'_> {
+    /// `table[id]`. What it finds is about the same tab as `id`.
+    pub(super) fn load_by_id(&mut self, holder: Fact, table: ObjectId, id: Fact) -> Value {
+        let mut others = self.heap.get(table, Name::ANY).or(&self.heap.get(table, Name::ENTRIES));
+        if self.heap.kind(table).is_open() {
+            others.add_all(&self.values_of(holder, table, Span::default()));
+        }
+        let others = self.out_of(holder, others);
+        let entries = self.heap.get(table, Name::BY_ID);
+        let mut entries = self.out_of(holder, entries);
+        if entries.is_empty() && others.is_empty() {
+            return entries;
+        }
+        let mut missing = Known::NOTHING;
+        if id.thing.id_subject() == Some(Subject::Event) {
+            entries = self.current(&self.kept(entries));
+            match self.members(table, Name::KEYS) {
+                Some([absent, present]) => (missing, entries) = (absent, entries.given(present)),
+                // A tab that such a table does not have is one that no event has come from.
+                None if self.tells_mode(&entries) => missing = Known::normal(Subject::Event),
+                None => {}
+            }
+        }
+        entries.or(&others).or(&Value::of(Thing::Nothing, missing)).given(id.path())
+    }
+
+    /// Whether `needle` is among the keys or the entries, as `part` says, of the collections.
+    pub(in crate::flow) fn contains(
+        &mut self,
+        collections: &Value,
+        part: Name,
+        needle: &Value,
+    ) -> Value {
+        let either = Value::either_bool(self.frame.known);
+        if needle.only().and_then(Thing::id_subject) != Some(Subject::Event) {
+            return either;
+        }
+        let mut result = Value::default();
+        for thing in collections.things().filter(|thing| *thing != Thing::Nothing) {
+            let Some(table) = thing.object().filter(|it| !self.heap.kind(*it).is_open()) else {
+                return either;
+            };
+            if let Some(paths) = self.members(table, part) {
+                let flags =
+                    [false, true].map(|it| Fact::new(Thing::Flag(it), paths[usize::from(it)]));
+                result.extend(flags.into_iter().filter_map(|flag| flag.given(self.frame.known)));
+            } else if !self.heap.get(table, part).is_empty() {
+                result.add_all(&either);
+            }
+        }
+        result
+    }
+
+    /// What is known of a tab that is absent and of one that is present, if the ids in the table
+    /// are all of one mode.
+    fn members(&mut self, table: ObjectId, part: Name) -> Option<[Known; 2]> {
+        let ids = self.heap.get(table, part);
+        let ids = self.kept(ids);
+        let all_ids = !ids.is_empty() && ids.things().all(|thing| thing.id_subject().is_some());
+        let common = ids.implied().moved(Subject::Kept, Subject::Event);
+        let (private, normal) = (Known::private(Subject::Event), Known::normal(Subject::Event));
+        [[normal, private], [private, normal]]
+            .into_iter()
+            .find(|[_, present]| all_ids && common.includes(*present))
+    }
+
+    fn tells_mode(&mut self, entries: &Value) -> bool {
+        entries.things().any(|thing| match thing {
+            Thing::Flag(_) | Thing::Host(..) => true,
+            Thing::Object(entry, _) => {
+                self.heap.names(entry).into_iter().any(|name| self.heap.get(entry, name).has_flag())
+            }
+            _ => false,
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! Long-lived state: what the background made while it started, and so shares between events.
+//!
+//! Data that passes through it is no longer about the event being handled. That is why a guard
+//! round a write does not protect an object that an earlier, private event has added to.
+
+use super::Engine;
+use crate::flow::heap::ActivationId;
+use crate::flow::known::{Known, Subject};
+use crate::flow::trail::{Move, Trail};
+use crate::flow::value::{Fact, Thing, Value};
+use crate::script::Span;
+
+impl Engine<'_> {
+    /// Whether the variables of `owner` outlive the event being handled.
+    pub(in crate::flow) fn outlives_event(&self, owner: ActivationId) -> bool {
+        self.frame.is_event && !self.activations[owner as usize].is_event
+    }
+
+    pub(super) fn is_long_lived(&self, holder: Fact) -> bool {
+        match holder.thing {
+            Thing::Object(object, Subject::Event) | Thing::Serialized(object, Subject::Event) => {
+                self.frame.is_event && self.heap.object(object).is_lasting
+            }
+            _ => true,
+        }
+    }
+
+    /// A value as it goes into long-lived state at `span`.
+    pub(super) fn keep(&mut self, value: &Value, span: Span) -> Value {
+        let site = self.site(span);
+        let keep = |mut fact: Fact| {
+            if fact.thing.may_carry_data() && !self.is_kept(fact) {
+                fact.trail = self.trails.step(fact.trail, Move::Keep, site);
+            }
+            self.kept_fact(fact)
+        };
+        value.facts().map(keep).collect()
+    }
+
+    /// A value as it comes out of long-lived state.
+    pub(super) fn kept(&self, value: Value) -> Value {
+        let is_unchanged = |fact: Fact| fact.known == Known::NOTHING && self.is_kept(fact);
+        if value.facts().all(is_unchanged) {
+            return value;
+        }
+        value.facts().map(|fact| self.kept_fact(fact)).collect()
+    }
+
+    /// A value as it is read out of the object `holder`.
+    pub(in crate::flow) fn out_of(&mut self, holder: Fact, mut value: Value) -> Value {
+        if holder.trail != Trail::NONE {
+            let carry = |mut fact: Fact| {
+                if fact.thing.may_carry_data() && !self.is_kept(fact) {
+                    fact.trail = self.trails.inside(fact.trail, holder.trail);
+                }
+                fact
+            };
+            value = value.facts().map(carry).collect();
+        }
+        if self.is_long_lived(holder) {
+            value = self.kept(value.given(holder.sealed));
+        }
+        if holder.thing.subject() == Some(Subject::Current) {
+            value = self.current(&value);
+        }
+        value.given(holder.path())
+    }
+
+    /// A kept value that was looked up by the id of the event's tab, and so is about that tab.
+    pub(super) fn current(&self, value: &Value) -> Value {
+        let refresh = |fact: Fact| {
+            let thing = match fact.thing {
+                Thing::Object(..) | Thing::Serialized(..) if self.is_shared_object(fact) => {
+                    fact.thing
+                }
+                Thing::Object(..) | Thing::Serialized(..) => fact.thing.about(Subject::Current),
+                thing => thing.about(Subject::Event),
+            };
+            Fact { thing, known: fact.known.moved(Subject::Kept, Subject::Event), ..fact }
+        };
+        value.facts().map(refresh).collect()
+    }
+
+    fn is_kept(&self, fact: Fact) -> bool {
+        fact.thing.subject().is_none_or(|it| it == Subject::Kept) || self.is_shared_object(fact)
+    }
+
+    /// Such an object needs no mark: it is long-lived however it is reached.
+    fn is_shared_object(&self, fact: Fact) -> bool {
+        let (Thing::Object(object, _) | Thing::Serialized(object, _)) = fact.thing else {
+            return false;
+        };
+        self.heap.object(object).is_lasting
+    }
+
+    fn kept_fact(&self, fact: Fact) -> Fact {
+        let moved = |subject| fact.known.moved(subject, Subject::Kept);
+        let thing = fact.thing.about(Subject::Kept);
+        match fact.thing {
+            _ if self.is_shared_object(fact) => Fact::new(fact.thing, Known::NOTHING),
+            Thing::Object(_, Subject::Kept) | Thing::Serialized(_, Subject::Kept) => {
+                Fact { known: moved(Subject::Kept), ..fact }
+            }
+            Thing::Object(..) | Thing::Serialized(..) => {
+                Fact { thing, known: Known::NOTHING, sealed: fact.sealed | fact.path(), ..fact }
+            }
+            Thing::Flag(_) => {
+                let known = moved(Subject::Event) | moved(Subject::Listed) | moved(Subject::Kept);
+                Fact { known, ..fact }
+            }
+            _ => Fact { thing, known: fact.thing.subject().map(moved).unwrap_or_default(), ..fact },
+        }
+    }
+}

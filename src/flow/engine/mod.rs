@@ -1,0 +1,283 @@
+//! An abstract interpreter for a whole extension.
+//!
+//! It runs every realm's scripts, then every listener, on [abstract values](super::value), and runs
+//! a function again whenever something that it read has grown, until nothing grows. An *activation*
+//! is one function together with one class of calls to it.
+//!
+//! The children of this module are JavaScript's semantics. Built-ins and the browser's APIs are in
+//! [`super::model`].
+
+mod activation;
+mod call;
+mod condition;
+mod expression;
+mod id_map;
+mod lifetime;
+mod module;
+mod property;
+mod statement;
+mod variable;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(super) use self::activation::{Activation, Arguments, Entry, Inspection};
+pub(super) use self::property::Key;
+use super::heap::{ActivationId, Heap, Kind, ObjectId};
+use super::ir::{Function, Program};
+use super::known::{Known, Subject};
+use super::names::{Name, Names};
+use super::record::Record;
+use super::trail::{Site, Trails};
+use super::value::{Fact, Thing, Value};
+use super::{Target, model};
+use crate::platform::Context;
+use crate::script::{Body, Scripts, Span};
+
+/// The analysis gives up after this many steps, plus this many for each expression in the package.
+const BASE_BUDGET: u64 = 20_000_000;
+const BUDGET_PER_EXPRESSION: u64 = 200;
+
+pub(super) struct Engine<'p> {
+    pub(super) scripts: &'p Scripts<'p, Program>,
+    pub(super) target: Target,
+    pub(super) names: Names,
+    pub(super) heap: Heap,
+    pub(super) trails: Trails,
+    pub(super) activations: Vec<Activation>,
+    pub(super) realms: Vec<RealmState>,
+    pub(super) frame: Frame<'p>,
+    pub(super) record: Record,
+    pub(super) model: model::State,
+    /// The name of each symbol of each script.
+    symbols: Vec<Vec<Name>>,
+    vocabulary: Vocabulary,
+    contexts: activation::Contexts,
+    /// The object made at each place, by activation, offset and purpose.
+    allocations: FxHashMap<(ActivationId, u32, u32), ObjectId>,
+    /// The namespace of each import, by realm, script and index.
+    imports: FxHashMap<(u32, u32, u32), Value>,
+    /// The properties that data of unknown shape has been given.
+    opened: FxHashSet<(ObjectId, Name)>,
+    /// Activations that met an empty value, and wait for it.
+    waiting: Vec<ActivationId>,
+    steps: u64,
+    /// How many of the current evaluation's steps were spent in the functions that it called.
+    callee_steps: u64,
+    budget: u64,
+}
+
+pub(super) struct RealmState {
+    pub(super) context: Context,
+    pub(super) global: ObjectId,
+    /// The namespace object of each script that has started.
+    loaded: FxHashMap<u32, ObjectId>,
+}
+
+/// What the package's code says of names, wherever it says it.
+#[derive(Default)]
+struct Vocabulary {
+    assigned: FxHashSet<Name>,
+    globals: FxHashSet<Name>,
+    setters: FxHashSet<Name>,
+    /// `None` if literals give the name both `true` and `false`.
+    defaults: FxHashMap<Name, Option<bool>>,
+}
+
+/// The state of one evaluation of an activation.
+pub(super) struct Frame<'p> {
+    pub(super) activation: ActivationId,
+    pub(super) script: u32,
+    pub(super) realm: u32,
+    /// What holds on the path so far.
+    pub(super) known: Known,
+    /// False while a shared context starts.
+    pub(super) is_event: bool,
+    /// Tells apart the rounds of a loop that is evaluated once for each key.
+    pub(super) round: u32,
+    pub(super) inspection: Option<Inspection>,
+    program: &'p Program,
+    function: &'p Function,
+    /// The variables that only this function uses, by slot. `None` means "any value it ever had".
+    registers: Vec<Option<Value>>,
+    result: Value,
+    /// The states of its machine that have been jumped to.
+    states: Vec<(i32, Known)>,
+    /// How many evaluations this one is inside, and how many models are running in it.
+    depth: u32,
+    nesting: u32,
+}
+
+impl<'p> Engine<'p> {
+    pub(super) fn new(
+        scripts: &'p Scripts<'p, Program>,
+        target: Target,
+        idle: &'p Program,
+    ) -> Self {
+        let mut engine = Self {
+            scripts,
+            target,
+            names: Names::new(),
+            heap: Heap::default(),
+            trails: Trails::default(),
+            activations: Vec::new(),
+            realms: Vec::new(),
+            frame: Frame::idle(idle),
+            record: Record::default(),
+            model: model::State::default(),
+            symbols: Vec::new(),
+            vocabulary: Vocabulary::default(),
+            contexts: activation::Contexts::default(),
+            allocations: FxHashMap::default(),
+            imports: FxHashMap::default(),
+            opened: FxHashSet::default(),
+            waiting: Vec::new(),
+            steps: 0,
+            callee_steps: 0,
+            budget: BASE_BUDGET,
+        };
+        for script in &scripts.scripts {
+            engine.learn(if let Body::Read(program) = &script.body { program } else { idle });
+        }
+        for (index, realm) in scripts.realms.iter().enumerate() {
+            let global =
+                engine.heap.new_object(Kind::Global(index as u32), realm.context.is_shared());
+            let loaded = FxHashMap::default();
+            engine.realms.push(RealmState { context: realm.context, global, loaded });
+        }
+        engine
+    }
+
+    /// Returns whether the analysis finished within its budget.
+    pub(super) fn run(&mut self) -> bool {
+        for (index, realm) in self.scripts.realms.iter().enumerate() {
+            for &script in &realm.scripts {
+                self.load_script(index as u32, script as u32);
+            }
+            self.drain();
+        }
+        while self.steps < self.budget
+            && (self.stop_waiting() || self.call_idle_listeners() || self.call_escaped_closures())
+        {
+            self.drain();
+        }
+        self.steps < self.budget
+    }
+
+    pub(super) fn program(&self, script: u32) -> Option<&'p Program> {
+        match &self.scripts.scripts[script as usize].body {
+            Body::Read(program) => Some(program),
+            Body::Broken(_) | Body::Skipped => None,
+        }
+    }
+
+    pub(super) fn context(&self) -> Context {
+        self.realms[self.frame.realm as usize].context
+    }
+
+    pub(super) fn site(&self, span: Span) -> Site {
+        Site { activation: self.frame.activation, span }
+    }
+
+    /// `thing`, on the current path.
+    pub(super) fn value(&self, thing: Thing) -> Value {
+        Value::of(thing, self.frame.known)
+    }
+
+    pub(super) fn text(&mut self, text: &str) -> Value {
+        let name = self.names.of(text);
+        self.value(Thing::Text(name))
+    }
+
+    pub(super) fn reference(&self, object: ObjectId) -> Fact {
+        Fact::new(Thing::Object(object, Subject::Event), self.frame.known)
+    }
+
+    /// The object that this activation makes at offset `at`. `purpose` tells several apart.
+    pub(super) fn allocate(&mut self, kind: Kind, at: u32, purpose: u32) -> ObjectId {
+        let key = (self.frame.activation, at, purpose ^ self.frame.round.rotate_left(8));
+        let is_lasting = !self.frame.is_event;
+        *self.allocations.entry(key).or_insert_with(|| self.heap.new_object(kind, is_lasting))
+    }
+
+    /// An empty value may yet be filled, by a promise or a later event, and acting on it now would
+    /// pass a guard untested. So the activation waits until nothing else is left to do; after that
+    /// an empty value is an unknown one.
+    pub(super) fn settled(&mut self, value: Value) -> Option<Value> {
+        if !value.is_empty() {
+            return Some(value);
+        }
+        let activation = &mut self.activations[self.frame.activation as usize];
+        if activation.has_stopped_waiting {
+            return Some(self.value(Thing::Unknown));
+        }
+        if !std::mem::replace(&mut activation.is_waiting, true) {
+            self.waiting.push(self.frame.activation);
+        }
+        None
+    }
+
+    /// Whether some script declares a global of this name.
+    pub(super) fn declares(&self, name: Name) -> bool {
+        self.vocabulary.globals.contains(&name)
+    }
+
+    fn drain(&mut self) {
+        while let Some(activation) = self.heap.worklist.next().filter(|_| self.steps < self.budget)
+        {
+            self.evaluate(activation, None);
+        }
+    }
+
+    fn stop_waiting(&mut self) -> bool {
+        let waiting = std::mem::take(&mut self.waiting);
+        for &id in &waiting {
+            let activation = &mut self.activations[id as usize];
+            if std::mem::take(&mut activation.is_waiting) {
+                activation.has_stopped_waiting = true;
+                self.heap.worklist.wake(id);
+            }
+        }
+        !waiting.is_empty()
+    }
+
+    fn learn(&mut self, program: &Program) {
+        let names: Vec<_> =
+            program.symbols.iter().map(|text| self.names.of(text.clone())).collect();
+        let name = |symbol: &u32| names[*symbol as usize];
+        self.vocabulary.assigned.extend(program.assigned_names.iter().map(name));
+        self.vocabulary.globals.extend(program.globals.iter().map(name));
+        for (symbol, default) in &program.defaults {
+            let seen = self.vocabulary.defaults.entry(name(symbol)).or_insert(Some(*default));
+            seen.take_if(|seen| seen != default);
+        }
+        let size: u64 = program.functions.iter().map(|function| u64::from(function.size)).sum();
+        self.budget += size * BUDGET_PER_EXPRESSION;
+        self.symbols.push(names);
+    }
+
+    fn name(&self, symbol: u32) -> Name {
+        self.symbols[self.frame.script as usize][symbol as usize]
+    }
+}
+
+impl<'p> Frame<'p> {
+    /// The frame between evaluations. `program` has one empty function.
+    fn idle(program: &'p Program) -> Self {
+        Self {
+            activation: 0,
+            script: 0,
+            realm: 0,
+            known: Known::NOTHING,
+            is_event: false,
+            round: 0,
+            inspection: None,
+            program,
+            function: &program.functions[0],
+            registers: Vec::new(),
+            result: Value::default(),
+            states: Vec::new(),
+            depth: 0,
+            nesting: 0,
+        }
+    }
+}

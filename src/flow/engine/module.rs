@@ -1,0 +1,99 @@
+//! Loading scripts and modules into a realm.
+
+use super::{Engine, Key};
+use crate::flow::heap::{Closure, Kind, ObjectId};
+use crate::flow::ir::{Export, Symbol};
+use crate::flow::known::Known;
+use crate::flow::value::{Thing, Value};
+use crate::script::{Span, resolve};
+
+impl Engine<'_> {
+    /// Runs a script, once in each realm, and returns its namespace.
+    pub(super) fn load_script(&mut self, realm: u32, script: u32) -> Option<ObjectId> {
+        if let Some(&namespace) = self.realms[realm as usize].loaded.get(&script) {
+            return Some(namespace);
+        }
+        self.program(script)?;
+        let is_shared = self.realms[realm as usize].context.is_shared();
+        let namespace = self.heap.new_object(Kind::Plain, is_shared);
+        self.realms[realm as usize].loaded.insert(script, namespace);
+        let closure = Closure { script, function: 0, realm, scope: None, known: Known::NOTHING };
+        let top_level = self.start(closure, !is_shared);
+        self.heap.worklist.take(top_level);
+        self.evaluate(top_level, None);
+        Some(namespace)
+    }
+
+    /// Loads the scripts at `addresses`, as `import()` and `importScripts` do.
+    pub(in crate::flow) fn import(&mut self, addresses: &Value) -> Value {
+        let mut namespaces = Value::default();
+        for address in addresses.things() {
+            let namespace = match address {
+                Thing::Text(name) => self.namespace_at(&self.names.text(name).clone()),
+                _ => Thing::Unknown.into(),
+            };
+            namespaces.add_all(&namespace);
+        }
+        namespaces
+    }
+
+    pub(super) fn load_imports(&mut self) {
+        for module in 0..self.frame.program.imports.len() {
+            self.imported(module as u32);
+        }
+    }
+
+    /// Runs after the top level, which is evaluated again whenever an exported variable grows.
+    pub(super) fn publish_exports(&mut self) {
+        let namespace = self.realms[self.frame.realm as usize].loaded[&self.frame.script];
+        for export in &self.frame.program.exports {
+            match *export {
+                Export::Variable { name, variable } => {
+                    let value = self.read_variable(variable, Span::default());
+                    self.heap.set(namespace, self.name(name), &value);
+                }
+                Export::All(module) => {
+                    let source = self.imported(module);
+                    self.copy_properties(self.reference(namespace), &source, &[], Span::default());
+                }
+            }
+        }
+    }
+
+    pub(super) fn read_import(&mut self, module: u32, name: Option<Symbol>, span: Span) -> Value {
+        let namespace = self.imported(module);
+        let Some(name) = name.map(|name| self.name(name)) else { return namespace };
+        match namespace.facts().next().and_then(|fact| Some((fact, fact.thing.object()?))) {
+            // In a cycle of imports, the export may not be there yet: it is not undefined.
+            Some((fact, object)) => {
+                let value = self.heap.get(object, name);
+                self.out_of(fact, value)
+            }
+            None => self.load(&namespace, &Key::Named(name), span),
+        }
+    }
+
+    fn imported(&mut self, module: u32) -> Value {
+        let key = (self.frame.realm, self.frame.script, module);
+        if let Some(namespace) = self.imports.get(&key) {
+            return namespace.clone();
+        }
+        let program = self.frame.program;
+        let namespace =
+            self.namespace_at(&program.symbols[program.imports[module as usize] as usize]);
+        self.imports.insert(key, namespace.clone());
+        namespace
+    }
+
+    fn namespace_at(&mut self, address: &str) -> Value {
+        let scripts = self.scripts;
+        let from = &scripts.scripts[self.frame.script as usize].path;
+        let path = resolve(from, address, |path| scripts.index_of(path).is_some());
+        if let Some(library) = self.library_module(path.as_deref().unwrap_or(address)) {
+            return library;
+        }
+        let script = path.and_then(|path| scripts.index_of(&path));
+        let namespace = script.and_then(|script| self.load_script(self.frame.realm, script as u32));
+        namespace.map_or(Thing::Unknown, |namespace| self.reference(namespace).thing).into()
+    }
+}

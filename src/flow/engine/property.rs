@@ -1,0 +1,357 @@
+//! Reading and writing properties.
+
+use smallvec::SmallVec;
+
+use super::{Arguments, Engine, Entry};
+use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::known::Subject;
+use crate::flow::names::Name;
+use crate::flow::value::{Fact, Thing, Value};
+use crate::script::Span;
+
+/// How far a chain of prototypes, or the unknown shape of stored data, is followed.
+const MAX_PROTOTYPES: usize = 12;
+const MAX_OPEN_DEPTH: u8 = 3;
+
+#[derive(Debug, Clone)]
+pub(in crate::flow) enum Key {
+    Named(Name),
+    /// The id of a tab or window.
+    Id(Fact),
+    /// One that may be private data itself.
+    Data(Value),
+    Any,
+}
+
+impl Key {
+    pub(in crate::flow) fn value(&self) -> Value {
+        match self {
+            Self::Named(name) => Thing::Text(*name).into(),
+            Self::Id(id) => (*id).into(),
+            Self::Data(data) => data.clone(),
+            Self::Any => Thing::Plain.into(),
+        }
+    }
+}
+
+impl Engine<'_> {
+    pub(in crate::flow) fn keys(&mut self, value: &Value) -> SmallVec<[Key; 1]> {
+        let mut keys = SmallVec::new();
+        let (mut data, mut is_unknown) = (Value::default(), false);
+        for fact in value.facts() {
+            match fact.thing {
+                Thing::Text(name) | Thing::Api(name) => keys.push(Key::Named(name)),
+                Thing::Number(number) => keys.push(Key::Named(self.names.of_number(number))),
+                Thing::TabId(_) | Thing::WindowId(_) => keys.push(Key::Id(fact)),
+                Thing::Nothing if value.things().nth(1).is_some() => {}
+                thing if thing.may_carry_data() && self.seems_private(thing) => {
+                    drop(data.add(fact))
+                }
+                // An object may be given private data later, so it is recorded as a key too.
+                Thing::Object(..) | Thing::Serialized(..) => {
+                    data.add(fact);
+                    is_unknown = true;
+                }
+                // A key that was private, on a path where it is not, is still no constant.
+                Thing::Plain if fact.known.is_normal(Subject::Event) => drop(data.add(fact)),
+                _ => is_unknown = true,
+            }
+        }
+        let has_private = data.things().any(|thing| self.seems_private(thing));
+        keys.extend((is_unknown && !has_private).then_some(Key::Any));
+        keys.extend((!data.is_empty()).then_some(Key::Data(data)));
+        keys
+    }
+
+    pub(in crate::flow) fn load_all(&mut self, objects: &Value, key: &Value, span: Span) -> Value {
+        let mut value = Value::default();
+        let keys = self.keys(key);
+        let is_any = keys.iter().any(|key| matches!(key, Key::Any));
+        for key in keys.iter().filter(|key| !is_any || matches!(key, Key::Any | Key::Id(_))) {
+            value.add_all(&self.load(objects, key, span));
+        }
+        value
+    }
+
+    pub(in crate::flow) fn load(&mut self, objects: &Value, key: &Key, span: Span) -> Value {
+        let mut value = Value::default();
+        for holder in objects.facts() {
+            self.steps += 1;
+            value.add_all(&match holder.thing {
+                Thing::Object(object, _) => self.load_from(holder, object, key, span),
+                _ => self.load_builtin(holder, key, span),
+            });
+        }
+        match key {
+            Key::Named(name) => self.as_setting(*name, value),
+            _ => value,
+        }
+    }
+
+    pub(in crate::flow) fn field(&mut self, objects: &Value, name: &str, span: Span) -> Value {
+        let key = Key::Named(self.names.of(name));
+        self.load(objects, &key, span)
+    }
+
+    fn load_from(&mut self, holder: Fact, object: ObjectId, key: &Key, span: Span) -> Value {
+        let kind = self.heap.kind(object);
+        if kind == Kind::Proxy {
+            return self.load_through_proxy(holder, object, key, span);
+        }
+        let missing = Fact::new(Thing::Nothing, holder.path());
+        let name = match *key {
+            Key::Named(name) => name,
+            Key::Id(id) => return self.load_by_id(holder, object, id),
+            Key::Data(_) | Key::Any => {
+                return self.values_of(holder, object, span).or(&missing.into());
+            }
+        };
+        match (kind, name) {
+            (Kind::Closure(_), Name::PROTOTYPE) if !self.heap.has(object, name) => {
+                self.add_child(object, name, Kind::Plain);
+            }
+            (Kind::Array | Kind::Open { .. }, Name::LENGTH) => {
+                return missing.becomes(Thing::Plain).into();
+            }
+            (_, Name::PROTO) => {
+                return self.heap.get(object, Name::PARENT).or(&Thing::Unknown.into());
+            }
+            _ => self.open_up(object, name),
+        }
+        let mut value = self.lookup(holder, object, name, span);
+        if let Kind::Global(realm) = kind {
+            value = self.with_builtin_global(realm, name, value).given(holder.path());
+        } else if kind != Kind::Plain
+            && self.names.text(name).starts_with(|c: char| c.is_ascii_digit())
+        {
+            let entries =
+                self.heap.get(object, Name::ENTRIES).or(&self.heap.get(object, Name::ANY));
+            value.add_all(&self.out_of(holder, entries));
+            value.add(missing);
+        }
+        if value.is_empty() {
+            value = self.builtin_property(holder, kind, name);
+        }
+        if self.vocabulary.assigned.contains(&name) { self.as_mutable(value) } else { value }
+    }
+
+    /// An own or inherited property. Empty if there is none.
+    pub(in crate::flow) fn lookup(
+        &mut self,
+        holder: Fact,
+        object: ObjectId,
+        name: Name,
+        span: Span,
+    ) -> Value {
+        let mut found = self.heap.get(object, name);
+        if found.is_empty() {
+            found = self.inherited(object, name);
+        } else if found.things().all(Thing::is_constant)
+            && !self.heap.get(object, Name::ANY).is_empty()
+        {
+            // A write under an unknown key, as when stored settings replace their defaults.
+            found.extend(self.heap.get(object, Name::ANY).facts().filter(|fact| {
+                fact.thing.object().is_none_or(|object| self.heap.kind(object).is_open())
+                    && !matches!(fact.thing, Thing::Text(_))
+            }));
+        }
+        let found = self.out_of(holder, found);
+        self.run_getters(found, holder, span)
+    }
+
+    fn inherited(&mut self, object: ObjectId, name: Name) -> Value {
+        let mut found = Value::default();
+        let mut chain: SmallVec<[ObjectId; 4]> = SmallVec::from_slice(&[object]);
+        let mut next = 0;
+        while let Some(&link) = chain.get(next).filter(|_| next < MAX_PROTOTYPES) {
+            next += 1;
+            if found.add_all(&self.heap.get(link, name)) {
+                continue;
+            }
+            for parent in self.heap.get(link, Name::PARENT).things() {
+                match parent {
+                    Thing::Object(parent, _) if !chain.contains(&parent) => chain.push(parent),
+                    // Such as a class that extends Dexie.
+                    Thing::Api(api) if self.is_handle(api) => {
+                        drop(found.add_all(&self.api_member(api, name)))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        if found.is_empty() && !matches!(self.heap.kind(object), Kind::Global(_) | Kind::Array) {
+            for link in chain {
+                found.add_all(&self.heap.get(link, Name::ANY));
+            }
+            found
+                .extend((!found.is_empty()).then(|| Fact::new(Thing::Nothing, Default::default())));
+        }
+        found
+    }
+
+    fn run_getters(&mut self, value: Value, holder: Fact, span: Span) -> Value {
+        if !value.things().any(|thing| matches!(thing, Thing::Getter(_) | Thing::Setter(_))) {
+            return value;
+        }
+        let mut result = Value::default();
+        for fact in value.facts() {
+            match fact.thing {
+                Thing::Getter(getter) => {
+                    let (getter, none) = (self.reference(getter).into(), Arguments::default());
+                    result.add_all(&self.call(&getter, &holder.into(), &none, span, Entry::Call));
+                }
+                Thing::Setter(_) => {}
+                _ => drop(result.add(fact)),
+            }
+        }
+        result.given(holder.path())
+    }
+
+    /// The values of all its own properties, and its elements.
+    pub(in crate::flow) fn values_of(
+        &mut self,
+        holder: Fact,
+        object: ObjectId,
+        span: Span,
+    ) -> Value {
+        self.open_up(object, Name::ENTRIES);
+        let mut values = Value::default();
+        for name in self.heap.names(object).into_iter().filter(|name| name.is_enumerable()) {
+            self.steps += 1;
+            values.add_all(&self.heap.get(object, name));
+        }
+        let values = self.out_of(holder, values);
+        self.run_getters(values, holder, span)
+    }
+
+    /// Data of unknown shape has whatever is asked of it, and code may then add to that.
+    fn open_up(&mut self, object: ObjectId, name: Name) {
+        let Kind::Open { depth, is_stored } = self.heap.kind(object) else { return };
+        if !self.opened.insert((object, name)) {
+        } else if depth < MAX_OPEN_DEPTH {
+            self.add_child(object, name, Kind::Open { depth: depth + 1, is_stored });
+        } else {
+            self.heap.set(object, name, &Thing::Object(object, Subject::Event).into());
+        }
+    }
+
+    fn add_child(&mut self, object: ObjectId, name: Name, kind: Kind) {
+        let child = self.heap.new_object(kind, self.heap.object(object).is_lasting);
+        self.heap.set(object, name, &Thing::Object(child, Subject::Event).into());
+    }
+
+    /// `objects[key] = value`.
+    pub(in crate::flow) fn store_all(
+        &mut self,
+        objects: &Value,
+        key: &Value,
+        value: &Value,
+        span: Span,
+    ) {
+        for key in self.keys(key) {
+            for holder in objects.facts() {
+                self.steps += 1;
+                self.store(holder, &key, value, span);
+            }
+        }
+    }
+
+    pub(in crate::flow) fn store(&mut self, holder: Fact, key: &Key, value: &Value, span: Span) {
+        let Thing::Object(object, _) = holder.thing else {
+            return self.store_builtin(holder, key, value, span);
+        };
+        match (self.heap.kind(object), key) {
+            (Kind::Proxy, _) => return self.store_through_proxy(holder, object, key, value, span),
+            (Kind::Global(_), Key::Named(name)) => self.store_global(*name, value, span),
+            (Kind::Array, Key::Named(Name::LENGTH)) => {
+                return self.heap.object_mut(object).is_pruned = true;
+            }
+            (Kind::Open { .. }, Key::Named(name)) if self.names.text(*name).starts_with("on") => {
+                self.call_back(value, [Thing::Unknown.into()], span, Entry::Later);
+            }
+            (_, Key::Named(Name::PROTO)) => return self.set_parent(&holder.into(), value),
+            _ => {}
+        }
+        if let Key::Named(name) = *key {
+            if self.vocabulary.setters.contains(&name)
+                && self.run_setters(holder, object, name, value, span)
+            {
+                return;
+            }
+            // Unlike a property of a literal, it can be read before it is there.
+            if !self.heap.has(object, name) && name != Name::PROTOTYPE && !value.is_empty() {
+                self.heap.set(object, name, &Thing::Nothing.into());
+            }
+        }
+        self.define(holder, key, value, span);
+    }
+
+    /// Gives an object a property of its own, as a literal does.
+    pub(in crate::flow) fn define(&mut self, holder: Fact, key: &Key, value: &Value, span: Span) {
+        let Thing::Object(object, _) = holder.thing else { return };
+        let (name, key) = match key {
+            Key::Named(name) => (*name, None),
+            Key::Id(_) => (Name::BY_ID, Some(key.value())),
+            Key::Data(_) => (Name::ENTRIES, Some(key.value())),
+            Key::Any => (Name::ANY, Some(key.value())),
+        };
+        if value.things().any(|thing| matches!(thing, Thing::Setter(_))) {
+            self.vocabulary.setters.insert(name);
+        }
+        let is_long_lived = self.is_long_lived(holder);
+        for (name, value) in
+            [(name, value)].into_iter().chain(key.as_ref().map(|key| (Name::KEYS, key)))
+        {
+            let kept = is_long_lived.then(|| self.keep(value, span));
+            let value = kept.as_ref().unwrap_or(value);
+            if is_long_lived && name.is_hidden() {
+                self.record.growth(self.site(span), holder, name, value);
+            }
+            if value.things().any(|thing| self.seems_private(thing)) {
+                self.heap.object_mut(object).held_data = true;
+            }
+            self.heap.set(object, name, value);
+        }
+    }
+
+    fn run_setters(
+        &mut self,
+        holder: Fact,
+        object: ObjectId,
+        name: Name,
+        value: &Value,
+        span: Span,
+    ) -> bool {
+        let own = self.heap.get(object, name);
+        let found = if own.is_empty() { self.inherited(object, name) } else { own };
+        let setters = found.things().filter_map(|thing| match thing {
+            Thing::Setter(setter) => Some(self.reference(setter)),
+            _ => None,
+        });
+        let setters: Value = setters.collect();
+        self.call(&setters, &holder.into(), &Arguments::of([value.clone()]), span, Entry::Call);
+        !setters.is_empty()
+    }
+
+    pub(in crate::flow) fn set_parent(&mut self, objects: &Value, parent: &Value) {
+        let parent =
+            parent.things().filter(|thing| matches!(thing, Thing::Object(..) | Thing::Api(_)));
+        let parent = parent
+            .map(|thing| Fact::new(thing.about(Subject::Event), Default::default()))
+            .collect();
+        for object in objects.things().filter_map(Thing::object) {
+            self.heap.set(object, Name::PARENT, &parent);
+        }
+    }
+
+    /// `delete objects[key]`.
+    pub(in crate::flow) fn remove(&mut self, objects: &Value, key: &Value) {
+        if key.things().all(Thing::is_constant) {
+            return;
+        }
+        for object in objects.things().filter_map(Thing::object) {
+            self.heap.object_mut(object).is_pruned = true;
+            self.record.forgets_tabs |= key.things().any(|thing| thing.id_subject().is_some());
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Abstract memory. Cells only ever grow, and one that grows wakes the activations that read it.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::ir::FunctionIndex;
+use super::known::Known;
+use super::names::Name;
+use super::value::Value;
+
+pub(super) type ActivationId = u32;
+pub(super) type CellId = u32;
+pub(super) type ObjectId = u32;
+
+/// Up to this many properties, a search is quicker than a hash.
+const FEW_PROPERTIES: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Heap {
+    cells: Vec<Cell>,
+    objects: Vec<Object>,
+    /// The properties of objects that have more than a few.
+    index: FxHashMap<(ObjectId, Name), CellId>,
+    /// The activation that depends on whatever is read.
+    pub(super) reader: ActivationId,
+    pub(super) worklist: Worklist,
+}
+
+#[derive(Default)]
+struct Cell {
+    value: Value,
+    readers: SmallVec<[ActivationId; 4]>,
+}
+
+pub(super) struct Object {
+    pub(super) kind: Kind,
+    /// In order of first use. A property that was only read has an empty cell.
+    properties: SmallVec<[(Name, CellId); 4]>,
+    /// Made while a shared context started, so every event sees the same one.
+    pub(super) is_lasting: bool,
+    /// Private data was put in it. A hint for spending the budget, and no more.
+    pub(super) held_data: bool,
+    /// Some code takes entries out of it again.
+    pub(super) is_pruned: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Plain,
+    /// Also a set or an iterator.
+    Array,
+    Map,
+    Promise,
+    /// Its elements are what it yields, and it resolves to what it returns.
+    Generator,
+    /// Data of unknown shape, whose properties appear as they are read.
+    Open {
+        depth: u8,
+        is_stored: bool,
+    },
+    Closure(Closure),
+    Bound,
+    /// A function that resolves this promise.
+    Resolver(ObjectId),
+    Proxy,
+    /// The global object of this realm.
+    Global(u32),
+    /// An event for messages, whose elements are its listeners.
+    Channel,
+    /// A port's `postMessage`, which delivers to this channel.
+    Post(ObjectId),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Closure {
+    pub(super) script: u32,
+    pub(super) function: FunctionIndex,
+    pub(super) realm: u32,
+    /// The activation whose variables it sees. `None` for a script's top level.
+    pub(super) scope: Option<ActivationId>,
+    /// What was known where it was made.
+    pub(super) known: Known,
+}
+
+impl Kind {
+    pub(super) fn is_function(self) -> bool {
+        matches!(self, Self::Closure(_) | Self::Bound | Self::Resolver(_) | Self::Post(_))
+    }
+
+    pub(super) fn is_open(self) -> bool {
+        matches!(self, Self::Open { .. })
+    }
+}
+
+impl Heap {
+    pub(super) fn new_cell(&mut self) -> CellId {
+        self.cells.push(Cell::default());
+        self.cells.len() as CellId - 1
+    }
+
+    pub(super) fn read(&mut self, cell: CellId) -> Value {
+        let cell = &mut self.cells[cell as usize];
+        if cell.readers.last() != Some(&self.reader) {
+            if cell.readers.len() >= 16 && cell.readers.len() == cell.readers.capacity() {
+                cell.readers.sort_unstable();
+                cell.readers.dedup();
+                cell.readers.reserve(cell.readers.len());
+            }
+            cell.readers.push(self.reader);
+        }
+        cell.value.clone()
+    }
+
+    /// Reads without depending on the cell.
+    pub(super) fn peek(&self, cell: CellId) -> &Value {
+        &self.cells[cell as usize].value
+    }
+
+    pub(super) fn write(&mut self, cell: CellId, value: &Value) {
+        if self.cells[cell as usize].value.add_all(value) {
+            self.wake_readers(cell);
+        }
+    }
+
+    pub(super) fn new_object(&mut self, kind: Kind, is_lasting: bool) -> ObjectId {
+        let properties = SmallVec::new();
+        self.objects.push(Object {
+            kind,
+            properties,
+            is_lasting,
+            held_data: false,
+            is_pruned: false,
+        });
+        self.objects.len() as ObjectId - 1
+    }
+
+    pub(super) fn object(&self, object: ObjectId) -> &Object {
+        &self.objects[object as usize]
+    }
+
+    pub(super) fn object_mut(&mut self, object: ObjectId) -> &mut Object {
+        &mut self.objects[object as usize]
+    }
+
+    pub(super) fn kind(&self, object: ObjectId) -> Kind {
+        self.object(object).kind
+    }
+
+    pub(super) fn get(&mut self, object: ObjectId, name: Name) -> Value {
+        let cell = self.property(object, name);
+        self.read(cell)
+    }
+
+    pub(super) fn set(&mut self, object: ObjectId, name: Name, value: &Value) {
+        let cell = self.property(object, name);
+        if self.peek(cell).is_empty() && !value.is_empty() {
+            self.wake_enumerators(object);
+        }
+        self.write(cell, value);
+    }
+
+    pub(super) fn has(&self, object: ObjectId, name: Name) -> bool {
+        self.find(object, name).is_some_and(|cell| !self.peek(cell).is_empty())
+    }
+
+    /// The properties that have a value. The reader depends on there being no others.
+    pub(super) fn names(&mut self, object: ObjectId) -> Vec<Name> {
+        self.get(object, Name::KEYS);
+        let properties = self.object(object).properties.iter();
+        properties.filter(|(_, cell)| !self.peek(*cell).is_empty()).map(|(name, _)| *name).collect()
+    }
+
+    fn property(&mut self, object: ObjectId, name: Name) -> CellId {
+        if let Some(cell) = self.find(object, name) {
+            return cell;
+        }
+        let cell = self.new_cell();
+        let properties = &mut self.objects[object as usize].properties;
+        properties.push((name, cell));
+        if properties.len() > FEW_PROPERTIES {
+            self.index.insert((object, name), cell);
+        }
+        cell
+    }
+
+    fn find(&self, object: ObjectId, name: Name) -> Option<CellId> {
+        let properties = &self.object(object).properties;
+        let first = properties.iter().take(FEW_PROPERTIES).find(|(found, _)| *found == name);
+        match first {
+            Some((_, cell)) => Some(*cell),
+            None if properties.len() > FEW_PROPERTIES => self.index.get(&(object, name)).copied(),
+            None => None,
+        }
+    }
+
+    fn wake_enumerators(&mut self, object: ObjectId) {
+        if let Some(keys) = self.find(object, Name::KEYS) {
+            self.wake_readers(keys);
+        }
+    }
+
+    /// They subscribe again when they run.
+    fn wake_readers(&mut self, cell: CellId) {
+        for reader in self.cells[cell as usize].readers.drain(..) {
+            self.worklist.wake(reader);
+        }
+    }
+}
+
+/// The activations whose inputs have grown since they were last evaluated.
+#[derive(Default)]
+pub(super) struct Worklist {
+    queue: VecDeque<ActivationId>,
+    is_stale: Vec<bool>,
+}
+
+impl Worklist {
+    pub(super) fn wake(&mut self, activation: ActivationId) {
+        let index = activation as usize;
+        if self.is_stale.len() <= index {
+            self.is_stale.resize(index + 1, false);
+        }
+        if !std::mem::replace(&mut self.is_stale[index], true) {
+            self.queue.push_back(activation);
+        }
+    }
+
+    /// Returns whether the activation was stale. The caller then evaluates it.
+    pub(super) fn take(&mut self, activation: ActivationId) -> bool {
+        self.is_stale.get_mut(activation as usize).is_some_and(std::mem::take)
+    }
+
+    pub(super) fn next(&mut self) -> Option<ActivationId> {
+        loop {
+            let activation = self.queue.pop_front()?;
+            if self.take(activation) {
+                return Some(activation);
+            }
+        }
+    }
+}

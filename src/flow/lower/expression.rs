@@ -1,0 +1,298 @@
+//! Expressions.
+
+use swc_ecma_ast::{self as ast, AssignOp, BinaryOp, UnaryOp};
+
+use super::pattern::Binding;
+use super::{Lowerer, assign};
+use crate::flow::ir::{
+    Argument, Assign, AssignOperator, Branch, Call, Comparison, Expression, Logical,
+    LogicalOperator, Member, Property,
+};
+use crate::flow::model::library;
+use crate::script::Span;
+
+impl Lowerer<'_> {
+    pub(super) fn expression(&mut self, expression: &ast::Expr) -> Expression {
+        use ast::Expr;
+        self.current().size += 1;
+        match expression {
+            Expr::Ident(name) => self.name(name),
+            Expr::This(_) => self.this(),
+            Expr::Lit(literal) => self.literal(literal),
+            Expr::Paren(inner) => self.expression(&inner.expr),
+            Expr::Member(member) => self
+                .machine_value(expression)
+                .unwrap_or_else(|| Expression::Member(self.member(member, false))),
+            Expr::SuperProp(property) => self.super_property(property),
+            Expr::Call(call) => self.call(call),
+            Expr::New(new) => {
+                let callee = self.expression(&new.callee);
+                let call = self.invocation(new.span, callee, new.args.iter().flatten());
+                Expression::Call(Box::new(Call { is_new: true, ..call }))
+            }
+            Expr::OptChain(chain) => match &*chain.base {
+                ast::OptChainBase::Member(member) => Expression::Member(self.member(member, true)),
+                ast::OptChainBase::Call(call) => {
+                    let callee = self.expression(&call.callee);
+                    let call = self.invocation(chain.span, callee, &call.args);
+                    Expression::Call(Box::new(Call { is_optional: true, ..call }))
+                }
+            },
+            Expr::Fn(function) => self.function_expression(function),
+            Expr::Arrow(arrow) => Expression::Function(self.arrow(arrow)),
+            Expr::Class(class) => {
+                let name = class.ident.as_ref().map(|name| self.bind(name, Binding::Declare(0)));
+                self.class(name, &class.class)
+            }
+            Expr::Array(array) => {
+                let hole = || Argument { value: Expression::Nothing, is_spread: false };
+                let items = array.elems.iter();
+                let items = items.map(|it| it.as_ref().map_or_else(hole, |it| self.argument(it)));
+                Expression::Array(array.span.lo.0, items.collect())
+            }
+            Expr::Object(object) => {
+                let properties = object.props.iter().map(|property| self.property(property));
+                Expression::Object(object.span.lo.0, properties.collect())
+            }
+            Expr::Tpl(template) => self.template(template),
+            Expr::TaggedTpl(tagged) => Expression::Sequence(
+                [self.expression(&tagged.tag), self.template(&tagged.tpl)].into(),
+            ),
+            Expr::Unary(unary) => self.unary(unary),
+            Expr::Bin(binary) => self.binary(binary),
+            Expr::Update(update) => {
+                let (span, target) = (update.span.into(), self.target_expression(&update.arg));
+                let (value, operator) = (Expression::Plain, AssignOperator::Combine);
+                Expression::Assign(Box::new(Assign { span, target, value, operator }))
+            }
+            Expr::Assign(assignment) => self.assignment(assignment),
+            Expr::Cond(it) => {
+                let test = self.expression(&it.test);
+                let ((then, otherwise), assigned) =
+                    self.tracking(|this| (this.expression(&it.cons), this.expression(&it.alt)));
+                Expression::Conditional(Box::new(Branch { test, then, otherwise, assigned }))
+            }
+            Expr::Seq(it) => {
+                Expression::Sequence(it.exprs.iter().map(|it| self.expression(it)).collect())
+            }
+            Expr::Await(it) => Expression::Await(Box::new(self.expression(&it.arg))),
+            Expr::Yield(it) => {
+                let value = it.arg.as_ref().map_or(Expression::Nothing, |it| self.expression(it));
+                Expression::Yield(Box::new(value))
+            }
+            _ => Expression::Unknown,
+        }
+    }
+
+    pub(super) fn name(&mut self, name: &ast::Ident) -> Expression {
+        if name.sym == "arguments" && self.receiver != 0 {
+            self.implicit_variable(|function| &mut function.arguments)
+        } else if !self.parsed.is_global(name.ctxt) {
+            Expression::Variable(self.variable(name))
+        } else if name.sym == "undefined" {
+            Expression::Nothing
+        } else {
+            Expression::Global(self.symbol(&name.sym), name.span.into())
+        }
+    }
+
+    pub(super) fn member(&mut self, member: &ast::MemberExpr, is_optional: bool) -> Box<Member> {
+        let object = self.expression(&member.obj);
+        let key = match &member.prop {
+            ast::MemberProp::Ident(name) => Expression::Text(self.symbol(&name.sym)),
+            ast::MemberProp::PrivateName(name) => self.private_key(name),
+            ast::MemberProp::Computed(key) => self.expression(&key.expr),
+        };
+        Box::new(Member { span: member.span.into(), object, key, is_optional })
+    }
+
+    pub(super) fn key(&mut self, key: &ast::PropName) -> Expression {
+        match key {
+            ast::PropName::Ident(name) => Expression::Text(self.symbol(&name.sym)),
+            ast::PropName::Str(text) => self.string(text),
+            ast::PropName::Num(key) => number(key.value),
+            ast::PropName::Computed(key) => self.expression(&key.expr),
+            ast::PropName::BigInt(_) => Expression::Plain,
+        }
+    }
+
+    pub(super) fn private_key(&mut self, name: &ast::PrivateName) -> Expression {
+        self.text(format!("#{}", name.name))
+    }
+
+    pub(super) fn invocation<'n>(
+        &mut self,
+        span: swc_common::Span,
+        callee: Expression,
+        arguments: impl IntoIterator<Item = &'n ast::ExprOrSpread>,
+    ) -> Call {
+        let arguments = arguments.into_iter().map(|argument| self.argument(argument)).collect();
+        Call { span: span.into(), callee, this: None, arguments, is_new: false, is_optional: false }
+    }
+
+    fn call(&mut self, call: &ast::CallExpr) -> Expression {
+        if let Some(lowered) = self.machine_call(call).or_else(|| self.coroutine_call(call)) {
+            return lowered;
+        }
+        let (callee, is_on_super) = match &call.callee {
+            ast::Callee::Expr(callee) => (self.expression(callee), callee.is_super_prop()),
+            ast::Callee::Super(_) => (self.parent_class(), true),
+            ast::Callee::Import(_) => {
+                let address = call.args.first().map(|it| self.expression(&it.expr));
+                let address = Box::new(address.unwrap_or(Expression::Nothing));
+                return Expression::Import(call.span.lo.0, address);
+            }
+        };
+        let this = is_on_super.then(|| self.this());
+        Expression::Call(Box::new(Call { this, ..self.invocation(call.span, callee, &call.args) }))
+    }
+
+    fn argument(&mut self, argument: &ast::ExprOrSpread) -> Argument {
+        Argument { value: self.expression(&argument.expr), is_spread: argument.spread.is_some() }
+    }
+
+    pub(super) fn function_expression(&mut self, function: &ast::FnExpr) -> Expression {
+        let name = function.ident.as_ref().map(|name| self.bind(name, Binding::Declare(u32::MAX)));
+        let value = Expression::Function(self.function(&function.function));
+        match name {
+            Some(name) => assign(Span::of(function), name, value),
+            None => value,
+        }
+    }
+
+    fn literal(&mut self, literal: &ast::Lit) -> Expression {
+        match literal {
+            ast::Lit::Str(text) => self.string(text),
+            ast::Lit::Bool(it) => Expression::Bool(it.value),
+            ast::Lit::Null(_) => Expression::Nothing,
+            ast::Lit::Num(it) => number(it.value),
+            _ => Expression::Plain,
+        }
+    }
+
+    fn string(&mut self, literal: &ast::Str) -> Expression {
+        let text = literal.value.to_atom_lossy();
+        if let Some(signature) = library::signature(&text) {
+            self.current().signature = Some(signature);
+        }
+        Expression::Text(self.symbol(&text))
+    }
+
+    fn template(&mut self, template: &ast::Tpl) -> Expression {
+        let mut parts = Vec::new();
+        for (index, quasi) in template.quasis.iter().enumerate() {
+            parts.push(Expression::Text(self.symbol(&quasi.raw)));
+            parts.extend(template.exprs.get(index).map(|part| self.expression(part)));
+        }
+        if parts.len() == 1 { parts.remove(0) } else { Expression::Concatenate(parts.into()) }
+    }
+
+    fn property(&mut self, property: &ast::PropOrSpread) -> Property {
+        let property = match property {
+            ast::PropOrSpread::Spread(it) => return Property::Spread(self.expression(&it.expr)),
+            ast::PropOrSpread::Prop(property) => &**property,
+        };
+        match property {
+            ast::Prop::Shorthand(name) | ast::Prop::Assign(ast::AssignProp { key: name, .. }) => {
+                Property::Field(Expression::Text(self.symbol(&name.sym)), self.name(name))
+            }
+            ast::Prop::KeyValue(it) => {
+                let (key, value) = (self.key(&it.key), self.expression(&it.value));
+                if let (Expression::Text(name), Expression::Bool(default)) = (&key, &value) {
+                    self.program.defaults.push((*name, *default));
+                }
+                Property::Field(key, value)
+            }
+            ast::Prop::Method(it) => Property::Field(
+                self.key(&it.key),
+                Expression::Function(self.function(&it.function)),
+            ),
+            ast::Prop::Getter(it) => {
+                Property::Getter(self.key(&it.key), self.function(&it.function))
+            }
+            ast::Prop::Setter(it) => {
+                Property::Setter(self.key(&it.key), self.function(&it.function))
+            }
+        }
+    }
+
+    fn unary(&mut self, unary: &ast::UnaryExpr) -> Expression {
+        match (unary.op, self.expression(&unary.arg)) {
+            // How minifiers write `true`, `false` and `undefined`.
+            (UnaryOp::Bang, Expression::Number(number)) => Expression::Bool(number == 0),
+            (UnaryOp::Void, Expression::Number(_)) => Expression::Nothing,
+            (UnaryOp::Minus, Expression::Number(number)) => Expression::Number(-number),
+            (UnaryOp::Bang, operand) => Expression::Not(Box::new(operand)),
+            (UnaryOp::TypeOf, operand) => Expression::TypeOf(Box::new(operand)),
+            (UnaryOp::Void, operand) => Expression::Sequence([operand, Expression::Nothing].into()),
+            (UnaryOp::Delete, Expression::Member(member)) => Expression::Delete(member),
+            (_, operand) => Expression::Compute([operand].into()),
+        }
+    }
+
+    fn binary(&mut self, binary: &ast::BinExpr) -> Expression {
+        let left = self.expression(&binary.left);
+        let (right, assigned) = self.tracking(|this| this.expression(&binary.right));
+        let logical = |operator, left, right| {
+            Expression::Logical(Box::new(Logical { operator, left, right, assigned }))
+        };
+        let compare =
+            |comparison, left, right| Expression::Compare(comparison, Box::new([left, right]));
+        let not = |operand| Expression::Not(Box::new(operand));
+        match binary.op {
+            BinaryOp::LogicalAnd => logical(LogicalOperator::And, left, right),
+            BinaryOp::LogicalOr => logical(LogicalOperator::Or, left, right),
+            BinaryOp::NullishCoalescing => logical(LogicalOperator::IfNothing, left, right),
+            BinaryOp::EqEq | BinaryOp::EqEqEq => compare(Comparison::Equal, left, right),
+            BinaryOp::NotEq | BinaryOp::NotEqEq => not(compare(Comparison::Equal, left, right)),
+            BinaryOp::Lt => compare(Comparison::Less, left, right),
+            BinaryOp::GtEq => not(compare(Comparison::Less, left, right)),
+            BinaryOp::Gt => compare(Comparison::Greater, left, right),
+            BinaryOp::LtEq => not(compare(Comparison::Greater, left, right)),
+            BinaryOp::InstanceOf => compare(Comparison::Other, left, right),
+            BinaryOp::In => {
+                let span = binary.span.into();
+                Expression::Has(Box::new(Member {
+                    span,
+                    object: right,
+                    key: left,
+                    is_optional: false,
+                }))
+            }
+            BinaryOp::Add => {
+                let mut parts = match left {
+                    Expression::Concatenate(parts) => parts.into_vec(),
+                    left => vec![left],
+                };
+                parts.push(right);
+                Expression::Concatenate(parts.into())
+            }
+            _ => Expression::Compute([left, right].into()),
+        }
+    }
+
+    fn assignment(&mut self, assignment: &ast::AssignExpr) -> Expression {
+        let (target, value) = (self.target(&assignment.left), self.expression(&assignment.right));
+        let operator = match assignment.op {
+            AssignOp::Assign => AssignOperator::Replace,
+            operator if operator.may_short_circuit() => AssignOperator::Default,
+            _ => AssignOperator::Combine,
+        };
+        Expression::Assign(Box::new(Assign {
+            span: assignment.span.into(),
+            target,
+            value,
+            operator,
+        }))
+    }
+}
+
+/// Only small whole numbers serve as keys and tags.
+fn number(value: f64) -> Expression {
+    let whole = value as i32;
+    if f64::from(whole) == value && whole != i32::MIN {
+        Expression::Number(whole)
+    } else {
+        Expression::Plain
+    }
+}

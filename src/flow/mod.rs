@@ -1,0 +1,129 @@
+//! Static analysis: which private data can reach which sink, by which path, past which guards.
+//!
+//! Scripts are [lowered](lower) in parallel, [interpreted](engine) together, and the result is
+//! [judged](judge). It never runs the extension's code.
+
+mod engine;
+mod heap;
+mod ir;
+mod judge;
+mod known;
+mod lower;
+mod model;
+mod names;
+mod record;
+pub(crate) mod route;
+mod trail;
+mod value;
+
+use self::engine::Engine;
+use self::route::Route;
+use crate::package::Package;
+use crate::platform::{Browser, Data, Store};
+use crate::script::{Body, Scripts, Span};
+
+#[derive(Debug, Default)]
+pub(crate) struct Analysis {
+    /// One for each sink, in order of place.
+    pub(crate) leaks: Vec<Leak>,
+    pub(crate) gaps: Vec<Gap>,
+    /// The storage keys that popups write, and that only ever hold settings.
+    pub(crate) settings: Vec<String>,
+    pub(crate) scripts: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Spot {
+    pub(crate) file: String,
+    pub(crate) span: Span,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Leak {
+    pub(crate) sink: Spot,
+    pub(crate) store: Store,
+    pub(crate) data: Data,
+    /// From the source up to the sink, which is left out.
+    pub(crate) steps: Vec<(Step, Spot)>,
+    /// It happens only after the user has changed a setting from its default.
+    pub(crate) is_opt_in: bool,
+    /// A test for private mode that the data gets past.
+    pub(crate) futile_guard: Option<FutileGuard>,
+    pub(crate) route: Route,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Step {
+    Event,
+    Query { mixes_modes: bool },
+    Read,
+    Call,
+    Message,
+    Keep,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FutileGuard {
+    /// The write happens only for private windows.
+    Inverted,
+    /// `inIncognitoContext`, where it is always false.
+    WrongContext,
+    /// The write is skipped for private events, but saves what they added to shared state.
+    OnlyAtWrite,
+}
+
+/// Something that the analysis did not cover.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Gap {
+    pub(crate) spot: Option<Spot>,
+    pub(crate) cause: String,
+    /// Whether a leak could hide in it, so that the package must not pass as clean.
+    pub(crate) is_serious: bool,
+}
+
+/// The browser and manifest settings that the analysis is for.
+#[derive(Debug, Clone, Copy)]
+struct Target {
+    browser: Browser,
+    is_split: bool,
+    background_is_persistent: bool,
+}
+
+pub(crate) fn analyse(package: &Package, browser: Browser) -> Analysis {
+    let manifest = package.manifest();
+    let target = Target {
+        browser,
+        is_split: browser == Browser::Chromium && manifest.string("/incognito") == Some("split"),
+        background_is_persistent: manifest.background_is_persistent(),
+    };
+    let scripts = Scripts::find(package, browser, lower::lower);
+    let idle = ir::Program { functions: vec![ir::Function::default()], ..ir::Program::default() };
+    let mut engine = Engine::new(&scripts, target, &idle);
+    let has_finished = engine.run();
+
+    let mut analysis = judge::judge(&mut engine);
+    analysis.scripts = scripts.scripts.len();
+    if !has_finished {
+        let cause = "the analysis ran out of its budget, so some flows were not followed".into();
+        analysis.gaps.push(Gap { spot: None, cause, is_serious: true });
+    }
+    for script in &scripts.scripts {
+        if let Body::Broken(error) = &script.body {
+            let span = Span { start: error.at, end: error.at };
+            analysis.gaps.push(Gap {
+                spot: Some(Spot { file: script.path.clone(), span }),
+                cause: format!("syntax error: {}", error.message),
+                is_serious: script.is_surely_loaded,
+            });
+        }
+    }
+    analysis.gaps.sort();
+    analysis.gaps.dedup();
+    if analysis.gaps.iter().any(|gap| gap.is_serious) {
+        analysis.settings.clear();
+    }
+    analysis
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,324 @@
+//! Arrays and iteration. A short literal keeps each element under its index, since it is often a
+//! tuple; whatever is added later joins one set of entries.
+
+use crate::flow::engine::{Arguments, Engine, Entry, Key};
+use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::names::Name;
+use crate::flow::value::{Fact, Thing, Value};
+use crate::script::Span;
+
+const MAX_TUPLE: usize = 12;
+
+impl Engine<'_> {
+    pub(in crate::flow) fn array_of(&mut self, elements: &Value, at: u32, purpose: u32) -> Value {
+        self.array_of_arguments(
+            &Arguments { more: elements.clone(), ..Arguments::default() },
+            at,
+            purpose,
+        )
+    }
+
+    pub(in crate::flow) fn array_of_arguments(
+        &mut self,
+        items: &Arguments,
+        at: u32,
+        purpose: u32,
+    ) -> Value {
+        let array = self.allocate(Kind::Array, at, purpose);
+        // A bundler's table of modules is looked up by index, however long it is.
+        if items.positional.len() <= MAX_TUPLE || !self.functions_in(&items.all()).is_empty() {
+            self.fill(array, items);
+        } else {
+            self.fill(array, &Arguments { more: items.all(), ..Arguments::default() });
+        }
+        self.reference(array).into()
+    }
+
+    pub(super) fn fill(&mut self, object: ObjectId, items: &Arguments) {
+        for (index, item) in items.positional.iter().enumerate() {
+            let name = self.names.of_number(index as i32);
+            self.heap.set(object, name, item);
+        }
+        self.heap.set(object, Name::ENTRIES, &items.more);
+        if items.values().flat_map(Value::things).any(|thing| self.seems_private(thing)) {
+            self.heap.object_mut(object).held_data = true;
+        }
+    }
+
+    /// What `...list` passes.
+    pub(in crate::flow) fn spread(&mut self, lists: &Value, span: Span) -> Arguments {
+        let mut spread = Arguments::default();
+        for list in lists.facts() {
+            let tuple = list
+                .thing
+                .object()
+                .filter(|it| matches!(self.heap.kind(*it), Kind::Array | Kind::Bound));
+            let Some(tuple) = tuple else {
+                spread.more.add_all(&self.elements(&list.into(), span));
+                continue;
+            };
+            for index in 0.. {
+                let name = self.names.of_number(index as i32);
+                let item = self.heap.get(tuple, name);
+                if item.is_empty() {
+                    break;
+                }
+                if spread.positional.len() <= index {
+                    spread.positional.push(Value::default());
+                }
+                spread.positional[index].add_all(&self.out_of(list, item));
+            }
+            let rest = self.heap.get(tuple, Name::ENTRIES).or(&self.heap.get(tuple, Name::ANY));
+            spread.more.add_all(&self.out_of(list, rest));
+        }
+        spread
+    }
+
+    /// What `for…of` visits.
+    pub(in crate::flow) fn elements(&mut self, collections: &Value, span: Span) -> Value {
+        let mut elements = Value::default();
+        for collection in collections.facts() {
+            elements.add_all(&match collection.thing {
+                Thing::Object(map, _) if self.heap.kind(map) == Kind::Map => {
+                    self.entries_of(&collection.into(), span)
+                }
+                Thing::Object(object, _) if self.heap.kind(object).is_function() => continue,
+                Thing::Object(object, _) => self.values_of(collection, object, span),
+                Thing::Serialized(object, subject) if self.heap.kind(object) == Kind::Array => {
+                    let array = collection.becomes(Thing::Object(object, subject));
+                    self.values_of(array, object, span).or(&Value::of(Thing::Plain, array.path()))
+                }
+                _ => self.load_builtin(collection, &Key::Any, span),
+            });
+        }
+        elements
+    }
+
+    pub(in crate::flow) fn element_at(
+        &mut self,
+        collections: &Value,
+        index: usize,
+        span: Span,
+    ) -> Value {
+        let is_array =
+            |fact: &Fact| fact.thing.object().is_some_and(|it| self.heap.kind(it) == Kind::Array);
+        let (arrays, others): (Value, Value) = collections.facts().partition(is_array);
+        let key = Key::Named(self.names.of_number(index as i32));
+        self.load(&arrays, &key, span).or(&self.elements(&others, span))
+    }
+
+    pub(super) fn array_function(
+        &mut self,
+        path: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Option<Value> {
+        let first = arguments.get(0);
+        Some(match path {
+            "Array" => self.array_of(&Value::default(), span.end, 0),
+            "Array.of" => self.array_of_arguments(arguments, span.end, 0),
+            "Array.from" | "Array.fromAsync" if arguments.positional.len() > 1 => {
+                let elements = self.elements(&first, span);
+                let mapped = self.visit(&elements, &arguments.get(1), &first, span);
+                self.array_of(&mapped, span.end, 0)
+            }
+            "Array.from" | "Array.fromAsync" => {
+                let items = self.spread(&first, span);
+                self.array_of_arguments(&items, span.end, 0)
+            }
+            "Array.isArray" => {
+                let answer = |fact: Fact| match fact.thing.object().map(|it| self.heap.kind(it)) {
+                    Some(Kind::Plain | Kind::Closure(_)) => Thing::Bool(false),
+                    _ => Thing::Plain,
+                };
+                first.facts().map(|fact| Fact::new(answer(fact), fact.path())).collect()
+            }
+            _ => return None,
+        })
+    }
+
+    pub(super) fn array_method(
+        &mut self,
+        array: Fact,
+        name: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Option<Value> {
+        let this = Value::from(array);
+        let added = match name {
+            "push" | "unshift" | "add" | "fill" => arguments.all(),
+            "splice" => arguments.skip(2).all(),
+            _ => Value::default(),
+        };
+        if !added.is_empty() {
+            self.define(array, &Key::Named(Name::ENTRIES), &added, span);
+        }
+        Some(match name {
+            "push" | "unshift" => self.value(Thing::Plain),
+            "add"
+            | "fill"
+            | "reverse"
+            | "toReversed"
+            | "Symbol.iterator"
+            | "Symbol.asyncIterator" => this,
+            "includes" => self.contains(&this, Name::ENTRIES, &arguments.get(0)),
+            "indexOf" | "lastIndexOf" => {
+                let index = |found: Fact| match found.thing {
+                    Thing::Flag(is_found) => found.becomes(Thing::Number(i32::from(is_found) - 1)),
+                    _ => found.becomes(Thing::Plain),
+                };
+                self.contains(&this, Name::ENTRIES, &arguments.get(0)).facts().map(index).collect()
+            }
+            "slice" | "concat" => self.copy(&this, name, arguments, span),
+            _ => return self.element_method(&this, name, arguments, span),
+        })
+    }
+
+    /// `slice` and `concat` keep positions where they can, since wrappers pass arguments by them.
+    fn copy(&mut self, this: &Value, name: &str, arguments: &Arguments, span: Span) -> Value {
+        let mut items = self.spread(this, span);
+        match (name, arguments.positional.first().map(Value::only)) {
+            ("slice", None) => {}
+            ("slice", Some(Some(Thing::Number(start)))) if start >= 0 => {
+                items = items.skip(start as usize)
+            }
+            ("slice", _) => items = Arguments { more: items.all(), ..Arguments::default() },
+            _ => {
+                for argument in arguments.values() {
+                    let flat = self.flattened(argument, span);
+                    items.append(flat);
+                }
+            }
+        }
+        self.array_of_arguments(&items, span.end, 0)
+    }
+
+    fn flattened(&mut self, value: &Value, span: Span) -> Arguments {
+        let is_list = |fact: &Fact| {
+            let kind = fact.thing.object().map(|object| self.heap.kind(object));
+            kind.is_some_and(|kind| kind == Kind::Array || kind.is_open())
+        };
+        let (lists, others): (Value, Value) = value.facts().partition(is_list);
+        let mut items = self.spread(&lists, span);
+        if !others.is_empty() {
+            items = Arguments { more: items.all().or(&others), ..Arguments::default() };
+        }
+        items
+    }
+
+    fn element_method(
+        &mut self,
+        this: &Value,
+        name: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Option<Value> {
+        const METHODS: [&str; 22] = [
+            "at",
+            "pop",
+            "shift",
+            "next",
+            "splice",
+            "flat",
+            "sort",
+            "toSorted",
+            "forEach",
+            "map",
+            "flatMap",
+            "some",
+            "every",
+            "findIndex",
+            "findLastIndex",
+            "filter",
+            "find",
+            "findLast",
+            "reduce",
+            "reduceRight",
+            "toArray",
+            "toSpliced",
+        ];
+        if !METHODS.contains(&name) {
+            return None;
+        }
+        let (elements, callback) = (self.elements(this, span), arguments.get(0));
+        let (plain, nothing) = (self.value(Thing::Plain), self.value(Thing::Nothing));
+        let selected = match name {
+            "at" | "pop" | "shift" => return Some(elements.or(&nothing)),
+            "next" => {
+                return Some(self.record_of(&[("value", &elements), ("done", &plain)], span.end, 0));
+            }
+            "reduce" | "reduceRight" => return Some(self.reduce(&elements, arguments, span)),
+            "forEach" | "findIndex" | "findLastIndex" => {
+                self.visit(&elements, &callback, this, span);
+                return Some(plain);
+            }
+            // `tabs.some((tab) => tab.incognito)` is a witness for all of them.
+            "some" | "every" => {
+                let answers = self.visit(&elements, &callback, this, span);
+                return Some(if answers.has_flag() { answers } else { plain });
+            }
+            "sort" | "toSorted" => {
+                if !elements.is_empty() {
+                    self.call_back(&callback, [elements.clone(), elements], span, Entry::Callback);
+                }
+                return Some(this.clone());
+            }
+            "map" => self.visit(&elements, &callback, this, span),
+            "flat" => self.flattened(&elements, span).all(),
+            "flatMap" => {
+                let mapped = self.visit(&elements, &callback, this, span);
+                self.flattened(&mapped, span).all()
+            }
+            "filter" | "find" | "findLast" => self.passing(elements, &callback, this, span),
+            _ => {
+                // With one argument that is not 0, it only caps the length.
+                if arguments.positional.len() == 2 || callback.only() == Some(Thing::Number(0)) {
+                    self.remove(this, &plain);
+                }
+                elements
+            }
+        };
+        Some(if name.starts_with("find") {
+            selected.or(&nothing)
+        } else {
+            self.array_of(&selected, span.end, 0)
+        })
+    }
+
+    /// Calls `callback` for the elements, and returns its results.
+    fn visit(&mut self, elements: &Value, callback: &Value, array: &Value, span: Span) -> Value {
+        let mut results = Value::default();
+        if self.functions_in(callback).is_empty() {
+            return self.computed_from(std::slice::from_ref(elements));
+        }
+        let Some(elements) = self.settled(elements.clone()) else { return results };
+        self.for_each_round(&elements, |this, element| {
+            let arguments = [element.clone(), Thing::Plain.into(), array.clone()];
+            results.add_all(&this.call_back(callback, arguments, span, Entry::Callback));
+        });
+        results
+    }
+
+    /// The elements that pass a test, with what the test shows of them.
+    fn passing(&mut self, elements: Value, test: &Value, array: &Value, span: Span) -> Value {
+        if elements.is_empty() {
+            return elements;
+        }
+        let answers = self.visit(&elements, test, array, span);
+        let if_true = self.paths(answers).and_then(|[_, if_true]| if_true);
+        if_true.map(|known| elements.given(known)).unwrap_or_default()
+    }
+
+    fn reduce(&mut self, elements: &Value, arguments: &Arguments, span: Span) -> Value {
+        let total = self.allocate(Kind::Plain, span.end, 5);
+        self.heap.set(total, Name::INNER, arguments.positional.get(1).unwrap_or(elements));
+        let so_far = self.heap.get(total, Name::INNER);
+        let Some(elements) = self.settled(elements.clone()) else { return so_far };
+        self.for_each_round(&elements, |this, element| {
+            let passed = [so_far.clone(), element.clone(), Thing::Plain.into()];
+            let next = this.call_back(&arguments.get(0), passed, span, Entry::Callback);
+            this.heap.set(total, Name::INNER, &next);
+        });
+        self.heap.get(total, Name::INNER)
+    }
+}

@@ -1,0 +1,126 @@
+//! Maps and sets, and the methods that they share with plain objects.
+
+use crate::flow::engine::{Arguments, Engine, Entry, Key};
+use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::names::Name;
+use crate::flow::value::{Fact, Thing, Value};
+use crate::script::Span;
+
+/// Up to this many entries, each keeps its key and value together.
+const MAX_PAIRS: usize = 24;
+
+impl Engine<'_> {
+    pub(super) fn collection_method(
+        &mut self,
+        collection: Fact,
+        object: ObjectId,
+        name: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Option<Value> {
+        let (this, key) = (Value::from(collection), arguments.get(0));
+        let kind = self.heap.kind(object);
+        let listed = match name {
+            "has" if kind == Kind::Array => return Some(self.contains(&this, Name::ENTRIES, &key)),
+            "has" | "hasOwnProperty" => return Some(self.contains(&this, Name::KEYS, &key)),
+            "get" => return Some(self.load_all(&this, &key, span)),
+            "set" | "append" => {
+                self.store_all(&this, &key, &arguments.get(1), span);
+                return Some(this);
+            }
+            "delete" | "clear" => {
+                let plain = self.value(Thing::Plain);
+                self.remove(&this, if name == "clear" { &plain } else { &key });
+                return Some(plain);
+            }
+            "forEach" if kind == Kind::Map => {
+                let (values, keys) =
+                    (self.values_of(collection, object, span), self.keys_of(&this, span));
+                if let Some(values) = self.settled(values) {
+                    self.call_back(
+                        &key,
+                        [values, keys.or(&Thing::Plain.into())],
+                        span,
+                        Entry::Callback,
+                    );
+                }
+                return Some(self.value(Thing::Nothing));
+            }
+            "keys" if kind == Kind::Array => self.elements(&this, span),
+            "keys" => self.keys_of(&this, span),
+            "values" => self.values_of(collection, object, span),
+            "entries" => self.entries_of(&this, span),
+            "Symbol.iterator" if kind == Kind::Map => self.entries_of(&this, span),
+            _ => return None,
+        };
+        Some(self.array_of(&listed, span.end, 0))
+    }
+
+    /// What `for…in` visits.
+    pub(in crate::flow) fn keys_of(&mut self, collections: &Value, span: Span) -> Value {
+        let mut keys = Value::default();
+        for collection in collections.facts() {
+            let Thing::Object(object, _) = collection.thing else {
+                keys.add_all(&match collection.thing {
+                    Thing::Private(_) | Thing::Serialized(..) => {
+                        self.load_builtin(collection, &Key::Any, span)
+                    }
+                    Thing::Nothing => Value::default(),
+                    _ => Value::of(Thing::Plain, collection.path()),
+                });
+                continue;
+            };
+            let mut own = self.heap.get(object, Name::KEYS);
+            if matches!(
+                self.heap.kind(object),
+                Kind::Array | Kind::Open { .. } | Kind::Global(_) | Kind::Proxy
+            ) {
+                own.add_all(&Thing::Plain.into());
+            } else {
+                for name in self.heap.names(object).into_iter().filter(|name| name.is_enumerable())
+                {
+                    own.add_all(
+                        &if name.is_hidden() { Thing::Plain } else { Thing::Text(name) }.into(),
+                    );
+                }
+            }
+            keys.add_all(&self.out_of(collection, own));
+        }
+        keys
+    }
+
+    /// `[key, value]` pairs.
+    pub(super) fn entries_of(&mut self, collections: &Value, span: Span) -> Value {
+        let keys = self.keys_of(collections, span);
+        let is_named = |fact: &Fact| matches!(fact.thing, Thing::Text(_));
+        let (named, others): (Value, Value) = keys.facts().partition(is_named);
+        let groups = match named.facts().count() <= MAX_PAIRS {
+            true => named.facts().map(Value::from).chain([others]).collect(),
+            false => vec![keys],
+        };
+        let mut pairs = Value::default();
+        for key in groups.into_iter().filter(|key| !key.is_empty()) {
+            let purpose = if let Some(Thing::Text(name)) = key.only() { name.number() } else { 1 };
+            let value = self.load_all(collections, &key, span);
+            pairs.add_all(&self.array_of_arguments(
+                &Arguments::of([key, value]),
+                span.end,
+                !purpose,
+            ));
+        }
+        pairs
+    }
+
+    /// A map or an object, from pairs.
+    pub(super) fn from_entries(&mut self, kind: Kind, entries: &Value, span: Span) -> Value {
+        let collection = self.allocate(kind, span.end, 6);
+        let collection = self.reference(collection);
+        for pair in self.elements(entries, span).facts() {
+            let [key, value] = [0, 1].map(|index| self.element_at(&pair.into(), index, span));
+            for key in self.keys(&key) {
+                self.define(collection, &key, &value, span);
+            }
+        }
+        collection.into()
+    }
+}

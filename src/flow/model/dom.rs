@@ -1,0 +1,150 @@
+//! The DOM. In a content script its text is the private page's; in a popup, only what is typed.
+
+use crate::flow::engine::{Arguments, Engine, Entry, Key};
+use crate::flow::heap::Kind;
+use crate::flow::known::Subject;
+use crate::flow::names::Name;
+use crate::flow::value::{Fact, Node, Thing, Value};
+use crate::platform::{Context, Data, Shape, Store};
+use crate::script::Span;
+
+const ADDRESS_PARTS: [&str; 7] =
+    ["host", "hostname", "origin", "pathname", "search", "hash", "href"];
+
+impl Engine<'_> {
+    /// `document`, and whatever is reached from it without a selector that says more.
+    pub(super) fn document(&self, realm: u32) -> Node {
+        let realm = &self.scripts.realms[realm as usize];
+        match realm.context {
+            Context::Content => Node::Page,
+            Context::Popup if realm.fields.iter().any(|field| field.takes_text) => Node::TextField,
+            _ => Node::Inert,
+        }
+    }
+
+    pub(super) fn location(&self, realm: u32) -> Value {
+        let is_page = self.document(realm) == Node::Page;
+        if is_page { Thing::Host(Shape::Location, Subject::Event) } else { Thing::Plain }.into()
+    }
+
+    pub(super) fn node_property(&mut self, node: Node, key: &Key, span: Span) -> Value {
+        let &Key::Named(name) = key else { return Thing::Node(node).into() };
+        let text = self.names.text(name).clone();
+        match (node, &*text) {
+            (_, "location") => return self.location(self.frame.realm).given(self.frame.known),
+            (_, "defaultView") => return self.global_object(),
+            (_, "checked" | "length") => return Thing::Plain.into(),
+            (Node::TextField, "value") => return self.private_here(Data::TypedText, span),
+            (Node::Page, _) if let Some(data) = Data::of_node_property(&text) => {
+                return self.private_here(data, span);
+            }
+            _ => {}
+        }
+        // An anchor takes an address apart, and expandos hold data for a later click.
+        let name = if ADDRESS_PARTS.contains(&&*text) { self.names.of("href") } else { name };
+        let properties = self.singleton("nodes", self.frame.realm, Kind::Plain);
+        let builtin =
+            if Data::of_node_property(&text).is_some() { Thing::Plain } else { Thing::Node(node) };
+        self.heap.get(properties, name).or(&builtin.into())
+    }
+
+    pub(super) fn store_on_node(&mut self, node: Node, key: &Key, value: &Value, span: Span) {
+        self.note_effect(span);
+        let &Key::Named(name) = key else { return };
+        let text = self.names.text(name).clone();
+        if text.starts_with("on") {
+            self.call_with_node(node, value, span);
+        } else if text == "src" && self.context().is_shared() {
+            self.keep_in(Store::NetworkCache, value, span);
+        } else if text == "href" || Data::of_node_property(&text).is_none() {
+            let carried: Value =
+                value.facts().filter(|fact| fact.thing.subject().is_some()).collect();
+            let properties = self.singleton("nodes", self.frame.realm, Kind::Plain);
+            self.heap.set(properties, name, &carried);
+        }
+    }
+
+    /// With an empty `name`, the node is itself called, as jQuery's `$` is.
+    pub(super) fn node_method(
+        &mut self,
+        node: Node,
+        name: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        let is_getter = arguments.positional.len() <= usize::from(matches!(name, "attr" | "prop"));
+        let property = match name {
+            "createElement" | "createElementNS" | "attachShadow" | "createDocumentFragment" => {
+                let is_page = self.context() == Context::Content;
+                let is_inert =
+                    !is_page || self.texts(&arguments.get(0)).iter().any(|tag| tag == "select");
+                return self.value(Thing::Node(if is_inert {
+                    Node::Inert
+                } else {
+                    Node::TextField
+                }));
+            }
+            "getElementById" | "querySelector" | "find" | "" => {
+                let found = self.select(node, name, &arguments.get(0));
+                self.call_with_node(node, &arguments.all(), span);
+                return found;
+            }
+            "val" if is_getter => "value",
+            "text" | "html" | "attr" | "prop" if is_getter => "textContent",
+            _ if Data::of_node_property(name).is_some() && !matches!(name, "text" | "data") => name,
+            "map" => {
+                let mapped = self.call_with_node(node, &arguments.get(0), span);
+                return self.array_of(&mapped, span.end, 0);
+            }
+            _ => {
+                if !name.starts_with("get") && !name.starts_with("query") {
+                    self.note_effect(span);
+                }
+                self.call_with_node(node, &arguments.all(), span);
+                return self.value(Thing::Node(node));
+            }
+        };
+        let key = Key::Named(self.names.of(property));
+        self.node_property(node, &key, span)
+    }
+
+    pub(super) fn call_with_node(&mut self, node: Node, callbacks: &Value, span: Span) -> Value {
+        let (node, mut callbacks) = (self.value(Thing::Node(node)), callbacks.clone());
+        let listeners: Value =
+            callbacks.facts().filter(|fact| fact.thing.object().is_some()).collect();
+        callbacks.add_all(&self.field(&listeners, "handleEvent", span));
+        let arguments = Arguments::of([node.clone(), node.clone()]);
+        self.call(&self.functions_in(&callbacks), &node, &arguments, span, Entry::Later)
+    }
+
+    /// In a popup, the page's markup says whether an element with a given id takes text.
+    fn select(&self, within: Node, method: &str, selectors: &Value) -> Value {
+        let realm = &self.scripts.realms[self.frame.realm as usize];
+        let find = |selector: Fact| match selector.thing {
+            Thing::Node(node) => node,
+            Thing::Text(name) if realm.context == Context::Popup && name != Name::EMPTY => {
+                let text = &**self.names.text(name);
+                let id =
+                    if method == "getElementById" { Some(text) } else { text.strip_prefix('#') };
+                let Some(id) = id.filter(|id| !id.contains([' ', '>', '.', '['])) else {
+                    return within;
+                };
+                let is_text =
+                    realm.fields.iter().any(|it| it.takes_text && it.id.as_deref() == Some(id));
+                let is_field = realm.fields.iter().any(|it| it.id.as_deref() == Some(id));
+                if is_text {
+                    Node::TextField
+                } else if is_field {
+                    Node::Inert
+                } else {
+                    within
+                }
+            }
+            _ => within,
+        };
+        selectors
+            .facts()
+            .map(|selector| Fact::new(Thing::Node(find(selector)), self.frame.known))
+            .collect()
+    }
+}

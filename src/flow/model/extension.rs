@@ -1,0 +1,261 @@
+//! The extension APIs, driven by the tables in [`crate::platform`].
+
+use crate::flow::engine::{Arguments, Engine, Entry};
+use crate::flow::heap::{Closure, Kind};
+use crate::flow::known::{Known, Subject};
+use crate::flow::trail::{Move, Trail};
+use crate::flow::value::{Fact, Thing, Value};
+use crate::platform::source::{self, Query, Scope};
+use crate::platform::{Context, Data, Exemption, Sink, Store};
+use crate::script::Span;
+
+/// Stands for any part of the API whose name is built at run time.
+pub(super) const COMPUTED: &str = "browser.<computed>";
+
+impl Engine<'_> {
+    /// `path` is as in `tabs.query`.
+    pub(super) fn call_extension_api(
+        &mut self,
+        path: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        let (object, method) = path.rsplit_once('.').unwrap_or(("", path));
+        if path.starts_with("<computed>") {
+            self.record.escape(
+                self.site(span),
+                "an extension API whose name is built at run time",
+                &arguments.all(),
+            );
+        }
+        if method == "addListener" {
+            self.add_listener(object, arguments, span);
+            return self.value(Thing::Nothing);
+        }
+        let target = self.target;
+        if let Some(sink) =
+            Sink::of_extension_api(target.browser, target.background_is_persistent, path)
+        {
+            self.write_to(sink, arguments, span);
+            if path == "storage.session.set" {
+                let session = self.session_storage();
+                self.copy_properties(session, &arguments.get(0), &[], span);
+            }
+            return self.answer(&self.value(Thing::Unknown), arguments, span);
+        }
+        if !object.starts_with("storage") && !method.starts_with("get") && method != "query" {
+            self.note_effect(span);
+        }
+        let answer = match (object, method) {
+            _ if let Some(query) = source::query(target.browser, path) => {
+                self.query(query, arguments, span)
+            }
+            (_, "removeListener" | "hasListener") => return self.value(Thing::Plain),
+            ("runtime" | "extension", "getURL")
+                if arguments.get(0).things().all(Thing::is_constant) =>
+            {
+                return arguments.get(0);
+            }
+            ("runtime" | "extension" | "i18n", "getURL" | "getMessage") => {
+                return self.computed_from(&[arguments.all()]);
+            }
+            ("runtime", "getManifest") => return self.value(Thing::Unknown),
+            ("extension", "getBackgroundPage") => return self.background_page(),
+            ("runtime", "getBackgroundPage") => self.background_page(),
+            ("runtime" | "extension" | "tabs", "connect") => {
+                return self.connect(object, arguments, span);
+            }
+            ("runtime" | "extension" | "tabs", "sendMessage" | "sendRequest") => {
+                self.send_message(object, arguments, span)
+            }
+            ("storage.session", "get") => {
+                Value::from(self.session_storage()).or(&self.open_object(true, span))
+            }
+            ("storage.session", "remove" | "clear") => {
+                self.record.clears_session = true;
+                self.value(Thing::Nothing)
+            }
+            ("storage.local" | "storage.sync" | "storage.managed", "get") => {
+                self.open_object(true, span)
+            }
+            ("scripting" | "tabs", "executeScript") => self.execute_script(object, arguments, span),
+            _ => self.value(Thing::Unknown),
+        };
+        self.answer(&answer, arguments, span)
+    }
+
+    /// Records a call that keeps its arguments.
+    pub(super) fn write_to(&mut self, sink: Sink, arguments: &Arguments, span: Span) {
+        let all = arguments.all();
+        let mut kept = if sink.fields.is_empty() { all.clone() } else { Value::default() };
+        for name in sink.fields {
+            kept.add_all(&self.field(&all, name, span));
+        }
+        let mut known = self.frame.known.settings();
+        if let Some(exemption) = sink.exemption {
+            let Some(unless_exempt) = self.unless_exempt(exemption, &all, span) else { return };
+            known |= unless_exempt;
+        }
+        let is_temporary = sink.store.is_web_storage()
+            || matches!(sink.store, Store::Cookies | Store::NetworkCache);
+        if is_temporary && self.follows_its_window() {
+            known |= Known::normal(Subject::Event);
+        }
+        if self.frame.known.is_normal(Subject::Event) {
+            self.record.guarded_writes.insert(self.site(span));
+        }
+        self.record.write(self.site(span), sink.store, &kept.given(known));
+    }
+
+    /// What is known if the exemption does not apply. `None` if it always does.
+    fn unless_exempt(
+        &mut self,
+        exemption: Exemption,
+        arguments: &Value,
+        span: Span,
+    ) -> Option<Known> {
+        let (name, exempt) = match exemption {
+            Exemption::IfTrue(name) => (name, Thing::Bool(true).into()),
+            Exemption::IfFalse(name) => (name, Thing::Bool(false).into()),
+            Exemption::IfPrivateStore(name) => {
+                (name, self.text(self.target.browser.private_cookie_store()))
+            }
+            Exemption::IfEqual(name, text) => (name, self.text(text)),
+        };
+        let is_options =
+            |fact: &Fact| fact.thing.object().is_some_and(|it| !self.heap.kind(it).is_function());
+        let (lists, mut options): (Value, Value) =
+            arguments.facts().filter(is_options).partition(|fact| {
+                fact.thing.object().is_some_and(|object| self.heap.kind(object) == Kind::Array)
+            });
+        options.add_all(&self.elements(&lists, span));
+        if options.is_empty() {
+            return Some(Known::NOTHING);
+        }
+        let given = self.field(&options, name, span);
+        self.paths_of(&self.equal(&given, &exempt))[0]
+    }
+
+    fn add_listener(&mut self, event: &str, arguments: &Arguments, span: Span) {
+        let listener = arguments.get(0);
+        if self.add_message_listener(event, &listener, span) {
+            return;
+        }
+        let Some(contents) = source::event(event).filter(|_| self.context() != Context::Content)
+        else {
+            // What these set up is there for all later events, as if the top level had made it.
+            let starts = matches!(event, "runtime.onInstalled" | "runtime.onStartup");
+            let detail = self.open_object(event.starts_with("storage"), span);
+            let entry = if starts { Entry::Later } else { Entry::Timer };
+            self.call_back(&listener, [detail, Thing::Unknown.into()], span, entry);
+            return;
+        };
+        let filter = self.field(&arguments.get(1), "incognito", span);
+        let is_filtered = filter.things().all(|it| it == Thing::Bool(false) || it == Thing::Plain)
+            && filter.things().any(|it| it == Thing::Bool(false));
+        let known =
+            if is_filtered { Known::normal(Subject::Event) } else { self.frame.known.settings() };
+        let trail = self.trails.step(Trail::NONE, Move::Event, self.site(span));
+        let passed: Vec<_> = contents
+            .iter()
+            .map(|it| self.content(*it, Subject::Event, trail, span).given(known))
+            .collect();
+        self.call_back(&listener, passed, span, Entry::Event);
+    }
+
+    fn query(&mut self, query: Query, arguments: &Arguments, span: Span) -> Value {
+        let first = arguments.get(0);
+        let mut ids = first.clone();
+        for name in ["tabId", "windowId"] {
+            ids.add_all(&self.field(&first, name, span));
+        }
+        let is_set = |this: &mut Self, name| {
+            let value = this.field(&first, name, span);
+            first.things().any(|it| it.object().is_some())
+                && value
+                    .things()
+                    .any(|it| !matches!(it, Thing::Nothing | Thing::Bool(false) | Thing::Plain))
+        };
+        let mut subjects: Vec<_> =
+            ids.facts().filter_map(|id| Some((id.thing.id_subject()?, id.path()))).collect();
+        if subjects.is_empty() {
+            let subject = match query.scope {
+                Scope::All if !self.target.is_split => {
+                    let names_window = ["currentWindow", "lastFocusedWindow", "windowId"]
+                        .into_iter()
+                        .any(|it| is_set(self, it));
+                    if names_window { Subject::Event } else { Subject::Listed }
+                }
+                Scope::CookieStore if !is_set(self, "storeId") && !self.follows_its_window() => {
+                    return self.value(Thing::Unknown);
+                }
+                _ => Subject::Event,
+            };
+            // A test of some other list says nothing of this one.
+            subjects.push((subject, self.frame.known.for_callee()));
+        }
+        let mut answer = Value::default();
+        for (subject, known) in subjects {
+            let trail = self.trails.step(Trail::NONE, Move::Query(subject), self.site(span));
+            answer.add_all(&self.content(query.result, subject, trail, span).given(known));
+        }
+        answer
+    }
+
+    /// Runs an injected function among the content scripts.
+    fn execute_script(&mut self, object: &str, arguments: &Arguments, span: Span) -> Value {
+        let details = arguments.get(0);
+        let functions =
+            self.field(&details, "func", span).or(&self.field(&details, "function", span));
+        let passed = self.field(&details, "args", span);
+        let passed = self.spread(&passed, span);
+        let target = self.field(&details, "target", span);
+        let tab = self.field(&target, "tabId", span).or(&details);
+        let outer = self.enter_tab(&tab);
+
+        let realm = self.realms.iter().position(|realm| realm.context == Context::Content);
+        let mut result = Value::default();
+        for function in functions.things().filter_map(Thing::object) {
+            if let (Kind::Closure(closure), Some(realm)) = (self.heap.kind(function), realm) {
+                let moved = Kind::Closure(Closure { realm: realm as u32, ..closure });
+                let moved = self.allocate(moved, span.end, !function);
+                let moved = self.reference(moved).into();
+                let returned =
+                    self.call(&moved, &Thing::Nothing.into(), &passed, span, Entry::Later);
+                result.add_all(&self.resolved(&returned));
+            }
+        }
+        if self.functions_in(&functions).is_empty() {
+            result = self.private_here(Data::PageContent, span);
+        }
+        if object == "scripting" {
+            result = self.record_of(
+                &[("result", &result), ("frameId", &Thing::Plain.into())],
+                span.end,
+                1,
+            );
+        }
+        self.frame.known = outer;
+        self.array_of(&result, span.end, 0)
+    }
+
+    /// What is known of the tab with this id becomes known of the event. Returns what was known.
+    pub(super) fn enter_tab(&mut self, id: &Value) -> Known {
+        let of_id = |id: Fact| Some(id.known.moved(id.thing.id_subject()?, Subject::Event));
+        let outer = self.frame.known;
+        if let Some(known) = id.facts().filter_map(of_id).reduce(|a, b| a & b) {
+            self.frame.known = outer.settings() | known;
+        }
+        outer
+    }
+
+    fn background_page(&self) -> Value {
+        let background = self.realms.first().filter(|realm| realm.context == Context::Background);
+        background.map_or(self.value(Thing::Unknown), |realm| self.reference(realm.global).into())
+    }
+
+    fn session_storage(&mut self) -> Fact {
+        let object = self.singleton("session", 0, Kind::Plain);
+        Fact::new(Thing::Object(object, Subject::Kept), Known::NOTHING)
+    }
+}

@@ -1,0 +1,89 @@
+//! The objects that the browser hands over, as [`Shape`] describes them.
+
+use crate::flow::engine::{Engine, Key};
+use crate::flow::known::{Known, Subject};
+use crate::flow::trail::{Move, Trail};
+use crate::flow::value::{Fact, Thing, Value};
+use crate::platform::{Content, Data, Shape};
+use crate::script::Span;
+
+impl Engine<'_> {
+    pub(super) fn host_field(
+        &mut self,
+        host: Fact,
+        shape: Shape,
+        subject: Subject,
+        key: &Key,
+        span: Span,
+    ) -> Value {
+        let browser = self.target.browser;
+        let content = match key {
+            Key::Named(name) => shape.field(browser, self.names.text(*name)),
+            _ => shape.data(browser).map_or(Content::Harmless, Content::Private),
+        };
+        self.content(content, subject, host.trail, span).given(host.path())
+    }
+
+    /// What the browser gives for `content`, when it is about `subject`.
+    pub(super) fn content(
+        &mut self,
+        content: Content,
+        subject: Subject,
+        trail: Trail,
+        span: Span,
+    ) -> Value {
+        let fact = |thing| Value::from(Fact { trail, ..Fact::new(thing, Known::NOTHING) });
+        match content {
+            Content::Harmless => Thing::Plain.into(),
+            Content::Private(data) => self.private(data, subject, trail, span),
+            Content::Incognito => Value::flag(subject, Known::NOTHING),
+            Content::CookieStoreId => {
+                let store = Thing::Text(self.names.of(self.target.browser.private_cookie_store()));
+                Value::of(store, Known::private(subject))
+                    .or(&Value::of(Thing::Plain, Known::normal(subject)))
+            }
+            Content::TabId => fact(Thing::TabId(subject)),
+            Content::WindowId => fact(Thing::WindowId(subject)),
+            Content::One(shape) => fact(Thing::Host(shape, subject)),
+            Content::Many(shape) => {
+                let known = std::mem::take(&mut self.frame.known);
+                let list = self.array_of(
+                    &fact(Thing::Host(shape, subject)),
+                    span.end,
+                    10 + subject as u32,
+                );
+                self.frame.known = known;
+                list
+            }
+        }
+    }
+
+    /// Private data that is read at `span`.
+    pub(super) fn private(
+        &mut self,
+        data: Data,
+        subject: Subject,
+        trail: Trail,
+        span: Span,
+    ) -> Value {
+        let trail = self.trails.step(trail, Move::Read(data), self.site(span));
+        Fact { trail, ..Fact::new(Thing::Private(subject), Known::NOTHING) }.into()
+    }
+
+    /// Private data from the page or window that the current code is about.
+    pub(super) fn private_here(&mut self, data: Data, span: Span) -> Value {
+        self.private(data, Subject::Event, Trail::NONE, span).given(self.frame.known)
+    }
+
+    pub(super) fn in_incognito_context(&mut self) -> Value {
+        if self.follows_its_window() {
+            return Value::flag(Subject::Event, Known::NOTHING);
+        }
+        self.record.blind_tests.insert(self.frame.activation);
+        Thing::Bool(false).into()
+    }
+
+    pub(super) fn follows_its_window(&self) -> bool {
+        self.context().follows_its_window(self.target.browser, self.target.is_split)
+    }
+}

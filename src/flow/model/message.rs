@@ -1,0 +1,209 @@
+//! Messages and ports. A listener is called for each message by itself, so that it follows only
+//! the branch that the message's tag selects.
+
+use crate::flow::engine::{Arguments, Engine, Entry};
+use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::known::Subject;
+use crate::flow::names::Name;
+use crate::flow::trail::{Move, Site, Trail};
+use crate::flow::value::{Fact, Thing, Value};
+use crate::platform::{Content, Context, Shape};
+use crate::script::Span;
+
+const MESSAGES: &str = "onMessage";
+const CONNECTIONS: &str = "onConnect";
+
+/// A listener for messages that the analysis may never see sent.
+pub(super) struct Listener {
+    function: Value,
+    site: Site,
+    /// Web pages and other extensions send these.
+    is_external: bool,
+}
+
+impl Engine<'_> {
+    /// Returns whether `event` is one for messages.
+    pub(super) fn add_message_listener(
+        &mut self,
+        event: &str,
+        listener: &Value,
+        span: Span,
+    ) -> bool {
+        let (purpose, is_external) = match event.split_once('.') {
+            Some(("runtime" | "extension", "onMessage" | "onRequest")) => (MESSAGES, false),
+            Some(("runtime" | "extension", "onConnect")) => (CONNECTIONS, false),
+            Some(("runtime", "onMessageExternal" | "onUserScriptMessage")) => (MESSAGES, true),
+            _ => return false,
+        };
+        if !is_external {
+            let channel = self.singleton(purpose, self.frame.realm, Kind::Channel);
+            self.heap.set(channel, Name::ENTRIES, listener);
+        }
+        if purpose == MESSAGES && self.context() == Context::Background {
+            let site = self.site(span);
+            self.model.idle_listeners.push(Listener {
+                function: listener.clone(),
+                site,
+                is_external,
+            });
+        }
+        true
+    }
+
+    /// A listener that no message reached may get some from code that the analysis cannot see.
+    pub(in crate::flow) fn call_idle_listeners(&mut self) -> bool {
+        let listeners = std::mem::take(&mut self.model.idle_listeners);
+        let mut called = false;
+        for Listener { function, site, is_external } in listeners {
+            if !is_external && self.was_called(&function) {
+                continue;
+            }
+            called |= !self.was_called(&function);
+            self.as_if_in(site.activation, |this| {
+                let sender = this.sender_in(Context::Content, site.span);
+                let arguments = [Thing::Unknown.into(), sender, Thing::Plain.into()];
+                this.call_back(&function, arguments, site.span, Entry::Event);
+            });
+        }
+        called
+    }
+
+    /// Returns the responses. `object` is `tabs` for a message to a tab.
+    pub(super) fn send_message(
+        &mut self,
+        object: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        let outer = self.enter_tab(&arguments.get(0));
+        let message = self.sent(&self.payload(object, arguments), span);
+        let sender = self.sender_in(self.context(), span);
+        let (response, respond) = self.promise_with_resolver(span);
+        for listeners in self.listeners_for(object, MESSAGES) {
+            let returned =
+                self.deliver(&listeners, &message, [sender.clone(), respond.clone()], span);
+            let is_promise = |fact: &Fact| {
+                fact.thing.object().is_some_and(|it| self.heap.kind(it) == Kind::Promise)
+            };
+            self.resolve(response, &returned.facts().filter(is_promise).collect());
+        }
+        self.frame.known = outer;
+        self.heap.get(response, Name::INNER)
+    }
+
+    /// Returns the caller's port.
+    pub(super) fn connect(&mut self, object: &str, arguments: &Arguments, span: Span) -> Value {
+        let name = self.field(&self.payload(object, arguments), "name", span);
+        let sender = self.sender_in(self.context(), span);
+        let [near, far] = [1, 2].map(|purpose| self.allocate(Kind::Channel, span.end, purpose));
+        let [near, far] = [(near, far, 3), (far, near, 5)].map(|(own, other, purpose)| {
+            let post = self.allocate(Kind::Post(other), span.end, purpose);
+            let unknown = Thing::Unknown.into();
+            let fields = [
+                ("name", &name),
+                ("sender", &sender),
+                ("onMessage", &self.reference(own).into()),
+                ("postMessage", &self.reference(post).into()),
+                ("onDisconnect", &unknown),
+                ("disconnect", &unknown),
+            ];
+            let port = self.record_of(&fields, span.end, purpose + 1);
+            self.heap.set(own, Name::INNER, &port);
+            port
+        });
+        for listeners in self.listeners_for(object, CONNECTIONS) {
+            self.call_back(&listeners, [far.clone()], span, Entry::Message);
+        }
+        near
+    }
+
+    pub(in crate::flow) fn post(
+        &mut self,
+        channel: ObjectId,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        self.note_effect(span);
+        let (listeners, port) =
+            (self.heap.get(channel, Name::ENTRIES), self.heap.get(channel, Name::INNER));
+        let message = self.sent(&arguments.get(0), span);
+        self.deliver(&listeners, &message, [port.given(self.frame.known)], span);
+        self.value(Thing::Nothing)
+    }
+
+    pub(super) fn channel_method(
+        &mut self,
+        channel: ObjectId,
+        name: &str,
+        arguments: &Arguments,
+    ) -> Value {
+        if name == "addListener" {
+            self.heap.set(channel, Name::ENTRIES, &arguments.get(0));
+        }
+        self.value(Thing::Plain)
+    }
+
+    fn deliver<const N: usize>(
+        &mut self,
+        listeners: &Value,
+        message: &Value,
+        rest: [Value; N],
+        span: Span,
+    ) -> Value {
+        let (objects, others): (Value, Value) =
+            message.facts().partition(|it| it.thing.object().is_some());
+        let mut returned = Value::default();
+        for message in objects.facts().map(Value::from).chain([others]).filter(|it| !it.is_empty())
+        {
+            let arguments = [message].into_iter().chain(rest.clone());
+            returned.add_all(&self.call_back(listeners, arguments, span, Entry::Message));
+        }
+        returned
+    }
+
+    fn listeners_for(&mut self, object: &str, purpose: &'static str) -> Vec<Value> {
+        let mut listeners = Vec::new();
+        for realm in 0..self.realms.len() as u32 {
+            let is_content = self.realms[realm as usize].context == Context::Content;
+            if realm != self.frame.realm && is_content == (object == "tabs") {
+                let channel = self.singleton(purpose, realm, Kind::Channel);
+                listeners.push(self.heap.get(channel, Name::ENTRIES));
+            }
+        }
+        listeners
+    }
+
+    /// The argument after the tab's id, or after the extension's own.
+    fn payload(&self, object: &str, arguments: &Arguments) -> Value {
+        let is_id = |thing| matches!(thing, Thing::Api(_) | Thing::Nothing);
+        let has_id = arguments.positional.len() > 1 && arguments.get(0).things().all(is_id);
+        arguments.get(usize::from(object == "tabs" || has_id))
+    }
+
+    fn sent(&mut self, message: &Value, span: Span) -> Value {
+        let site = self.site(span);
+        let send = |mut fact: Fact| {
+            if fact.thing.may_carry_data() {
+                fact.trail = self.trails.step(fact.trail, Move::Message, site);
+            }
+            fact
+        };
+        message.facts().map(send).collect()
+    }
+
+    /// Only a message from a tab says whether it is private.
+    fn sender_in(&mut self, context: Context, span: Span) -> Value {
+        let tab = match context {
+            Context::Content => {
+                let trail = self.trails.step(Trail::NONE, Move::Event, self.site(span));
+                let sender = self.content(Content::One(Shape::Sender), Subject::Event, trail, span);
+                return sender.given(self.frame.known.for_callee());
+            }
+            Context::Options | Context::Page => Thing::Unknown,
+            Context::Background | Context::Popup | Context::Worker => Thing::Nothing,
+        };
+        let plain = Thing::Plain.into();
+        let fields = [("tab", &tab.into()), ("url", &plain), ("origin", &plain), ("id", &plain)];
+        self.record_of(&fields, span.end, 13)
+    }
+}

@@ -1,0 +1,313 @@
+//! Models of everything that an extension calls and does not ship: JavaScript's built-ins, the web
+//! platform, the extension APIs and a few libraries. This module finds the right one.
+
+mod array;
+mod collection;
+mod dom;
+mod extension;
+mod host;
+pub(super) mod library;
+mod message;
+mod object;
+mod promise;
+mod proxy;
+mod unknown;
+mod web;
+
+use rustc_hash::FxHashMap;
+
+use super::engine::{Arguments, Engine, Entry, Key};
+use super::heap::{Kind, ObjectId};
+use super::names::{ApiId, Name};
+use super::value::{Fact, Thing, Value};
+use crate::script::Span;
+
+/// The root of the extension APIs, under either of their names.
+const EXTENSION: &str = "browser";
+
+/// Built-ins that polyfills replace only in browsers older than any that matter.
+const LANGUAGE: [&str; 14] = [
+    "Array", "Boolean", "Function", "JSON", "Map", "Object", "Promise", "Proxy", "Reflect", "Set",
+    "String", "Symbol", "WeakMap", "WeakSet",
+];
+
+/// Globals that module wrappers test for, and browsers do not have.
+const ABSENT: [&str; 7] = ["define", "exports", "global", "module", "process", "require", "Deno"];
+
+/// No API has a longer path. The limit ends loops that walk from one part of an API to the next.
+const MAX_API_DEPTH: usize = 6;
+
+#[derive(Default)]
+pub(super) struct State {
+    /// Objects that there is one of, by purpose and realm.
+    singletons: FxHashMap<(&'static str, u32), ObjectId>,
+    /// What the extension has assigned to parts of an API.
+    additions: FxHashMap<ApiId, ObjectId>,
+    idle_listeners: Vec<message::Listener>,
+}
+
+impl Engine<'_> {
+    /// `value` is what the realm's scripts have put in the global `name`.
+    pub(super) fn with_builtin_global(&mut self, realm: u32, name: Name, value: Value) -> Value {
+        let text = self.names.text(name).clone();
+        match &*text {
+            "browser" | "chrome" => {
+                let defined = value.facts().filter(|fact| fact.thing.object().is_some());
+                defined.collect::<Value>().or(&self.api(EXTENSION))
+            }
+            _ if LANGUAGE.contains(&&*text) => Thing::Api(name).into(),
+            _ if let Some(library) = self.library_global(&text) => library,
+            _ if self.declares(name) && !value.is_empty() => value,
+            _ if let Some(builtin) = self.web_global(realm, &text) => builtin,
+            _ if !value.is_empty() => value,
+            _ if self.declares(name) || ABSENT.contains(&&*text) => Thing::Nothing.into(),
+            _ => Thing::Unknown.into(),
+        }
+    }
+
+    /// A property of something that is not an object of the extension's own making.
+    pub(super) fn load_builtin(&mut self, holder: Fact, key: &Key, span: Span) -> Value {
+        match (holder.thing, key) {
+            (Thing::Nothing, _) => Value::default(),
+            (Thing::Api(api), Key::Named(name)) => self.api_member(api, *name).given(holder.path()),
+            (Thing::Api(api), _) => self.computed_api_member(api),
+            (Thing::Host(shape, subject), _) => self.host_field(holder, shape, subject, key, span),
+            (Thing::Node(node), _) => self.node_property(node, key, span).given(holder.path()),
+            (_, Key::Named(Name::LENGTH)) => Value::of(Thing::Plain, holder.path()),
+            (Thing::Serialized(object, subject), Key::Named(name))
+                if self.heap.has(object, *name) =>
+            {
+                self.load(&holder.becomes(Thing::Object(object, subject)).into(), key, span)
+            }
+            (Thing::Private(_) | Thing::Serialized(..) | Thing::Unknown, _) => {
+                holder.becomes(holder.thing).into()
+            }
+            _ => Value::of(Thing::Plain, holder.path()),
+        }
+    }
+
+    pub(super) fn store_builtin(&mut self, holder: Fact, key: &Key, value: &Value, span: Span) {
+        let is_handler =
+            matches!(key, Key::Named(name) if self.names.text(*name).starts_with("on"));
+        match holder.thing {
+            Thing::Node(node) => self.store_on_node(node, key, value, span),
+            Thing::Api(api) if self.store_in_web_api(api, key, value, span) => {}
+            Thing::Api(api) if is_handler && self.is_handle(api) => {
+                let event = self.handle_result(api, span);
+                self.call_back(value, [event], span, Entry::Later);
+            }
+            Thing::Api(api) => {
+                let additions = self.additions(api);
+                self.store(self.reference(additions), key, value, span);
+            }
+            _ if is_handler => {
+                let event = Value::from(holder.becomes(holder.thing)).or(&Thing::Unknown.into());
+                self.call_back(value, [event], span, Entry::Later);
+            }
+            _ => self.note_escape(value),
+        }
+    }
+
+    /// A property that an object has from its built-in prototype, or else `undefined`.
+    pub(super) fn builtin_property(&mut self, holder: Fact, kind: Kind, name: Name) -> Value {
+        let text = self.names.text(name).clone();
+        let thing = match &*text {
+            "size" | "length" | "name" if kind != Kind::Plain => Thing::Plain,
+            "constructor" => Thing::Unknown,
+            "hasOwnProperty" | "toString" => self.method(&text),
+            "call" | "apply" | "bind" if kind.is_function() => self.method(&text),
+            _ if matches!(
+                kind,
+                Kind::Array | Kind::Map | Kind::Promise | Kind::Generator | Kind::Channel
+            ) =>
+            {
+                self.method(&text)
+            }
+            _ => Thing::Nothing,
+        };
+        Value::of(thing, holder.path())
+    }
+
+    pub(super) fn builtin_method(
+        &mut self,
+        receiver: Fact,
+        name: Name,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        let name = self.names.text(name).clone();
+        let this = Value::from(receiver);
+        let kind = receiver.thing.object().map(|object| self.heap.kind(object));
+        let is_function =
+            kind.is_some_and(Kind::is_function) || matches!(receiver.thing, Thing::Api(_));
+        let modelled = match (receiver.thing, kind) {
+            (Thing::Node(node), _) => Some(self.node_method(node, &name, arguments, span)),
+            _ if is_function => self.function_method(&this, &name, arguments, span),
+            (Thing::Object(channel, _), Some(Kind::Channel)) => {
+                Some(self.channel_method(channel, &name, arguments))
+            }
+            (_, Some(Kind::Promise)) => self.promise_method(&this, &name, arguments, span),
+            (Thing::Object(object, _), _) => self
+                .collection_method(receiver, object, &name, arguments, span)
+                .or_else(|| self.array_method(receiver, &name, arguments, span)),
+            _ => None,
+        };
+        modelled.unwrap_or_else(|| self.unknown_method(receiver, &name, arguments, span))
+    }
+
+    pub(super) fn call_api(
+        &mut self,
+        api: ApiId,
+        this: &Value,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        let path = self.names.text(api).clone();
+        if let Some(path) = path.strip_prefix("browser.") {
+            return self.call_extension_api(path, arguments, span);
+        }
+        if let Some((_, method)) = path.split_once(".prototype.") {
+            let method = self.names.of(method);
+            let mut result = Value::default();
+            for receiver in this.facts().filter(|fact| fact.thing != Thing::Nothing) {
+                result.add_all(&self.builtin_method(receiver, method, arguments, span));
+            }
+            return result;
+        }
+        self.object_function(&path, arguments, span)
+            .or_else(|| self.promise_function(&path, arguments, span))
+            .or_else(|| self.array_function(&path, arguments, span))
+            .or_else(|| self.web_function(api, &path, arguments, span))
+            .unwrap_or_else(|| self.call_unknown(&Value::default(), arguments, span))
+    }
+
+    pub(super) fn construct_builtin(
+        &mut self,
+        class: Fact,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        let Thing::Api(api) = class.thing else { return self.construct_unknown(arguments, span) };
+        match &*self.names.text(api).clone() {
+            "Promise" => self.new_promise(&arguments.get(0), span),
+            "Proxy" => self.new_proxy(arguments, span),
+            "Map" | "WeakMap" => self.from_entries(Kind::Map, &arguments.get(0), span),
+            "Array" => self.array_of(&Value::default(), span.start, 0),
+            "Set" | "WeakSet" => {
+                let elements = self.elements(&arguments.get(0), span);
+                self.array_of(&elements, span.start, 0)
+            }
+            "Object" => {
+                let object = self.allocate(Kind::Plain, span.start, 0);
+                self.reference(object).into()
+            }
+            _ => self.call_api(api, &Value::default(), arguments, span),
+        }
+    }
+
+    pub(super) fn api_member(&mut self, api: ApiId, name: Name) -> Value {
+        let path = self.names.text(api).clone();
+        if self.is_handle(api) {
+            return self.handle_member(&path, name);
+        }
+        if path == "localStorage"
+            && !matches!(&**self.names.text(name), "setItem" | "getItem" | "removeItem")
+        {
+            return Thing::Plain.into();
+        }
+        if path.starts_with(EXTENSION) && *self.names.text(name) == "inIncognitoContext" {
+            return self.in_incognito_context();
+        }
+        let additions = self.additions(api);
+        let mut member = self.heap.get(additions, name);
+        member = member.facts().filter(|fact| fact.thing != Thing::Nothing).collect();
+        // What replaces a part of an API nearly always wraps it, or stands in where it is missing.
+        if !path.starts_with(EXTENSION) && LANGUAGE.iter().any(|root| path.starts_with(root)) {
+            member = Value::default();
+        }
+        let is_too_deep = path.split('.').count() >= MAX_API_DEPTH;
+        let builtin =
+            if is_too_deep { Thing::Unknown } else { Thing::Api(self.names.child(api, name)) };
+        member.or(&builtin.into())
+    }
+
+    /// Feature tests of these have one outcome.
+    pub(super) fn is_always_present(&self, api: ApiId) -> bool {
+        let path = self.names.text(api);
+        *path == EXTENSION || LANGUAGE.contains(&path.split('.').next().unwrap_or_default())
+    }
+
+    fn computed_api_member(&mut self, api: ApiId) -> Value {
+        let path = self.names.text(api).clone();
+        match &*path {
+            "browser.storage" => self.api("browser.storage.local"),
+            _ if self.is_handle(api) => self.handle_member(&path, Name::EMPTY),
+            _ if path.starts_with(EXTENSION) => self.api(extension::COMPUTED),
+            _ => Thing::Unknown.into(),
+        }
+    }
+
+    fn function_method(
+        &mut self,
+        function: &Value,
+        name: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Option<Value> {
+        let passed = match name {
+            "call" => arguments.skip(1),
+            "apply" => self.spread(&arguments.get(1), span),
+            "bind" => {
+                let bound = self.allocate(Kind::Bound, span.end, 0);
+                self.fill(bound, arguments);
+                self.heap.set(bound, Name::INNER, function);
+                self.note_escape(function);
+                return Some(self.reference(bound).into());
+            }
+            _ => return None,
+        };
+        Some(self.call(function, &arguments.get(0), &passed, span, Entry::Call))
+    }
+
+    fn api(&mut self, path: &str) -> Value {
+        Thing::Api(self.names.of(path)).into()
+    }
+
+    /// A built-in method, taken off its object.
+    fn method(&mut self, name: &str) -> Thing {
+        Thing::Api(self.names.of(format!("Object.prototype.{name}")))
+    }
+
+    fn singleton(&mut self, purpose: &'static str, realm: u32, kind: Kind) -> ObjectId {
+        let entry = self.model.singletons.entry((purpose, realm));
+        *entry.or_insert_with(|| self.heap.new_object(kind, false))
+    }
+
+    fn additions(&mut self, api: ApiId) -> ObjectId {
+        *self.model.additions.entry(api).or_insert_with(|| self.heap.new_object(Kind::Plain, false))
+    }
+
+    /// An object with these properties, made at `at`.
+    fn record_of(&mut self, fields: &[(&str, &Value)], at: u32, purpose: u32) -> Value {
+        let object = self.allocate(Kind::Plain, at, purpose);
+        for (name, value) in fields {
+            let key = Key::Named(self.names.of(*name));
+            self.define(self.reference(object), &key, value, Span { start: at, end: at });
+        }
+        self.reference(object).into()
+    }
+
+    /// Data of unknown shape, made at `span`.
+    fn open_object(&mut self, is_stored: bool, span: Span) -> Value {
+        let object = self.allocate(Kind::Open { depth: 0, is_stored }, span.end, 4);
+        self.reference(object).into()
+    }
+
+    /// The constant strings that `value` may be.
+    fn texts(&self, value: &Value) -> Vec<swc_atoms::Atom> {
+        let text = |thing| {
+            if let Thing::Text(name) = thing { Some(self.names.text(name).clone()) } else { None }
+        };
+        value.things().filter_map(text).collect()
+    }
+}

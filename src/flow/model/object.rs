@@ -1,0 +1,225 @@
+//! `Object`, `Reflect`, `JSON` and the conversions.
+
+use crate::flow::engine::{Arguments, Engine, Entry, Key};
+use crate::flow::heap::Kind;
+use crate::flow::names::Name;
+use crate::flow::value::{Fact, Thing, Value};
+use crate::script::Span;
+
+impl Engine<'_> {
+    pub(super) fn object_function(
+        &mut self,
+        path: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Option<Value> {
+        let (first, second) = (arguments.get(0), arguments.get(1));
+        let name =
+            path.strip_prefix("Object.").or_else(|| path.strip_prefix("Reflect.")).unwrap_or(path);
+        match name {
+            "Object" | "freeze" | "seal" | "preventExtensions" | "structuredClone" => {}
+            "assign" => {
+                let sources = arguments.skip(1).all();
+                first.facts().for_each(|target| self.copy_properties(target, &sources, &[], span));
+            }
+            "setPrototypeOf" => self.set_parent(&first, &second),
+            "defineProperty" => self.define_property(&first, &second, &arguments.get(2), span),
+            "defineProperties" => self.define_properties(&first, &second, span),
+            "set" => self.store_all(&first, &second, &arguments.get(2), span),
+            "deleteProperty" => self.remove(&first, &second),
+            _ => return self.object_query(name, arguments, span),
+        }
+        Some(first)
+    }
+
+    fn object_query(&mut self, name: &str, arguments: &Arguments, span: Span) -> Option<Value> {
+        let (first, second) = (arguments.get(0), arguments.get(1));
+        Some(match name {
+            "keys"
+            | "getOwnPropertyNames"
+            | "ownKeys"
+            | "values"
+            | "entries"
+            | "getOwnPropertySymbols" => {
+                let listed = match name {
+                    "values" => self.load(&first, &Key::Any, span),
+                    "entries" => self.entries_of(&first, span),
+                    "getOwnPropertySymbols" => Value::default(),
+                    _ => self.keys_of(&first, span),
+                };
+                self.array_of(&listed, span.end, 0)
+            }
+            "fromEntries" => self.from_entries(Kind::Plain, &first, span),
+            "create" => {
+                let object = self.allocate(Kind::Plain, span.end, 0);
+                let object = Value::from(self.reference(object));
+                self.set_parent(&object, &first);
+                self.define_properties(&object, &second, span);
+                object
+            }
+            "getPrototypeOf" => {
+                let parents = self.load(&first, &Key::Named(Name::PROTO), span);
+                let known: Value =
+                    parents.facts().filter(|fact| fact.thing != Thing::Unknown).collect();
+                if known.is_empty() { self.value(Thing::Plain) } else { known }
+            }
+            "getOwnPropertyDescriptor" => {
+                let value = self.load_all(&first, &second, span);
+                self.record_of(
+                    &[("value", &value), ("enumerable", &Thing::Plain.into())],
+                    span.end,
+                    0,
+                )
+            }
+            // Compilers pass these straight to `defineProperties`, which takes the marked object.
+            "getOwnPropertyDescriptors" => {
+                let descriptors = self.allocate(Kind::Plain, span.end, 0);
+                self.heap.set(descriptors, Name::INNER, &first);
+                self.reference(descriptors).into()
+            }
+            "hasOwn" | "has" => self.contains(&first, Name::KEYS, &second),
+            "get" => self.load_all(&first, &second, span),
+            "apply" | "construct" => {
+                let passed = self.spread(&arguments.get(if name == "apply" { 2 } else { 1 }), span);
+                match name {
+                    "apply" => self.call(&first, &second, &passed, span, Entry::Call),
+                    _ => self.construct(
+                        &first,
+                        arguments.positional.get(2).unwrap_or(&first),
+                        &passed,
+                        span,
+                    ),
+                }
+            }
+            _ => return self.conversion(name, &first, span),
+        })
+    }
+
+    fn conversion(&mut self, name: &str, value: &Value, span: Span) -> Option<Value> {
+        Some(match name {
+            "Boolean" => self.not(&self.not(value)),
+            // An id stays an id, and a key the same key.
+            "String" | "Number" | "parseInt"
+                if value.only().is_some_and(|it| it.id_subject().is_some() || it.is_constant()) =>
+            {
+                value.clone()
+            }
+            "String" | "Number" | "parseInt" | "JSON.stringify" => {
+                self.computed_from(std::slice::from_ref(value))
+            }
+            "JSON.parse" => {
+                let revive = |fact: Fact| match fact.thing {
+                    Thing::Serialized(object, subject) => {
+                        Some(fact.becomes(Thing::Object(object, subject)))
+                    }
+                    Thing::Private(_) => Some(fact),
+                    _ => None,
+                };
+                let revived: Value = value.facts().filter_map(revive).collect();
+                let is_copy = value.things().any(|thing| matches!(thing, Thing::Serialized(object, _) if !self.heap.kind(object).is_open()));
+                if is_copy { revived } else { revived.or(&self.open_object(true, span)) }
+            }
+            "Symbol" | "Symbol.for" => {
+                match self.texts(value).first().filter(|_| name == "Symbol.for") {
+                    Some(key) => self.text(&format!("@@{key}")),
+                    None => self.text(&format!("@@{}:{}", self.frame.script, span.start)),
+                }
+            }
+            "Function" | "eval" => {
+                self.record.escape(self.site(span), "code that is built at run time", value);
+                self.value(Thing::Unknown)
+            }
+            _ => return None,
+        })
+    }
+
+    /// `Object.assign(target, sources)`, but for the keys in `except`.
+    pub(in crate::flow) fn copy_properties(
+        &mut self,
+        target: Fact,
+        sources: &Value,
+        except: &[Thing],
+        span: Span,
+    ) {
+        let is_wanted = |name: Name| !except.contains(&Thing::Text(name));
+        for source in sources.facts().filter(|source| source.thing != target.thing) {
+            let mut copies = Vec::new();
+            match source.thing {
+                Thing::Object(object, _) => {
+                    if self.heap.kind(object).is_open() {
+                        copies.push((
+                            Name::ANY,
+                            self.load(&source.into(), &Key::Named(Name::EMPTY), span),
+                        ));
+                    }
+                    for name in self.heap.names(object) {
+                        if name.is_hidden() && (name == Name::KEYS || name.is_enumerable()) {
+                            let hidden = self.heap.get(object, name);
+                            copies.push((name, self.out_of(source, hidden)));
+                        } else if name.is_enumerable() && is_wanted(name) {
+                            copies.push((name, self.lookup(source, object, name, span)));
+                        }
+                    }
+                }
+                Thing::Host(shape, _) => {
+                    copies.push((Name::ANY, Thing::Plain.into()));
+                    for (name, _) in shape.fields(self.target.browser) {
+                        let name = self.names.of(*name);
+                        copies.extend(
+                            is_wanted(name).then(|| {
+                                (name, self.load_builtin(source, &Key::Named(name), span))
+                            }),
+                        );
+                    }
+                }
+                Thing::Private(_) | Thing::Serialized(..) | Thing::Unknown => {
+                    copies.push((Name::ANY, source.into()))
+                }
+                _ => {}
+            }
+            for (name, value) in copies {
+                match target.thing {
+                    Thing::Object(object, _) if self.heap.kind(object) != Kind::Proxy => {
+                        self.define(target, &Key::Named(name), &value, span);
+                    }
+                    _ => self.store(target, &Key::Named(name), &value, span),
+                }
+            }
+        }
+    }
+
+    fn define_properties(&mut self, objects: &Value, descriptors: &Value, span: Span) {
+        for holder in descriptors.things().filter_map(Thing::object) {
+            let described = self.heap.get(holder, Name::INNER);
+            objects.facts().for_each(|target| self.copy_properties(target, &described, &[], span));
+        }
+        for key in self.keys_of(descriptors, span).facts() {
+            let descriptor = self.load_all(descriptors, &key.into(), span);
+            self.define_property(objects, &key.into(), &descriptor, span);
+        }
+    }
+
+    fn define_property(&mut self, objects: &Value, key: &Value, descriptors: &Value, span: Span) {
+        for descriptor in
+            descriptors.facts().filter(|it| it.thing.object().is_some()).map(Value::from)
+        {
+            // Babel lists a class's methods as descriptors that name their own keys.
+            let own_key = self.field(&descriptor, "key", span);
+            let key = if matches!(own_key.only(), Some(Thing::Text(_))) { &own_key } else { key };
+            let mut value = self.field(&descriptor, "value", span);
+            for (name, accessor) in
+                [("get", Thing::Getter as fn(u32) -> Thing), ("set", Thing::Setter)]
+            {
+                let functions = self.field(&descriptor, name, span);
+                let functions = self.functions_in(&functions);
+                if let Some(function) = functions.things().find_map(Thing::object) {
+                    let defined = value.facts().filter(|fact| fact.thing != Thing::Nothing);
+                    value = defined.collect::<Value>().or(&accessor(function).into());
+                }
+            }
+            for key in self.keys(key) {
+                objects.facts().for_each(|object| self.define(object, &key, &value, span));
+            }
+        }
+    }
+}

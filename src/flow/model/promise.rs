@@ -1,0 +1,138 @@
+//! Promises. One has every value that it may resolve to; rejections carry no data.
+
+use crate::flow::engine::{Arguments, Engine, Entry};
+use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::names::Name;
+use crate::flow::value::{Thing, Value};
+use crate::script::Span;
+
+impl Engine<'_> {
+    pub(in crate::flow) fn resolve(&mut self, promise: ObjectId, value: &Value) {
+        let value = self.resolved(value);
+        self.heap.set(promise, Name::INNER, &value);
+    }
+
+    /// `await value`. What follows runs only if it resolves, and so knows what that implies.
+    pub(in crate::flow) fn wait_for(&mut self, value: &Value) -> Value {
+        let resolved = self.resolved(value);
+        self.frame.known |= resolved.implied().for_callee();
+        resolved
+    }
+
+    pub(in crate::flow) fn promise_of(&mut self, value: &Value, at: u32) -> Value {
+        let promise = self.allocate(Kind::Promise, at, 7);
+        self.resolve(promise, value);
+        self.reference(promise).into()
+    }
+
+    pub(super) fn new_promise(&mut self, executor: &Value, span: Span) -> Value {
+        let (promise, resolve) = self.promise_with_resolver(span);
+        self.call_back(executor, [resolve, Thing::Plain.into()], span, Entry::Callback);
+        self.reference(promise).into()
+    }
+
+    pub(super) fn promise_with_resolver(&mut self, span: Span) -> (ObjectId, Value) {
+        let promise = self.allocate(Kind::Promise, span.end, 8);
+        let resolver = self.allocate(Kind::Resolver(promise), span.end, 9);
+        (promise, self.reference(resolver).into())
+    }
+
+    pub(super) fn promise_function(
+        &mut self,
+        path: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Option<Value> {
+        let first = arguments.get(0);
+        let value = match path.strip_prefix("Promise.")? {
+            "resolve" => first,
+            "reject" => Value::default(),
+            "race" | "any" => self.elements(&first, span),
+            "all" => {
+                let mut items = self.spread(&first, span);
+                items
+                    .positional
+                    .iter_mut()
+                    .chain([&mut items.more])
+                    .for_each(|it| *it = self.resolved(it));
+                // It resolves when they all have.
+                let is_ready = items.positional.iter().all(|item| !item.is_empty());
+                if is_ready {
+                    self.array_of_arguments(&items, span.end, 0)
+                } else {
+                    Value::default()
+                }
+            }
+            "allSettled" => {
+                let values = self.elements(&first, span);
+                let fields = [("value", &self.resolved(&values)), ("status", &Thing::Plain.into())];
+                let outcomes = self.record_of(&fields, span.end, 1);
+                self.array_of(&outcomes, span.end, 0)
+            }
+            "withResolvers" => {
+                let (promise, resolve) = self.promise_with_resolver(span);
+                let fields = [("promise", &self.reference(promise).into()), ("resolve", &resolve)];
+                return Some(self.record_of(&fields, span.end, 0));
+            }
+            _ => return None,
+        };
+        Some(self.promise_of(&value, span.end))
+    }
+
+    pub(super) fn promise_method(
+        &mut self,
+        promise: &Value,
+        name: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Option<Value> {
+        let none = Value::default();
+        let (on_value, on_error) = match name {
+            "then" => (arguments.get(0), arguments.get(1)),
+            "catch" => (none, arguments.get(0)),
+            "finally" => {
+                self.call_back(&arguments.get(0), [], span, Entry::Later);
+                return Some(promise.clone());
+            }
+            _ => return None,
+        };
+        let mut next = self.resolved(promise);
+        if !self.functions_in(&on_value).is_empty() {
+            let outer = self.frame.known;
+            next = self.settled(next).map_or_else(Value::default, |value| {
+                self.frame.known |= value.implied();
+                self.call_back(&on_value, [value], span, Entry::Later)
+            });
+            self.frame.known = outer;
+        }
+        next.add_all(&self.call_back(&on_error, [Thing::Unknown.into()], span, Entry::Later));
+        Some(self.promise_of(&next, span.end))
+    }
+
+    /// Gives an API's answer to its callback, if the last argument is one, and as a promise.
+    pub(super) fn answer(&mut self, value: &Value, arguments: &Arguments, span: Span) -> Value {
+        let last = arguments.positional.last().cloned().unwrap_or_default().or(&arguments.more);
+        if !self.functions_in(&last).is_empty()
+            && let Some(value) = self.settled(value.clone())
+        {
+            self.call_back(&last, [value], span, Entry::Later);
+        }
+        self.promise_of(value, span.end)
+    }
+
+    pub(super) fn resolved(&mut self, value: &Value) -> Value {
+        let mut resolved = Value::default();
+        for fact in value.facts() {
+            match fact.thing {
+                Thing::Object(promise, _)
+                    if matches!(self.heap.kind(promise), Kind::Promise | Kind::Generator) =>
+                {
+                    let inner = self.heap.get(promise, Name::INNER);
+                    resolved.add_all(&self.out_of(fact, inner));
+                }
+                _ => drop(resolved.add(fact)),
+            }
+        }
+        resolved
+    }
+}

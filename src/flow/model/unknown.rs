@@ -1,0 +1,120 @@
+//! Calls that have no model: string methods, most of the web platform, and libraries. The result
+//! is as private as the inputs, and any function that is passed gets called with them.
+
+use crate::flow::engine::{Arguments, Engine, Entry, Key};
+use crate::flow::heap::Kind;
+use crate::flow::names::Name;
+use crate::flow::value::{Fact, Thing, Value};
+use crate::script::Span;
+
+/// Methods whose answer is a yes or no, or a position, which gives no data away.
+const TESTS: [&str; 16] = [
+    "endsWith",
+    "every",
+    "findIndex",
+    "has",
+    "hasOwnProperty",
+    "includes",
+    "indexOf",
+    "isArray",
+    "isInteger",
+    "isNaN",
+    "lastIndexOf",
+    "localeCompare",
+    "search",
+    "some",
+    "startsWith",
+    "test",
+];
+
+/// Methods whose answer comes from their receiver, whatever they are asked for.
+const LOOKUPS: [&str; 8] =
+    ["get", "getItem", "filter", "find", "slice", "split", "substr", "substring"];
+
+impl Engine<'_> {
+    pub(super) fn unknown_method(
+        &mut self,
+        receiver: Fact,
+        name: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        let this = Value::from(receiver);
+        match (name, receiver.thing) {
+            ("objectStore" | "createObjectStore", _) => return self.api(super::web::DATABASE),
+            ("toString", Thing::TabId(_) | Thing::WindowId(_) | Thing::Text(_)) => return this,
+            ("then" | "catch" | "finally", _) => {
+                return self.promise_method(&this, name, arguments, span).unwrap_or_default();
+            }
+            ("call" | "apply" | "bind", Thing::Plain) => return Value::default(),
+            _ => {}
+        }
+        let result = self.call_unknown(&this, arguments, span);
+        if TESTS.contains(&name)
+            || name.strip_prefix("is").is_some_and(|it| it.starts_with(char::is_uppercase))
+        {
+            return self.value(Thing::Plain);
+        }
+        let result = if LOOKUPS.contains(&name) { self.computed_from(&[this]) } else { result };
+        // A string's methods give strings, which nothing calls.
+        let is_opaque = matches!(receiver.thing, Thing::Unknown | Thing::Object(..));
+        let result: Value = result.facts().filter(|fact| fact.thing != Thing::Unknown).collect();
+        result.or(&self.value(if is_opaque { Thing::Unknown } else { Thing::Plain }))
+    }
+
+    pub(in crate::flow) fn call_unknown(
+        &mut self,
+        receiver: &Value,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        let all = arguments.all();
+        let inputs = self.computed_from(&[receiver.clone(), all.clone()]);
+        let mut result: Value = inputs.facts().filter(|fact| fact.thing != Thing::Plain).collect();
+        result.add_all(&self.value(Thing::Unknown));
+
+        let callbacks = self.callbacks_in(&all, span);
+        if !callbacks.is_empty() {
+            // As with `_.each(tabs, (tab) => …)`.
+            let is_array = |fact: &Fact| {
+                fact.thing.object().is_some_and(|it| self.heap.kind(it) == Kind::Array)
+            };
+            let elements = self.elements(&all.facts().filter(is_array).collect(), span);
+            let passed = if elements.is_empty() { result.clone() } else { elements };
+            let returned = self.call_back(&callbacks, [passed.clone(), passed], span, Entry::Later);
+            result.add_all(&self.computed_from(&[returned]));
+            // As with `_.debounce(save)`.
+            if self.functions_in(&all).things().eq(arguments.get(0).things())
+                && matches!(receiver.only(), None | Some(Thing::Unknown))
+            {
+                result.add_all(&arguments.get(0));
+            }
+        }
+        result
+    }
+
+    pub(super) fn construct_unknown(&mut self, arguments: &Arguments, span: Span) -> Value {
+        let made = self.call_unknown(&Value::default(), arguments, span);
+        let data: Value = made
+            .facts()
+            .filter(|fact| matches!(fact.thing, Thing::Private(_) | Thing::Serialized(..)))
+            .collect();
+        data.or(&self.open_object(false, span))
+    }
+
+    /// The functions among the arguments, and in their options.
+    fn callbacks_in(&mut self, arguments: &Value, span: Span) -> Value {
+        let mut callbacks = self.functions_in(arguments);
+        for options in arguments.facts() {
+            if let Thing::Object(object, _) = options.thing
+                && self.heap.kind(object) == Kind::Plain
+                && !self.heap.has(object, Name::PARENT)
+                && self.heap.object(object).is_lasting != self.frame.is_event
+            {
+                let values = self.load(&options.into(), &Key::Any, span);
+                callbacks.add_all(&self.functions_in(&values));
+            }
+        }
+        callbacks.facts().filter(|fact| fact.thing.object().is_some()).collect()
+    }
+}

@@ -1,0 +1,284 @@
+//! The web platform: timers, storage, requests and workers.
+//!
+//! IndexedDB, the Cache API and the file system are *handles*: everything reached from one is the
+//! same handle again, until a method that writes is called. That also covers the libraries that
+//! wrap them.
+
+use crate::flow::engine::{Arguments, Engine, Entry, Key};
+use crate::flow::heap::Kind;
+use crate::flow::known::Subject;
+use crate::flow::names::{ApiId, Name};
+use crate::flow::trail::Trail;
+use crate::flow::value::{Node, Thing, Value};
+use crate::platform::{Context, Data, Sink, Store};
+use crate::script::Span;
+
+pub(super) const DATABASE: &str = "indexedDB";
+
+/// The root of each handle, its store, and the methods that write.
+const HANDLES: [(&str, Store, &[&str]); 5] = [
+    (
+        DATABASE,
+        Store::IndexedDb,
+        &[
+            "add",
+            "put",
+            "update",
+            "bulkAdd",
+            "bulkPut",
+            "bulkUpdate",
+            "modify",
+            "set",
+            "setItem",
+            "setMany",
+        ],
+    ),
+    ("caches", Store::CacheApi, &["add", "addAll", "put"]),
+    ("files", Store::Files, &["write", "getFileHandle", "getDirectoryHandle"]),
+    ("XMLHttpRequest", Store::NetworkCache, &["open"]),
+    ("Worker", Store::Memory, &[]),
+];
+
+const FUNCTIONS: [&str; 25] = [
+    "addEventListener",
+    "console",
+    "Date",
+    "eval",
+    "fetch",
+    "getSelection",
+    "Image",
+    "importScripts",
+    "IntersectionObserver",
+    "Math",
+    "MutationObserver",
+    "navigator",
+    "Number",
+    "parseInt",
+    "postMessage",
+    "prompt",
+    "queueMicrotask",
+    "requestAnimationFrame",
+    "requestIdleCallback",
+    "setInterval",
+    "setTimeout",
+    "structuredClone",
+    "URL",
+    "WebAssembly",
+    "Worker",
+];
+
+impl Engine<'_> {
+    pub(super) fn web_global(&mut self, realm: u32, name: &str) -> Option<Value> {
+        let is_page = self.document(realm) == Node::Page;
+        Some(match name {
+            "window" | "self" | "globalThis" | "top" | "parent" => {
+                self.reference(self.realms[realm as usize].global).into()
+            }
+            "document" | "event" => Thing::Node(self.document(realm)).into(),
+            "location" => self.location(realm),
+            // These are the page's own, and go with its window.
+            "localStorage" | "indexedDB" | "caches" if is_page => Thing::Unknown.into(),
+            "localStorage" | "indexedDB" | "caches" | "XMLHttpRequest" => self.api(name),
+            _ if FUNCTIONS.contains(&name) => self.api(name),
+            _ => return None,
+        })
+    }
+
+    /// `window.onload = …` and the like.
+    pub(in crate::flow) fn store_global(&mut self, name: Name, value: &Value, span: Span) {
+        let event = self
+            .names
+            .text(name)
+            .strip_prefix("on")
+            .filter(|it| it.chars().all(char::is_lowercase));
+        if let Some(event) = event.map(str::to_owned).filter(|_| !self.declares(name)) {
+            self.add_global_listener(&event, value, span);
+        }
+    }
+
+    /// Returns whether the assignment has been dealt with.
+    pub(super) fn store_in_web_api(
+        &mut self,
+        api: ApiId,
+        key: &Key,
+        value: &Value,
+        span: Span,
+    ) -> bool {
+        match &**self.names.text(api) {
+            "localStorage" => self.keep_in(Store::LocalStorage, &key.value().or(value), span),
+            path if path.starts_with("Worker") => self.listen_to_worker(false, value),
+            _ => return false,
+        }
+        true
+    }
+
+    pub(super) fn web_function(
+        &mut self,
+        api: ApiId,
+        path: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Option<Value> {
+        if self.is_handle(api) {
+            return Some(self.call_handle(api, path, arguments, span));
+        }
+        let (first, here) = (arguments.get(0), self.document(self.frame.realm));
+        match path {
+            "setTimeout"
+            | "setInterval"
+            | "requestAnimationFrame"
+            | "requestIdleCallback"
+            | "queueMicrotask" => {
+                let this = Thing::Unknown.into();
+                self.call(
+                    &self.functions_in(&first),
+                    &this,
+                    &arguments.skip(2),
+                    span,
+                    Entry::Timer,
+                );
+            }
+            "addEventListener" => {
+                let event = self.texts(&first).pop().unwrap_or_default();
+                self.add_global_listener(&event, &arguments.get(1), span);
+            }
+            "postMessage" if self.context() == Context::Worker => {
+                self.post_to_worker(false, &first, span)
+            }
+            "importScripts" => arguments.values().for_each(|address| drop(self.import(address))),
+            "localStorage.setItem" => self.keep_in(Store::LocalStorage, &arguments.all(), span),
+            "getSelection" | "prompt" if here == Node::Page => {
+                return Some(self.private_here(Data::PageContent, span));
+            }
+            "MutationObserver" | "IntersectionObserver" | "Image" => {
+                self.call_with_node(here, &first, span);
+                return Some(self.value(Thing::Node(Node::Inert)));
+            }
+            "URL" => return Some(self.computed_from(&arguments.positional)),
+            "fetch" => return Some(self.fetch(arguments, span)),
+            "navigator.storage.getDirectory" if here != Node::Page => {
+                return Some(self.api("files"));
+            }
+            "navigator.clipboard.readText" | "navigator.clipboard.read"
+                if self.context().is_shared() =>
+            {
+                // It may have been copied in any window, so no witness speaks for it.
+                let text = self.private(Data::Clipboard, Subject::Kept, Trail::NONE, span);
+                return Some(self.promise_of(&text, span.end));
+            }
+            _ if path.starts_with("WebAssembly") => {
+                return Some(self.api("WebAssembly.exports")).inspect(|_| {
+                    self.record.escape(self.site(span), "WebAssembly", &arguments.all());
+                });
+            }
+            _ if path.starts_with("Math") => {
+                return Some(self.computed_from(&arguments.positional));
+            }
+            _ if ["console", "Date", "localStorage"].iter().any(|root| path.starts_with(root)) => {}
+            _ => return None,
+        }
+        Some(self.value(Thing::Plain))
+    }
+
+    pub(super) fn keep_in(&mut self, store: Store, value: &Value, span: Span) {
+        self.write_to(Sink::all(store), &Arguments::of([value.clone()]), span);
+    }
+
+    pub(in crate::flow) fn is_handle(&self, api: ApiId) -> bool {
+        handle(self.names.text(api)).is_some()
+    }
+
+    pub(super) fn handle_member(&mut self, path: &str, name: Name) -> Value {
+        let root = self.names.of(root(path));
+        let member = Value::from(Thing::Api(self.names.child(root, name)));
+        match &**self.names.text(name) {
+            "result" | "value" => {
+                let record = self.singleton(
+                    "record",
+                    self.frame.activation,
+                    Kind::Open { depth: 0, is_stored: true },
+                );
+                member.or(&self.reference(record).into())
+            }
+            _ => member,
+        }
+    }
+
+    /// What a handle gives: itself, or something that was stored.
+    pub(super) fn handle_result(&mut self, api: ApiId, span: Span) -> Value {
+        let path = self.names.text(api).clone();
+        self.api(&format!("{}.result", root(&path))).or(&self.open_object(true, span))
+    }
+
+    fn call_handle(&mut self, api: ApiId, path: &str, arguments: &Arguments, span: Span) -> Value {
+        let method = path.rsplit('.').next().unwrap_or_default();
+        let result = self.handle_result(api, span);
+        match handle(path) {
+            Some((Store::Memory, _)) if method == "postMessage" => {
+                self.post_to_worker(true, &arguments.get(0), span)
+            }
+            Some((Store::Memory, _)) => self.listen_to_worker(false, &arguments.get(1)),
+            Some((Store::NetworkCache, _))
+                if self
+                    .texts(&arguments.get(0))
+                    .iter()
+                    .any(|it| it.eq_ignore_ascii_case("post")) => {}
+            Some((store, writers)) if writers.contains(&method) => {
+                self.keep_in(store, &arguments.all(), span)
+            }
+            _ => {}
+        }
+        if let Some(next) = self.promise_method(&result, method, arguments, span) {
+            return next;
+        }
+        let returned = self.call_back(&arguments.all(), [result.clone()], span, Entry::Later);
+        if matches!(method, "update" | "modify") && root(path) == DATABASE {
+            // The callback changes the record that it is given, or returns a new one.
+            self.keep_in(Store::IndexedDb, &returned.or(&result), span);
+        }
+        result
+    }
+
+    /// The normal profile's cache is keyed by address, unless the request stays out of it.
+    fn fetch(&mut self, arguments: &Arguments, span: Span) -> Value {
+        let [cache, method] =
+            ["cache", "method"].map(|name| self.field(&arguments.get(1), name, span));
+        let is_cached = !self.texts(&cache).iter().any(|mode| mode == "no-store")
+            && self.texts(&method).iter().all(|method| method.eq_ignore_ascii_case("get"));
+        if is_cached {
+            self.keep_in(Store::NetworkCache, &arguments.get(0), span);
+        }
+        self.note_effect(span);
+        self.computed_from(&arguments.positional).or(&self.value(Thing::Unknown))
+    }
+
+    fn add_global_listener(&mut self, event: &str, listener: &Value, span: Span) {
+        if event == "message" && self.context() == Context::Worker {
+            return self.listen_to_worker(true, listener);
+        }
+        self.call_with_node(self.document(self.frame.realm), listener, span);
+    }
+
+    /// All workers share one channel in each direction.
+    fn listen_to_worker(&mut self, in_worker: bool, listener: &Value) {
+        let channel = self.singleton("worker", u32::from(in_worker), Kind::Channel);
+        self.heap.set(channel, Name::ENTRIES, &self.functions_in(listener));
+    }
+
+    fn post_to_worker(&mut self, to_worker: bool, message: &Value, span: Span) {
+        let channel = self.singleton("worker", u32::from(to_worker), Kind::Channel);
+        let event = self.record_of(&[("data", message)], span.end, 0);
+        self.post(channel, &Arguments::of([event]), span);
+    }
+}
+
+fn root(path: &str) -> &str {
+    path.split('.').next().unwrap_or(path)
+}
+
+fn handle(path: &str) -> Option<(Store, &'static [&'static str])> {
+    HANDLES
+        .iter()
+        .find(|(name, ..)| *name == root(path))
+        .map(|(_, store, writers)| (*store, *writers))
+}

@@ -1,0 +1,102 @@
+//! Strings and API paths, as small numbers.
+
+use rustc_hash::FxHashMap;
+use swc_atoms::Atom;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Name(u32);
+
+/// A dotted path from a global, such as `browser.tabs.query` or `JSON.parse`.
+pub(super) type ApiId = Name;
+
+/// Hidden properties, which every object may have, and some names that are needed often.
+const RESERVED: [&str; 10] = [
+    "<any>",
+    "<entries>",
+    "<by id>",
+    "<keys>",
+    "<prototype>",
+    "<inner>",
+    "",
+    "prototype",
+    "length",
+    "__proto__",
+];
+
+impl Name {
+    /// Holds what was written under a harmless key that the analysis does not know.
+    pub(super) const ANY: Self = Self(0);
+    /// Holds elements, and what was written under a private key.
+    pub(super) const ENTRIES: Self = Self(1);
+    /// Holds what was written under a tab's or window's id.
+    pub(super) const BY_ID: Self = Self(2);
+    /// Holds the keys that are not constants.
+    pub(super) const KEYS: Self = Self(3);
+    pub(super) const PARENT: Self = Self(4);
+    /// Holds what a promise resolves to, or what a proxy or bound function stands for.
+    pub(super) const INNER: Self = Self(5);
+    pub(super) const EMPTY: Self = Self(6);
+    pub(super) const PROTOTYPE: Self = Self(7);
+    pub(super) const LENGTH: Self = Self(8);
+    pub(super) const PROTO: Self = Self(9);
+
+    pub(super) fn number(self) -> u32 {
+        self.0
+    }
+
+    pub(super) fn is_hidden(self) -> bool {
+        self < Self::EMPTY
+    }
+
+    /// Whether the property is among an object's values.
+    pub(super) fn is_enumerable(self) -> bool {
+        !matches!(self, Self::KEYS | Self::PARENT | Self::INNER | Self::PROTOTYPE)
+    }
+}
+
+pub(super) struct Names {
+    texts: Vec<Atom>,
+    names: FxHashMap<Atom, Name>,
+    numbers: FxHashMap<i32, Name>,
+    children: FxHashMap<(ApiId, Name), ApiId>,
+}
+
+impl Names {
+    pub(super) fn new() -> Self {
+        let (names, numbers, children) = Default::default();
+        let mut table = Self { texts: Vec::new(), names, numbers, children };
+        for text in RESERVED {
+            table.of(text);
+        }
+        table
+    }
+
+    pub(super) fn of(&mut self, text: impl Into<Atom>) -> Name {
+        *self.names.entry(text.into()).or_insert_with_key(|text| {
+            self.texts.push(text.clone());
+            Name(self.texts.len() as u32 - 1)
+        })
+    }
+
+    pub(super) fn of_number(&mut self, number: i32) -> Name {
+        if let Some(&name) = self.numbers.get(&number) {
+            return name;
+        }
+        let name = self.of(number.to_string());
+        self.numbers.insert(number, name);
+        name
+    }
+
+    pub(super) fn text(&self, name: Name) -> &Atom {
+        &self.texts[name.0 as usize]
+    }
+
+    pub(super) fn child(&mut self, api: ApiId, name: Name) -> ApiId {
+        if let Some(&child) = self.children.get(&(api, name)) {
+            return child;
+        }
+        let child = self.of(format!("{}.{}", self.text(api), self.text(name)));
+        self.children.insert((api, name), child);
+        child
+    }
+}

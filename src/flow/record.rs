@@ -1,0 +1,56 @@
+//! What the engine notes on its way, to be judged once nothing grows any more.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::heap::{ActivationId, ObjectId};
+use super::known::Subject;
+use super::names::Name;
+use super::trail::Site;
+use super::value::{Fact, Thing, Value};
+use crate::platform::Store;
+
+#[derive(Default)]
+pub(super) struct Record {
+    /// What each call of a sink is given.
+    pub(super) writes: FxHashMap<(Site, Store), Value>,
+    /// What is passed to code that cannot be analysed, by a description of that code.
+    pub(super) escapes: FxHashMap<(Site, &'static str), Value>,
+    /// What is added to collections in long-lived state.
+    pub(super) growth: FxHashMap<(Site, Collection), Value>,
+    /// The sinks that are only reached for a normal event.
+    pub(super) guarded_writes: FxHashSet<Site>,
+    /// The activations that read `inIncognitoContext` where it is always false.
+    pub(super) blind_tests: FxHashSet<ActivationId>,
+    /// Whether any code deletes an entry by the id of a tab or window.
+    pub(super) forgets_tabs: bool,
+    pub(super) clears_session: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Collection {
+    /// A table by tab or window, or a part of one of its entries.
+    PerTab,
+    Other(ObjectId),
+}
+
+impl Record {
+    pub(super) fn write(&mut self, site: Site, store: Store, value: &Value) {
+        self.writes.entry((site, store)).or_default().add_all(value);
+    }
+
+    pub(super) fn escape(&mut self, site: Site, into: &'static str, value: &Value) {
+        self.escapes.entry((site, into)).or_default().add_all(value);
+    }
+
+    /// `part` is the hidden property of `holder` that `value` goes into.
+    pub(super) fn growth(&mut self, site: Site, holder: Fact, part: Name, value: &Value) {
+        let collection = match holder.thing {
+            _ if !value.things().any(Thing::may_carry_data) => return,
+            Thing::Object(_, Subject::Current) => Collection::PerTab,
+            Thing::Object(..) if part == Name::BY_ID => Collection::PerTab,
+            Thing::Object(object, _) => Collection::Other(object),
+            _ => return,
+        };
+        self.growth.entry((site, collection)).or_default().add_all(value);
+    }
+}

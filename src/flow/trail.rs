@@ -1,0 +1,81 @@
+//! How a value got where it is. Trails explain findings and place guards, and never decide
+//! whether something is a finding.
+
+use super::heap::ActivationId;
+use super::known::Subject;
+use crate::platform::Data;
+use crate::script::Span;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Trail(u32);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Site {
+    pub(super) activation: ActivationId,
+    pub(super) span: Span,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Move {
+    /// The browser hands it to a listener.
+    Event,
+    /// It is the answer to a query.
+    Query(Subject),
+    Read(Data),
+    Message,
+    /// It is put in long-lived state.
+    Keep,
+}
+
+enum Link {
+    Step(Trail, Move, Site),
+    /// It went into an object by the first trail, and the object went on by the second.
+    Inside(Trail, Trail),
+}
+
+#[derive(Default)]
+pub(super) struct Trails(Vec<Link>);
+
+/// Trails through loops can be very long, and their beginnings say the most.
+const MAX_LINKS: usize = 400;
+
+impl Trail {
+    pub(super) const NONE: Self = Self(u32::MAX);
+}
+
+impl Trails {
+    pub(super) fn step(&mut self, before: Trail, kind: Move, site: Site) -> Trail {
+        self.link(Link::Step(before, kind, site))
+    }
+
+    pub(super) fn inside(&mut self, content: Trail, container: Trail) -> Trail {
+        match (content, container) {
+            (only, Trail::NONE) | (Trail::NONE, only) => only,
+            _ => self.link(Link::Inside(content, container)),
+        }
+    }
+
+    /// From the source on.
+    pub(super) fn steps(&self, trail: Trail) -> Vec<(Move, Site)> {
+        let mut steps = Vec::new();
+        let mut pending = vec![Err(trail)];
+        while let Some(next) = pending.pop().filter(|_| steps.len() < MAX_LINKS) {
+            match next.map_err(|trail| self.0.get(trail.0 as usize)) {
+                Ok(step) => steps.push(step),
+                Err(Some(&Link::Step(before, kind, site))) => {
+                    pending.extend([Ok((kind, site)), Err(before)]);
+                }
+                Err(Some(&Link::Inside(content, container))) => {
+                    pending.extend([Err(container), Err(content)]);
+                }
+                Err(None) => {}
+            }
+        }
+        steps
+    }
+
+    fn link(&mut self, link: Link) -> Trail {
+        self.0.push(link);
+        Trail(self.0.len() as u32 - 1)
+    }
+}

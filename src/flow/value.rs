@@ -1,0 +1,262 @@
+//! Abstract values: the set of things that an expression may be.
+
+use smallvec::SmallVec;
+
+use super::heap::ObjectId;
+use super::known::{Known, Subject};
+use super::names::{ApiId, Name};
+use super::trail::Trail;
+use crate::platform::Shape;
+
+/// Past this many facts, a value takes no more constants or objects. This bounds the analysis.
+const MAX_FACTS: usize = 64;
+
+/// Sorted by thing, with each thing once. Empty means "nothing has reached here yet".
+#[derive(Debug, Clone, Default)]
+pub(super) struct Value(SmallVec<[Fact; 2]>);
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Fact {
+    pub(super) thing: Thing,
+    /// What holds whenever the value is this thing.
+    pub(super) known: Known,
+    /// For an object in long-lived state: what was known of its contents when it was put there.
+    pub(super) sealed: Known,
+    /// One of the ways by which it got here.
+    pub(super) trail: Trail,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Thing {
+    /// `undefined` or `null`.
+    Nothing,
+    Bool(bool),
+    /// A boolean that comes from a witness.
+    Flag(bool),
+    Number(i32),
+    Text(Name),
+    /// Any harmless primitive.
+    Plain,
+    /// Anything harmless, from code that the analysis does not see.
+    Unknown,
+    /// A part of an extension API, or a built-in.
+    Api(ApiId),
+    Node(Node),
+    Object(ObjectId, Subject),
+    /// Made from an object's contents, as by `JSON.stringify`, and as private as they are.
+    Serialized(ObjectId, Subject),
+    /// Only in a property.
+    Getter(ObjectId),
+    Setter(ObjectId),
+    /// An object from the browser that may be about a private window.
+    Host(Shape, Subject),
+    TabId(Subject),
+    WindowId(Subject),
+    /// Private data, or anything made from it.
+    Private(Subject),
+}
+
+/// Something of the DOM.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Node {
+    /// Of the web page.
+    Page,
+    /// Of the extension's own, and the user may type text into it.
+    TextField,
+    /// Of the extension's own, with nothing private in it.
+    Inert,
+}
+
+impl Thing {
+    pub(super) fn is_constant(self) -> bool {
+        matches!(
+            self,
+            Self::Nothing | Self::Bool(_) | Self::Flag(_) | Self::Number(_) | Self::Text(_)
+        )
+    }
+
+    pub(super) fn object(self) -> Option<ObjectId> {
+        if let Self::Object(object, _) = self { Some(object) } else { None }
+    }
+
+    pub(super) fn id_subject(self) -> Option<Subject> {
+        if let Self::TabId(subject) | Self::WindowId(subject) = self { Some(subject) } else { None }
+    }
+
+    /// Whether private data could be in it.
+    pub(super) fn may_carry_data(self) -> bool {
+        matches!(self, Self::Object(..) | Self::Serialized(..) | Self::Host(..) | Self::Private(_))
+    }
+
+    pub(super) fn subject(mut self) -> Option<Subject> {
+        self.subject_mut().copied()
+    }
+
+    pub(super) fn about(mut self, subject: Subject) -> Self {
+        if let Some(old) = self.subject_mut() {
+            *old = subject;
+        }
+        self
+    }
+
+    fn subject_mut(&mut self) -> Option<&mut Subject> {
+        match self {
+            Self::Object(_, subject)
+            | Self::Serialized(_, subject)
+            | Self::Host(_, subject)
+            | Self::TabId(subject)
+            | Self::WindowId(subject)
+            | Self::Private(subject) => Some(subject),
+            _ => None,
+        }
+    }
+}
+
+impl Fact {
+    pub(super) fn new(thing: Thing, known: Known) -> Self {
+        Self { thing, known, sealed: Known::NOTHING, trail: Trail::NONE }
+    }
+
+    /// Another thing that comes of this one.
+    pub(super) fn becomes(self, thing: Thing) -> Self {
+        Self { thing, known: self.path(), ..self }
+    }
+
+    /// What holds on any path on which a value is this fact.
+    pub(super) fn path(self) -> Known {
+        self.known.without(Known::TRUTHY)
+    }
+
+    /// The fact on a path where `known` holds. `None` if it cannot occur there.
+    pub(super) fn given(self, known: Known) -> Option<Self> {
+        let known = self.known | known;
+        match self.thing {
+            Thing::Private(subject) if known.is_normal(subject) => {
+                Some(Self::new(Thing::Plain, known))
+            }
+            Thing::Flag(_) if known.is_contradictory() => None,
+            _ => Some(Self { known, ..self }),
+        }
+    }
+}
+
+impl Value {
+    pub(super) fn of(thing: Thing, known: Known) -> Self {
+        Fact::new(thing, known).into()
+    }
+
+    pub(super) fn either_bool(known: Known) -> Self {
+        [false, true].map(|it| Fact::new(Thing::Bool(it), known)).into_iter().collect()
+    }
+
+    /// The result of testing a witness.
+    pub(super) fn flag(subject: Subject, known: Known) -> Self {
+        let private = Fact::new(Thing::Flag(true), Known::private(subject));
+        let normal = Fact::new(Thing::Flag(false), Known::normal(subject));
+        [private, normal].into_iter().filter_map(|fact| fact.given(known)).collect()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn facts(&self) -> impl Iterator<Item = Fact> + Clone + use<'_> {
+        self.0.iter().copied()
+    }
+
+    pub(super) fn things(&self) -> impl Iterator<Item = Thing> + Clone + use<'_> {
+        self.0.iter().map(|fact| fact.thing)
+    }
+
+    pub(super) fn has_flag(&self) -> bool {
+        self.things().any(|thing| matches!(thing, Thing::Flag(_)))
+    }
+
+    /// The one thing that it is when it is defined.
+    pub(super) fn only(&self) -> Option<Thing> {
+        let mut things = self.things().filter(|thing| *thing != Thing::Nothing);
+        things.next().filter(|_| things.next().is_none())
+    }
+
+    /// What holds wherever the value exists at all.
+    pub(super) fn implied(&self) -> Known {
+        self.facts().map(Fact::path).reduce(|a, b| a & b).unwrap_or_default()
+    }
+
+    pub(super) fn given(self, known: Known) -> Self {
+        if known == Known::NOTHING || self.facts().all(|fact| fact.known.includes(known)) {
+            return self;
+        }
+        self.facts().filter_map(|fact| fact.given(known)).collect()
+    }
+
+    /// Returns whether the value grew.
+    pub(super) fn add(&mut self, fact: Fact) -> bool {
+        match self.0.binary_search_by_key(&fact.thing, |it| it.thing) {
+            Ok(index) => {
+                let old = &mut self.0[index];
+                let (known, sealed) = (old.known & fact.known, old.sealed & fact.sealed);
+                let grew = (known, sealed) != (old.known, old.sealed);
+                if grew {
+                    *old = Fact { known, sealed, ..fact };
+                }
+                grew
+            }
+            Err(index) => match fact.thing {
+                Thing::Text(_) | Thing::Number(_) if self.0.len() >= MAX_FACTS => {
+                    self.add(fact.becomes(Thing::Plain))
+                }
+                Thing::Object(..) | Thing::Serialized(..) | Thing::Api(_)
+                    if self.0.len() >= MAX_FACTS =>
+                {
+                    self.add(Fact::new(Thing::Unknown, fact.path()))
+                }
+                _ => {
+                    self.0.insert(index, fact);
+                    true
+                }
+            },
+        }
+    }
+
+    pub(super) fn add_all(&mut self, other: &Self) -> bool {
+        if self.is_empty() {
+            self.0.extend_from_slice(&other.0);
+            return !other.is_empty();
+        }
+        other.facts().fold(false, |grew, fact| self.add(fact) | grew)
+    }
+
+    pub(super) fn or(mut self, other: &Self) -> Self {
+        self.add_all(other);
+        self
+    }
+}
+
+impl From<Fact> for Value {
+    fn from(fact: Fact) -> Self {
+        Self(SmallVec::from_slice(&[fact]))
+    }
+}
+
+impl From<Thing> for Value {
+    fn from(thing: Thing) -> Self {
+        Self::of(thing, Known::NOTHING)
+    }
+}
+
+impl FromIterator<Fact> for Value {
+    fn from_iter<I: IntoIterator<Item = Fact>>(facts: I) -> Self {
+        let mut value = Self::default();
+        value.extend(facts);
+        value
+    }
+}
+
+impl Extend<Fact> for Value {
+    fn extend<I: IntoIterator<Item = Fact>>(&mut self, facts: I) {
+        for fact in facts {
+            self.add(fact);
+        }
+    }
+}

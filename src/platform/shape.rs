@@ -1,0 +1,201 @@
+//! The objects that browsers hand to extensions: which of their fields are private data, and which
+//! are witnesses that tell whether they come from a private window.
+
+use super::Browser;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Shape {
+    Tab,
+    Window,
+    /// What changed in a tab. It does not say which tab.
+    TabChange,
+    /// Ids alone, as in `tabs.onActivated`.
+    TabIds,
+    Navigation,
+    Request,
+    /// Of a message from a content script.
+    Sender,
+    Cookie,
+    CookieChange,
+    Download,
+    DownloadChange,
+    MenuClick,
+    /// A closed tab or window.
+    Session,
+    TabGroup,
+    Location,
+}
+
+/// What a field of a shape, an argument of a listener or the result of a query holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Content {
+    Private(Data),
+    /// True for a private window.
+    Incognito,
+    CookieStoreId,
+    TabId,
+    WindowId,
+    One(Shape),
+    Many(Shape),
+    Harmless,
+}
+
+/// A kind of private data.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Data {
+    Address,
+    Title,
+    PageContent,
+    TypedText,
+    Cookie,
+    Headers,
+    Screenshot,
+    FileName,
+    Clipboard,
+}
+
+use Content::{CookieStoreId, Incognito, Many, One, Private, TabId, WindowId};
+const ADDRESS: Content = Private(Data::Address);
+const TITLE: Content = Private(Data::Title);
+const PAGE_CONTENT: Content = Private(Data::PageContent);
+const COOKIE: Content = Private(Data::Cookie);
+const HEADERS: Content = Private(Data::Headers);
+
+impl Shape {
+    /// Every field that is not harmless, witnesses first and the best of them in front.
+    pub(crate) fn fields(self, browser: Browser) -> &'static [(&'static str, Content)] {
+        const REQUEST: &[(&str, Content)] = &[
+            ("incognito", Incognito),
+            ("cookieStoreId", CookieStoreId),
+            ("tabId", TabId),
+            ("url", ADDRESS),
+            ("originUrl", ADDRESS),
+            ("documentUrl", ADDRESS),
+            ("initiator", ADDRESS),
+            ("redirectUrl", ADDRESS),
+            ("frameAncestors", ADDRESS),
+            ("challenger", ADDRESS),
+            ("ip", ADDRESS),
+            ("requestHeaders", HEADERS),
+            ("responseHeaders", HEADERS),
+            ("requestBody", Private(Data::TypedText)),
+        ];
+        match self {
+            Self::Tab => &[
+                ("incognito", Incognito),
+                ("cookieStoreId", CookieStoreId),
+                ("id", TabId),
+                ("windowId", WindowId),
+                ("url", ADDRESS),
+                ("pendingUrl", ADDRESS),
+                ("favIconUrl", ADDRESS),
+                ("title", TITLE),
+            ],
+            Self::Window => &[
+                ("incognito", Incognito),
+                ("id", WindowId),
+                ("tabs", Many(Self::Tab)),
+                ("title", TITLE),
+            ],
+            Self::TabChange => &[("url", ADDRESS), ("favIconUrl", ADDRESS), ("title", TITLE)],
+            Self::TabIds => &[("tabId", TabId), ("windowId", WindowId), ("newWindowId", WindowId)],
+            Self::Navigation => &[("tabId", TabId), ("sourceTabId", TabId), ("url", ADDRESS)],
+            Self::Request if browser == Browser::Firefox => REQUEST,
+            Self::Request => &REQUEST[2..],
+            Self::Sender => &[("tab", One(Self::Tab)), ("url", ADDRESS), ("origin", ADDRESS)],
+            Self::Cookie => &[
+                ("storeId", CookieStoreId),
+                ("domain", COOKIE),
+                ("name", COOKIE),
+                ("value", COOKIE),
+                ("path", COOKIE),
+            ],
+            Self::CookieChange => &[("cookie", One(Self::Cookie))],
+            Self::Download => &[
+                ("incognito", Incognito),
+                ("cookieStoreId", CookieStoreId),
+                ("url", ADDRESS),
+                ("finalUrl", ADDRESS),
+                ("referrer", ADDRESS),
+                ("filename", Private(Data::FileName)),
+            ],
+            Self::DownloadChange => &[("url", ADDRESS), ("filename", Private(Data::FileName))],
+            Self::MenuClick => &[
+                ("pageUrl", ADDRESS),
+                ("frameUrl", ADDRESS),
+                ("linkUrl", ADDRESS),
+                ("srcUrl", ADDRESS),
+                ("selectionText", PAGE_CONTENT),
+                ("linkText", PAGE_CONTENT),
+            ],
+            Self::Session => &[("tab", One(Self::Tab))],
+            Self::TabGroup => &[("windowId", WindowId), ("title", TITLE)],
+            Self::Location => &[
+                ("href", ADDRESS),
+                ("origin", ADDRESS),
+                ("host", ADDRESS),
+                ("hostname", ADDRESS),
+                ("pathname", ADDRESS),
+                ("search", ADDRESS),
+                ("hash", ADDRESS),
+                ("ancestorOrigins", ADDRESS),
+            ],
+        }
+    }
+
+    pub(crate) fn field(self, browser: Browser, name: &str) -> Content {
+        let found = self.fields(browser).iter().find(|(field, _)| *field == name);
+        found.map_or(Content::Harmless, |(_, content)| *content)
+    }
+
+    /// What keeping the whole object would give away.
+    pub(crate) fn data(self, browser: Browser) -> Option<Data> {
+        self.fields(browser).iter().find_map(|(_, content)| match content {
+            Private(data) => Some(*data),
+            One(inner) | Many(inner) => inner.data(browser),
+            _ => None,
+        })
+    }
+}
+
+impl Data {
+    /// What a property of a DOM node holds, if it is text from the page or the user.
+    pub(crate) fn of_node_property(name: &str) -> Option<Self> {
+        Some(match name {
+            "value" | "key" | "data" => Self::TypedText,
+            "title" => Self::Title,
+            "href" | "src" | "currentSrc" | "URL" | "documentURI" | "baseURI" | "referrer"
+            | "domain" | "action" | "host" | "hostname" | "pathname" | "origin" => Self::Address,
+            "textContent" | "innerText" | "outerText" | "innerHTML" | "outerHTML" | "nodeValue"
+            | "text" | "alt" | "content" | "wholeText" | "getAttribute" | "toString"
+            | "getData" | "getSelection" | "toDataURL" => Self::PageContent,
+            "cookie" => Self::Cookie,
+            _ => return None,
+        })
+    }
+
+    /// Starts a sentence about a finding.
+    pub(crate) fn description(self) -> &'static str {
+        match self {
+            Self::Address => "an address from a private window",
+            Self::Title => "the title of a private tab",
+            Self::PageContent => "the content of a private page",
+            Self::TypedText => "text typed in a private window",
+            Self::Cookie => "a cookie of a private window",
+            Self::Headers => "a header of a private request",
+            Self::Screenshot => "a picture of a private tab",
+            Self::Clipboard => "text that may have been copied in a private window",
+            Self::FileName => "the name of a private download",
+        }
+    }
+}
+
+impl Browser {
+    /// The `storeId` of the cookies of private windows.
+    pub(crate) fn private_cookie_store(self) -> &'static str {
+        match self {
+            Self::Firefox => "firefox-private",
+            Self::Chromium => "1",
+        }
+    }
+}

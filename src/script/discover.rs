@@ -1,0 +1,268 @@
+//! Every script of an extension, with the global scopes that it runs in.
+
+use std::borrow::Cow;
+
+use memchr::memmem;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::html::{self, Field, Page};
+use super::references::{Loading, References};
+use super::{Parsed, SyntaxError, library, parse};
+use crate::package::{Background, MANIFEST, Package, path};
+use crate::platform::{Browser, Context};
+
+/// `T` is what the caller makes of a syntax tree, which is too large to keep.
+pub(crate) struct Scripts<'p, T> {
+    pub(crate) scripts: Vec<Script<'p, T>>,
+    /// The background comes first.
+    pub(crate) realms: Vec<Realm>,
+    indices: FxHashMap<String, usize>,
+}
+
+pub(crate) struct Script<'p, T> {
+    pub(crate) path: String,
+    pub(crate) text: Cow<'p, str>,
+    pub(crate) body: Body<T>,
+    /// False if it is only in the package, where code that computes a name might load it.
+    pub(crate) is_surely_loaded: bool,
+    is_module: bool,
+}
+
+pub(crate) enum Body<T> {
+    Read(T),
+    Broken(SyntaxError),
+    /// A library that names no API through which it could leak, or one that has a model.
+    Skipped,
+}
+
+/// A global scope, and the scripts that start in it.
+pub(crate) struct Realm {
+    pub(crate) context: Context,
+    pub(crate) scripts: Vec<usize>,
+    /// The form controls of its page.
+    pub(crate) fields: Vec<Field>,
+}
+
+const PAGE_KEYS: [(&str, Context); 7] = [
+    ("/action/default_popup", Context::Popup),
+    ("/browser_action/default_popup", Context::Popup),
+    ("/page_action/default_popup", Context::Popup),
+    ("/sidebar_action/default_panel", Context::Popup),
+    ("/side_panel/default_path", Context::Popup),
+    ("/options_ui/page", Context::Options),
+    ("/options_page", Context::Options),
+];
+
+/// Folders that ship by accident, if at all.
+const DEVELOPMENT_FOLDERS: [&str; 7] =
+    ["node_modules", "test", "tests", "__tests__", "spec", "docs", "coverage"];
+
+/// webpack's lazily loaded chunks add themselves to a global array with one of these in its name.
+const CHUNK_GLOBALS: [&str; 2] = ["webpackChunk", "webpackJsonp"];
+
+impl<'p, T: Send> Scripts<'p, T> {
+    pub(crate) fn find(
+        package: &'p Package,
+        browser: Browser,
+        read: impl Fn(&Parsed) -> T + Sync,
+    ) -> Self {
+        let found = Self { scripts: Vec::new(), realms: Vec::new(), indices: FxHashMap::default() };
+        let mut finder = Finder { package, found, parsed: 0, content: 0, computed: Vec::new() };
+        finder.add_declared(browser);
+        finder.parse_all(&read);
+        finder.add_undeclared();
+        finder.parse_all(&read);
+        finder.found
+    }
+
+    pub(crate) fn index_of(&self, path: &str) -> Option<usize> {
+        self.indices.get(path).copied()
+    }
+}
+
+struct Finder<'p, T> {
+    package: &'p Package,
+    found: Scripts<'p, T>,
+    /// How many of the scripts have been parsed.
+    parsed: usize,
+    /// The realm of the content scripts. Those that match one page share a scope, so all do here.
+    content: usize,
+    computed: Vec<Loading>,
+}
+
+impl<T: Send> Finder<'_, T> {
+    fn add_declared(&mut self, browser: Browser) {
+        let manifest = self.package.manifest();
+        let is_module = manifest.background_is_module();
+        let mut pages = Vec::new();
+        match browser.background(manifest).or_else(|| manifest.backgrounds().next()) {
+            Some(Background::Page(page)) => pages.push((page, Context::Background)),
+            Some(Background::Scripts(paths)) => {
+                self.add_realm(Context::Background, &paths, is_module)
+            }
+            Some(Background::ServiceWorker(path)) => {
+                self.add_realm(Context::Background, &[path], is_module);
+            }
+            None => {}
+        }
+        pages.extend(PAGE_KEYS.iter().filter_map(|(key, kind)| Some((manifest.path(key)?, *kind))));
+        for (index, (page, context)) in pages.iter().enumerate() {
+            if !pages[..index].iter().any(|(earlier, _)| earlier == page) {
+                self.add_page(page, *context, true);
+            }
+        }
+        let entries = manifest.content_scripts();
+        let paths: Vec<_> = entries.flat_map(|at| manifest.paths(&format!("{at}/js"))).collect();
+        self.content = self.found.realms.len();
+        self.add_realm(Context::Content, &paths, false);
+
+        let package = self.package;
+        let others = package.paths().filter(|path| html::is_page(path) && !is_development(path));
+        for page in others.filter(|path| !pages.iter().any(|(declared, _)| declared == path)) {
+            self.add_page(page, context_by_name(page), self.is_mentioned(page));
+        }
+    }
+
+    fn is_mentioned(&self, page: &str) -> bool {
+        let name = memmem::Finder::new(path::file_name(page));
+        let manifest = self.package.get(MANIFEST).into_iter();
+        let scripts = self.found.scripts.iter().filter(|script| script.is_surely_loaded);
+        manifest.chain(scripts.map(|it| it.text.as_bytes())).any(|text| name.find(text).is_some())
+    }
+
+    /// Scripts that nothing names, when something loads scripts by computed names.
+    fn add_undeclared(&mut self) {
+        let package = self.package;
+        let is_script = |path: &&str| path::has_extension(path, &["js", "mjs"]);
+        for path in package.paths().filter(is_script).filter(|path| !is_development(path)) {
+            if self.found.indices.contains_key(path) {
+                continue;
+            }
+            let head = package.get(path).map_or(&[][..], |bytes| &bytes[..bytes.len().min(400)]);
+            let realms: Vec<_> = if mentions_chunks(head) {
+                (0..self.found.realms.len()).filter(|&realm| self.loads_chunks(realm)).collect()
+            } else if self.computed.contains(&Loading::Content) {
+                vec![self.content]
+            } else if self.computed.is_empty() {
+                continue;
+            } else {
+                Vec::new()
+            };
+            let script = self.add_script(path, false, false);
+            for realm in realms {
+                self.found.realms[realm].scripts.extend(script);
+            }
+        }
+    }
+
+    fn loads_chunks(&self, realm: usize) -> bool {
+        let mut scripts = self.found.realms[realm].scripts.iter();
+        scripts.any(|&index| mentions_chunks(self.found.scripts[index].text.as_bytes()))
+    }
+
+    fn add_page(&mut self, path: &str, context: Context, is_surely_loaded: bool) {
+        let Some(text) = self.package.text(path) else { return };
+        let mut page = Page::parse(path, &text);
+        // Modules are deferred until the classic scripts have run.
+        page.scripts.sort_by_key(|tag| tag.is_module);
+        let tags = page.scripts.iter();
+        let scripts = tags.filter_map(|t| self.add_script(&t.path, t.is_module, is_surely_loaded));
+        let realm = Realm { context, scripts: scripts.collect(), fields: page.fields };
+        self.found.realms.push(realm);
+    }
+
+    fn add_realm(&mut self, context: Context, paths: &[String], is_module: bool) {
+        let scripts = paths.iter().filter_map(|path| self.add_script(path, is_module, true));
+        let realm = Realm { context, scripts: scripts.collect(), fields: Vec::new() };
+        self.found.realms.push(realm);
+    }
+
+    /// `None` for a missing file, which browsers pass over.
+    fn add_script(&mut self, path: &str, is_module: bool, is_surely_loaded: bool) -> Option<usize> {
+        if let Some(index) = self.found.index_of(path) {
+            self.found.scripts[index].is_surely_loaded |= is_surely_loaded;
+            return Some(index);
+        }
+        let (text, index) = (self.package.text(path)?, self.found.scripts.len());
+        let (path, body) = (path.to_owned(), Body::Skipped);
+        self.found.indices.insert(path.clone(), index);
+        self.found.scripts.push(Script { path, text, body, is_surely_loaded, is_module });
+        Some(index)
+    }
+
+    /// In waves, since a script names the next ones.
+    fn parse_all(&mut self, read: &(impl Fn(&Parsed) -> T + Sync)) {
+        while self.parsed < self.found.scripts.len() {
+            let first = std::mem::replace(&mut self.parsed, self.found.scripts.len());
+            let wave = self.found.scripts[first..].par_iter_mut().with_max_len(1);
+            let references: Vec<_> = wave.map(|script| script.parse(read)).collect();
+            for (index, references) in (first..).zip(references) {
+                self.computed.extend(references.computed);
+                for (loading, address) in references.named {
+                    self.follow(index, loading, &address);
+                }
+            }
+        }
+    }
+
+    fn follow(&mut self, from: usize, loading: Loading, address: &str) {
+        let from = &self.found.scripts[from];
+        let is_surely_loaded = from.is_surely_loaded;
+        let Some(path) = resolve(&from.path, address, |path| self.package.get(path).is_some())
+        else {
+            return;
+        };
+        let is_new = self.found.index_of(&path).is_none();
+        let Some(script) = self.add_script(&path, loading == Loading::Module, is_surely_loaded)
+        else {
+            return;
+        };
+        let content = &mut self.found.realms[self.content].scripts;
+        match loading {
+            Loading::Content if !content.contains(&script) => content.push(script),
+            Loading::Worker if is_new => self.add_realm(Context::Worker, &[path], false),
+            _ => {}
+        }
+    }
+}
+
+impl<T> Script<'_, T> {
+    fn parse(&mut self, read: impl Fn(&Parsed) -> T) -> References {
+        if library::needs_no_reading(&self.path, &self.text) {
+            return References::default();
+        }
+        let (body, references) = match parse(&self.text, self.is_module) {
+            Ok(parsed) => (Body::Read(read(&parsed)), References::of(&parsed.program)),
+            Err(error) => (Body::Broken(error), References::default()),
+        };
+        self.body = body;
+        references
+    }
+}
+
+/// An address in code may be relative to its file, or to the root, as `runtime.getURL` takes it.
+pub(crate) fn resolve(from: &str, address: &str, exists: impl Fn(&str) -> bool) -> Option<String> {
+    [from, ""].into_iter().filter_map(|base| path::resolve(base, address)).find(|path| exists(path))
+}
+
+/// For a page that only code opens. An offscreen document serves every window, as a worker does.
+fn context_by_name(page: &str) -> Context {
+    const WORDS: [(&str, Context); 5] = [
+        ("offscreen", Context::Worker),
+        ("options", Context::Options),
+        ("settings", Context::Options),
+        ("popup", Context::Popup),
+        ("sidebar", Context::Popup),
+    ];
+    let name = page.to_ascii_lowercase();
+    WORDS.iter().find(|(word, _)| name.contains(word)).map_or(Context::Page, |(_, it)| *it)
+}
+
+fn is_development(path: &str) -> bool {
+    path::is_hidden(path) || path.split('/').any(|segment| DEVELOPMENT_FOLDERS.contains(&segment))
+}
+
+fn mentions_chunks(code: &[u8]) -> bool {
+    CHUNK_GLOBALS.iter().any(|name| memmem::find(code, name.as_bytes()).is_some())
+}

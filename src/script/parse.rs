@@ -1,0 +1,79 @@
+//! Parsing with swc, with scopes from its resolver.
+
+use swc_common::{BytePos, GLOBALS, Globals, Mark, Spanned, SyntaxContext};
+use swc_ecma_ast::{EsVersion, Program};
+use swc_ecma_parser::error::SyntaxError as Cause;
+use swc_ecma_parser::{EsSyntax, Lexer, Parser, StringInput, Syntax};
+use swc_ecma_transforms_base::resolver;
+
+use super::Span;
+
+/// A syntax tree in which two names are the same variable when their contexts are equal.
+pub(crate) struct Parsed {
+    pub(crate) program: Program,
+    unresolved: SyntaxContext,
+    top_level: SyntaxContext,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct SyntaxError {
+    pub(crate) at: u32,
+    pub(crate) message: String,
+}
+
+impl Parsed {
+    /// Whether a name with this context is shared with the other scripts of its page.
+    pub(crate) fn is_global(&self, context: SyntaxContext) -> bool {
+        context == self.unresolved || (context == self.top_level && self.program.is_script())
+    }
+}
+
+/// A script with `import` or `export` in it is taken for a module, whatever `is_module` says.
+pub(crate) fn parse(text: &str, is_module: bool) -> Result<Parsed, SyntaxError> {
+    GLOBALS.set(&Globals::new(), || {
+        let mut program = syntax_tree(text, is_module).map_err(|error| SyntaxError {
+            at: Span::from(error.span()).start.min(text.len() as u32),
+            message: error.kind().msg().into_owned(),
+        })?;
+        let (unresolved, top_level) = (Mark::new(), Mark::new());
+        program.mutate(resolver(unresolved, top_level, false));
+        let context = |mark| SyntaxContext::empty().apply_mark(mark);
+        Ok(Parsed { program, unresolved: context(unresolved), top_level: context(top_level) })
+    })
+}
+
+fn syntax_tree(text: &str, is_module: bool) -> Result<Program, swc_ecma_parser::error::Error> {
+    let syntax = Syntax::Es(EsSyntax {
+        import_attributes: true,
+        explicit_resource_management: true,
+        ..EsSyntax::default()
+    });
+    // Position 0 means "no position" to swc.
+    let input = StringInput::new(text, BytePos(1), BytePos(1 + text.len() as u32));
+    let mut parser = Parser::new_from(Lexer::new(syntax, EsVersion::EsNext, input, None));
+    let program =
+        if is_module { Program::Module(parser.parse_module()?) } else { parser.parse_program()? };
+    // The parser recovers from some errors that stop a browser.
+    match parser.take_errors().into_iter().find(|error| !browsers_accept(error.kind())) {
+        Some(error) => Err(error),
+        None => Ok(program),
+    }
+}
+
+/// swc applies strict mode's rules more widely than browsers do.
+fn browsers_accept(cause: &Cause) -> bool {
+    matches!(
+        cause,
+        Cause::LegacyOctal
+            | Cause::LegacyDecimal
+            | Cause::LegacyCommentInModule
+            | Cause::WithInStrict
+            | Cause::EvalAndArgumentsInStrict
+            | Cause::InvalidIdentInStrict(_)
+            | Cause::TS1085
+            | Cause::TS1100
+            | Cause::TS1102
+            | Cause::TS2410
+            | Cause::TS2703
+    )
+}
