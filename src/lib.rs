@@ -1,14 +1,37 @@
-//! Finds, repairs and verifies private-window leaks in browser extensions.
+//! Finds where a browser extension keeps data from private windows, rewrites it so that it no
+//! longer does, and proves that in a real browser.
+//!
+//! Each job takes the path of an XPI, ZIP, CRX or folder, and [`Options`]:
+//!
+//! - [`check`] analyses the code, and starts no browser.
+//! - [`trace()`] runs the extension, and confirms what it keeps.
+//! - [`fix`] repairs it, and verifies the repair.
+//! - [`verify`] holds any patch to the same test.
+//!
+//! ```no_run
+//! use incognify::{Format, Options};
+//!
+//! let fix = incognify::fix("extension.xpi", &Options::default())?;
+//! fix.write("fixed.xpi")?;
+//! print!("{}", incognify::render([fix.report()], Format::Text));
+//! # Ok::<(), incognify::Error>(())
+//! ```
 
 mod browser;
 mod error;
 mod finding;
 mod flow;
 mod package;
+mod pipeline;
 mod platform;
 mod repair;
+mod report;
 mod script;
 mod trace;
 
 pub use crate::error::{Error, ErrorKind};
+pub use crate::finding::{Finding, Outcome, Rule, Status};
+pub use crate::pipeline::{Fix, Options, Report, Verdict, check, fix, interrupt, trace, verify};
 pub use crate::platform::Browser;
+pub use crate::repair::Strategy;
+pub use crate::report::{Format, render};

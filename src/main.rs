@@ -1,3 +1,7 @@
-//! The command line.
+//! The `incognify` command: a thin front end to the library.
 
-fn main() {}
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::run().into()
+}

@@ -57,7 +57,13 @@ pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
         }
     }
     let (gaps, settings) = (engine.gaps(), engine.settings(&writes));
-    Analysis { leaks: leaks.into_values().collect(), gaps, settings, scripts: 0 }
+    Analysis {
+        leaks: leaks.into_values().collect(),
+        gaps,
+        settings,
+        reads_back: engine.reads_back(),
+        scripts: 0,
+    }
 }
 
 fn sorted<K: Ord, V>(map: impl IntoIterator<Item = (K, V)>) -> Vec<(K, V)> {
@@ -74,6 +80,10 @@ impl Engine<'_> {
         Spot { file: self.scripts.scripts[script as usize].path.clone(), span: site.span }
     }
 
+    pub(super) fn context_of(&self, site: Site) -> Context {
+        self.realms[self.activations[site.activation as usize].closure.realm as usize].context
+    }
+
     /// `site`, then the call that led to it, and so on.
     pub(super) fn callers(&self, site: Site) -> impl Iterator<Item = Site> + use<'_> {
         let caller = |site: &Site| Some(self.activations[site.activation as usize].caller?.0);
@@ -88,7 +98,7 @@ impl Engine<'_> {
     /// The nearest private data in `value`, and for choice some that needs no changed setting.
     fn private_in(&mut self, value: &Value) -> Option<Fact> {
         let mut opt_in = None;
-        self.walk(value, |engine, fact| {
+        self.walk(value.facts(), |engine, fact| {
             let is_private = match fact.thing {
                 Thing::Host(shape, subject) => {
                     shape.data(engine.target.browser).is_some() && !fact.known.is_normal(subject)
@@ -101,14 +111,14 @@ impl Engine<'_> {
         .or(opt_in)
     }
 
-    /// Visits all that would be saved with `value`, breadth first, up to the first that is wanted.
+    /// Visits all that would be saved with `facts`, breadth first, up to the first that is wanted.
     fn walk(
         &mut self,
-        value: &Value,
+        facts: impl Iterator<Item = Fact>,
         mut is_wanted: impl FnMut(&Self, Fact) -> bool,
     ) -> Option<Fact> {
         let mut seen = FxHashSet::default();
-        let mut queue: VecDeque<_> = value.facts().collect();
+        let mut queue: VecDeque<_> = facts.collect();
         while let Some(fact) = queue.pop_front() {
             if !seen.insert((fact.thing, fact.known, fact.sealed)) {
                 continue;
@@ -149,8 +159,7 @@ impl Engine<'_> {
                 Collection::PerTab => self.record.forgets_tabs,
                 Collection::Other(object) => self.heap.object(object).is_pruned,
             };
-            let realm = self.activations[site.activation as usize].closure.realm;
-            if !is_pruned && self.realms[realm as usize].context == Context::Background {
+            if !is_pruned && self.context_of(site) == Context::Background {
                 arrivals.extend(self.private_in(&value).map(|fact| Arrival {
                     site,
                     store: Store::Memory,
@@ -189,6 +198,7 @@ impl Engine<'_> {
 
         Leak {
             sink,
+            context: self.context_of(arrival.site),
             store: arrival.store,
             data: read.or(whole).unwrap_or(Data::PageContent),
             steps,
@@ -230,6 +240,18 @@ impl Engine<'_> {
         }
     }
 
+    fn reads_back(&mut self) -> bool {
+        let shown = std::mem::take(&mut self.record.shown);
+        let recalled =
+            self.walk(shown.values().flat_map(Value::facts), |engine, fact| match fact.thing {
+                Thing::Object(object, _) | Thing::Serialized(object, _) => {
+                    engine.record.recalled.contains(&object)
+                }
+                thing => thing == Thing::Private(Subject::Kept),
+            });
+        recalled.is_some()
+    }
+
     fn gaps(&mut self) -> Vec<Gap> {
         let mut gaps = BTreeMap::new();
         for ((site, into), value) in sorted(std::mem::take(&mut self.record.escapes)) {
@@ -242,7 +264,12 @@ impl Engine<'_> {
                 gaps.entry(spot).or_insert((format!("{into} is not analysed"), false));
             }
         }
-        let gap = |(spot, (cause, is_serious))| Gap { spot: Some(spot), cause, is_serious };
+        let gap = |(spot, (cause, is_serious))| Gap {
+            spot: Some(spot),
+            cause,
+            is_serious,
+            is_syntax_error: false,
+        };
         gaps.into_iter().map(gap).collect()
     }
 
@@ -253,7 +280,6 @@ impl Engine<'_> {
             if !matches!(store, Store::StorageLocal | Store::StorageSync) {
                 continue;
             }
-            let realm = self.activations[site.activation as usize].closure.realm;
             for holder in value.facts() {
                 let Some(object) =
                     holder.thing.object().filter(|it| !self.heap.kind(*it).is_function())
@@ -262,14 +288,14 @@ impl Engine<'_> {
                 };
                 for name in self.heap.names(object).into_iter().filter(|name| !name.is_hidden()) {
                     let content = self.heap.get(object, name);
-                    let doubt = self.walk(&content, |engine, fact| match fact.thing {
+                    let doubt = self.walk(content.facts(), |engine, fact| match fact.thing {
                         Thing::Object(object, _) => engine.heap.kind(object).is_open(),
                         thing => !thing.is_constant() && thing != Thing::Plain,
                     });
                     let name = self.names.text(name).to_string();
                     if doubt.is_some() {
                         unproven.insert(name);
-                    } else if self.realms[realm as usize].context == Context::Popup {
+                    } else if self.context_of(*site) == Context::Popup {
                         clean.insert(name);
                     }
                 }

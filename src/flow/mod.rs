@@ -19,7 +19,7 @@ mod value;
 use self::engine::Engine;
 use self::route::Route;
 use crate::package::Package;
-use crate::platform::{Browser, Data, Store};
+use crate::platform::{Browser, Context, Data, Store};
 use crate::script::{Body, Scripts, Span};
 
 #[derive(Debug, Default)]
@@ -29,6 +29,8 @@ pub(crate) struct Analysis {
     pub(crate) gaps: Vec<Gap>,
     /// The storage keys that popups write, and that only ever hold settings.
     pub(crate) settings: Vec<String>,
+    /// Whether the extension shows, or acts on, what it has kept about a site.
+    pub(crate) reads_back: bool,
     pub(crate) scripts: usize,
 }
 
@@ -41,6 +43,7 @@ pub(crate) struct Spot {
 #[derive(Debug, Clone)]
 pub(crate) struct Leak {
     pub(crate) sink: Spot,
+    pub(crate) context: Context,
     pub(crate) store: Store,
     pub(crate) data: Data,
     /// From the source up to the sink, which is left out.
@@ -79,6 +82,7 @@ pub(crate) struct Gap {
     pub(crate) cause: String,
     /// Whether a leak could hide in it, so that the package must not pass as clean.
     pub(crate) is_serious: bool,
+    pub(crate) is_syntax_error: bool,
 }
 
 /// The browser and manifest settings that the analysis is for.
@@ -87,6 +91,13 @@ struct Target {
     browser: Browser,
     is_split: bool,
     background_is_persistent: bool,
+}
+
+impl Leak {
+    /// Otherwise it is worth a note, and no more.
+    pub(crate) fn is_breach(&self) -> bool {
+        !self.is_opt_in && !self.store.holds_what_users_ask_for()
+    }
 }
 
 pub(crate) fn analyse(package: &Package, browser: Browser) -> Analysis {
@@ -105,7 +116,7 @@ pub(crate) fn analyse(package: &Package, browser: Browser) -> Analysis {
     analysis.scripts = scripts.scripts.len();
     if !has_finished {
         let cause = "the analysis ran out of its budget, so some flows were not followed".into();
-        analysis.gaps.push(Gap { spot: None, cause, is_serious: true });
+        analysis.gaps.push(Gap { spot: None, cause, is_serious: true, is_syntax_error: false });
     }
     for script in &scripts.scripts {
         if let Body::Broken(error) = &script.body {
@@ -114,6 +125,7 @@ pub(crate) fn analyse(package: &Package, browser: Browser) -> Analysis {
                 spot: Some(Spot { file: script.path.clone(), span }),
                 cause: format!("syntax error: {}", error.message),
                 is_serious: script.is_surely_loaded,
+                is_syntax_error: true,
             });
         }
     }

@@ -17,6 +17,10 @@ pub(super) struct Record {
     pub(super) escapes: FxHashMap<(Site, &'static str), Value>,
     /// What is added to collections in long-lived state.
     pub(super) growth: FxHashMap<(Site, Collection), Value>,
+    /// What is given to a web page, or to an API that does something with it.
+    pub(super) shown: FxHashMap<Site, Value>,
+    /// Stored data that was looked up by a private key.
+    pub(super) recalled: FxHashSet<ObjectId>,
     /// The sinks that are only reached for a normal event.
     pub(super) guarded_writes: FxHashSet<Site>,
     /// The activations that read `inIncognitoContext` where it is always false.
@@ -36,6 +40,12 @@ pub(super) enum Collection {
 impl Record {
     pub(super) fn write(&mut self, site: Site, store: Store, value: &Value) {
         self.writes.entry((site, store)).or_default().add_all(value);
+    }
+
+    pub(super) fn show(&mut self, site: Site, value: &Value) {
+        if value.things().any(Thing::may_carry_data) {
+            self.shown.entry(site).or_default().add_all(value);
+        }
     }
 
     pub(super) fn escape(&mut self, site: Site, into: &'static str, value: &Value) {

@@ -6,10 +6,11 @@ use rustc_hash::FxHashSet;
 use super::Spot;
 use super::engine::{Engine, Entry, Inspection};
 use super::heap::{ActivationId, Kind};
+use super::ir::{Pattern, Variable};
 use super::known::{Known, Subject};
 use super::trail::{Move, Site};
 use super::value::{Thing, Value};
-use crate::platform::{Content, Context};
+use crate::platform::{Content, Context, Data};
 use crate::script::Span;
 
 const MAX_HOPS: usize = 16;
@@ -53,7 +54,7 @@ pub(crate) struct Witness {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Root {
     Variable(String),
-    /// An argument that the listener is given and does not name: its index, and a name for it.
+    /// An argument that the listener is given, and does not name or takes apart: its index, and a name for it.
     Argument(usize, &'static str),
     /// `extension.inIncognitoContext`.
     Context,
@@ -81,7 +82,7 @@ impl Engine<'_> {
                 route.listener = Some(self.spot(site));
                 Subject::Event
             }
-            Some((Move::Read(crate::platform::Data::Clipboard), _)) => return route,
+            Some((Move::Read(Data::Clipboard), _)) => return route,
             _ => Subject::Event,
         };
         let sites: Vec<_> = self.callers(kept.unwrap_or(sink)).take(MAX_HOPS).collect();
@@ -113,7 +114,7 @@ impl Engine<'_> {
             });
         Hop {
             spot: self.spot(site),
-            context: self.realms[closure.realm as usize].context,
+            context: self.context_of(site),
             function: closure.scope.map(|_| function.span),
             only_records: is_write || self.only_records(&inspection, site.span),
             witness: self.witness_at(site, inspection, subject),
@@ -162,8 +163,7 @@ impl Engine<'_> {
             }
             scope = self.activations[owner as usize].closure.scope;
         }
-        let context =
-            self.realms[self.activations[site.activation as usize].closure.realm as usize].context;
+        let context = self.context_of(site);
         if subject == Subject::Event
             && context.follows_its_window(self.target.browser, self.target.is_split)
         {
@@ -190,7 +190,7 @@ impl Engine<'_> {
             variables.map(|index| &program.variables[*index as usize]).collect();
         variables.retain(|variable| variable.scope.contains(at));
         variables.sort_by_key(|variable| variable.scope.len());
-        let entry = |variable: &&super::ir::Variable| {
+        let entry = |variable: &&Variable| {
             let is_usable = variable.ready_at <= at.start && !variable.is_reassigned;
             let value = inspection.variables[variable.slot as usize].clone().filter(|_| is_usable);
             (program.symbols[variable.name as usize].to_string(), value.unwrap_or_default())
@@ -207,13 +207,10 @@ impl Engine<'_> {
             Entry::Event => "tab",
             _ => return None,
         };
-        let unnamed = activation
-            .arguments
-            .positional
-            .clone()
-            .into_iter()
-            .enumerate()
-            .skip(function.parameters.len());
+        let arguments = activation.arguments.positional.clone().into_iter().enumerate();
+        let unnamed = arguments.filter(|(index, _)| {
+            function.parameters.get(*index).is_none_or(|it| matches!(it, Pattern::Object(_)))
+        });
         let witnesses = unnamed
             .filter_map(|(index, it)| self.witness_in(Root::Argument(index, name), &it, subject));
         witnesses.min_by_key(|witness| witness.test)

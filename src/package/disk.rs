@@ -72,6 +72,20 @@ pub(crate) fn source_folder(input: &Path) -> Option<&Path> {
     (input.file_name()? == MANIFEST).then(|| parent(input))
 }
 
+/// Whether writing `output` would replace `input`, or one of its files.
+pub(crate) fn overlaps(output: &Path, input: &Path) -> bool {
+    let input = source_folder(input).unwrap_or(input);
+    let (Ok(output), Ok(input)) = (output.canonicalize(), input.canonicalize()) else {
+        return false;
+    };
+    output == input || (output.starts_with(input) && !is_archive_name(&output))
+}
+
+/// An earlier output may well lie in the source folder.
+fn is_archive_name(file: &Path) -> bool {
+    path::has_extension(&file.to_string_lossy(), &["xpi", "zip", "crx"])
+}
+
 /// Replaces `target` in one step.
 pub(crate) fn write_file(target: &Path, bytes: &[u8]) -> Result<(), Error> {
     stage(target, bytes)

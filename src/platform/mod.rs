@@ -43,6 +43,9 @@ pub(crate) enum Context {
 impl Browser {
     /// Firefox, unless the manifest can only run in Chromium. Chromium refuses version 2.
     pub(crate) fn needed_by(manifest: &Manifest) -> Self {
+        if manifest.string("/incognito") == Some("split") && !Self::Firefox.is_named_by(manifest) {
+            return Self::Chromium;
+        }
         let runs_in_firefox = match Self::Firefox.background(manifest) {
             Some(_) => true,
             None if manifest.backgrounds().next().is_some() => false,
@@ -58,6 +61,17 @@ impl Browser {
             Self::Chromium => &["/minimum_chrome_version", "/key", "/update_url", "/side_panel"],
         };
         keys.iter().any(|key| manifest.get(key).is_some())
+    }
+
+    /// Why this browser would keep the extension out of private windows, if it would.
+    pub(crate) fn denies_private_access(self, manifest: &Manifest) -> Option<&'static str> {
+        match manifest.string("/incognito")? {
+            "not_allowed" => Some(r#"its manifest has "incognito": "not_allowed""#),
+            "split" if self == Self::Firefox => {
+                Some(r#"Firefox reads "incognito": "split" as "not_allowed""#)
+            }
+            _ => None,
+        }
     }
 
     /// The form of background that this browser would run.

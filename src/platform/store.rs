@@ -35,6 +35,17 @@ pub(crate) enum Store {
     Memory,
 }
 
+impl Store {
+    /// Its name as it stands in a sentence.
+    pub(crate) fn description(self) -> String {
+        let is_proper = matches!(
+            self,
+            Self::StorageLocal | Self::StorageSync | Self::LocalStorage | Self::IndexedDb
+        );
+        if is_proper { self.to_string() } else { format!("the {self}") }
+    }
+}
+
 impl fmt::Display for Store {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {

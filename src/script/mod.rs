@@ -9,7 +9,7 @@ mod parse;
 mod references;
 mod span;
 
-pub(crate) use self::discover::{Body, Realm, Script, Scripts, resolve};
+pub(crate) use self::discover::{Body, Scripts, resolve};
 pub(crate) use self::edit::{Insertion, insert_all};
 pub(crate) use self::library::is_library;
 pub(crate) use self::parse::{Parsed, SyntaxError, parse};

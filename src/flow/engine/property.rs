@@ -45,7 +45,7 @@ impl Engine<'_> {
                 Thing::TabId(_) | Thing::WindowId(_) => keys.push(Key::Id(fact)),
                 Thing::Nothing if value.things().nth(1).is_some() => {}
                 thing if thing.may_carry_data() && self.seems_private(thing) => {
-                    drop(data.add(fact))
+                    data.add(fact);
                 }
                 // An object may be given private data later, so it is recorded as a key too.
                 Thing::Object(..) | Thing::Serialized(..) => {
@@ -53,7 +53,7 @@ impl Engine<'_> {
                     is_unknown = true;
                 }
                 // A key that was private, on a path where it is not, is still no constant.
-                Thing::Plain if fact.known.is_normal(Subject::Event) => drop(data.add(fact)),
+                Thing::Plain if fact.known.is_normal(Subject::Event) => _ = data.add(fact),
                 _ => is_unknown = true,
             }
         }
@@ -103,7 +103,12 @@ impl Engine<'_> {
             Key::Named(name) => name,
             Key::Id(id) => return self.load_by_id(holder, object, id),
             Key::Data(_) | Key::Any => {
-                return self.values_of(holder, object, span).or(&missing.into());
+                let values = self.values_of(holder, object, span);
+                if kind.is_open() && matches!(key, Key::Data(_)) {
+                    let entries = self.heap.get(object, Name::ENTRIES);
+                    self.record.recalled.extend(entries.things().filter_map(Thing::object));
+                }
+                return values.or(&missing.into());
             }
         };
         match (kind, name) {
@@ -173,7 +178,7 @@ impl Engine<'_> {
                     Thing::Object(parent, _) if !chain.contains(&parent) => chain.push(parent),
                     // Such as a class that extends Dexie.
                     Thing::Api(api) if self.is_handle(api) => {
-                        drop(found.add_all(&self.api_member(api, name)))
+                        found.add_all(&self.api_member(api, name));
                     }
                     _ => {}
                 }
@@ -201,7 +206,7 @@ impl Engine<'_> {
                     result.add_all(&self.call(&getter, &holder.into(), &none, span, Entry::Call));
                 }
                 Thing::Setter(_) => {}
-                _ => drop(result.add(fact)),
+                _ => _ = result.add(fact),
             }
         }
         result.given(holder.path())
@@ -237,6 +242,9 @@ impl Engine<'_> {
 
     fn add_child(&mut self, object: ObjectId, name: Name, kind: Kind) {
         let child = self.heap.new_object(kind, self.heap.object(object).is_lasting);
+        if self.record.recalled.contains(&object) {
+            self.record.recalled.insert(child);
+        }
         self.heap.set(object, name, &Thing::Object(child, Subject::Event).into());
     }
 

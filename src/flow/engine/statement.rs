@@ -85,7 +85,7 @@ impl<'p> Engine<'p> {
                     self.frame.round = name.number() + 1;
                     body(self, &item.into());
                 }
-                None => drop(others.add(item)),
+                None => _ = others.add(item),
             }
         }
         self.frame.round = 0;

@@ -245,7 +245,11 @@ impl Engine<'_> {
         let selected = match name {
             "at" | "pop" | "shift" => return Some(elements.or(&nothing)),
             "next" => {
-                return Some(self.record_of(&[("value", &elements), ("done", &plain)], span.end, 0));
+                return Some(self.record_of(
+                    &[("value", &elements), ("done", &plain)],
+                    span.end,
+                    0,
+                ));
             }
             "reduce" | "reduceRight" => return Some(self.reduce(&elements, arguments, span)),
             "forEach" | "findIndex" | "findLastIndex" => {

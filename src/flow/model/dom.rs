@@ -50,6 +50,9 @@ impl Engine<'_> {
 
     pub(super) fn store_on_node(&mut self, node: Node, key: &Key, value: &Value, span: Span) {
         self.note_effect(span);
+        if self.context() == Context::Content {
+            self.record.show(self.site(span), value);
+        }
         let &Key::Named(name) = key else { return };
         let text = self.names.text(name).clone();
         if text.starts_with("on") {

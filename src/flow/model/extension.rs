@@ -45,6 +45,9 @@ impl Engine<'_> {
         }
         if !object.starts_with("storage") && !method.starts_with("get") && method != "query" {
             self.note_effect(span);
+            if object != "runtime" {
+                self.record.show(self.site(span), &arguments.all());
+            }
         }
         let answer = match (object, method) {
             _ if let Some(query) = source::query(target.browser, path) => {
@@ -76,7 +79,7 @@ impl Engine<'_> {
                 self.value(Thing::Nothing)
             }
             ("storage.local" | "storage.sync" | "storage.managed", "get") => {
-                self.open_object(true, span)
+                self.stored(arguments, span)
             }
             ("scripting" | "tabs", "executeScript") => self.execute_script(object, arguments, span),
             _ => self.value(Thing::Unknown),
@@ -247,6 +250,15 @@ impl Engine<'_> {
             self.frame.known = outer.settings() | known;
         }
         outer
+    }
+
+    /// What a read from storage with these arguments gives.
+    pub(super) fn stored(&mut self, arguments: &Arguments, span: Span) -> Value {
+        let stored = self.open_object(true, span);
+        if arguments.values().flat_map(Value::things).any(|key| self.seems_private(key)) {
+            self.record.recalled.extend(stored.things().filter_map(Thing::object));
+        }
+        stored
     }
 
     fn background_page(&self) -> Value {

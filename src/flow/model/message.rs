@@ -88,7 +88,11 @@ impl Engine<'_> {
             self.resolve(response, &returned.facts().filter(is_promise).collect());
         }
         self.frame.known = outer;
-        self.heap.get(response, Name::INNER)
+        let response = self.heap.get(response, Name::INNER);
+        if self.context() == Context::Content {
+            self.record.show(self.site(span), &response);
+        }
+        response
     }
 
     /// Returns the caller's port.

@@ -130,7 +130,7 @@ impl Engine<'_> {
                     let inner = self.heap.get(promise, Name::INNER);
                     resolved.add_all(&self.out_of(fact, inner));
                 }
-                _ => drop(resolved.add(fact)),
+                _ => _ = resolved.add(fact),
             }
         }
         resolved

@@ -1,0 +1,11 @@
+// Added by incognify. The event that wakes a background comes before tabs.js has learnt the open
+// tabs, so it waits for a query that is answered after that one.
+globalThis.incognifyWhenTabsAreKnown = (() => {
+  let isKnown = false;
+  const known = new Promise((resolve) => chrome.tabs.query({}, resolve)).then(() => {
+    isKnown = true;
+  });
+  return (/** @type {(...details: unknown[]) => unknown} */ listener) =>
+    (/** @type {unknown[]} */ ...details) =>
+      isKnown ? listener(...details) : void known.then(() => listener(...details));
+})();

@@ -1,0 +1,126 @@
+//! Runs one command, and turns its result into an exit code.
+
+mod arguments;
+mod console;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+use incognify::{Error, Options, Outcome, Report, Verdict};
+
+use self::arguments::{Arguments, Command, Common, Fix};
+use self::console::Progress;
+
+const FAILURE: u8 = 2;
+/// As shells report a program that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
+struct Failure {
+    message: String,
+    next_step: Option<String>,
+}
+
+pub(crate) fn run() -> u8 {
+    let result = match Arguments::parse().command {
+        Command::Check { inputs, common } => check(&inputs, &common),
+        Command::Trace { input, common } => {
+            with_browser(common.options(), |options| incognify::trace(&input, options))
+                .and_then(|report| show(&[report], &common))
+        }
+        Command::Verify { original, patched, common } => {
+            with_browser(common.options(), |options| {
+                incognify::verify(&original, &patched, options)
+            })
+            .and_then(|report| show(&[report], &common))
+        }
+        Command::Fix(arguments) => fix(&arguments),
+        Command::Explain { rule } => console::print(rule.documentation()).map(|()| 0),
+    };
+    result.unwrap_or_else(|failure| {
+        console::log_failure(&failure);
+        FAILURE
+    })
+}
+
+/// A bad input is reported, the others are still checked, and the exit code remembers.
+fn check(inputs: &[PathBuf], common: &Common) -> Result<u8, Failure> {
+    let options = common.options();
+    let results = inputs.iter().map(|input| incognify::check(input, &options));
+    let logged =
+        results.filter_map(|it| it.map_err(|error| console::log_failure(&error.into())).ok());
+    let reports: Vec<_> = logged.collect();
+    let code = if reports.is_empty() { FAILURE } else { show(&reports, common)? };
+    Ok(if reports.len() < inputs.len() { FAILURE } else { code })
+}
+
+fn fix(arguments: &Fix) -> Result<u8, Failure> {
+    if arguments.in_place
+        && arguments.input.is_file()
+        && !arguments.input.ends_with("manifest.json")
+    {
+        let message =
+            format!("{}: only a folder can be edited in place", arguments.input.display());
+        return Err(Failure {
+            message,
+            next_step: Some("use -o to write a repaired archive".into()),
+        });
+    }
+    let fix =
+        with_browser(arguments.options(), |options| incognify::fix(&arguments.input, options))?;
+    let (report, format) = (fix.report(), arguments.common.format);
+    if report.verdict() != Verdict::NotAnalysed {
+        if let Some(output) = arguments.output.as_ref().filter(|_| !arguments.diff) {
+            fix.write(output)?;
+        }
+        if arguments.in_place && report.outcome() == Some(Outcome::Failed) {
+            console::log("The folder is left as it was, since verification failed.\n");
+        } else if arguments.in_place {
+            fix.write_in_place()?;
+        }
+        if let Some(path) = &arguments.save_plan {
+            fix.save_plan(path)?;
+        }
+    }
+    if arguments.diff {
+        console::print_diff(&fix.diff())?;
+        console::log(&incognify::render([report], console::format(format, true)));
+    } else {
+        console::print(&incognify::render([report], console::format(format, false)))?;
+    }
+    Ok(report.verdict().exit_code())
+}
+
+fn with_browser<T>(
+    mut options: Options,
+    job: impl FnOnce(&Options) -> Result<T, Error>,
+) -> Result<T, Failure> {
+    let interrupt = || {
+        incognify::interrupt();
+        console::log("\nInterrupted. The browser has been stopped.\n");
+        std::process::exit(INTERRUPTED);
+    };
+    ctrlc::set_handler(interrupt)
+        .map_err(|cause| Failure::new(format!("cannot catch Ctrl-C: {cause}")))?;
+    let _progress = Progress::attach(&mut options);
+    Ok(job(&options)?)
+}
+
+/// A breach in one package is not hidden by code that was not analysed in another.
+fn show(reports: &[Report], common: &Common) -> Result<u8, Failure> {
+    console::print(&incognify::render(reports, console::format(common.format, false)))?;
+    let verdicts = reports.iter().map(Report::verdict);
+    let worst = verdicts.max_by_key(|verdict| (*verdict == Verdict::Breach, verdict.exit_code()));
+    Ok(worst.map_or(0, Verdict::exit_code))
+}
+
+impl Failure {
+    fn new(message: String) -> Self {
+        Self { message, next_step: None }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { message: error.to_string(), next_step: error.next_step().map(str::to_owned) }
+    }
+}

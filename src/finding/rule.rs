@@ -1,0 +1,43 @@
+//! The rules. Each has one page of documentation, which every output that explains it uses.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A kind of breach.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Rule {
+    /// Private data is written to the disk.
+    Stored,
+    /// Private data stays in memory after the last private window closes.
+    Retained,
+}
+
+impl Rule {
+    /// Every rule.
+    pub const ALL: &[Self] = &[Self::Stored, Self::Retained];
+
+    /// Its name in reports and configuration.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stored => "stored",
+            Self::Retained => "retained",
+        }
+    }
+
+    /// Its page of the manual, in Markdown.
+    pub fn documentation(self) -> &'static str {
+        match self {
+            Self::Stored => include_str!("../../docs/rules/stored.md"),
+            Self::Retained => include_str!("../../docs/rules/retained.md"),
+        }
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}

@@ -1,0 +1,293 @@
+//! All that is known of one package: what the analysis found, and what a browser run confirmed.
+
+use std::path::{Path, PathBuf};
+
+use super::run::Run;
+use super::{Job, Options, Report};
+use crate::Error;
+use crate::finding::{Finding, Label, Location, Note, Place, Status, Store};
+use crate::flow::{self, Analysis, FutileGuard, Leak, Spot, Step};
+use crate::package::{MANIFEST, Package};
+use crate::platform::Browser;
+use crate::repair::{guard, session};
+use crate::script::{Span, offset_of};
+use crate::trace::{Breach, Observation};
+
+/// Larger files are generated, so nobody would edit them by hand.
+const MAX_FILE_FOR_SUGGESTIONS: usize = 200_000;
+
+pub(super) struct Examination {
+    pub(super) input: PathBuf,
+    pub(super) package: Package,
+    /// The package without a session runtime, which is what the findings point into.
+    pub(super) authors: Package,
+    pub(super) browser: Browser,
+    /// Without the leaks that a session runtime mends.
+    pub(super) analysis: Analysis,
+    pub(super) findings: Vec<Finding>,
+    pub(super) observation: Option<Observation>,
+    pub(super) notes: Vec<Note>,
+    pub(super) not_analysed: Vec<Note>,
+}
+
+impl Examination {
+    pub(super) fn read(input: &Path, options: &Options) -> Result<Self, Error> {
+        let package = Package::read(input)?;
+        let browser = options.browser.unwrap_or_else(|| Browser::needed_by(package.manifest()));
+        Ok(Self { input: input.to_owned(), ..Self::of(package, browser)? })
+    }
+
+    pub(super) fn of(package: Package, browser: Browser) -> Result<Self, Error> {
+        let has_runtime = session::declared_options(&package).is_some();
+        let authors =
+            if has_runtime { session::without_runtime(&package)? } else { package.clone() };
+        let mut examination = Self {
+            input: PathBuf::new(),
+            analysis: flow::analyse(&authors, browser),
+            notes: package.notes().iter().cloned().map(Note::from).collect(),
+            package,
+            authors,
+            browser,
+            findings: Vec::new(),
+            observation: None,
+            not_analysed: Vec::new(),
+        };
+        if let Some(reason) = browser.denies_private_access(examination.package.manifest()) {
+            examination.analysis.leaks.clear();
+            examination.note(format!(
+                "{browser} gives the extension no access to private windows: {reason}"
+            ));
+        } else if has_runtime {
+            examination.credit_runtime();
+        }
+        examination.describe();
+        Ok(examination)
+    }
+
+    pub(super) fn note(&mut self, message: impl Into<String>) {
+        self.notes.push(message.into().into());
+    }
+
+    pub(super) fn trace(&mut self, run: &Run<'_>, purpose: &str) -> Result<(), Error> {
+        let observation =
+            run.observe(&self.package, purpose).map_err(|error| error.in_file(&self.input))?;
+        let manifest = self.package.manifest();
+        let is_chromiums =
+            self.browser == Browser::Chromium || Browser::Chromium.is_named_by(manifest);
+        if is_chromiums
+            && run.browser() == Browser::Firefox
+            && !Browser::Firefox.is_named_by(manifest)
+        {
+            self.note("Chromium no longer loads Manifest V2, so this package was run in Firefox");
+        }
+        self.notes.extend(observation.notes.iter().cloned().map(Note::from));
+        // A breach without a site may be explained by one that has one.
+        for breach in &observation.breaches {
+            self.confirm(breach);
+        }
+        self.findings.sort_by(|a, b| a.sink.place.cmp(&b.sink.place));
+        self.observation = Some(observation);
+        Ok(())
+    }
+
+    pub(super) fn into_report(mut self, job: Job) -> Report {
+        if matches!(job, Job::Check | Job::Trace) {
+            self.suggest_guards();
+        }
+        Report {
+            job,
+            input: self.input,
+            browser: self.browser,
+            browser_version: self.observation.map(|observation| observation.browser_version),
+            scripts: self.analysis.scripts,
+            sources: self.authors,
+            findings: self.findings,
+            notes: self.notes,
+            not_analysed: self.not_analysed,
+            verification: None,
+        }
+    }
+
+    fn credit_runtime(&mut self) {
+        let installed =
+            session::installed(&self.package).filter(|it| it.options.browser == self.browser);
+        let Some(session::Installed { options }) = installed else {
+            return self.note(format!(
+                "the session repair in {} is not this release's for {}, or is not loaded first \
+                 everywhere, so it does not count; run `incognify fix` again",
+                session::FOLDER,
+                self.browser,
+            ));
+        };
+        let Analysis { leaks, gaps, settings, .. } = &mut self.analysis;
+        let kept_keys_are_clean = options.kept_keys.iter().all(|key| settings.contains(key));
+        leaks.retain(|leak| {
+            let may_be_kept = matches!(leak.store, Store::StorageLocal | Store::StorageSync)
+                && !kept_keys_are_clean;
+            may_be_kept || !session::covers(options.browser, leak.context, leak.store)
+        });
+        gaps.retain(|gap| gap.is_syntax_error);
+        self.note("a session repair serves private windows, and forgets when the last one closes");
+    }
+
+    fn describe(&mut self) {
+        for leak in &self.analysis.leaks {
+            let finding = self.finding(leak);
+            if leak.is_breach() {
+                self.findings.push(finding);
+                continue;
+            }
+            let excuse = match leak.is_opt_in {
+                true => "but only after the user changes a setting from its default",
+                false => "which is no breach if the user asked for it",
+            };
+            self.notes.push(Note {
+                location: Some(finding.sink),
+                message: format!("{}, {excuse}", finding.message),
+            });
+        }
+        for gap in &self.analysis.gaps {
+            let note = Note {
+                location: gap.spot.as_ref().map(|it| self.locate(it)),
+                message: gap.cause.clone(),
+            };
+            if gap.is_serious { &mut self.not_analysed } else { &mut self.notes }.push(note);
+        }
+    }
+
+    fn finding(&self, leak: &Leak) -> Finding {
+        let label = |(step, spot): &(Step, Spot)| {
+            let message = match step {
+                Step::Event => "may be for a private window",
+                Step::Query { mixes_modes: true } => "lists private windows too",
+                Step::Query { mixes_modes: false } => "may be a private window's",
+                Step::Read => "private data",
+                Step::Call => "passed on",
+                Step::Message => "sent in a message",
+                Step::Keep => "kept beside normal data",
+            };
+            Label { location: self.locate(spot), message: message.to_owned() }
+        };
+        let futile_guard = leak.futile_guard.map(|guard| match guard {
+            FutileGuard::Inverted => {
+                "the test for private mode is inverted: only private data gets here"
+            }
+            FutileGuard::WrongContext => {
+                "`inIncognitoContext` is always false here, since this script serves both modes"
+            }
+            FutileGuard::OnlyAtWrite => {
+                "the write is guarded, but a normal event saves what a private one has added"
+            }
+        });
+        Finding {
+            path: leak.steps.iter().map(label).collect(),
+            futile_guard,
+            ..Finding::new(
+                &self.authors,
+                self.locate(&leak.sink),
+                leak.store,
+                leak.data.description(),
+            )
+        }
+    }
+
+    fn locate(&self, spot: &Spot) -> Location {
+        Location::new(&self.authors, &spot.file, spot.span)
+    }
+
+    /// Joins a breach to the finding for the same call, or makes one for it.
+    fn confirm(&mut self, breach: &Breach) {
+        let known = match &breach.site {
+            Some(site) => self.finding_at(site, breach.store),
+            None => self.finding_without_site(breach.store),
+        };
+        let index = known.unwrap_or_else(|| {
+            let finding = self.unforeseen(breach);
+            self.notes.retain(|note| note.location.as_ref() != Some(&finding.sink));
+            self.findings.push(finding);
+            self.findings.len() - 1
+        });
+        let finding = &mut self.findings[index];
+        finding.status = Status::Confirmed;
+        finding.evidence.extend(breach.evidence.iter().cloned());
+    }
+
+    fn finding_at(&self, site: &Place, store: Store) -> Option<usize> {
+        let at = self.point(site);
+        let same_store = |(_, it): &(usize, &Finding)| it.store == store && it.file() == site.file;
+        let candidates = self.findings.iter().enumerate().filter(same_store);
+        let inside = candidates
+            .clone()
+            .filter(|(_, it)| it.sink.span.contains(at))
+            .min_by_key(|(_, it)| it.sink.span.len());
+        // An injected import shifts the columns of a worker's first line.
+        let on_line = || {
+            candidates
+                .filter(|(_, it)| it.line() == site.line)
+                .min_by_key(|(_, it)| it.column().abs_diff(site.column))
+        };
+        inside.or_else(on_line).map(|(index, _)| index)
+    }
+
+    /// What is on its way to the disk is often in memory too, and is then one finding.
+    fn finding_without_site(&self, store: Store) -> Option<usize> {
+        let mut findings = self.findings.iter();
+        let is_confirmed = |finding: &Finding| finding.status == Status::Confirmed;
+        findings
+            .clone()
+            .position(|finding| {
+                finding.store == store && (store == Store::Memory || is_confirmed(finding))
+            })
+            .or_else(|| {
+                findings.position(|finding| store == Store::Memory && is_confirmed(finding))
+            })
+    }
+
+    /// A finding for a breach that the analysis did not foresee, or took for a note.
+    fn unforeseen(&self, breach: &Breach) -> Finding {
+        let Some(site) = &breach.site else {
+            let manifest = Location::new(&self.authors, MANIFEST, Span::default());
+            let mut finding = Finding::new(&self.authors, manifest, breach.store, "private data");
+            finding.message += "; the code that put it there is not known";
+            return finding;
+        };
+        let at = self.point(site);
+        let is_it = |leak: &&Leak| {
+            leak.store == breach.store && leak.sink.file == site.file && leak.sink.span.contains(at)
+        };
+        if let Some(leak) = self.analysis.leaks.iter().find(is_it) {
+            return self.finding(leak);
+        }
+        let text = self.authors.text(&site.file).unwrap_or_default();
+        let word = text[at.start as usize..].bytes().take_while(u8::is_ascii_alphanumeric).count();
+        let sink =
+            Location::new(&self.authors, &site.file, Span { end: at.start + word as u32, ..at });
+        Finding::new(&self.authors, sink, breach.store, "private data")
+    }
+
+    fn point(&self, place: &Place) -> Span {
+        let at = offset_of(
+            &self.authors.text(&place.file).unwrap_or_default(),
+            place.line,
+            place.column,
+        );
+        Span { start: at, end: at }
+    }
+
+    fn suggest_guards(&mut self) {
+        let is_small = |file: &str| {
+            self.authors.get(file).is_some_and(|it| it.len() <= MAX_FILE_FOR_SUGGESTIONS)
+        };
+        let leaks = self.analysis.leaks.iter().filter(|leak| leak.is_breach());
+        let leaks: Vec<_> = leaks
+            .filter(|leak| leak.route.hops.iter().all(|hop| is_small(&hop.spot.file)))
+            .collect();
+        for (leak, guard) in leaks.iter().zip(guard::suggest(&self.authors, self.browser, &leaks)) {
+            let is_it =
+                |it: &&mut Finding| it.file() == leak.sink.file && it.sink.span == leak.sink.span;
+            if let Some((finding, guard)) = self.findings.iter_mut().find(is_it).zip(guard) {
+                finding.suggestion = guard.changes;
+            }
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! The main job: analyse, trace, rewrite, repackage, verify.
+
+use std::fs;
+use std::path::Path;
+
+use similar::TextDiff;
+
+use super::run::Run;
+use super::{Examination, Job, Options, Report, Verification, on_large_stack};
+use crate::package::{Package, disk, text};
+use crate::repair::{Plan, Strategy, guard, session};
+use crate::{Error, ErrorKind};
+
+/// A repaired package, held in memory until it is written.
+#[derive(Debug)]
+pub struct Fix {
+    report: Report,
+    original: Package,
+    repaired: Package,
+    plan: Plan,
+}
+
+/// A repair that could be tried, and why.
+struct Candidate {
+    plan: Plan,
+    reason: String,
+}
+
+/// Repairs an extension, and verifies the repair in a real browser. It writes nothing.
+///
+/// Where the browser is not installed it still repairs, and the report says that the result is
+/// unverified.
+///
+/// ```
+/// let mut options = incognify::Options::default();
+/// options.no_browser = true;
+/// let fix = incognify::fix("corpus/visit-log/extension", &options)?;
+/// assert!(fix.diff().contains("!tab.incognito"));
+/// # Ok::<(), incognify::Error>(())
+/// ```
+pub fn fix(input: impl AsRef<Path>, options: &Options) -> Result<Fix, Error> {
+    let input = input.as_ref();
+    on_large_stack(|| {
+        let saved = options.plan.as_deref().map(read_plan).transpose()?;
+        let mut options = options.clone();
+        options.browser = options.browser.or(saved.as_ref().map(|plan| plan.browser));
+        let mut original = Examination::read(input, &options)?;
+        let run = start(&mut original, &options)?;
+        let candidates = match saved {
+            Some(plan) => vec![Candidate { plan, reason: "the saved plan says so".into() }],
+            None => candidates(&original, &options)?,
+        };
+        repair(original, candidates, run.as_ref())
+    })
+}
+
+impl Fix {
+    /// The findings of the original, and what became of each.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// The change as a unified diff. Empty if there was nothing to repair.
+    pub fn diff(&self) -> String {
+        let file_diff = |path: &str| {
+            let side = |package: &Package, prefix: &str| match package.get(path) {
+                Some(bytes) => (format!("{prefix}/{path}"), as_diff_text(bytes)),
+                None => ("/dev/null".to_owned(), String::new()),
+            };
+            let ((old_name, old), (new_name, new)) =
+                (side(&self.original, "a"), side(&self.repaired, "b"));
+            if old.contains('\0') || new.contains('\0') {
+                return format!("Binary files {old_name} and {new_name} differ\n");
+            }
+            TextDiff::from_lines(&old, &new).unified_diff().header(&old_name, &new_name).to_string()
+        };
+        self.repaired.changes_since(&self.original).into_iter().map(file_diff).collect()
+    }
+
+    /// Writes the repaired package, whole or not at all: as a folder if `output` ends in a slash,
+    /// and otherwise as an archive.
+    pub fn write(&self, output: impl AsRef<Path>) -> Result<(), Error> {
+        let output = output.as_ref();
+        self.report.require_analysed()?;
+        if disk::overlaps(output, &self.report.input) {
+            let message = format!("{} is the input, which is never overwritten", output.display());
+            return Err(Error::new(ErrorKind::Io, message)
+                .help("choose another output, or use --in-place on a folder"));
+        }
+        if output.as_os_str().to_string_lossy().ends_with(std::path::is_separator) {
+            return self.repaired.write_folder(output);
+        }
+        disk::write_file(output, &self.repaired.to_archive()?)
+    }
+
+    /// Edits the folder that was repaired.
+    pub fn write_in_place(&self) -> Result<(), Error> {
+        self.report.require_analysed()?;
+        let folder = disk::source_folder(&self.report.input).ok_or_else(|| {
+            Error::new(ErrorKind::Io, "only a folder can be edited in place")
+                .in_file(&self.report.input)
+        })?;
+        self.repaired.write_in_place(&self.original, folder)
+    }
+
+    /// Writes the repairs chosen, for [`Options::plan`] to apply again.
+    pub fn save_plan(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.report.require_analysed()?;
+        disk::write_file(path.as_ref(), self.plan.to_json().as_bytes())
+    }
+}
+
+/// With its byte order mark, which `patch` has to find.
+fn as_diff_text(bytes: &[u8]) -> String {
+    String::from_utf8(bytes.to_vec()).unwrap_or_else(|_| text::decode(bytes).into_owned())
+}
+
+fn read_plan(path: &Path) -> Result<Plan, Error> {
+    let bytes = fs::read(path).map_err(|cause| Error::io("read", path, &cause))?;
+    Plan::parse(&text::decode(&bytes)).map_err(|error| error.in_file(path))
+}
+
+/// Traces the original, unless there is to be no browser or there is none.
+fn start<'o>(original: &mut Examination, options: &'o Options) -> Result<Option<Run<'o>>, Error> {
+    if options.no_browser || options.plan.is_some() {
+        original.note("no browser was run, so nothing is confirmed or verified");
+        return Ok(None);
+    }
+    match Run::new(original, options) {
+        Ok(run) => original.trace(&run, "Tracing").map(|()| Some(run)),
+        Err(error) if error.kind() == ErrorKind::NoBrowser && options.browser_path.is_none() => {
+            let advice = error.next_step().unwrap_or_default();
+            original.note(format!("nothing is confirmed or verified, since {error}; {advice}"));
+            Ok(None)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// The repairs to try, in order.
+fn candidates(original: &Examination, options: &Options) -> Result<Vec<Candidate>, Error> {
+    let Examination { authors, browser, analysis, .. } = original;
+    let earlier = session::declared_options(&original.package);
+    let user_switch = options.user_switch || earlier.as_ref().is_some_and(|it| it.user_switch);
+    let runtime =
+        session::Options { browser: *browser, kept_keys: analysis.settings.clone(), user_switch };
+    let candidate = |plan: Plan, reason: &str| Candidate { plan, reason: reason.to_owned() };
+    let session = |reason: &str| -> Result<Candidate, Error> {
+        // What the runtime cannot mend still gets a guard.
+        let is_uncovered =
+            |leak: &crate::flow::Leak| !session::covers(*browser, leak.context, leak.store);
+        let guards = guard::plan(authors, *browser, analysis, is_uncovered)?;
+        Ok(candidate(guards.plan.with_session(runtime.clone()), reason))
+    };
+    if options.strategy == Strategy::Session {
+        return Ok(vec![session("it was asked for")?]);
+    }
+    if options.strategy == Strategy::Auto && earlier.is_some() {
+        return Ok(vec![session("the package already has one, which is brought up to date")?]);
+    }
+    if original.findings.is_empty() {
+        return Ok(Vec::new());
+    }
+    let guards = guard::plan(authors, *browser, analysis, |_| true)?;
+    if options.strategy == Strategy::Guard {
+        return Ok(vec![candidate(guards.plan, "it was asked for")]);
+    }
+    let is_unforeseen =
+        original.findings.len() > analysis.leaks.iter().filter(|it| it.is_breach()).count();
+    let doubts = [
+        (options.user_switch, "only a session repair has a switch for users"),
+        (is_unforeseen, "the browser showed a leak that the analysis did not find"),
+        (!original.not_analysed.is_empty(), "some of the code was not analysed"),
+        (!guards.is_complete, "not every leak has a place for a guard"),
+        (!guards.only_skips_records, "a guard would also stop code that does more than record"),
+        (
+            analysis.reads_back,
+            "a feature reads the data back, and a guard would stop it in private windows",
+        ),
+    ];
+    Ok(match doubts.iter().find(|(applies, _)| *applies) {
+        Some((_, doubt)) => {
+            vec![session(doubt)?, candidate(guards.plan, "the session repair did not hold")]
+        }
+        None => vec![
+            candidate(guards.plan, "the guarded code only records"),
+            session("guards did not hold")?,
+        ],
+    })
+}
+
+/// Takes the first candidate that holds, or else the one that does the least harm.
+fn repair(
+    original: Examination,
+    candidates: Vec<Candidate>,
+    run: Option<&Run<'_>>,
+) -> Result<Fix, Error> {
+    let mut tried = Vec::new();
+    let count = candidates.len();
+    for Candidate { plan, reason } in candidates {
+        let mut repaired =
+            plan.apply(&original.package).map_err(|error| error.in_file(&original.input))?;
+        let is_changed = !repaired.changes_since(&original.package).is_empty();
+        let signature = if is_changed { repaired.drop_signature()? } else { None };
+        let strategy =
+            plan.strategy().or(Some(Strategy::Guard).filter(|_| !original.findings.is_empty()));
+        let mut verification =
+            Verification::of(&original, repaired.clone(), run.filter(|_| is_changed), strategy)?;
+        verification.reason = Some(reason);
+        let is_final = verification.holds()
+            && (verification.stopped_in_private.is_empty() || tried.len() + 1 == count);
+        tried.push((verification, plan, repaired, signature));
+        if is_final {
+            break;
+        }
+    }
+    let best = tried
+        .into_iter()
+        .min_by_key(|(it, ..)| (it.outcome, it.problems.len(), it.stopped_in_private.len()));
+    let package = original.package.clone();
+    let unchanged = Plan::new(original.browser);
+    let mut report = original.into_report(Job::Fix);
+    let Some((verification, plan, repaired, signature)) = best else {
+        return Ok(Fix { report, repaired: package.clone(), original: package, plan: unchanged });
+    };
+    let mut notes = Vec::from_iter(signature);
+    if !verification.changed_files.is_empty() {
+        if plan.strategy() == Some(Strategy::Session) {
+            notes.push("what the options page saves is kept; all else that private windows change is forgotten");
+        }
+        notes.push("what earlier versions stored is still in users' profiles");
+    }
+    report.notes.extend(notes.into_iter().map(|note| note.to_owned().into()));
+    Ok(Fix { report: report.with(verification), original: package, repaired, plan })
+}

@@ -1,0 +1,76 @@
+//! The jobs, which are the library's public functions.
+
+mod examine;
+mod fix;
+mod options;
+mod outcome;
+mod run;
+mod verdict;
+
+use std::path::Path;
+
+use self::examine::Examination;
+pub use self::fix::{Fix, fix};
+pub use self::options::Options;
+pub(crate) use self::outcome::Verification;
+use self::run::Run;
+pub(crate) use self::verdict::Job;
+pub use self::verdict::{Report, Verdict};
+use crate::package::Package;
+use crate::{Error, ErrorKind};
+
+/// Syntax trees are walked recursively, and generated code nests deeply.
+const STACK_BYTES: usize = 128 << 20;
+
+/// Analyses an XPI, ZIP, CRX or folder. It starts no browser and runs none of the extension's code.
+///
+/// ```
+/// let report = incognify::check("corpus/visit-log/extension", &incognify::Options::default())?;
+/// assert_eq!(report.findings()[0].file(), "background.js");
+/// # Ok::<(), incognify::Error>(())
+/// ```
+pub fn check(input: impl AsRef<Path>, options: &Options) -> Result<Report, Error> {
+    let input = input.as_ref();
+    on_large_stack(|| Ok(Examination::read(input, options)?.into_report(Job::Check)))
+}
+
+/// Runs an extension in a real browser, and confirms what it keeps of private windows.
+///
+/// What only the analysis found is reported too, as suspected.
+pub fn trace(input: impl AsRef<Path>, options: &Options) -> Result<Report, Error> {
+    let input = input.as_ref();
+    on_large_stack(|| {
+        let mut original = Examination::read(input, options)?;
+        original.trace(&Run::new(&original, options)?, "Tracing")?;
+        Ok(original.into_report(Job::Trace))
+    })
+}
+
+/// Holds a patch, however it was made, to the test that [`fix`] holds its own to: the leaks are
+/// gone, normal data is stored as before, and there is no new error.
+pub fn verify(
+    original: impl AsRef<Path>,
+    patched: impl AsRef<Path>,
+    options: &Options,
+) -> Result<Report, Error> {
+    let (original, patched_path) = (original.as_ref(), patched.as_ref());
+    on_large_stack(|| {
+        let mut original = Examination::read(original, options)?;
+        let patched = Package::read(patched_path)?;
+        let run = Run::new(&original, options)?;
+        original.trace(&run, "Tracing the original")?;
+        let verification = Verification::of(&original, patched, Some(&run), None)?;
+        Ok(original.into_report(Job::Verify).with(verification))
+    })
+}
+
+/// Ends the browsers that jobs have started, and removes their profiles. For a signal handler.
+pub fn interrupt() {
+    crate::browser::abort_all();
+}
+
+fn on_large_stack<T: Send>(job: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    pool.map_err(|cause| Error::new(ErrorKind::Io, format!("cannot start a thread: {cause}")))?
+        .install(job)
+}

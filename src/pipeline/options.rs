@@ -1,0 +1,61 @@
+//! What a caller can choose.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::platform::Browser;
+use crate::repair::Strategy;
+
+/// Settings for any job. Each job takes those that apply to it.
+///
+/// Start from [`Options::default`], and set fields.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The browser to analyse for and to run. By default, the one that the manifest needs.
+    pub browser: Option<Browser>,
+    /// The browser's program. By default it is looked for on `PATH`.
+    pub browser_path: Option<PathBuf>,
+    /// A file of pages to serve and steps to take, in place of the built-in scenario.
+    pub scenario: Option<PathBuf>,
+    /// Decides the markers.
+    pub seed: u64,
+    /// The limit for each browser run. By default, five minutes.
+    pub timeout: Option<Duration>,
+    /// Kill the browser while the private window is open, instead of playing to the end.
+    pub crash: bool,
+    /// How [`fix`](crate::fix) repairs.
+    pub strategy: Strategy,
+    /// Repair without tracing or verifying.
+    pub no_browser: bool,
+    /// Apply this saved plan, with no browser, instead of choosing a repair.
+    pub plan: Option<PathBuf>,
+    /// Let users turn a session repair off, on the extension's options page.
+    pub user_switch: bool,
+    progress: Option<Arc<Progress>>,
+}
+
+type Progress = dyn Fn(&str) + Send + Sync;
+
+impl Options {
+    /// Has `report` called with a short phrase at each step of a browser run.
+    pub fn on_progress(&mut self, report: impl Fn(&str) + Send + Sync + 'static) {
+        self.progress = Some(Arc::new(report));
+    }
+
+    pub(super) fn report_progress(&self, step: &str) {
+        self.progress.iter().for_each(|report| report(step));
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut options = formatter.debug_struct("Options");
+        options
+            .field("browser", &self.browser)
+            .field("strategy", &self.strategy)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,44 @@
+//! The settings that all the browser runs of one job share, so that they can be compared.
+
+use super::{Examination, Options};
+use crate::browser::{Scenario, locate};
+use crate::package::Package;
+use crate::platform::Browser;
+use crate::trace::{self, Observation, Settings};
+use crate::{Error, ErrorKind};
+
+pub(super) struct Run<'o> {
+    settings: Settings,
+    options: &'o Options,
+}
+
+impl<'o> Run<'o> {
+    /// Fails with [`ErrorKind::NoBrowser`] if no browser here can run the extension in private.
+    pub(super) fn new(original: &Examination, options: &'o Options) -> Result<Self, Error> {
+        let manifest = original.package.manifest();
+        let browser = if manifest.is_version_3() { original.browser } else { Browser::Firefox };
+        let mut settings =
+            Settings { seed: options.seed, crash: options.crash, ..Settings::new(browser) };
+        settings.timeout = options.timeout.unwrap_or(settings.timeout);
+        settings.executable.clone_from(&options.browser_path);
+        if let Some(path) = &options.scenario {
+            settings.scenario = Scenario::read(path)?;
+        }
+        if let Some(reason) = browser.denies_private_access(manifest) {
+            let message = format!("the extension cannot be run in a private window: {reason}");
+            return Err(Error::new(ErrorKind::NoBrowser, message)
+                .help("`incognify check` needs no browser"));
+        }
+        locate(browser, options.browser_path.as_deref())?;
+        Ok(Self { settings, options })
+    }
+
+    pub(super) fn browser(&self) -> Browser {
+        self.settings.browser
+    }
+
+    pub(super) fn observe(&self, package: &Package, purpose: &str) -> Result<Observation, Error> {
+        let progress = |step: &str| self.options.report_progress(&format!("{purpose}: {step}"));
+        trace::observe(package, &self.settings, &progress)
+    }
+}

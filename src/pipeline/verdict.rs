@@ -1,0 +1,112 @@
+//! The result of a job on one package.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::Verification;
+use crate::finding::{Finding, Note, Outcome};
+use crate::package::Package;
+use crate::platform::Browser;
+use crate::{Error, ErrorKind};
+
+/// What a job found in one package. [`render`](crate::render) writes it out.
+#[derive(Debug)]
+pub struct Report {
+    pub(crate) job: Job,
+    pub(crate) input: PathBuf,
+    pub(crate) browser: Browser,
+    /// `None` if no browser was run.
+    pub(crate) browser_version: Option<String>,
+    pub(crate) scripts: usize,
+    /// The files that the findings point into.
+    pub(crate) sources: Package,
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) notes: Vec<Note>,
+    pub(crate) not_analysed: Vec<Note>,
+    pub(crate) verification: Option<Verification>,
+}
+
+/// The answer in one word.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// No breach was found, and all the code was analysed.
+    Clean,
+    /// After a repair, no breach is known to be left. [`Report::outcome`] says how that is known.
+    Repaired,
+    /// There is a breach; or after a repair, one may be left, or verification failed.
+    Breach,
+    /// No breach was found, but one could hide in code that was not analysed.
+    NotAnalysed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Job {
+    Check,
+    Trace,
+    Fix,
+    Verify,
+}
+
+impl Report {
+    /// The package that it is about.
+    pub fn input(&self) -> &Path {
+        &self.input
+    }
+
+    /// The breaches, in order of file and line. After a repair, those of the original.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// The answer in one word.
+    pub fn verdict(&self) -> Verdict {
+        let is_covered = self.not_analysed.is_empty();
+        match &self.verification {
+            Some(it) if !it.holds() => Verdict::Breach,
+            _ if self.findings.is_empty() && !is_covered => Verdict::NotAnalysed,
+            Some(_) if !is_covered => Verdict::Breach,
+            Some(it) if !it.changed_files.is_empty() => Verdict::Repaired,
+            _ if self.findings.is_empty() => Verdict::Clean,
+            _ => Verdict::Breach,
+        }
+    }
+
+    /// What the repair or patch achieved as a whole. `None` if there was none.
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.verification.as_ref().map(|verification| verification.outcome)
+    }
+
+    pub(super) fn with(mut self, mut verification: Verification) -> Self {
+        for (finding, outcome) in self.findings.iter_mut().zip(&verification.outcomes) {
+            finding.repair = Some(*outcome);
+        }
+        self.not_analysed = std::mem::take(&mut verification.not_analysed);
+        Self { verification: Some(verification), ..self }
+    }
+
+    pub(super) fn require_analysed(&self) -> Result<(), Error> {
+        if self.verdict() != Verdict::NotAnalysed {
+            return Ok(());
+        }
+        let error = Error::new(
+            ErrorKind::Repair,
+            "nothing was written, since some code could not be analysed",
+        );
+        Err(error.in_file(&self.input))
+    }
+}
+
+impl Verdict {
+    /// The exit code of the command line: 0, 1 or 2.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Clean | Self::Repaired => 0,
+            Self::Breach => 1,
+            Self::NotAnalysed => 2,
+        }
+    }
+}

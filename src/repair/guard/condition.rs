@@ -1,0 +1,114 @@
+//! A witness as source text, and the parameters that have to be added to reach it.
+
+use super::syntax::Signature;
+use crate::flow::route::{Root, Test, Witness};
+use crate::platform::Browser;
+use crate::script::Insertion;
+
+/// The same test in both directions, so that neither needs a double negation.
+#[derive(Debug, Clone)]
+pub(super) struct Condition {
+    pub(super) is_private: String,
+    pub(super) is_normal: String,
+}
+
+impl Condition {
+    pub(super) fn from_flag(is_private: String) -> Self {
+        Self { is_normal: format!("!{is_private}"), is_private }
+    }
+
+    /// Also returns the edit that brings the witness into scope in `function`, which may be empty.
+    pub(super) fn of(
+        witness: &Witness,
+        browser: Browser,
+        text: &str,
+        function: Option<&Signature>,
+    ) -> Option<(Self, Vec<Insertion>)> {
+        let mut path = &witness.path[..];
+        let (mut operand, edit) = match &witness.root {
+            Root::Variable(name) => (name.clone(), Vec::new()),
+            Root::Context => {
+                let uses_browser = browser == Browser::Firefox && !text.contains("chrome.");
+                let root = if uses_browser { "browser" } else { "chrome" };
+                (format!("{root}.extension.inIncognitoContext"), Vec::new())
+            }
+            Root::Argument(index, name) => match function?.parameters.get(*index) {
+                None => add_parameter(text, function?, *index, name)?,
+                Some(pattern) if pattern.is_open_pattern => {
+                    let (field, _) = path.split_off_first()?;
+                    let name = unused_name(&text[function?.span.range()], field);
+                    let property = if name == *field {
+                        format!(" {name},")
+                    } else {
+                        format!(" {field}: {name},")
+                    };
+                    (name, vec![Insertion::new(pattern.span.start + 1, property)])
+                }
+                Some(_) => return None,
+            },
+        };
+        for (name, is_optional) in path {
+            operand += &match (*name, is_optional) {
+                ("0", false) => "[0]".to_owned(),
+                ("0", true) => "?.[0]".to_owned(),
+                (_, false) => format!(".{name}"),
+                (_, true) => format!("?.{name}"),
+            };
+        }
+        let store = browser.private_cookie_store();
+        let condition = match witness.test {
+            Test::IsPrivate => Self::from_flag(operand),
+            Test::IsNormal => Self { is_private: format!("!{operand}"), is_normal: operand },
+            Test::TabId => Self::from_flag(format!("incognifyTabs.isPrivate({operand})")),
+            Test::CookieStoreId => Self {
+                is_private: format!("{operand} === \"{store}\""),
+                is_normal: format!("{operand} !== \"{store}\""),
+            },
+        };
+        Some((condition, edit))
+    }
+}
+
+/// Gives `function` a parameter at `index`, past its last. Returns its name and the edit.
+pub(super) fn add_parameter(
+    text: &str,
+    function: &Signature,
+    index: usize,
+    wanted: &str,
+) -> Option<(String, Vec<Insertion>)> {
+    let code = &text[function.span.range()];
+    let name = unused_name(code, wanted);
+    let skipped =
+        (function.parameters.len()..index).map(|it| unused_name(code, &"_".repeat(it + 1)));
+    let list = skipped.chain([name.clone()]).collect::<Vec<_>>().join(", ");
+    let head = &text[function.span.start as usize..function.body.start as usize];
+    let edit = match function.parameters.last() {
+        None => vec![Insertion::new(function.span.start + head.rfind(')')? as u32, list)],
+        Some(last) if head.contains('(') => {
+            vec![Insertion::new(last.span.end, format!(", {list}"))]
+        }
+        Some(only) => vec![
+            Insertion::new(only.span.start, "("),
+            Insertion::new(only.span.end, format!(", {list})")),
+        ],
+    };
+    Some((name, edit))
+}
+
+/// `wanted`, or the first variation of it that hides no variable that `code` uses.
+pub(super) fn unused_name(code: &str, wanted: &str) -> String {
+    let mut names = (1..).map(|n| if n == 1 { wanted.to_owned() } else { format!("{wanted}{n}") });
+    names.find(|name| !mentions(code, name)).unwrap_or_default()
+}
+
+/// Whether `code` has `phrase` as a whole, and not as a property of something else.
+pub(super) fn mentions(code: &str, phrase: &str) -> bool {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
+    code.match_indices(phrase).any(|(at, _)| {
+        let (before, after) = (&code[..at], &code[at + phrase.len()..]);
+        let is_property = before.ends_with('.') && !before.ends_with("...");
+        !(before.ends_with(is_word)
+            || is_property
+            || phrase.ends_with(is_word) && after.starts_with(is_word))
+    })
+}

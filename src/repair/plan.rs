@@ -1,0 +1,126 @@
+//! A repair as data. It can be saved, and gives the same bytes each time it is applied.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::guard::Helper;
+use super::{Strategy, session};
+use crate::package::Package;
+use crate::platform::Browser;
+use crate::script::{Insertion, inject, insert_all};
+use crate::{Error, ErrorKind};
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Plan {
+    version: u32,
+    pub(crate) browser: Browser,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    guards: BTreeMap<String, FileEdits>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    helper: Option<Helper>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    session: Option<session::Options>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct FileEdits {
+    /// Of the file that the offsets are for.
+    sha256: String,
+    insertions: Vec<Insertion>,
+}
+
+impl Plan {
+    /// A plan that changes nothing.
+    pub(crate) fn new(browser: Browser) -> Self {
+        Self { version: VERSION, browser, guards: BTreeMap::new(), helper: None, session: None }
+    }
+
+    pub(crate) fn with_session(self, options: session::Options) -> Self {
+        Self { session: Some(options), ..self }
+    }
+
+    pub(crate) fn parse(text: &str) -> Result<Self, Error> {
+        let invalid = |cause: &dyn std::fmt::Display| {
+            Error::new(ErrorKind::Settings, format!("not a repair plan: {cause}"))
+                .help("write one with `incognify fix --save-plan`")
+        };
+        let json: serde_json::Value =
+            serde_json::from_str(text).map_err(|cause| invalid(&cause))?;
+        match json["version"].as_u64() {
+            Some(version) if version > VERSION.into() => {
+                let message =
+                    format!("the plan has version {version}, and this release reads {VERSION}");
+                Err(Error::new(ErrorKind::Settings, message).help("upgrade incognify"))
+            }
+            _ => serde_json::from_value(json).map_err(|cause| invalid(&cause)),
+        }
+    }
+
+    pub(crate) fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    }
+
+    /// `None` if it changes nothing.
+    pub(crate) fn strategy(&self) -> Option<Strategy> {
+        let guard = (!self.guards.is_empty()).then_some(Strategy::Guard);
+        self.session.as_ref().map(|_| Strategy::Session).or(guard)
+    }
+
+    pub(crate) fn apply(&self, original: &Package) -> Result<Package, Error> {
+        // Guards go into the author's code, and a runtime must come before their helper.
+        let earlier = session::declared_options(original).filter(|_| self.strategy().is_some());
+        let mut package = match earlier {
+            Some(_) if !self.guards.is_empty() => session::without_runtime(original)?,
+            _ => original.clone(),
+        };
+        for (path, edits) in &self.guards {
+            let text = package.text(path).filter(|_| digest(&package, path) == edits.sha256);
+            let Some(edited) = text.and_then(|text| insert_all(&text, &edits.insertions)) else {
+                let message = format!("{path} is not the file that the plan was made for");
+                return Err(Error::new(ErrorKind::Settings, message)
+                    .help("make a new plan with --save-plan"));
+            };
+            package.set_text(path, &edited);
+        }
+        // The last to be injected runs first.
+        for (path, code) in self.helper.iter().flat_map(|helper| helper.files()).rev() {
+            if package.get(path).is_none() {
+                package.set(path, code);
+                inject::into_background(&mut package, self.browser, path)?;
+            }
+        }
+        match self.session.as_ref().or(earlier.as_ref()) {
+            Some(options) => session::apply(&package, options),
+            None => Ok(package),
+        }
+    }
+
+    pub(super) fn insertions(&self, path: &str) -> &[Insertion] {
+        self.guards.get(path).map_or(&[], |edits| &edits.insertions)
+    }
+
+    /// Two guards may need the same edit, such as a parameter, which is then made once.
+    pub(super) fn insert(&mut self, package: &Package, path: &str, insertions: &[Insertion]) {
+        let new = || FileEdits { sha256: digest(package, path), insertions: Vec::new() };
+        let all = &mut self.guards.entry(path.to_owned()).or_insert_with(new).insertions;
+        if !insertions.iter().all(|insertion| all.contains(insertion)) {
+            all.extend_from_slice(insertions);
+            all.sort_by_key(|insertion| insertion.at);
+        }
+    }
+
+    pub(super) fn need(&mut self, helper: Option<Helper>) {
+        self.helper = self.helper.max(helper);
+    }
+}
+
+fn digest(package: &Package, path: &str) -> String {
+    let hash = Sha256::digest(package.get(path).unwrap_or_default());
+    hash.iter().map(|byte| format!("{byte:02x}")).collect()
+}

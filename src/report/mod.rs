@@ -1,0 +1,43 @@
+//! Reports as text for people, and as JSON and SARIF for programs.
+
+mod excerpt;
+mod json;
+mod summary;
+mod text;
+
+use std::borrow::Cow;
+
+use crate::Report;
+
+/// A way to write reports.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Like a compiler's messages.
+    #[default]
+    Text,
+    /// [`Self::Text`], with a terminal's colours.
+    ColoredText,
+    /// One versioned document for all the reports.
+    Json,
+}
+
+/// Writes reports as one document.
+pub fn render<'r>(reports: impl IntoIterator<Item = &'r Report>, format: Format) -> String {
+    let reports: Vec<_> = reports.into_iter().collect();
+    match format {
+        Format::Text | Format::ColoredText => {
+            let texts: Vec<_> =
+                reports.iter().map(|it| text::render(it, format == Format::ColoredText)).collect();
+            texts.join("\n")
+        }
+        Format::Json => json::render(&reports),
+    }
+}
+
+/// Names and messages can come from a package, which must not be able to steer a terminal.
+fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe =
+        |c: char| c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    if text.contains(is_unsafe) { text.replace(is_unsafe, "\u{FFFD}").into() } else { text.into() }
+}

@@ -1,0 +1,95 @@
+//! The last lines of a text report: the verdict, and what it rests on.
+
+use anstyle::{AnsiColor, Style};
+
+use super::printable;
+use crate::finding::{Outcome, Status};
+use crate::pipeline::Verification;
+use crate::{Report, Verdict};
+
+pub(super) fn render(report: &Report, is_colored: bool) -> String {
+    let color = if report.verdict().exit_code() == 0 { AnsiColor::Green } else { AnsiColor::Red };
+    let style = if is_colored { color.on_default().bold() } else { Style::new() };
+    let input = report.input.display().to_string();
+    let mut text = format!("{}: {style}{}{style:#}\n", printable(&input), headline(report));
+    for detail in report.verification.iter().flat_map(details) {
+        text += &format!("  {}\n", printable(&detail));
+    }
+    text
+}
+
+fn headline(report: &Report) -> String {
+    let total = report.findings.len();
+    let confirmed = report.findings.iter().filter(|it| it.status == Status::Confirmed).count();
+    let breaches = count(total, "breach", "breaches");
+    let browser = report.browser_version.as_deref();
+    let Some(verification) =
+        report.verification.as_ref().filter(|_| report.verdict() != Verdict::NotAnalysed)
+    else {
+        let scripts = count(report.scripts, "script", "scripts");
+        return match (report.verdict(), browser) {
+            (Verdict::NotAnalysed, _) => {
+                "not analysed in full, so a breach cannot be ruled out".to_owned()
+            }
+            (Verdict::Clean, None) => format!("no breach found in {scripts}"),
+            (Verdict::Clean, Some(browser)) => {
+                format!("no breach found in {scripts}, nor seen in {browser}")
+            }
+            (_, None) => format!("{breaches} suspected"),
+            (_, Some(browser)) => format!("{breaches}, {confirmed} confirmed in {browser}"),
+        };
+    };
+    let with = |outcome| verification_count(report, outcome);
+    let browser = browser.unwrap_or("the browser");
+    let mut headline = match verification.outcome {
+        Outcome::Failed => format!("verification failed in {browser}"),
+        Outcome::Left if with(Outcome::Left) == 0 => "a breach is left".to_owned(),
+        Outcome::Left => format!("{} of {breaches} left", with(Outcome::Left)),
+        _ if total == 0 && verification.changed_files.is_empty() => {
+            "no breach found, and nothing changed".to_owned()
+        }
+        Outcome::Verified if with(Outcome::Verified) == total => {
+            format!("{breaches} repaired, and verified in {browser}")
+        }
+        Outcome::Verified => format!(
+            "{breaches} repaired: {} verified in {browser}, {} not exercised",
+            with(Outcome::Verified),
+            with(Outcome::NotExercised),
+        ),
+        Outcome::NotExercised => format!(
+            "{breaches} repaired, but not exercised: the original did not leak in {browser}"
+        ),
+        Outcome::Unverified => format!("{breaches} repaired, unverified"),
+    };
+    if !report.not_analysed.is_empty() {
+        headline += "; some code was not analysed, so a breach may be left";
+    }
+    headline
+}
+
+fn verification_count(report: &Report, outcome: Outcome) -> usize {
+    report.findings.iter().filter(|finding| finding.repair == Some(outcome)).count()
+}
+
+fn details(verification: &Verification) -> Vec<String> {
+    let mut details = Vec::new();
+    if let Some((strategy, reason)) = verification.strategy.zip(verification.reason.as_ref()) {
+        details.push(format!("strategy: {strategy}, since {reason}"));
+    }
+    let (added, edited): (Vec<_>, Vec<_>) = verification
+        .changed_files
+        .iter()
+        .map(String::as_str)
+        .partition(|it| it.starts_with(crate::script::inject::FOLDER));
+    let added = (!added.is_empty())
+        .then(|| count(added.len(), "file in incognify/", "files in incognify/"));
+    let changed: Vec<_> = edited.into_iter().chain(added.as_deref()).collect();
+    details.extend((!changed.is_empty()).then(|| format!("changed: {}", changed.join(", "))));
+    details.extend(verification.stopped_in_private.iter().map(|it| format!("stopped: {it}")));
+    details.extend(verification.problems.iter().map(|it| format!("problem: {it}")));
+    details
+}
+
+fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
