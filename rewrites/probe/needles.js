@@ -22,8 +22,9 @@ class ProbeNeedles {
   /**
    * The numbers of the needles in `root`, in keys as well as values.
    * @param {unknown} root
+   * @param {Promise<string>[]} [bodies] Gets the content of blobs and responses, which takes time to read.
    */
-  find(root) {
+  find(root, bodies) {
     /** @type {Set<number>} */
     const found = new Set();
     const values = new Set([root]);
@@ -31,7 +32,7 @@ class ProbeNeedles {
       if (typeof value === "string") this.#findInText(value, found);
       if (typeof value !== "object" || value === null) continue;
       try {
-        for (const part of ProbeNeedles.#parts(value)) values.add(part);
+        for (const part of ProbeNeedles.#parts(value, bodies)) values.add(part);
       } catch {
         // The call that is being watched will fail on this value itself.
       }
@@ -71,10 +72,13 @@ class ProbeNeedles {
   /**
    * Goes by tag, since `instanceof` fails for objects from another frame.
    * @param {any} value
+   * @param {Promise<string>[] | undefined} bodies
    * @returns {Iterable<unknown>}
    */
-  static #parts(value) {
+  static #parts(value, bodies) {
     const tag = Object.prototype.toString.call(value).slice("[object ".length, -1);
+    if (tag === "Blob" || tag === "File") bodies?.push(value.text());
+    if (tag === "Response") bodies?.push(value.clone().text());
     if (tag === "Map" || tag === "Set") return value;
     if (tag === "URL" || tag === "URLSearchParams" || tag === "String") return [String(value)];
     if (tag === "Request" || tag === "Response") return [value.url];

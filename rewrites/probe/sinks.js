@@ -65,9 +65,13 @@ function probeSinks(probe, needles) {
   for (const [store, sure, owner, methods] of webSinks) {
     for (const method of methods.split(" ")) {
       probe.wrap(owner, method, (call, args) => {
-        const result = call(args);
-        note(store, sure, args);
-        return result;
+        const id = note(store, sure, args);
+        try {
+          return call(args);
+        } catch (error) {
+          takeBack(id);
+          throw error;
+        }
       });
     }
   }
@@ -76,25 +80,39 @@ function probeSinks(probe, needles) {
   if (scope.Storage) watchLocalStorage();
 
   /**
-   * Gives the number of the report, if there was anything to report.
+   * Reports a write before it is made, since its context may not live to see it end. Gives the
+   * number of the report, if there was anything to report.
    * @param {string} store
    * @param {boolean} sure
    * @param {unknown} value
    */
   function note(store, sure, value) {
-    const found = needles.find(value);
-    if (found.length === 0) return undefined;
+    /** @type {Promise<string>[]} */
+    const bodies = [];
+    const found = needles.find(value, bodies);
+    if (found.length === 0 && bodies.length === 0) return undefined;
     const limit = scope.Error.stackTraceLimit;
     scope.Error.stackTraceLimit = 100;
-    const { stack } = new Error();
+    const stack = String(new Error().stack);
     scope.Error.stackTraceLimit = limit;
-    const id = Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
-    probe.report({ event: "write", id, store, sure, needles: found, stack: String(stack) });
-    return id;
+
+    const report = (/** @type {number[]} */ found, /** @type {boolean} */ sure) => {
+      if (found.length === 0) return undefined;
+      const id = Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
+      probe.report({ event: "write", id, store, sure, needles: found, stack });
+      return id;
+    };
+    // By the time that a body is read, nobody knows any more whether the call succeeded.
+    if (bodies.length > 0) Promise.allSettled(bodies).then((texts) => report(needles.find(texts), false));
+    return report(found, sure);
+  }
+
+  /** @param {number | undefined} id */
+  function takeBack(id) {
+    if (id !== undefined) probe.report({ event: "failed", id });
   }
 
   /**
-   * The write is reported at once and taken back if it fails: its context may not live to see it end.
    * @param {string} store
    * @param {(details: unknown) => boolean} isSure
    * @returns {ProbeHandler}
@@ -103,7 +121,7 @@ function probeSinks(probe, needles) {
     return (call, args) => {
       const id = note(store, isSure(args[0]), args);
       if (id === undefined) return call(args);
-      return probe.follow(call, args, (_, rejected) => rejected && probe.report({ event: "failed", id }));
+      return probe.follow(call, args, (_, rejected) => rejected && takeBack(id));
     };
   }
 

@@ -128,6 +128,6 @@ pub(crate) struct ConsoleMessage {
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Retained {
     pub(crate) text: String,
-    /// The variable that leads to it, if one does.
-    pub(crate) holder: Option<String>,
+    /// The variable that leads to it.
+    pub(crate) variable: String,
 }

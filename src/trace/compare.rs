@@ -33,16 +33,33 @@ pub(crate) fn compare(original: &Observation, patched: &Observation) -> Comparis
     }
 }
 
+impl Comparison {
+    /// Keeps the harm that a second pair of runs shows too. An extension with a race of its own
+    /// can raise an error in one run and not the next, patched or not. A breach needs no repeating.
+    pub(crate) fn confirmed_by(mut self, second: Self) -> Self {
+        self.regressions
+            .retain(|first| second.regressions.iter().any(|again| gist(again) == gist(first)));
+        self.private_losses.retain(|loss| second.private_losses.contains(loss));
+        if self.breaches_left.is_empty() {
+            self.breaches_left = second.breaches_left;
+        }
+        self
+    }
+}
+
 /// What browsers say when a page or tab goes away while a call is under way. Whether that happens
 /// is a matter of timing, so it shows nothing about a patch.
-const RACES: [&str; 9] = [
+const RACES: &[&str] = &[
     "Receiving end does not exist",
     "context unloaded",
     "while context is inactive",
     "Actor 'Conduits' destroyed",
     "Message manager disconnected",
     "closed before a response was received",
+    "listener went out of scope",
     "Invalid tab ID",
+    "Invalid window ID",
+    "No window with id",
     "No tab with id",
     "can't access dead object",
 ];
@@ -68,11 +85,11 @@ fn no_longer_stored(original: &BTreeSet<Stored>, patched: &BTreeSet<Stored>) -> 
     lost.into_iter().map(sentence).collect()
 }
 
-/// An error's first line without its numbers: lines, tab ids and times differ between runs.
+/// An error without what differs from run to run: lines, tab ids and times, and which property a
+/// value that was not ready yet happened to be asked for.
 fn gist(error: &str) -> String {
-    error
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .replace(|character: char| character.is_ascii_digit(), "")
+    let without_property =
+        error.split_once("can't access property \"").and_then(|(_, rest)| rest.split_once('"'));
+    let error = without_property.map_or(error, |(_, cause)| cause);
+    error.replace(|character: char| character.is_ascii_digit(), "")
 }

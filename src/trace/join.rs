@@ -146,8 +146,7 @@ fn add_memory(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
             }
             Holder::Message => "a message to a normal page".to_owned(),
             Holder::Page => "a page in a normal window".to_owned(),
-            Holder::Object(Some(name)) => format!("the variable `{name}`"),
-            Holder::Object(None) => "a live object".to_owned(),
+            Holder::Variable(name) => format!("the variable `{}`", name.escape_debug()),
             Holder::Area(area) => {
                 let (store, name) = match area {
                     Area::Storage => (Store::Memory, "storage.session"),

@@ -44,8 +44,8 @@ pub(super) struct Remembered {
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Holder {
-    /// Reachable from a variable of this name, if from any.
-    Object(Option<String>),
+    /// Reachable from a variable of this name.
+    Variable(String),
     Area(Area),
     /// Sent to a content script in a normal window.
     Message,

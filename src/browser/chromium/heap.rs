@@ -1,7 +1,8 @@
 //! Searches a V8 heap snapshot for strings that a script could still get at.
 //!
 //! A snapshot holds only what is alive, but that includes the engine's own caches, such as the
-//! last text that a regular expression matched. So only the edges that a script made are followed.
+//! last text that a regular expression matched. So the search starts from variables, and follows
+//! only the edges that a script made.
 
 use std::collections::BTreeMap;
 
@@ -24,19 +25,17 @@ impl Snapshot {
     /// Gives `None` if the snapshot is not laid out as its header says.
     pub(super) fn search(&self, needles: &AhoCorasick) -> Option<Vec<Retained>> {
         let nodes = self.nodes()?;
-        // Variables come first, so that what they lead to is named after them.
         let variables = nodes.iter().flat_map(|node| {
-            let edges = node.edges.iter().filter(|edge| {
-                edge.kind == "context" || (node.is_global() && edge.kind == "property")
-            });
-            edges.filter(|edge| edge.name != Some("this")).map(|edge| (edge.to, edge.name))
+            let edges = node.edges.iter().filter(|edge| node.has_variable(edge));
+            edges.filter_map(|edge| Some((edge.to, edge.name?)))
         });
-        let objects =
-            (0..nodes.len()).filter(|&node| matches!(nodes[node].kind, "object" | "closure"));
+        // `this` says least about where something is, so it gets only what no other name leads to.
+        let (this, named): (Vec<_>, Vec<_>) =
+            variables.partition(|(_, name)| name.ends_with("this"));
 
         let mut seen: Vec<_> = nodes.iter().map(Node::is_global).collect();
         let mut found = BTreeMap::new();
-        for (root, holder) in variables.chain(objects.map(|node| (node, None))) {
+        for (root, holder) in named.into_iter().chain(this) {
             let mut stack = vec![root];
             while let Some(index) = stack.pop() {
                 if std::mem::replace(seen.get_mut(index)?, true) {
@@ -59,7 +58,7 @@ impl Snapshot {
                 .into_iter()
                 .map(|(text, holder)| Retained {
                     text: text.to_owned(),
-                    holder: holder.map(str::to_owned),
+                    variable: holder.to_owned(),
                 })
                 .collect(),
         )
@@ -122,6 +121,13 @@ impl Node<'_> {
     fn is_global(&self) -> bool {
         let class = self.name.split(' ').next().unwrap_or_default();
         self.kind == "object" && (class == "Window" || class.ends_with("WorkerGlobalScope"))
+    }
+
+    fn has_variable(&self, edge: &Edge) -> bool {
+        let is_bound = edge
+            .name
+            .is_some_and(|name| name == "bound_this" || name.starts_with("bound_argument_"));
+        edge.kind == "context" || (self.is_global() && edge.kind == "property") || is_bound
     }
 
     /// Whether a script put the edge's target there.

@@ -135,8 +135,8 @@ impl Player<'_> {
             }
         }
         self.browser.drive(|driver| driver.close_popup())?;
-        self.linger()?;
         self.is_using_extension = false;
+        self.linger()?;
 
         let served = self.browser.web().take_served();
         if phase.window == Mode::Private {

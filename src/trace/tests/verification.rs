@@ -72,3 +72,14 @@ fn patches_are_judged_against_the_original() {
         ]
     );
 }
+
+#[test]
+fn harm_must_show_twice_to_be_confirmed() {
+    let comparison = |regressions: &[&str]| Comparison {
+        breaches_left: Vec::new(),
+        regressions: regressions.iter().map(ToString::to_string).collect(),
+        private_losses: Vec::new(),
+    };
+    let confirmed = comparison(&["a race", "no tab 7"]).confirmed_by(comparison(&["no tab 8"]));
+    assert_eq!(confirmed.regressions, ["no tab 7"]);
+}

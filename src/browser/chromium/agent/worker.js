@@ -10,7 +10,12 @@ const windowIds = new Map();
 self.commands = {
   async useWindow(wantsPrivate) {
     isPrivate = wantsPrivate;
-    await chrome.windows.update(await currentWindowId(), { focused: true });
+    const id = await currentWindowId();
+    // Without a window manager, a window does not lose the focus when another takes it.
+    for (const other of await chrome.windows.getAll()) {
+      if (other.id !== id) await chrome.windows.update(other.id, { state: "minimized" });
+    }
+    await chrome.windows.update(id, { state: "normal", focused: true });
   },
 
   async closePrivateWindows() {

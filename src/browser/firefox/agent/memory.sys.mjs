@@ -6,26 +6,28 @@
 ChromeUtils.importESModule("resource://gre/modules/jsdebugger.sys.mjs").addDebuggerToGlobal(globalThis);
 
 /** The matches of `pattern` in what `windows` keep alive, each with the variable that leads to it. */
-export function findRetained(windows, pattern) {
-  // DOM objects and their script objects hold each other, and each collector frees only one side.
-  for (let round = 0; round < 2; round++) {
-    Cu.forceGC();
+export async function findRetained(windows, pattern) {
+  // Script objects and the browser's hold each other. Each collector frees only its own side, and
+  // the browser lets go of some things only after it has been told of a collection.
+  for (let round = 0; round < 3; round++) {
     Cu.forceCC();
+    await new Promise((resolve) => Cu.schedulePreciseShrinkingGC(resolve));
   }
-  Cu.forceGC();
 
   const inspector = new Debugger();
   try {
-    const globals = windows.map((window) => inspector.addDebuggee(window));
-    // Listeners and timers are held by the browser, so no path leads to them from a global.
-    const everything = inspector.findObjects();
+    const globals = windows.filter((window) => !Cu.isDeadWrapper(window)).map((window) => inspector.addDebuggee(window));
     const search = new Search(pattern);
-    for (const window of windows) search.visit(window.document.documentElement?.outerHTML, "document");
-    // Variables come first, so that what they lead to is named after them.
-    for (const global of globals) search.visit(global.asEnvironment());
-    for (const object of everything) search.visit(object.environment);
-    for (const object of everything) search.visit(object);
-    return [...search.found].map(([text, holder]) => ({ text, holder }));
+    for (const global of globals) {
+      search.visit(global.asEnvironment());
+      search.visit(global.unsafeDereference().document.documentElement?.outerHTML, "document");
+    }
+    // Listeners are held by the browser, so no path leads to them from a global. Any other object
+    // that only the browser holds is out of the extension's reach.
+    for (const object of inspector.findObjects()) {
+      search.visit(object.isBoundFunction ? object : object.environment, "this");
+    }
+    return [...search.found].map(([text, holder]) => ({ text, variable: holder }));
   } finally {
     inspector.removeAllDebuggees();
   }
@@ -89,8 +91,13 @@ function* contents(object) {
     globalThis[kind].prototype.forEach.call(object.unsafeDereference(), (value, key) => entries.push(value, key));
     yield* entries.map((entry) => object.makeDebuggeeValue(Cu.waiveXrays(entry)));
   }
+  if (kind === "WeakMap") {
+    const map = object.unsafeDereference();
+    const values = ChromeUtils.nondeterministicGetWeakMapKeys(map).map((key) => WeakMap.prototype.get.call(map, key));
+    yield* values.map((value) => object.makeDebuggeeValue(Cu.waiveXrays(value)));
+  }
   if (object.isPromise && object.promiseState === "fulfilled") yield object.promiseValue;
-  yield* object.boundArguments ?? [];
+  if (object.isBoundFunction) yield* [object.boundThis, ...object.boundArguments];
   for (const key of [...object.getOwnPropertyNames(), ...object.getOwnPropertySymbols(), ...object.getOwnPrivateProperties()]) {
     yield key;
     yield object.getOwnPropertyDescriptor(key)?.value;

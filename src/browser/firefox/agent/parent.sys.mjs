@@ -271,6 +271,8 @@ async function focusPage() {
     await until(() => Services.focus.activeWindow === currentWindow);
   }
   currentPage().focus();
+  // Input that is made inside a page does not count as the user being there.
+  Cc["@mozilla.org/widget/useridleservice;1"].getService(Ci.nsIUserIdleServiceInternal).resetIdleTimeOut(0);
 }
 
 /** Calls `start`, and waits until the browser that it returns has loaded a page or given up. */
