@@ -6,8 +6,7 @@ if (incognify.side === "private" && !incognify.askOverlay) {
   /** By path. @type {Map<string, ReturnType<Runtime["createEvent"]>>} */
   const events = new Map();
   let isWatching = false;
-  let isInTouch = settings.browser === "chromium" || settings.suspends;
-  /** @type {Promise<void> | undefined} */
+  /** Pending while the background may not be listening yet. @type {Promise<void> | undefined} */
   let contact;
 
   /** @param {StorageRequest} request */
@@ -16,9 +15,9 @@ if (incognify.side === "private" && !incognify.askOverlay) {
       const copy = structuredClone(request);
       return structuredClone(await (await incognify.overlay).serve(copy));
     }
-    if (!isInTouch) {
+    if (contact) {
       request = copyOf(request);
-      await (contact ??= makeContact());
+      await contact;
     }
     const { value, error } = await native.runtime.sendMessage({ incognifyStorage: request });
     if (error) throw new Error(error);
@@ -26,14 +25,15 @@ if (incognify.side === "private" && !incognify.askOverlay) {
   };
   incognify.askOverlay = ask;
 
-  /** A persistent background in Firefox listens once it has seen the private window. */
+  /** A persistent background in Firefox listens once it has seen the private window, and a content script may be first. */
   const makeContact = async () => {
     const greeting = { incognifyStorage: { area: "local", method: "unchanged", argument: [] } };
     for (let tries = 0; tries < 100 && !(await native.runtime.sendMessage(greeting).catch(() => {}))?.value; tries++) {
       await new Promise((resolve) => setTimeout(resolve, 50));
     }
-    isInTouch = true;
+    contact = undefined;
   };
+  if (settings.browser === "firefox" && !settings.suspends && !incognify.role) contact = makeContact();
 
   // A content script that passes on what a web page gives it must not open the storage to that page.
   incognify.intercept(/^runtime\.sendMessage$/, (call, args) => {

@@ -7,8 +7,10 @@ if (incognify.role === "host") {
   const SNAPSHOT = "incognify:session";
   /** The private windows of this session. @type {Set<number>} */
   const open = new Set();
+  /** An answer from the browser may still name a window that has closed since. @type {Set<number>} */
+  const closed = new Set();
   /** What belonged to the last session, whose late events must not reach the next. */
-  let past = { windows: new Set(), tabs: new Set() };
+  const past = { windows: new Set(), tabs: new Set() };
   /** @type {AbortController | undefined} */
   let ending;
   let hasLooked = false;
@@ -17,7 +19,7 @@ if (incognify.role === "host") {
     // Firefox for Android has no windows.
     const found = await (native.windows ? native.windows.getAll() : native.tabs.query({}));
     for (const { id, windowId = id } of /** @type {any[]} */ (found).filter((it) => sides.of(it) === "private")) {
-      if (!past.windows.has(windowId)) open.add(windowId);
+      if (!closed.has(windowId)) open.add(windowId);
     }
     hasLooked = true;
     return open.size > 0;
@@ -91,13 +93,9 @@ if (incognify.role === "host") {
   });
 
   native.windows?.onRemoved.addListener((id) => {
-    if (sides.windows.get(id) !== "private") return;
-    open.delete(id);
-    if (open.size > 0) return;
-    past = {
-      ...past,
-      windows: new Set([...sides.windows].filter(([, side]) => side === "private").map(([known]) => known)),
-    };
+    closed.add(id);
+    if (!open.delete(id) || open.size > 0) return;
+    past.windows = new Set(closed);
     end();
   });
 
