@@ -61,7 +61,11 @@ globalThis.incognify ??= (() => {
     });
   }
 
-  /** Lets a method that returns a promise take a callback instead. @param {Listener} method @param {boolean} hasPromises */
+  /**
+   * Lets a method that returns a promise take a callback instead.
+   * @param {Listener} method
+   * @param {boolean} hasPromises
+   */
   function withCallback(method, hasPromises) {
     return (/** @type {any[]} */ ...args) => {
       const callback = typeof args.at(-1) === "function" ? args.pop() : undefined;

@@ -11,7 +11,11 @@ incognify.createOverlay = (layers, persist) => {
 
   /** @param {string} area */
   const layerOf = (area) => layers.get(area) ?? /** @type {Map<string, any>} */ (layers.set(area, new Map()).get(area));
-  /** The runtime keeps its own records in areas that have nothing underneath. @param {string} area @returns {any} */
+  /**
+   * The runtime keeps its own records in areas that have nothing underneath.
+   * @param {string} area
+   * @returns {any}
+   */
   const realArea = (area) => (/^(local|sync|session)$/.test(area) ? incognify.nativeAt(`storage.${area}`) : undefined);
   const isReserved = (/** @type {string} */ key) => key.startsWith("incognify:");
   const isKept = (/** @type {string} */ area, /** @type {string} */ key) =>
@@ -49,7 +53,11 @@ incognify.createOverlay = (layers, persist) => {
     if (realArea(area) && Object.keys(changes).length > 0) announce(changes, area);
   }
 
-  /** Lets settings through to the real area, and writes the rest. @param {string} area @param {[string, any][]} entries */
+  /**
+   * Lets settings through to the real area, and writes the rest.
+   * @param {string} area
+   * @param {[string, any][]} entries
+   */
   async function change(area, entries) {
     const kept = entries.filter(([key]) => isKept(area, key));
     if (kept.length > 0) {

@@ -25,7 +25,9 @@ if (incognify.side === "private" && !incognify.askOverlay) {
   };
   incognify.askOverlay = ask;
 
-  /** A persistent background in Firefox listens once it has seen the private window, and a content script may be first. */
+  /**
+   * A persistent background in Firefox listens once it has seen the private window, and a content script may be first.
+   */
   const makeContact = async () => {
     const greeting = { incognifyStorage: { area: "local", method: "unchanged", argument: [] } };
     for (let tries = 0; tries < 100 && !(await native.runtime.sendMessage(greeting).catch(() => {}))?.value; tries++) {
@@ -57,7 +59,11 @@ if (incognify.side === "private" && !incognify.askOverlay) {
     return withDefaults(result, Object.fromEntries(defaults));
   });
 
-  /** Chromium also fills in the fields of a stored object. @param {any} stored @param {any} defaults */
+  /**
+   * Chromium also fills in the fields of a stored object.
+   * @param {any} stored
+   * @param {any} defaults
+   */
   const withDefaults = (stored, defaults) => {
     const isRecord = (/** @type {any} */ value) => Object(value) === value && !Array.isArray(value);
     for (const [key, fallback] of Object.entries(defaults)) {

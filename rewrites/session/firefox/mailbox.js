@@ -70,7 +70,11 @@ incognify.createMailbox = () => {
       held.push({ slot, run: (listener) => resolve((async () => deliver(listener))()) });
     });
 
-  /** A listener that does not reply must not answer for one that does. @param {Slot} slot @param {any[]} args */
+  /**
+   * A listener that does not reply must not answer for one that does.
+   * @param {Slot} slot
+   * @param {any[]} args
+   */
   function holdMessage(slot, [message, sender]) {
     const offers = replies.get(sender) ?? replies.set(sender, []).get(sender);
     offers.push(

@@ -10,7 +10,10 @@
   const method = (/** @type {string} */ name) => new RegExp(`^(menus|contextMenus)\\.${name}$`);
   const menusOf = (/** @type {any} */ api) => api.menus ?? api.contextMenus;
 
-  /** This context's top-level items, and whether the extension wants each visible. @type {Map<string | number, boolean>} */
+  /**
+   * This context's top-level items, and whether the extension wants each visible.
+   * @type {Map<string | number, boolean>}
+   */
   const roots = new Map();
   let isShowing = !isPrivate;
   let unnamed = 0;

@@ -45,6 +45,9 @@ pub(super) fn choose(manifest: &Manifest, settings: &Settings) -> Choice {
     let injects_v2 = !manifest.is_version_3() && has_page_access(manifest);
     let switch = settings.user_switch;
     let storage_users = if storage { Everyone } else { Pages };
+    let overlay_holder = if firefox { OnDemand } else { Background };
+    let button = declares(&["/action", "/browser_action", "/sidebar_action"]);
+    let shares_state = may_use(&["alarms", "contentSettings"]);
     let key_readers =
         if adds_storage || settings.reserved_areas.contains(&"local") { Everyone } else { Pages };
 
@@ -61,7 +64,7 @@ pub(super) fn choose(manifest: &Manifest, settings: &Settings) -> Choice {
         (part!("firefox/host.js"), Background, host),
         (part!("firefox/messages.js"), Pages, firefox),
         (part!("firefox/queries.js"), Pages, firefox),
-        (part!("overlay.js"), if firefox { OnDemand } else { Background }, host || settings.serves_storage),
+        (part!("overlay.js"), overlay_holder, host || settings.serves_storage),
         (part!("chromium/worker.js"), Background, chromium && settings.serves_storage),
         (part!("storage.js"), storage_users, settings.serves_storage),
         (part!("reserved-keys.js"), key_readers, !settings.reserved_areas.is_empty()),
@@ -69,14 +72,14 @@ pub(super) fn choose(manifest: &Manifest, settings: &Settings) -> Choice {
         (part!("registered-scripts.js"), Pages, may_use(&["scripting", "userScripts"])),
         (part!("request-rules.js"), Pages, may_use(&USES_OVERLAY[3..])),
         (part!("history.js"), Pages, may_use(&["history"])),
-        (part!("chromium/shared-state.js"), Pages, chromium && may_use(&["alarms", "contentSettings"])),
+        (part!("chromium/shared-state.js"), Pages, chromium && shares_state),
         (part!("chromium/menus.js"), Pages, chromium && may_use(&["contextMenus"])),
-        (part!("chromium/toolbar.js"), Pages, chromium && declares(&["/action"])),
+        (part!("chromium/toolbar.js"), Pages, chromium && button),
         (part!("firefox/cookies.js"), Pages, firefox && may_use(&["cookies"])),
         (part!("firefox/downloads.js"), Pages, firefox && may_use(&["downloads"])),
         (part!("firefox/menus.js"), Pages, firefox && may_use(&["menus", "contextMenus"])),
         (part!("firefox/names.js"), Pages, firefox && may_use(&["alarms", "notifications"])),
-        (part!("firefox/toolbar.js"), Pages, firefox && declares(&["/action", "/browser_action", "/sidebar_action"])),
+        (part!("firefox/toolbar.js"), Pages, firefox && button),
         (part!("firefox/page-scripts.js"), Pages, firefox && injects_v2),
         (part!("firefox/native-ports.js"), Background, host && may_use(&["nativeMessaging"])),
         (part!("firefox/private/session.js"), OnDemand, host),

@@ -99,7 +99,13 @@ function createCache(view, { entries }, normal) {
   });
 }
 
-/** Makes the object and its promises the instance's own, for its `instanceof` tests. @template T @param {View} view @param {T} methods @returns {T} */
+/**
+ * Makes the object and its promises the instance's own, for its `instanceof` tests.
+ * @template T
+ * @param {View} view
+ * @param {T} methods
+ * @returns {T}
+ */
 function inScopeOf(view, methods) {
   const object = /** @type {any} */ (new view.Object());
   for (const [name, method] of Object.entries(/** @type {Record<string, Listener>} */ (methods))) {

@@ -98,7 +98,12 @@ function watchForReset(session) {
   });
 }
 
-/** Listens until the session ends. @param {Session} session @param {ApiEvent} event @param {Listener} listener */
+/**
+ * Listens until the session ends.
+ * @param {Session} session
+ * @param {ApiEvent} event
+ * @param {Listener} listener
+ */
 function listen(session, event, listener) {
   event.addListener(listener);
   session.signal.addEventListener("abort", () => event.removeListener(listener));

@@ -41,7 +41,11 @@ pub(super) fn puppet(browser: Browser, overrides: Value, user_switch: bool) -> P
             Browser::Firefox => json!({ "scripts": scripts }),
             Browser::Chromium => json!({ "service_worker": "worker.js" }),
         },
-        "content_scripts": [{ "matches": ["*://*.example/*"], "exclude_matches": ["*://start.example/*"], "js": scripts }],
+        "content_scripts": [{
+            "matches": ["*://*.example/*"],
+            "exclude_matches": ["*://start.example/*"],
+            "js": scripts,
+        }],
         "action": { "default_popup": "popup.html" },
         "options_ui": { "page": "options.html", "open_in_tab": true },
     });
@@ -53,7 +57,8 @@ pub(super) fn puppet(browser: Browser, overrides: Value, user_switch: bool) -> P
         fields.insert("browser_action".to_owned(), action);
     }
 
-    let page = r#"<!doctype html><meta charset="utf-8"><p>Puppet</p><script src="puppet.js"></script><script src="operations.js"></script>"#;
+    let page = r#"<!doctype html><meta charset="utf-8"><p>Puppet</p>
+        <script src="puppet.js"></script><script src="operations.js"></script>"#;
     let files = [
         (MANIFEST, &*manifest.to_string()),
         ("puppet.js", include_str!("fixtures/puppet.js")),

@@ -17,21 +17,24 @@ fn firefox_keeps_nothing_from_the_other_sinks() {
     let mut run = Run::start(Browser::Firefox, &puppet(Browser::Firefox, manifest, false));
     use_shared_sinks(&mut run);
 
-    // The favicon may be cached for a day, and the page sets a cookie.
+    // The icon may be cached for a day, and the page sets a cookie.
     let site = run.site(Mode::Private);
-    run.eval(PRIVATE, &format!("Promise.all([
-        fetch({site:?}).then((response) => response.text()),
-        fetch(`https://www.${{SECRET}}.example/favicon.ico`).then((response) => response.text()),
-        new Promise((onload) => {{
-            const request = Object.assign(new XMLHttpRequest(), {{ onload }});
-            request.open('GET', `http://www.${{SECRET}}.example/favicon.ico?request`);
-            request.send();
-        }}),
-        new Promise((onload) => Object.assign(new Image(), {{ onload, src: `http://www.${{SECRET}}.example/favicon.ico?image` }})),
-        browser.downloads.download({{ url: `http://www.${{SECRET}}.example/favicon.ico`, filename: 'icon.svg' }}),
-        browser.browserAction.setBadgeText({{ text: SECRET }}),
-        browser.menus.update('item', {{ title: SECRET }}),
-    ]).then(() => 0)"));
+    let requests = format!(
+        "((icon) => Promise.all([
+            fetch({site:?}).then((response) => response.text()),
+            fetch(icon).then((response) => response.text()),
+            new Promise((onload) => {{
+                const request = Object.assign(new XMLHttpRequest(), {{ onload }});
+                request.open('GET', icon + '?request');
+                request.send();
+            }}),
+            new Promise((onload) => Object.assign(new Image(), {{ onload, src: icon + '?image' }})),
+            browser.downloads.download({{ url: icon, filename: 'icon.svg' }}),
+        ]))(`http://www.${{SECRET}}.example/favicon.ico`).then(() => 0)"
+    );
+    run.eval(PRIVATE, &requests);
+    run.eval(PRIVATE, "browser.browserAction.setBadgeText({ text: SECRET })");
+    run.eval(PRIVATE, "browser.menus.update('item', { title: SECRET })");
     let downloads = "browser.downloads.search({}).then((all) => all.length)";
     assert_eq!([run.eval(NORMAL, downloads), run.eval(PRIVATE, downloads)], [0, 1]);
     let badge = "browser.browserAction.getBadgeText({})";

@@ -64,7 +64,11 @@ export class Cursor {
     this.#transaction.enqueue(this.source, () => this.#move(steps, target), this.request);
   }
 
-  /** Positive if `entry` comes after `mark` in this cursor's direction. @param {Entry} entry @param {Partial<Entry>} mark */
+  /**
+   * Positive if `entry` comes after `mark` in this cursor's direction.
+   * @param {Entry} entry
+   * @param {Partial<Entry>} mark
+   */
   #ahead(entry, { key, primaryKey }) {
     const byKeyAlone = primaryKey === undefined || this.direction.endsWith("unique");
     const order = compare(entry.key, key) || (byKeyAlone ? 0 : compare(entry.primaryKey, primaryKey));

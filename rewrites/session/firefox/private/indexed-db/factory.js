@@ -20,7 +20,11 @@ export function createIndexedDb(databases, signal) {
   const queuesByName = new Map();
   const nextTask = taskSource(signal);
 
-  /** Opening and deleting wait their turn. @param {string} name @param {(request: Request, queues: Queues, data: Database | null) => Promise<void>} job */
+  /**
+   * Opening and deleting wait their turn.
+   * @param {string} name
+   * @param {(request: Request, queues: Queues, data: Database | null) => Promise<void>} job
+   */
   function inTurn(name, job) {
     const queues = queuesByName.get(name) ?? {
       connections: new Set(),
@@ -113,7 +117,13 @@ export class Connection extends Emitter {
   #queues;
   #announceClosed = () => {};
 
-  /** @param {View} view @param {string} name @param {Database} data @param {Queues} queues @param {() => Promise<void>} nextTask */
+  /**
+   * @param {View} view
+   * @param {string} name
+   * @param {Database} data
+   * @param {Queues} queues
+   * @param {() => Promise<void>} nextTask
+   */
   constructor(view, name, data, queues, nextTask) {
     super(["abort", "close", "error", "versionchange"]);
     this.view = view;
@@ -169,7 +179,11 @@ export class Connection extends Emitter {
   }
 }
 
-/** Timers are slowed down in a background page, and messages are not. @param {AbortSignal} signal @returns {() => Promise<void>} */
+/**
+ * Timers are slowed down in a background page, and messages are not.
+ * @param {AbortSignal} signal
+ * @returns {() => Promise<void>}
+ */
 function taskSource(signal) {
   const { port1, port2 } = new MessageChannel();
   /** @type {(() => void)[]} */

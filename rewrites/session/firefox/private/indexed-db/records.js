@@ -2,10 +2,17 @@
 
 /** @typedef {{ key: IDBValidKey, primaryKey: IDBValidKey, value: any }} Entry */
 /** @typedef {{ keyPath: string | string[], unique: boolean, multiEntry: boolean, entries: Entry[] }} Index */
-/** @typedef {{ keyPath: string | string[] | null, autoIncrement: boolean, nextKey: number, entries: Entry[], indexes: Map<string, Index> }} Store */
+/**
+ * @typedef {{ keyPath: string | string[] | null, autoIncrement: boolean, nextKey: number, entries: Entry[], indexes:
+ *   Map<string, Index> }} Store
+ */
 /** @typedef {{ version: number, stores: Map<string, Store> }} Database */
 
-/** Throws a DataError for what is no key. @param {any} a @param {any} b */
+/**
+ * Throws a DataError for what is no key.
+ * @param {any} a
+ * @param {any} b
+ */
 export const compare = (a, b) => indexedDB.cmp(a, b);
 
 /** @param {string} name @param {string} message @returns {never} */
@@ -19,7 +26,11 @@ export function rangeOf(query) {
   return typeof query === "object" && "lowerOpen" in query ? query : IDBKeyRange.only(query);
 }
 
-/** The index of the first entry that `isBefore` is false for. @param {Entry[]} entries @param {(entry: Entry) => boolean} isBefore */
+/**
+ * The index of the first entry that `isBefore` is false for.
+ * @param {Entry[]} entries
+ * @param {(entry: Entry) => boolean} isBefore
+ */
 export function search(entries, isBefore) {
   let [low, high] = [0, entries.length];
   while (low < high) {
@@ -82,7 +93,11 @@ export function fillIndex(store, index) {
   for (const entry of store.entries) checkUnique(index, entry);
 }
 
-/** Entries are never changed in place, so copying the lists is enough. @param {Store} store @returns {Store} */
+/**
+ * Entries are never changed in place, so copying the lists is enough.
+ * @param {Store} store
+ * @returns {Store}
+ */
 export function copyOf(store) {
   const indexes = new Map([...store.indexes].map(([name, index]) => [name, { ...index, entries: [...index.entries] }]));
   return { ...store, entries: [...store.entries], indexes };

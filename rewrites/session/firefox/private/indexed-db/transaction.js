@@ -105,7 +105,10 @@ export class Transaction extends Emitter {
     return request;
   }
 
-  /** @param {() => void} [begin] Runs first, and is rolled back with the rest. @returns {Promise<boolean>} Whether it committed. */
+  /**
+   * @param {() => void} [begin] Runs first, and is rolled back with the rest.
+   * @returns {Promise<boolean>} Whether it committed.
+   */
   async run(begin) {
     const { data, nextTask } = this.db;
     const before = { version: data.version, stores: new Map(data.stores) };
