@@ -21,6 +21,7 @@ mod browser;
 mod error;
 mod finding;
 mod flow;
+mod ignore;
 mod package;
 mod pipeline;
 mod platform;
@@ -31,7 +32,9 @@ mod trace;
 
 pub use crate::error::{Error, ErrorKind};
 pub use crate::finding::{Finding, Outcome, Rule, Status};
-pub use crate::pipeline::{Fix, Options, Report, Verdict, check, fix, interrupt, trace, verify};
+pub use crate::pipeline::{
+    Fix, Options, Report, Verdict, check, fix, interrupt, trace, verify, write_baseline,
+};
 pub use crate::platform::Browser;
 pub use crate::repair::Strategy;
 pub use crate::report::{Format, render};

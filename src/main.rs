@@ -2,6 +2,10 @@
 
 mod cli;
 
+/// Parsing and analysis allocate many small values, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::run().into()
 }

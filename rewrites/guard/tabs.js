@@ -1,7 +1,7 @@
 // Added by incognify. Tells a private tab by its id alone; an unknown tab counts as private.
 globalThis.incognifyTabs = (() => {
   const normal = new Set();
-  const note = (/** @type {chrome.tabs.Tab} */ tab) => tab.incognito || normal.add(tab.id);
+  const note = (/** @type {browser.tabs.Tab} */ tab) => tab.incognito || normal.add(tab.id);
   chrome.tabs.onCreated.addListener(note);
   chrome.tabs.query({}, (tabs) => tabs.forEach(note));
   return { isPrivate: (/** @type {number} */ id) => !normal.has(id) };

@@ -29,6 +29,9 @@ pub(super) enum Command {
         /// XPI, ZIP or CRX files, or folders
         #[arg(required = true, value_name = "INPUT")]
         inputs: Vec<PathBuf>,
+        /// Record the findings as a baseline, and exit with 0
+        #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+        write_baseline: Option<PathBuf>,
         #[command(flatten)]
         common: Common,
     },
@@ -100,6 +103,25 @@ pub(super) struct Common {
     browser: Option<BrowserName>,
     #[command(flatten)]
     runs: Runs,
+    #[command(flatten)]
+    ignores: Ignores,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Accepting findings")]
+struct Ignores {
+    /// The configuration [default: incognify.toml, in a folder]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Accept the findings that `check --write-baseline` recorded
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Believe the configuration and comments inside an archive
+    #[arg(long)]
+    trust_archive: bool,
+    /// Accept nothing, as a reviewer would
+    #[arg(long)]
+    no_ignores: bool,
 }
 
 #[derive(Debug, Args)]
@@ -127,6 +149,7 @@ pub(super) enum FormatName {
     #[default]
     Text,
     Json,
+    Sarif,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
@@ -157,6 +180,10 @@ impl Common {
         options.scenario.clone_from(&self.runs.scenario);
         options.seed = self.runs.seed;
         options.timeout = self.runs.timeout.map(|seconds| Duration::from_secs(seconds.into()));
+        options.config.clone_from(&self.ignores.config);
+        options.baseline.clone_from(&self.ignores.baseline);
+        options.trust_archive = self.ignores.trust_archive;
+        options.no_ignores = self.ignores.no_ignores;
         options.crash = self.runs.crash;
         options
     }

@@ -49,6 +49,7 @@ pub(super) fn format(name: FormatName, to_log: bool) -> Format {
         FormatName::Text if choice == ColorChoice::Never => Format::Text,
         FormatName::Text => Format::ColoredText,
         FormatName::Json => Format::Json,
+        FormatName::Sarif => Format::Sarif,
     }
 }
 

@@ -3,7 +3,7 @@
 mod arguments;
 mod console;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use incognify::{Error, Options, Outcome, Report, Verdict};
@@ -22,7 +22,9 @@ struct Failure {
 
 pub(crate) fn run() -> u8 {
     let result = match Arguments::parse().command {
-        Command::Check { inputs, common } => check(&inputs, &common),
+        Command::Check { inputs, write_baseline, common } => {
+            check(&inputs, write_baseline.as_deref(), &common)
+        }
         Command::Trace { input, common } => {
             with_browser(common.options(), |options| incognify::trace(&input, options))
                 .and_then(|report| show(&[report], &common))
@@ -43,14 +45,18 @@ pub(crate) fn run() -> u8 {
 }
 
 /// A bad input is reported, the others are still checked, and the exit code remembers.
-fn check(inputs: &[PathBuf], common: &Common) -> Result<u8, Failure> {
+fn check(inputs: &[PathBuf], baseline: Option<&Path>, common: &Common) -> Result<u8, Failure> {
     let options = common.options();
     let results = inputs.iter().map(|input| incognify::check(input, &options));
     let logged =
         results.filter_map(|it| it.map_err(|error| console::log_failure(&error.into())).ok());
     let reports: Vec<_> = logged.collect();
     let code = if reports.is_empty() { FAILURE } else { show(&reports, common)? };
-    Ok(if reports.len() < inputs.len() { FAILURE } else { code })
+    match baseline {
+        _ if reports.len() < inputs.len() => Ok(FAILURE),
+        Some(path) if code != FAILURE => Ok(incognify::write_baseline(&reports, path).map(|()| 0)?),
+        _ => Ok(code),
+    }
 }
 
 fn fix(arguments: &Fix) -> Result<u8, Failure> {

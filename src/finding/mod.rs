@@ -10,6 +10,7 @@ pub(crate) use self::evidence::Evidence;
 pub use self::rule::Rule;
 use crate::package::Package;
 pub(crate) use crate::platform::Store;
+use crate::script::source_map::SourceMap;
 use crate::script::{Insertion, Span, line_and_column};
 
 /// A breach: private data that reaches the disk, or outlives the private session in memory.
@@ -20,6 +21,9 @@ pub struct Finding {
     pub(crate) status: Status,
     #[serde(flatten)]
     pub(crate) sink: Location,
+    /// The sink in the author's source, where a source map ships.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) original: Option<Place>,
     pub(crate) message: String,
     pub(crate) store: Store,
     /// The way that the data took, from the source to the sink.
@@ -87,6 +91,14 @@ pub(crate) struct Label {
     pub(crate) message: String,
 }
 
+/// A finding that the developer has chosen to live with.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Accepted {
+    #[serde(flatten)]
+    pub(crate) finding: Finding,
+    pub(crate) reason: String,
+}
+
 /// Something that the user should know, and that is no breach.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub(crate) struct Note {
@@ -149,6 +161,7 @@ impl Finding {
             id: identify(package, &sink, store),
             rule,
             status: Status::Suspected,
+            original: original(package, &sink),
             sink,
             message,
             store,
@@ -199,6 +212,12 @@ impl From<String> for Note {
     fn from(message: String) -> Self {
         Self { location: None, message }
     }
+}
+
+fn original(package: &Package, sink: &Location) -> Option<Place> {
+    let map = SourceMap::of(package, &sink.place.file)?;
+    let (file, line, column) = map.original(&package.text(&sink.place.file)?, sink.span.start)?;
+    Some(Place { file, line, column })
 }
 
 /// From the file, the text that names the sink, and how often that text stands earlier.

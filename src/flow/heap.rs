@@ -1,7 +1,5 @@
 //! Abstract memory. Cells only ever grow, and one that grows wakes the activations that read it.
 
-use std::collections::VecDeque;
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -9,6 +7,7 @@ use super::ir::FunctionIndex;
 use super::known::Known;
 use super::names::Name;
 use super::value::Value;
+use super::worklist::Worklist;
 
 pub(super) type ActivationId = u32;
 pub(super) type CellId = u32;
@@ -56,8 +55,9 @@ pub(super) enum Kind {
     /// Its elements are what it yields, and it resolves to what it returns.
     Generator,
     /// Data of unknown shape, whose properties appear as they are read.
+    /// Each property is open data of its own, but anything deeper is that property again.
     Open {
-        depth: u8,
+        parent: Option<(ObjectId, Name)>,
         is_stored: bool,
     },
     Closure(Closure),
@@ -205,39 +205,6 @@ impl Heap {
     fn wake_readers(&mut self, cell: CellId) {
         for reader in self.cells[cell as usize].readers.drain(..) {
             self.worklist.wake(reader);
-        }
-    }
-}
-
-/// The activations whose inputs have grown since they were last evaluated.
-#[derive(Default)]
-pub(super) struct Worklist {
-    queue: VecDeque<ActivationId>,
-    is_stale: Vec<bool>,
-}
-
-impl Worklist {
-    pub(super) fn wake(&mut self, activation: ActivationId) {
-        let index = activation as usize;
-        if self.is_stale.len() <= index {
-            self.is_stale.resize(index + 1, false);
-        }
-        if !std::mem::replace(&mut self.is_stale[index], true) {
-            self.queue.push_back(activation);
-        }
-    }
-
-    /// Returns whether the activation was stale. The caller then evaluates it.
-    pub(super) fn take(&mut self, activation: ActivationId) -> bool {
-        self.is_stale.get_mut(activation as usize).is_some_and(std::mem::take)
-    }
-
-    pub(super) fn next(&mut self) -> Option<ActivationId> {
-        loop {
-            let activation = self.queue.pop_front()?;
-            if self.take(activation) {
-                return Some(activation);
-            }
         }
     }
 }

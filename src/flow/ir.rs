@@ -109,6 +109,8 @@ pub(super) struct Branch<T> {
 pub(super) struct Each {
     pub(super) span: Span,
     pub(super) over_keys: bool,
+    /// How many expressions its body has.
+    pub(super) size: u32,
     pub(super) target: Pattern,
     pub(super) collection: Expression,
     pub(super) body: Vec<Statement>,
@@ -152,6 +154,8 @@ pub(super) enum Expression {
     Variable(VariableIndex),
     Global(Symbol, Span),
     GlobalObject,
+    /// A function that has a model, by the model's path.
+    Modelled(Symbol),
     Function(FunctionIndex),
     Array(u32, Box<[Argument]>),
     Object(u32, Box<[Property]>),

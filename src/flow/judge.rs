@@ -19,6 +19,7 @@ use crate::script::is_library;
 const MAX_CALLS_SHOWN: usize = 3;
 
 /// Private data that reaches a place.
+#[derive(Clone, Copy)]
 struct Arrival {
     site: Site,
     store: Store,
@@ -39,9 +40,19 @@ pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
             }));
         }
     }
-    arrivals.extend(engine.retained());
-    // What lasts in memory is no finding of its own when it is on its way to the disk.
-    arrivals.sort_by_key(|arrival| (arrival.store == Store::Memory, is_opt_in(arrival.fact)));
+    let on_disk = writes.iter().filter(|((_, store), _)| *store != Store::Memory);
+    arrivals.extend(engine.retained(on_disk.flat_map(|(_, value)| value.facts())));
+    // The first arrival at a sink speaks for it.
+    arrivals.sort_by_cached_key(|arrival| {
+        let Arrival { site, store, fact } = *arrival;
+        let length = engine.trails.steps(fact.trail).len() + engine.callers(site).count();
+        (
+            store == Store::Memory,
+            is_opt_in(fact),
+            fact.thing.subject() == Some(Subject::Kept),
+            length,
+        )
+    });
     let mut explained = BTreeSet::new();
     for arrival in arrivals {
         let sink = engine.spot(engine.own_site(arrival.site));
@@ -49,10 +60,11 @@ pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
             continue;
         }
         let leak = engine.leak(&arrival, sink.clone());
-        let kept = leak.steps.iter().filter(|(step, _)| *step == Step::Keep).map(|(_, spot)| spot);
-        let places: Vec<_> = kept.chain([&sink]).cloned().collect();
-        if leak.store != Store::Memory || !places.iter().any(|spot| explained.contains(spot)) {
-            explained.extend(places);
+        // Memory is one finding for each place where the data is first kept, and none if the
+        // data goes on to the disk.
+        let first_kept =
+            leak.steps.iter().find(|(step, _)| *step == Step::Keep).map_or(&sink, |(_, spot)| spot);
+        if explained.insert(first_kept.clone()) || leak.store != Store::Memory {
             leaks.insert(sink, leak);
         }
     }
@@ -148,23 +160,34 @@ impl Engine<'_> {
     }
 
     /// Private data in collections of the background that nothing takes it out of again.
-    fn retained(&mut self) -> Vec<Arrival> {
+    /// Those that are saved, as part of `saved`, are findings already.
+    fn retained(&mut self, saved: impl Iterator<Item = Fact>) -> Vec<Arrival> {
         // Chromium ends the private instance of a split background itself.
         if self.target.is_split {
             return Vec::new();
         }
+        let mut reported = FxHashSet::default();
+        self.walk(saved, |_, fact| {
+            if let Thing::Object(object, _) | Thing::Serialized(object, _) = fact.thing {
+                reported.insert(object);
+            }
+            false
+        });
         let mut arrivals = Vec::new();
         for ((site, collection), value) in sorted(std::mem::take(&mut self.record.growth)) {
-            let is_pruned = match collection {
-                Collection::PerTab => self.record.forgets_tabs,
-                Collection::Other(object) => self.heap.object(object).is_pruned,
+            let Collection { object, is_per_tab } = collection;
+            let is_pruned = if is_per_tab {
+                self.record.forgets_tabs
+            } else {
+                self.heap.object(object).is_pruned
             };
-            if !is_pruned && self.context_of(site) == Context::Background {
-                arrivals.extend(self.private_in(&value).map(|fact| Arrival {
-                    site,
-                    store: Store::Memory,
-                    fact,
-                }));
+            if !is_pruned
+                && !reported.contains(&object)
+                && self.context_of(site) == Context::Background
+                && let Some(fact) = self.private_in(&value)
+            {
+                reported.insert(object);
+                arrivals.push(Arrival { site, store: Store::Memory, fact });
             }
         }
         arrivals
@@ -242,13 +265,20 @@ impl Engine<'_> {
 
     fn reads_back(&mut self) -> bool {
         let shown = std::mem::take(&mut self.record.shown);
-        let recalled =
-            self.walk(shown.values().flat_map(Value::facts), |engine, fact| match fact.thing {
-                Thing::Object(object, _) | Thing::Serialized(object, _) => {
-                    engine.record.recalled.contains(&object)
-                }
-                thing => thing == Thing::Private(Subject::Kept),
-            });
+        let recalled = self.walk(shown.values().flat_map(Value::facts), |engine, fact| match fact
+            .thing
+        {
+            Thing::Object(object, _) | Thing::Serialized(object, _) => {
+                let whole =
+                    if let Kind::Open { parent: Some((whole, _)), .. } = engine.heap.kind(object) {
+                        whole
+                    } else {
+                        object
+                    };
+                [object, whole].iter().any(|it| engine.record.recalled.contains(it))
+            }
+            thing => thing == Thing::Private(Subject::Kept),
+        });
         recalled.is_some()
     }
 

@@ -15,6 +15,7 @@ mod record;
 pub(crate) mod route;
 mod trail;
 mod value;
+mod worklist;
 
 use self::engine::Engine;
 use self::route::Route;

@@ -10,7 +10,7 @@ pub(super) struct Name(u32);
 pub(super) type ApiId = Name;
 
 /// Hidden properties, which every object may have, and some names that are needed often.
-const RESERVED: [&str; 10] = [
+const RESERVED: [&str; 11] = [
     "<any>",
     "<entries>",
     "<by id>",
@@ -21,6 +21,7 @@ const RESERVED: [&str; 10] = [
     "prototype",
     "length",
     "__proto__",
+    "methods",
 ];
 
 impl Name {
@@ -39,6 +40,7 @@ impl Name {
     pub(super) const PROTOTYPE: Self = Self(7);
     pub(super) const LENGTH: Self = Self(8);
     pub(super) const PROTO: Self = Self(9);
+    pub(super) const METHODS: Self = Self(10);
 
     pub(super) fn number(self) -> u32 {
         self.0

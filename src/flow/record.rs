@@ -31,10 +31,10 @@ pub(super) struct Record {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Collection {
-    /// A table by tab or window, or a part of one of its entries.
-    PerTab,
-    Other(ObjectId),
+pub(super) struct Collection {
+    pub(super) object: ObjectId,
+    /// Whether it is a table by tab or window, or a part of an entry of one.
+    pub(super) is_per_tab: bool,
 }
 
 impl Record {
@@ -54,13 +54,12 @@ impl Record {
 
     /// `part` is the hidden property of `holder` that `value` goes into.
     pub(super) fn growth(&mut self, site: Site, holder: Fact, part: Name, value: &Value) {
-        let collection = match holder.thing {
-            _ if !value.things().any(Thing::may_carry_data) => return,
-            Thing::Object(_, Subject::Current) => Collection::PerTab,
-            Thing::Object(..) if part == Name::BY_ID => Collection::PerTab,
-            Thing::Object(object, _) => Collection::Other(object),
-            _ => return,
-        };
+        let Thing::Object(object, subject) = holder.thing else { return };
+        if !value.things().any(Thing::may_carry_data) {
+            return;
+        }
+        let collection =
+            Collection { object, is_per_tab: subject == Subject::Current || part == Name::BY_ID };
         self.growth.entry((site, collection)).or_default().add_all(value);
     }
 }

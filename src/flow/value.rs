@@ -8,12 +8,13 @@ use super::names::{ApiId, Name};
 use super::trail::Trail;
 use crate::platform::Shape;
 
-/// Past this many facts, a value takes no more constants or objects. This bounds the analysis.
-const MAX_FACTS: usize = 64;
+/// Past this many facts, a value takes no more constants, or no more objects.
+const MAX_WITH_CONSTANTS: usize = 64;
+const MAX_WITH_OBJECTS: usize = 24;
 
 /// Sorted by thing, with each thing once. Empty means "nothing has reached here yet".
-#[derive(Debug, Clone, Default)]
-pub(super) struct Value(SmallVec<[Fact; 2]>);
+#[derive(Debug, Default)]
+pub(super) struct Value(SmallVec<[Fact; 3]>);
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Fact {
@@ -68,6 +69,30 @@ pub(super) enum Node {
 }
 
 impl Thing {
+    /// A number in the same order as things are, which is quicker to compare.
+    fn rank(self) -> u64 {
+        let (variant, number, subject) = match self {
+            Self::Nothing => (0, 0, Subject::Event),
+            Self::Bool(it) => (1, it.into(), Subject::Event),
+            Self::Flag(it) => (2, it.into(), Subject::Event),
+            Self::Number(it) => (3, it.cast_unsigned(), Subject::Event),
+            Self::Text(it) => (4, it.number(), Subject::Event),
+            Self::Plain => (5, 0, Subject::Event),
+            Self::Unknown => (6, 0, Subject::Event),
+            Self::Api(it) => (7, it.number(), Subject::Event),
+            Self::Node(it) => (8, it as u32, Subject::Event),
+            Self::Object(it, subject) => (9, it, subject),
+            Self::Serialized(it, subject) => (10, it, subject),
+            Self::Getter(it) => (11, it, Subject::Event),
+            Self::Setter(it) => (12, it, Subject::Event),
+            Self::Host(it, subject) => (13, it as u32, subject),
+            Self::TabId(subject) => (14, 0, subject),
+            Self::WindowId(subject) => (15, 0, subject),
+            Self::Private(subject) => (16, 0, subject),
+        };
+        variant << 40 | u64::from(number) << 8 | subject as u64
+    }
+
     pub(super) fn is_constant(self) -> bool {
         matches!(
             self,
@@ -117,6 +142,14 @@ impl Fact {
         Self { thing, known, sealed: Known::NOTHING, trail: Trail::NONE }
     }
 
+    /// Whether this is any harmless value, of which `other` is one that says no more.
+    fn covers(self, other: Self) -> bool {
+        matches!(self.thing, Thing::Plain | Thing::Unknown)
+            && other.thing < self.thing
+            && !matches!(other.thing, Thing::Flag(_))
+            && other.known.includes(self.known)
+    }
+
     /// Another thing that comes of this one.
     pub(super) fn becomes(self, thing: Thing) -> Self {
         Self { thing, known: self.path(), ..self }
@@ -160,6 +193,10 @@ impl Value {
         self.0.is_empty()
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub(super) fn facts(&self) -> impl Iterator<Item = Fact> + Clone + use<'_> {
         self.0.iter().copied()
     }
@@ -192,30 +229,46 @@ impl Value {
 
     /// Returns whether the value grew.
     pub(super) fn add(&mut self, fact: Fact) -> bool {
-        match self.0.binary_search_by_key(&fact.thing, |it| it.thing) {
-            Ok(index) => {
-                let old = &mut self.0[index];
-                let (known, sealed) = (old.known & fact.known, old.sealed & fact.sealed);
-                let grew = (known, sealed) != (old.known, old.sealed);
-                if grew {
-                    *old = Fact { known, sealed, ..fact };
-                }
-                grew
+        let rank = fact.thing.rank();
+        // Facts mostly arrive in order.
+        let index = match self.0.last() {
+            Some(last) if last.thing.rank() >= rank => {
+                self.0.partition_point(|it| it.thing.rank() < rank)
             }
-            Err(index) => match fact.thing {
-                Thing::Text(_) | Thing::Number(_) if self.0.len() >= MAX_FACTS => {
-                    self.add(fact.becomes(Thing::Plain))
+            _ => self.len(),
+        };
+        if let Some(old) = self.0.get_mut(index).filter(|old| old.thing == fact.thing) {
+            let (known, sealed) = (old.known & fact.known, old.sealed & fact.sealed);
+            let grew = (known, sealed) != (old.known, old.sealed);
+            if grew {
+                *old = Fact { known, sealed, ..fact };
+            }
+            return grew;
+        }
+        match fact.thing {
+            _ if self.0[index..]
+                .iter()
+                .take_while(|it| it.thing <= Thing::Unknown)
+                .any(|it| it.covers(fact)) =>
+            {
+                false
+            }
+            Thing::Text(_) | Thing::Number(_) if self.len() >= MAX_WITH_CONSTANTS => {
+                self.add(fact.becomes(Thing::Plain))
+            }
+            Thing::Object(..) | Thing::Serialized(..) | Thing::Api(_)
+                if self.len() >= MAX_WITH_OBJECTS
+                    && self.0[self.len() - MAX_WITH_OBJECTS].thing > Thing::Unknown =>
+            {
+                self.add(Fact::new(Thing::Unknown, fact.path()))
+            }
+            _ => {
+                self.0.insert(index, fact);
+                if matches!(fact.thing, Thing::Plain | Thing::Unknown) {
+                    self.0.retain(|other| !fact.covers(*other));
                 }
-                Thing::Object(..) | Thing::Serialized(..) | Thing::Api(_)
-                    if self.0.len() >= MAX_FACTS =>
-                {
-                    self.add(Fact::new(Thing::Unknown, fact.path()))
-                }
-                _ => {
-                    self.0.insert(index, fact);
-                    true
-                }
-            },
+                true
+            }
         }
     }
 
@@ -227,9 +280,20 @@ impl Value {
         other.facts().fold(false, |grew, fact| self.add(fact) | grew)
     }
 
+    pub(super) fn includes(&self, other: &Self) -> bool {
+        !self.clone().add_all(other)
+    }
+
     pub(super) fn or(mut self, other: &Self) -> Self {
         self.add_all(other);
         self
+    }
+}
+
+impl Clone for Value {
+    /// A plain copy, which the derived `clone` is not.
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
     }
 }
 

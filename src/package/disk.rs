@@ -72,6 +72,11 @@ pub(crate) fn source_folder(input: &Path) -> Option<&Path> {
     (input.file_name()? == MANIFEST).then(|| parent(input))
 }
 
+pub(crate) fn read_text(file: &Path) -> Result<String, Error> {
+    let bytes = fs::read(file).map_err(|cause| Error::io("read", file, &cause))?;
+    Ok(super::text::decode(&bytes).into_owned())
+}
+
 /// Whether writing `output` would replace `input`, or one of its files.
 pub(crate) fn overlaps(output: &Path, input: &Path) -> bool {
     let input = source_folder(input).unwrap_or(input);

@@ -5,6 +5,8 @@
 mod archive;
 mod crx;
 pub(crate) mod disk;
+#[cfg(test)]
+mod fixture;
 mod manifest;
 pub(crate) mod path;
 mod signature;
@@ -39,7 +41,6 @@ pub(crate) struct Package {
 
 #[derive(Debug, Clone)]
 enum Origin {
-    Memory,
     Folder,
     Archive(Arc<archive::Original>),
 }
@@ -60,11 +61,12 @@ impl Package {
         Self::new(original.files.clone(), Origin::Archive(Arc::new(original)))
     }
 
+    #[cfg(test)]
     pub(crate) fn from_files<P: Into<String>, B: AsRef<[u8]>>(
         files: impl IntoIterator<Item = (P, B)>,
     ) -> Result<Self, Error> {
         let files = files.into_iter().map(|(path, bytes)| (path.into(), bytes.as_ref().into()));
-        Self::new(files.collect(), Origin::Memory)
+        Self::new(files.collect(), Origin::Folder)
     }
 
     pub(crate) fn manifest(&self) -> &Manifest {
@@ -124,9 +126,7 @@ impl Package {
         match &self.origin {
             Origin::Archive(original) if original.files == self.files => Ok(original.bytes.clone()),
             Origin::Archive(original) => archive::write(files, Some(original)),
-            // A source folder's dot files hold settings and secrets, which web-ext leaves out too.
-            Origin::Folder => archive::write(files.filter(|(p, _)| !path::is_hidden(p)), None),
-            Origin::Memory => archive::write(files, None),
+            Origin::Folder => archive::write(files.filter(|(p, _)| path::is_packed(p)), None),
         }
     }
 

@@ -35,6 +35,13 @@ pub(crate) fn has_extension(path: &str, extensions: &[&str]) -> bool {
         .is_some_and(|(_, found)| extensions.iter().any(|e| e.eq_ignore_ascii_case(found)))
 }
 
+/// Whether web-ext would pack this file of a source folder. Dot files hold settings and secrets.
+pub(crate) fn is_packed(path: &str) -> bool {
+    !is_hidden(path)
+        && !has_extension(path, &["xpi", "zip"])
+        && !path.starts_with("web-ext-artifacts/")
+}
+
 pub(crate) fn is_hidden(path: &str) -> bool {
     path.split('/').any(|segment| segment.starts_with('.') || segment == "__MACOSX")
 }

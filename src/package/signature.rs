@@ -12,7 +12,7 @@ impl Package {
         let hashes = self.remove_all(|path| path.starts_with("_metadata/"));
         let crx = match &self.origin {
             Origin::Archive(original) => original.crx.as_ref(),
-            Origin::Memory | Origin::Folder => None,
+            Origin::Folder => None,
         };
         let chromium = hashes || crx.is_some();
         let key = crx.and_then(|header| header.key.as_ref()).map(|k| BASE64_STANDARD.encode(k));

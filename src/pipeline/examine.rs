@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use super::run::Run;
 use super::{Job, Options, Report};
 use crate::Error;
-use crate::finding::{Finding, Label, Location, Note, Place, Status, Store};
+use crate::finding::{Accepted, Finding, Label, Location, Note, Place, Status, Store};
 use crate::flow::{self, Analysis, FutileGuard, Leak, Spot, Step};
-use crate::package::{MANIFEST, Package};
+use crate::ignore::Ignores;
+use crate::package::{MANIFEST, Package, disk};
 use crate::platform::Browser;
 use crate::repair::{guard, session};
 use crate::script::{Span, offset_of};
@@ -25,6 +26,8 @@ pub(super) struct Examination {
     /// Without the leaks that a session runtime mends.
     pub(super) analysis: Analysis,
     pub(super) findings: Vec<Finding>,
+    pub(super) accepted: Vec<Accepted>,
+    pub(super) ignores: Ignores,
     pub(super) observation: Option<Observation>,
     pub(super) notes: Vec<Note>,
     pub(super) not_analysed: Vec<Note>,
@@ -34,10 +37,20 @@ impl Examination {
     pub(super) fn read(input: &Path, options: &Options) -> Result<Self, Error> {
         let package = Package::read(input)?;
         let browser = options.browser.unwrap_or_else(|| Browser::needed_by(package.manifest()));
-        Ok(Self { input: input.to_owned(), ..Self::of(package, browser)? })
+        let is_trusted = options.trust_archive || disk::source_folder(input).is_some();
+        let ignores = match options.no_ignores {
+            true => Ignores::default(),
+            false => Ignores::read(
+                &package,
+                is_trusted,
+                options.config.as_deref(),
+                options.baseline.as_deref(),
+            )?,
+        };
+        Ok(Self { input: input.to_owned(), ..Self::of(package, browser, ignores)? })
     }
 
-    pub(super) fn of(package: Package, browser: Browser) -> Result<Self, Error> {
+    pub(super) fn of(package: Package, browser: Browser, ignores: Ignores) -> Result<Self, Error> {
         let has_runtime = session::declared_options(&package).is_some();
         let authors =
             if has_runtime { session::without_runtime(&package)? } else { package.clone() };
@@ -49,6 +62,8 @@ impl Examination {
             authors,
             browser,
             findings: Vec::new(),
+            accepted: Vec::new(),
+            ignores,
             observation: None,
             not_analysed: Vec::new(),
         };
@@ -61,6 +76,7 @@ impl Examination {
             examination.credit_runtime();
         }
         examination.describe();
+        examination.set_aside_accepted();
         Ok(examination)
     }
 
@@ -81,11 +97,13 @@ impl Examination {
             self.note("Chromium no longer loads Manifest V2, so this package was run in Firefox");
         }
         self.notes.extend(observation.notes.iter().cloned().map(Note::from));
+        self.findings.extend(self.accepted.drain(..).map(|accepted| accepted.finding));
         // A breach without a site may be explained by one that has one.
         for breach in &observation.breaches {
             self.confirm(breach);
         }
         self.findings.sort_by(|a, b| a.sink.place.cmp(&b.sink.place));
+        self.set_aside_accepted();
         self.observation = Some(observation);
         Ok(())
     }
@@ -94,7 +112,9 @@ impl Examination {
         if matches!(job, Job::Check | Job::Trace) {
             self.suggest_guards();
         }
+        self.notes.extend(self.ignores.stale(&self.accepted, &self.authors));
         Report {
+            accepted: self.accepted,
             job,
             input: self.input,
             browser: self.browser,
@@ -105,6 +125,23 @@ impl Examination {
             notes: self.notes,
             not_analysed: self.not_analysed,
             verification: None,
+        }
+    }
+
+    /// Whether `leak`, with its places as they are in the author's text, is to be repaired.
+    pub(super) fn is_wanted(&self, leak: &Leak) -> bool {
+        !self
+            .accepted
+            .iter()
+            .any(|it| it.finding.file() == leak.sink.file && it.finding.sink.span == leak.sink.span)
+    }
+
+    fn set_aside_accepted(&mut self) {
+        for finding in std::mem::take(&mut self.findings) {
+            match self.ignores.reason(&finding, &self.authors) {
+                Some(reason) => self.accepted.push(Accepted { finding, reason }),
+                None => self.findings.push(finding),
+            }
         }
     }
 
@@ -147,6 +184,9 @@ impl Examination {
             });
         }
         for gap in &self.analysis.gaps {
+            if gap.spot.as_ref().is_some_and(|spot| self.ignores.ignores_file(&spot.file)) {
+                continue;
+            }
             let note = Note {
                 location: gap.spot.as_ref().map(|it| self.locate(it)),
                 message: gap.cause.clone(),

@@ -1,12 +1,12 @@
 //! The main job: analyse, trace, rewrite, repackage, verify.
 
-use std::fs;
 use std::path::Path;
 
 use similar::TextDiff;
 
 use super::run::Run;
 use super::{Examination, Job, Options, Report, Verification, on_large_stack};
+use crate::flow::Leak;
 use crate::package::{Package, disk, text};
 use crate::repair::{Plan, Strategy, guard, session};
 use crate::{Error, ErrorKind};
@@ -116,8 +116,7 @@ fn as_diff_text(bytes: &[u8]) -> String {
 }
 
 fn read_plan(path: &Path) -> Result<Plan, Error> {
-    let bytes = fs::read(path).map_err(|cause| Error::io("read", path, &cause))?;
-    Plan::parse(&text::decode(&bytes)).map_err(|error| error.in_file(path))
+    Plan::parse(&disk::read_text(path)?).map_err(|error| error.in_file(path))
 }
 
 /// Traces the original, unless there is to be no browser or there is none.
@@ -147,8 +146,9 @@ fn candidates(original: &Examination, options: &Options) -> Result<Vec<Candidate
     let candidate = |plan: Plan, reason: &str| Candidate { plan, reason: reason.to_owned() };
     let session = |reason: &str| -> Result<Candidate, Error> {
         // What the runtime cannot mend still gets a guard.
-        let is_uncovered =
-            |leak: &crate::flow::Leak| !session::covers(*browser, leak.context, leak.store);
+        let is_uncovered = |leak: &Leak| {
+            original.is_wanted(leak) && !session::covers(*browser, leak.context, leak.store)
+        };
         let guards = guard::plan(authors, *browser, analysis, is_uncovered)?;
         Ok(candidate(guards.plan.with_session(runtime.clone()), reason))
     };
@@ -161,12 +161,15 @@ fn candidates(original: &Examination, options: &Options) -> Result<Vec<Candidate
     if original.findings.is_empty() {
         return Ok(Vec::new());
     }
-    let guards = guard::plan(authors, *browser, analysis, |_| true)?;
+    let guards = guard::plan(authors, *browser, analysis, |leak| original.is_wanted(leak))?;
     if options.strategy == Strategy::Guard {
         return Ok(vec![candidate(guards.plan, "it was asked for")]);
     }
-    let is_unforeseen =
-        original.findings.len() > analysis.leaks.iter().filter(|it| it.is_breach()).count();
+    let is_unforeseen = original.findings.iter().any(|it| {
+        !analysis.leaks.iter().any(|leak| {
+            leak.is_breach() && leak.sink.file == it.file() && leak.sink.span == it.sink.span
+        })
+    });
     let doubts = [
         (options.user_switch, "only a session repair has a switch for users"),
         (is_unforeseen, "the browser showed a leak that the analysis did not find"),

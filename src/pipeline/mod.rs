@@ -15,7 +15,7 @@ pub use self::options::Options;
 pub(crate) use self::outcome::Verification;
 use self::run::Run;
 pub(crate) use self::verdict::Job;
-pub use self::verdict::{Report, Verdict};
+pub use self::verdict::{Report, Verdict, write_baseline};
 use crate::package::Package;
 use crate::{Error, ErrorKind};
 

@@ -34,6 +34,14 @@ pub struct Options {
     pub plan: Option<PathBuf>,
     /// Let users turn a session repair off, on the extension's options page.
     pub user_switch: bool,
+    /// A configuration file, in place of the `incognify.toml` in a folder.
+    pub config: Option<PathBuf>,
+    /// A file of findings to accept, from [`write_baseline`](crate::write_baseline).
+    pub baseline: Option<PathBuf>,
+    /// Accept no finding, whatever configuration, comments or a baseline say.
+    pub no_ignores: bool,
+    /// Believe the configuration and comments in an archive, as those in a folder are.
+    pub trust_archive: bool,
     progress: Option<Arc<Progress>>,
 }
 

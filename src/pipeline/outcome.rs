@@ -49,7 +49,7 @@ impl Verification {
             outcomes: Vec::new(),
             not_analysed: Vec::new(),
         };
-        let mut patched = Examination::of(patched, original.browser)?;
+        let mut patched = Examination::of(patched, original.browser, original.ignores.clone())?;
         if let Some(run) = run {
             verification.compare(original, &mut patched, run)?;
         }
@@ -115,7 +115,13 @@ impl Verification {
         else {
             return Ok(());
         };
-        let comparison = trace::compare(before, after);
+        let mut comparison = trace::compare(before, after);
+        if !comparison.regressions.is_empty() || !comparison.private_losses.is_empty() {
+            // An extension with a race of its own differs from run to run.
+            let before = run.observe(&original.package, "Tracing again")?;
+            let after = run.observe(&patched.package, "Verifying again")?;
+            comparison = comparison.confirmed_by(trace::compare(&before, &after));
+        }
         self.problems.extend(comparison.regressions);
         for loss in comparison.private_losses {
             let is_intended =

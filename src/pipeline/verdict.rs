@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::Verification;
-use crate::finding::{Finding, Note, Outcome};
-use crate::package::Package;
+use crate::finding::{Accepted, Finding, Note, Outcome};
+use crate::ignore::Baseline;
+use crate::package::{Package, disk};
 use crate::platform::Browser;
 use crate::{Error, ErrorKind};
 
@@ -22,6 +23,7 @@ pub struct Report {
     /// The files that the findings point into.
     pub(crate) sources: Package,
     pub(crate) findings: Vec<Finding>,
+    pub(crate) accepted: Vec<Accepted>,
     pub(crate) notes: Vec<Note>,
     pub(crate) not_analysed: Vec<Note>,
     pub(crate) verification: Option<Verification>,
@@ -98,6 +100,15 @@ impl Report {
         );
         Err(error.in_file(&self.input))
     }
+}
+
+/// Records the findings of `reports`, for [`Options::baseline`](crate::Options::baseline) to accept.
+pub fn write_baseline<'r>(
+    reports: impl IntoIterator<Item = &'r Report>,
+    path: impl AsRef<Path>,
+) -> Result<(), Error> {
+    let baseline = Baseline::of(reports.into_iter().flat_map(Report::findings));
+    disk::write_file(path.as_ref(), baseline.to_json().as_bytes())
 }
 
 impl Verdict {

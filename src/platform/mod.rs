@@ -26,7 +26,7 @@ pub enum Browser {
 }
 
 /// Where a script runs. This decides what is a source, a sink and a witness for it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Context {
     /// Serves normal and private windows at once, and outlives them.
     Background,

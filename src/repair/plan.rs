@@ -9,7 +9,7 @@ use super::guard::Helper;
 use super::{Strategy, session};
 use crate::package::Package;
 use crate::platform::Browser;
-use crate::script::{Insertion, inject, insert_all};
+use crate::script::{Insertion, inject, insert_all, source_map};
 use crate::{Error, ErrorKind};
 
 const VERSION: u32 = 1;
@@ -86,8 +86,11 @@ impl Plan {
                 return Err(Error::new(ErrorKind::Settings, message)
                     .help("make a new plan with --save-plan"));
             };
+            let before = package.text(path).unwrap_or_default().into_owned();
             package.set_text(path, &edited);
+            source_map::follow_edit(&mut package, path, &before, &edits.insertions);
         }
+        let guarded = package.clone();
         // The last to be injected runs first.
         for (path, code) in self.helper.iter().flat_map(|helper| helper.files()).rev() {
             if package.get(path).is_none() {
@@ -95,10 +98,11 @@ impl Plan {
                 inject::into_background(&mut package, self.browser, path)?;
             }
         }
-        match self.session.as_ref().or(earlier.as_ref()) {
-            Some(options) => session::apply(&package, options),
-            None => Ok(package),
+        if let Some(options) = self.session.as_ref().or(earlier.as_ref()) {
+            package = session::apply(&package, options)?;
         }
+        follow_imports(&mut package, &guarded);
+        Ok(package)
     }
 
     pub(super) fn insertions(&self, path: &str) -> &[Insertion] {
@@ -117,6 +121,18 @@ impl Plan {
 
     pub(super) fn need(&mut self, helper: Option<Helper>) {
         self.helper = self.helper.max(helper);
+    }
+}
+
+/// Keeps source maps right for the workers that have been given an import in front.
+fn follow_imports(package: &mut Package, earlier: &Package) {
+    for path in package.clone().changes_since(earlier) {
+        let (Some(before), Some(after)) = (earlier.text(path), package.text(path)) else {
+            continue;
+        };
+        if let Some(import) = after.strip_suffix(&*before).map(|import| Insertion::new(0, import)) {
+            source_map::follow_edit(package, path, &before, &[import]);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::finding::{Finding, Note};
+use crate::finding::{Accepted, Finding, Note};
 use crate::pipeline::{Job, Verification};
 use crate::{Browser, Report, Verdict};
 
@@ -13,6 +13,7 @@ struct Document<'r> {
     schema: u32,
     inputs: Vec<Input<'r>>,
     findings: Vec<Of<'r, Finding>>,
+    accepted: Vec<Of<'r, Accepted>>,
     not_analysed: Vec<Of<'r, Note>>,
     notes: Vec<Of<'r, Note>>,
 }
@@ -50,6 +51,7 @@ pub(super) fn render(reports: &[&Report]) -> String {
         schema: SCHEMA,
         inputs: inputs.collect(),
         findings: all(reports, |report| &report.findings),
+        accepted: all(reports, |report| &report.accepted),
         not_analysed: all(reports, |report| &report.not_analysed),
         notes: all(reports, |report| &report.notes),
     };

@@ -2,6 +2,7 @@
 
 mod excerpt;
 mod json;
+mod sarif;
 mod summary;
 mod text;
 
@@ -20,6 +21,8 @@ pub enum Format {
     ColoredText,
     /// One versioned document for all the reports.
     Json,
+    /// SARIF 2.1.0, with the path of the data as a code flow.
+    Sarif,
 }
 
 /// Writes reports as one document.
@@ -32,6 +35,7 @@ pub fn render<'r>(reports: impl IntoIterator<Item = &'r Report>, format: Format)
             texts.join("\n")
         }
         Format::Json => json::render(&reports),
+        Format::Sarif => sarif::render(&reports),
     }
 }
 

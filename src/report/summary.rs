@@ -12,6 +12,9 @@ pub(super) fn render(report: &Report, is_colored: bool) -> String {
     let style = if is_colored { color.on_default().bold() } else { Style::new() };
     let input = report.input.display().to_string();
     let mut text = format!("{}: {style}{}{style:#}\n", printable(&input), headline(report));
+    if !report.accepted.is_empty() {
+        text += &format!("  {} accepted; --no-ignores shows all\n", report.accepted.len());
+    }
     for detail in report.verification.iter().flat_map(details) {
         text += &format!("  {}\n", printable(&detail));
     }

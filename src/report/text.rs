@@ -38,8 +38,9 @@ fn finding<'r>(finding: &'r Finding, sources: &'r Package) -> Vec<Group<'r>> {
     let labels =
         [sink].into_iter().chain(path).filter(|(location, ..)| location.place.file != MANIFEST);
 
+    let original = finding.original.iter().map(|place| format!("in the source, this is {place}"));
     let notes =
-        finding.futile_guard.map(str::to_owned).into_iter().chain(evidence(&finding.evidence));
+        original.chain(finding.futile_guard.map(str::to_owned)).chain(evidence(&finding.evidence));
     let main = Group::with_title(Level::WARNING.primary_title(title).id(finding.rule.name()))
         .elements(snippets(labels, sources))
         .elements(notes.map(|note| Level::NOTE.message(printable(&note).into_owned())));

@@ -255,7 +255,9 @@ fn context_by_name(page: &str) -> Context {
         ("popup", Context::Popup),
         ("sidebar", Context::Popup),
     ];
+    // For `popup/index.html`, the folder is the name.
     let name = page.to_ascii_lowercase();
+    let name = path::file_name(name.strip_suffix("/index.html").unwrap_or(&name));
     WORDS.iter().find(|(word, _)| name.contains(word)).map_or(Context::Page, |(_, it)| *it)
 }
 

@@ -30,6 +30,17 @@ pub(crate) struct Field {
     pub(crate) takes_text: bool,
 }
 
+/// A page with more is a form of settings.
+const MAX_TEXT_FIELDS: usize = 6;
+
+fn names_a_setting(element: &Element<'_, '_>) -> bool {
+    const WORDS: [&str; 9] =
+        ["apikey", "color", "endpoint", "font", "proxy", "server", "shortcut", "token", "username"];
+    let names = ["id", "name"].into_iter().filter_map(|attribute| element.get_attribute(attribute));
+    let names = names.collect::<String>().to_ascii_lowercase().replace(['-', '_'], "");
+    WORDS.iter().any(|word| names.contains(word))
+}
+
 pub(crate) fn is_page(path: &str) -> bool {
     path::has_extension(path, &["html", "htm", "xhtml"])
 }
@@ -45,6 +56,9 @@ impl Page {
         let mut reader = HtmlRewriter::new(settings, |_: &[u8]| {});
         // Only a handler, strict mode or a memory limit can fail, and none is in play.
         let _ = reader.write(text.as_bytes()).and_then(|()| reader.end());
+        if page.fields.iter().filter(|field| field.takes_text).count() > MAX_TEXT_FIELDS {
+            page.fields.iter_mut().for_each(|field| field.takes_text = false);
+        }
         page
     }
 
@@ -60,7 +74,9 @@ impl Page {
             "iframe" => self.frames.extend(source),
             tag => self.fields.push(Field {
                 id: element.get_attribute("id"),
-                takes_text: tag != "select" && matches!(&*kind, "" | "text" | "search" | "url"),
+                takes_text: tag != "select"
+                    && matches!(&*kind, "" | "text" | "search" | "url")
+                    && !names_a_setting(element),
             }),
         }
     }

@@ -66,6 +66,26 @@ const FLAVOURS: [&str; 12] = [
     "ui",
 ];
 
+/// Those through which private data comes in or is kept.
+const API_NAMESPACES: [&str; 12] = [
+    "cookies",
+    "contextMenus",
+    "extension",
+    "history",
+    "menus",
+    "runtime",
+    "scripting",
+    "storage",
+    "tabs",
+    "webNavigation",
+    "webRequest",
+    "windows",
+];
+
+const MAX_WRAPPER_BYTES: usize = 50_000;
+/// Smaller files are quick to analyse, whoever wrote them.
+const MIN_THIRD_PARTY_BYTES: usize = 16_000;
+
 /// Judges by the path alone. The analysis still reads a library that could hide a leak.
 pub(crate) fn is_library(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
@@ -77,22 +97,52 @@ pub(crate) fn is_library(path: &str) -> bool {
         || named.filter_map(|name| stem.strip_prefix(name)).any(is_version_or_flavour)
 }
 
-/// A name is no proof, so a library is passed over only if it could not leak by itself: it names
-/// no extension API and no storage.
+/// Whether the analysis can treat the file as a black box.
+///
+/// A name is no proof, so that holds only for a file that could not leak by itself: one that uses
+/// no extension API, and no storage unless the analysis has a model of it.
 pub(super) fn needs_no_reading(path: &str, code: &str) -> bool {
-    const WORDS: [&str; 8] =
-        ["chrome.", "chrome[", "browser.", "browser[", "Storage", "ndexedDB", "caches", "export "];
-    let names = |word: &str| {
-        // Prose in comments has "browser." too, but a space follows it.
-        memchr::memmem::find_iter(code.as_bytes(), word).any(|at| {
-            let next = code.as_bytes().get(at + word.len());
-            match word {
-                "chrome." | "browser." => next.is_some_and(u8::is_ascii_lowercase),
-                _ => true,
-            }
-        })
+    let name = path::file_name(path).to_ascii_lowercase();
+    let is_modelled =
+        |names: &[&str]| is_library(path) && names.iter().any(|it| name.starts_with(it));
+    if is_modelled(&["browser-polyfill", "webextension-polyfill"]) {
+        return !["chrome", "browser"]
+            .iter()
+            .any(|root| calls(code, root, &["storage.", "history."]));
+    }
+    let uses_api = || ["chrome", "browser"].iter().any(|root| calls(code, root, &API_NAMESPACES));
+    let uses_storage = || {
+        // Wrappers of `localStorage` are small. A large library uses it for state of its own.
+        (code.len() < MAX_WRAPPER_BYTES && code.contains("localStorage"))
+            || code.contains("indexedDB")
     };
-    is_library(path) && !WORDS.into_iter().any(names)
+    let is_vendor_chunk = name.contains("vendor") && code.len() > MAX_WRAPPER_BYTES;
+    (is_library(path) || is_vendor_chunk || seems_third_party(path, code))
+        && !uses_api()
+        && (is_modelled(&["dexie", "idb", "localforage"]) || !uses_storage())
+}
+
+/// A guess that is good enough to save time with, since a wrong one only costs precision.
+fn seems_third_party(path: &str, code: &str) -> bool {
+    let mut folders = path.split('/').rev().skip(1);
+    let depth = folders.position(|it| matches!(it, "lib" | "libs" | "extlib" | "external"));
+    let head = &code[..code.floor_char_boundary(600)];
+    let has_banner = head.starts_with("/*!") || head.contains("@license") || head.contains("MIT ");
+    let is_generated =
+        path.ends_with(".min.js") || has_banner || depth.is_some_and(|depth| depth > 0);
+    let imports =
+        ["import ", "import{", "webpackChunk", "webpackJsonp"].iter().any(|it| head.contains(it));
+    is_generated && !imports && code.len() > MIN_THIRD_PARTY_BYTES
+}
+
+/// Whether `code` has `root[`, or `root.` and one of `members`.
+fn calls(code: &str, root: &str, members: &[&str]) -> bool {
+    memchr::memmem::find_iter(code.as_bytes(), root).any(|at| {
+        let rest = code[at + root.len()..].trim_start_matches('?');
+        let member = rest.strip_prefix('.').map(str::trim_start);
+        rest.starts_with('[')
+            || member.is_some_and(|it| members.iter().any(|name| it.starts_with(name)))
+    })
 }
 
 fn is_version_or_flavour(suffix: &str) -> bool {

@@ -7,10 +7,12 @@ pub(crate) mod inject;
 mod library;
 mod parse;
 mod references;
+pub(crate) mod source_map;
 mod span;
 
 pub(crate) use self::discover::{Body, Scripts, resolve};
 pub(crate) use self::edit::{Insertion, insert_all};
 pub(crate) use self::library::is_library;
 pub(crate) use self::parse::{Parsed, SyntaxError, parse};
+pub(crate) use self::references::callee_name;
 pub(crate) use self::span::{Span, line_and_column, line_start, offset_of};

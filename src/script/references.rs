@@ -82,7 +82,7 @@ impl Visit for References {
         let loading = match &call.callee {
             Callee::Import(_) => Some(Loading::Module),
             Callee::Super(_) => None,
-            Callee::Expr(callee) => match last_name(callee) {
+            Callee::Expr(callee) => match callee_name(callee) {
                 Some("importScripts") => Some(Loading::Classic),
                 Some(name) if INJECTING_CALLS.contains(&name) => Some(Loading::Content),
                 _ => None,
@@ -95,7 +95,7 @@ impl Visit for References {
     }
 
     fn visit_new_expr(&mut self, new: &NewExpr) {
-        match last_name(&new.callee) {
+        match callee_name(&new.callee) {
             Some("Worker" | "SharedWorker") => self.visit_loader(Loading::Worker, &new.args),
             _ => new.visit_children_with(self),
         }
@@ -128,8 +128,9 @@ impl Visit for References {
     }
 }
 
-fn last_name(callee: &Expr) -> Option<&str> {
-    match callee {
+/// The last name in a callee, also in the `(0, module.name)` that bundlers write.
+pub(crate) fn callee_name(callee: &Expr) -> Option<&str> {
+    match callee.unwrap_seqs_and_parens() {
         Expr::Ident(name) => Some(&name.sym),
         Expr::Member(member) => member.prop.as_ident().map(|name| &*name.sym),
         _ => None,

@@ -1,28 +1,18 @@
-//! Which calls share an activation, and what it is to evaluate one.
-//!
-//! Calls with different arguments get activations of their own, so that a helper does not mix up
-//! its callers' data and a dispatcher follows each message to its own handler. Each function has an
-//! allowance of steps for that. Past it, calls are merged: that loses precision, never a flow.
+//! An activation is one function together with one class of calls to it. This is what it is to
+//! call one, and to evaluate one.
 
-use std::hash::{Hash, Hasher};
-
-use rustc_hash::{FxHashMap, FxHasher};
-use smallvec::SmallVec;
-
-use super::{Engine, Frame};
+use super::{Arguments, Engine, Frame};
 use crate::flow::heap::{ActivationId, CellId, Closure, Kind, ObjectId};
-use crate::flow::ir::{Function, FunctionIndex};
-use crate::flow::known::{Known, Subject};
-use crate::flow::names::Name;
+use crate::flow::ir::Function;
+use crate::flow::known::Known;
 use crate::flow::trail::Site;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
 
-const ALLOWANCE: u64 = 1_500;
-/// For calls that pass private data or a message, or nothing but constants.
-const GENEROUS_ALLOWANCE: u64 = 40_000;
-/// Past its allowance, a function up to this size still gets an activation for each call site.
-const SMALL_FUNCTION: u32 = 60;
+/// The steps after which an activation is tired.
+const SHARE: u64 = 300;
+const SHARE_PER_EXPRESSION: u64 = 10;
+
 /// Deeper calls are queued, so that the native stack stays shallow.
 const MAX_DEPTH: u32 = 48;
 
@@ -32,21 +22,15 @@ pub(in crate::flow) struct Activation {
     pub(in crate::flow) caller: Option<(Site, Entry)>,
     pub(in crate::flow) arguments: Arguments,
     pub(in crate::flow) is_event: bool,
-    this: Value,
-    known: Known,
+    pub(super) this: Value,
+    pub(super) known: Known,
     result: CellId,
     /// The cells of its variables, by slot, for those that need one.
     pub(super) cells: Vec<Option<CellId>>,
     pub(super) is_waiting: bool,
     pub(super) has_stopped_waiting: bool,
     is_running: bool,
-}
-
-#[derive(Debug, Clone, Default)]
-pub(in crate::flow) struct Arguments {
-    pub(in crate::flow) positional: SmallVec<[Value; 3]>,
-    /// What any later argument may be, after a spread of unknown length.
-    pub(in crate::flow) more: Value,
+    spent: u64,
 }
 
 /// How a function comes to be called.
@@ -70,63 +54,6 @@ pub(in crate::flow) struct Inspection {
     pub(in crate::flow) calls: Vec<(Span, ActivationId)>,
     /// Where it does something that the user or another script would miss.
     pub(in crate::flow) effects: Vec<Span>,
-}
-
-#[derive(Default)]
-pub(super) struct Contexts {
-    activations: FxHashMap<(ObjectId, u64), ActivationId>,
-    /// The steps spent on each function that has been called, by script and index.
-    spent: FxHashMap<(u32, FunctionIndex), u64>,
-    /// Closures that were handed to other code, which may call them in ways that are not followed.
-    pub(super) escaped: Vec<ObjectId>,
-}
-
-impl Arguments {
-    pub(in crate::flow) fn of(values: impl IntoIterator<Item = Value>) -> Self {
-        Self { positional: values.into_iter().collect(), more: Value::default() }
-    }
-
-    pub(in crate::flow) fn get(&self, index: usize) -> Value {
-        let missing = || Value::from(Thing::Nothing).or(&self.more);
-        self.positional.get(index).cloned().unwrap_or_else(missing)
-    }
-
-    pub(in crate::flow) fn skip(&self, count: usize) -> Self {
-        Self { more: self.more.clone(), ..Self::of(self.positional.iter().skip(count).cloned()) }
-    }
-
-    pub(in crate::flow) fn values(&self) -> impl Iterator<Item = &Value> {
-        self.positional.iter().chain([&self.more])
-    }
-
-    pub(in crate::flow) fn all(&self) -> Value {
-        self.values().flat_map(Value::facts).collect()
-    }
-
-    pub(in crate::flow) fn append(&mut self, later: Self) {
-        if self.more.is_empty() {
-            self.positional.extend(later.positional);
-            self.more = later.more;
-        } else {
-            self.more.add_all(&later.all());
-        }
-    }
-
-    /// Returns whether they grew.
-    fn add_all(&mut self, other: &Self) -> bool {
-        let mut grew = false;
-        while self.positional.len() < other.positional.len() {
-            self.positional.push(self.get(self.positional.len()));
-            grew = true;
-        }
-        for (index, value) in self.positional.iter_mut().enumerate() {
-            grew |= match other.positional.get(index) {
-                Some(other) => value.add_all(other),
-                None => value.add_all(&other.get(index)),
-            };
-        }
-        self.more.add_all(&other.more) | grew
-    }
 }
 
 impl<'p> Engine<'p> {
@@ -169,7 +96,11 @@ impl<'p> Engine<'p> {
         }
         let is_due = matches!(entry, Entry::Call | Entry::Callback | Entry::Message);
         let (is_running, result) = (activation.is_running, activation.result);
-        if is_due && !is_running && self.frame.depth < MAX_DEPTH && self.heap.worklist.take(id) {
+        if is_due
+            && !is_running
+            && self.frame.depth < MAX_DEPTH
+            && self.heap.worklist.take_early(id)
+        {
             self.evaluate(id, None);
         }
         if let Some(inspection) = &mut self.frame.inspection {
@@ -189,36 +120,6 @@ impl<'p> Engine<'p> {
             arguments,
             this: unknown,
             ..Activation::new(closure)
-        })
-    }
-
-    /// Frameworks and libraries call handlers in ways that the analysis loses track of.
-    pub(super) fn call_escaped_closures(&mut self) -> bool {
-        let escaped = std::mem::take(&mut self.contexts.escaped);
-        for &object in &escaped {
-            if let Kind::Closure(closure) = self.heap.kind(object)
-                && !self.contexts.spent.contains_key(&(closure.script, closure.function))
-            {
-                self.start(closure, true);
-            }
-        }
-        !escaped.is_empty()
-    }
-
-    pub(in crate::flow) fn note_escape(&mut self, value: &Value) {
-        for object in value.things().filter_map(Thing::object) {
-            if let Kind::Closure(closure) = self.heap.kind(object)
-                && !self.contexts.spent.contains_key(&(closure.script, closure.function))
-            {
-                self.contexts.escaped.push(object);
-            }
-        }
-    }
-
-    pub(in crate::flow) fn was_called(&self, functions: &Value) -> bool {
-        functions.things().filter_map(Thing::object).all(|object| match self.heap.kind(object) {
-            Kind::Closure(it) => self.contexts.spent.contains_key(&(it.script, it.function)),
-            _ => true,
         })
     }
 
@@ -257,6 +158,7 @@ impl<'p> Engine<'p> {
         let Activation { closure, known, is_event, result, .. } = *activation;
         let (this, arguments) = (activation.this.clone(), activation.arguments.clone());
         let function = self.function_of(closure);
+        let share = SHARE + SHARE_PER_EXPRESSION * u64::from(function.size);
         let frame = Frame {
             activation: id,
             script: closure.script,
@@ -267,6 +169,7 @@ impl<'p> Engine<'p> {
             function,
             registers: vec![None; function.variables.len()],
             depth: self.frame.depth + 1,
+            deadline: self.steps + share,
             ..Frame::idle(self.program(closure.script)?)
         };
         let outer = std::mem::replace(&mut self.frame, frame);
@@ -290,8 +193,12 @@ impl<'p> Engine<'p> {
         self.heap.write(result, &returned);
 
         let spent = self.steps - steps;
-        *self.contexts.spent.entry((closure.script, closure.function)).or_default() +=
-            spent - self.callee_steps + 8;
+        let own = spent - self.callee_steps;
+        self.contexts.charge(closure, own);
+        self.activations[id as usize].spent += own;
+        if self.activations[id as usize].spent > share {
+            self.heap.worklist.tire(id);
+        }
         self.callee_steps = spent_by_callees + spent;
         self.activations[id as usize].is_running = false;
         self.heap.reader = outer_reader;
@@ -343,56 +250,6 @@ impl<'p> Engine<'p> {
         object
     }
 
-    fn activation_for(
-        &mut self,
-        object: ObjectId,
-        template: Activation,
-        this: &Value,
-        arguments: &Arguments,
-    ) -> ActivationId {
-        let Activation { closure, known, is_event, caller, .. } = template;
-        let function = self.function_of(closure);
-        let site = caller.map(|(site, _)| (self.frame.script, site.span));
-        let this = function.this.map(|_| this);
-        let inputs = || this.into_iter().chain(arguments.values()).flat_map(Value::facts);
-        let has_data = inputs().any(|fact| self.seems_private(fact.thing));
-        // Such calls, as a bundler's `require(42)`, give the same wherever they are made.
-        let is_constant = inputs().next().is_some()
-            && inputs().all(|fact| matches!(fact.thing, Thing::Text(_) | Thing::Number(_)));
-
-        let mut hasher = FxHasher::default();
-        (is_event, known, site.filter(|_| !is_constant)).hash(&mut hasher);
-        for value in this.into_iter().chain(arguments.values()) {
-            value.facts().for_each(|fact| (fact.thing, fact.known).hash(&mut hasher));
-            Name::EMPTY.hash(&mut hasher);
-        }
-        let mut key = (object, hasher.finish());
-        if let Some(&id) = self.contexts.activations.get(&key) {
-            return id;
-        }
-
-        let is_message = caller.is_some_and(|(_, entry)| entry == Entry::Message);
-        let allowance =
-            if has_data || is_constant || is_message { GENEROUS_ALLOWANCE } else { ALLOWANCE };
-        if self
-            .contexts
-            .spent
-            .get(&(closure.script, closure.function))
-            .is_some_and(|it| *it > allowance)
-        {
-            let site = site.filter(|_| function.size <= SMALL_FUNCTION);
-            let mut hasher = FxHasher::default();
-            (is_event, has_data, known.is_normal(Subject::Event), site).hash(&mut hasher);
-            key.1 = !hasher.finish();
-            if let Some(&id) = self.contexts.activations.get(&key) {
-                return id;
-            }
-        }
-        let id = self.add_activation(Activation { arguments: arguments.clone(), ..template });
-        self.contexts.activations.insert(key, id);
-        id
-    }
-
     pub(in crate::flow) fn seems_private(&self, thing: Thing) -> bool {
         match thing {
             Thing::Object(object, _) | Thing::Serialized(object, _) => {
@@ -403,11 +260,10 @@ impl<'p> Engine<'p> {
         }
     }
 
-    fn add_activation(&mut self, activation: Activation) -> ActivationId {
+    pub(super) fn add_activation(&mut self, activation: Activation) -> ActivationId {
         let id = self.activations.len() as ActivationId;
-        let Closure { script, function, .. } = activation.closure;
         // Charged at once, since a queued activation has not spent anything yet.
-        *self.contexts.spent.entry((script, function)).or_default() += 8;
+        self.contexts.charge(activation.closure, 8);
         self.activations.push(Activation { result: self.heap.new_cell(), ..activation });
         self.heap.worklist.wake(id);
         id
@@ -428,6 +284,7 @@ impl Activation {
             is_waiting: false,
             has_stopped_waiting: false,
             is_running: false,
+            spent: 0,
         }
     }
 }

@@ -5,10 +5,11 @@ use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::ir::{Argument, Call, Expression};
 use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
+use crate::platform::Context;
 use crate::script::Span;
 
 /// Bound functions and proxies can wrap themselves.
-const MAX_NESTING: u32 = 12;
+const MAX_NESTING: u32 = 6;
 
 impl<'p> Engine<'p> {
     pub(super) fn call_expression(&mut self, call: &'p Call) -> Value {
@@ -134,6 +135,9 @@ impl<'p> Engine<'p> {
         self.frame.nesting += 1;
         let result = body(self);
         self.frame.nesting -= 1;
+        if self.frame.nesting == 0 {
+            self.frame.unwrapped.clear();
+        }
         result
     }
 
@@ -161,6 +165,11 @@ impl<'p> Engine<'p> {
         span: Span,
     ) -> Value {
         let this = Value::from(receiver);
+        if matches!(key, Key::Named(name) if self.names.text(*name) == "setState")
+            && self.context() != Context::Background
+        {
+            self.set_state(&this, &arguments.get(0), span);
+        }
         let method = match (receiver.thing, key) {
             (Thing::Object(object, _), Key::Named(name)) => match self.heap.kind(object) {
                 Kind::Map | Kind::Promise | Kind::Channel => None,
@@ -209,6 +218,15 @@ impl<'p> Engine<'p> {
     ) -> Value {
         let object = match callee.thing {
             Thing::Object(object, _) => object,
+            // As in `(tab.incognito ? storage.session : storage.local).set(…)`.
+            Thing::Api(api) if !self.frame.known.includes(callee.path()) => {
+                let given = |value: &Value| value.clone().given(callee.path());
+                let arguments = Arguments {
+                    more: given(&arguments.more),
+                    ..Arguments::of(arguments.positional.iter().map(given))
+                };
+                return self.call_api(api, this, &arguments, span);
+            }
             Thing::Api(api) => return self.call_api(api, this, arguments, span),
             Thing::Node(_) => return self.builtin_method(callee, Name::EMPTY, arguments, span),
             Thing::Unknown => return self.call_unknown(&Value::default(), arguments, span),
@@ -219,7 +237,10 @@ impl<'p> Engine<'p> {
                 self.heap.get(object, Name::INNER);
                 self.enter((callee, closure), this, arguments, span, entry)
             }
+            // Merged values can make it seem that a function is bound to itself.
+            Kind::Bound if self.frame.unwrapped.contains(&object) => Value::default(),
             Kind::Bound => {
+                self.frame.unwrapped.push(object);
                 let target = self.heap.get(object, Name::INNER);
                 let bound = self.spread(&callee.into(), span);
                 let mut all = Arguments { more: arguments.more.clone(), ..bound.skip(1) };

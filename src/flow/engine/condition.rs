@@ -172,8 +172,18 @@ impl<'p> Engine<'p> {
             let kind = thing.object().map(|object| self.heap.kind(object));
             matches!(kind, Some(Kind::Open { is_stored: true, .. }))
         };
+        // A name like this is a setting even where the analysis has lost track of its store.
+        let is_about_privacy = || {
+            let name = self.names.text(name).to_ascii_lowercase();
+            ["incognito", "private"]
+                .iter()
+                .any(|word| name.contains(word) && name.len() > word.len() + 3)
+                && !value.things().all(Thing::is_constant)
+        };
         match self.vocabulary.defaults.get(&name) {
-            Some(&Some(default)) if value.things().any(is_stored) && !value.has_flag() => {
+            Some(&Some(default))
+                if !value.has_flag() && (value.things().any(is_stored) || is_about_privacy()) =>
+            {
                 let known = value.implied();
                 let changed = Fact::new(Thing::Bool(!default), known | Known::OPT_IN);
                 [Fact::new(Thing::Bool(default), known), changed].into_iter().collect()

@@ -12,9 +12,28 @@ use crate::script::Span;
 /// Keys and addresses are shorter. The limit stops a loop from building ever longer constants.
 const MAX_BUILT_TEXT: usize = 96;
 
+const FEW: usize = 4;
+
 impl<'p> Engine<'p> {
     pub(super) fn eval(&mut self, expression: &'p Expression) -> Value {
-        self.steps += 1;
+        let value = self.eval_once(expression);
+        self.steps += 1 + value.len() as u64 / 2;
+        if value.len() > FEW && self.steps - self.callee_steps > self.frame.deadline {
+            return self.essence(&value);
+        }
+        value
+    }
+
+    /// What an evaluation that is running late goes on with: the private part, and a sample.
+    fn essence(&self, value: &Value) -> Value {
+        let (private, harmless): (Vec<_>, Vec<_>) =
+            value.facts().partition(|it| self.seems_private(it.thing));
+        let kept = private.into_iter().rev().take(FEW).chain(harmless.into_iter().rev().take(1));
+        kept.collect::<Value>().or(&Value::of(Thing::Plain, value.implied()))
+    }
+
+    #[inline]
+    fn eval_once(&mut self, expression: &'p Expression) -> Value {
         let here = Span { end: self.frame.function.span.start, ..self.frame.function.span };
         match expression {
             Expression::Nothing => self.value(Thing::Nothing),
@@ -25,13 +44,18 @@ impl<'p> Engine<'p> {
             Expression::Unknown => self.value(Thing::Unknown),
             Expression::Variable(index) => self.read_variable(*index, here),
             Expression::Global(symbol, span) => self.read_global(self.name(*symbol), *span),
+            Expression::Modelled(path) => self.value(Thing::Api(self.name(*path))),
             Expression::GlobalObject => self.global_object(),
             Expression::Function(index) => self.closure(*index).into(),
             Expression::Array(at, items) => self.array(*at, items),
             Expression::Object(at, properties) => {
                 let object = self.allocate(Kind::Plain, *at, 0);
-                self.define_all(self.reference(object), properties, Span { start: *at, end: *at });
-                self.reference(object).into()
+                let (span, value) = (Span { start: *at, end: *at }, self.reference(object).into());
+                self.define_all(self.reference(object), properties, span);
+                if !self.context().is_shared() && self.heap.has(object, Name::METHODS) {
+                    self.vue_component(&value, span);
+                }
+                value
             }
             Expression::Class(class) => self.class(class),
             Expression::Member(member) => self.member(member),
@@ -44,7 +68,7 @@ impl<'p> Engine<'p> {
             }
             Expression::Has(member) => {
                 let (key, object) = (self.eval(&member.key), self.eval(&member.object));
-                self.contains(&object, Name::KEYS, &key)
+                self.has_property(&object, &key)
             }
             Expression::Not(operand) => {
                 let operand = self.eval(operand);
@@ -114,6 +138,16 @@ impl<'p> Engine<'p> {
 
     /// What comes of an operator or a string method: private if any operand is.
     pub(in crate::flow) fn computed_from(&self, operands: &[Value]) -> Value {
+        // Of all objects, only an array shows its contents when it is made a string.
+        self.made_from(operands, |kind| kind == Kind::Array)
+    }
+
+    /// What comes of code that may read all that is in the objects among its operands.
+    pub(in crate::flow) fn serialized(&self, operands: &[Value]) -> Value {
+        self.made_from(operands, |kind| !kind.is_function() && !matches!(kind, Kind::Global(_)))
+    }
+
+    fn made_from(&self, operands: &[Value], is_read: fn(Kind) -> bool) -> Value {
         let mut result = Value::default();
         for fact in operands.iter().flat_map(Value::facts) {
             result.extend(match fact.thing {
@@ -121,7 +155,7 @@ impl<'p> Engine<'p> {
                 Thing::Host(shape, subject) if shape.data(self.target.browser).is_some() => {
                     fact.becomes(Thing::Private(subject)).given(fact.known)
                 }
-                Thing::Object(object, subject) if !self.heap.kind(object).is_function() => {
+                Thing::Object(object, subject) if is_read(self.heap.kind(object)) => {
                     Some(fact.becomes(Thing::Serialized(object, subject)))
                 }
                 _ => None,

@@ -5,6 +5,7 @@ use crate::flow::heap::ObjectId;
 use crate::flow::known::{Known, Subject};
 use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
+use crate::platform::Content;
 use crate::script::Span;
 
 impl Engine<'_> {
@@ -31,6 +32,21 @@ impl Engine<'_> {
             }
         }
         entries.or(&others).or(&Value::of(Thing::Nothing, missing)).given(id.path())
+    }
+
+    /// `key in objects`.
+    pub(in crate::flow) fn has_property(&mut self, objects: &Value, key: &Value) -> Value {
+        let has_it = |thing| match (thing, key.only()) {
+            (Thing::Host(shape, _), Some(Thing::Text(name))) => {
+                let field = shape.field(self.target.browser, self.names.text(name));
+                matches!(field, Content::Incognito | Content::CookieStoreId)
+            }
+            _ => thing == Thing::Nothing,
+        };
+        if !objects.is_empty() && objects.things().all(has_it) {
+            return self.value(Thing::Bool(true));
+        }
+        self.contains(objects, Name::KEYS, key)
     }
 
     /// Whether `needle` is among the keys or the entries, as `part` says, of the collections.

@@ -1,13 +1,13 @@
 //! An abstract interpreter for a whole extension.
 //!
 //! It runs every realm's scripts, then every listener, on [abstract values](super::value), and runs
-//! a function again whenever something that it read has grown, until nothing grows. An *activation*
-//! is one function together with one class of calls to it.
+//! a function again whenever something that it read has grown, until nothing grows.
 //!
 //! The children of this module are JavaScript's semantics. Built-ins and the browser's APIs are in
 //! [`super::model`].
 
 mod activation;
+mod arguments;
 mod call;
 mod condition;
 mod expression;
@@ -15,12 +15,16 @@ mod id_map;
 mod lifetime;
 mod module;
 mod property;
+mod sharing;
 mod statement;
 mod variable;
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(super) use self::activation::{Activation, Arguments, Entry, Inspection};
+pub(super) use self::activation::{Activation, Entry, Inspection};
+pub(super) use self::arguments::Arguments;
 pub(super) use self::property::Key;
 use super::heap::{ActivationId, Heap, Kind, ObjectId};
 use super::ir::{Function, Program};
@@ -37,6 +41,9 @@ use crate::script::{Body, Scripts, Span};
 const BASE_BUDGET: u64 = 20_000_000;
 const BUDGET_PER_EXPRESSION: u64 = 200;
 
+/// How often tired activations are evaluated again.
+const LATE_ROUNDS: u32 = 6;
+
 pub(super) struct Engine<'p> {
     pub(super) scripts: &'p Scripts<'p, Program>,
     pub(super) target: Target,
@@ -51,13 +58,13 @@ pub(super) struct Engine<'p> {
     /// The name of each symbol of each script.
     symbols: Vec<Vec<Name>>,
     vocabulary: Vocabulary,
-    contexts: activation::Contexts,
+    contexts: sharing::Contexts,
     /// The object made at each place, by activation, offset and purpose.
     allocations: FxHashMap<(ActivationId, u32, u32), ObjectId>,
     /// The namespace of each import, by realm, script and index.
     imports: FxHashMap<(u32, u32, u32), Value>,
     /// The properties that data of unknown shape has been given.
-    opened: FxHashSet<(ObjectId, Name)>,
+    opened: FxHashMap<(ObjectId, Name), ObjectId>,
     /// Activations that met an empty value, and wait for it.
     waiting: Vec<ActivationId>,
     steps: u64,
@@ -105,6 +112,10 @@ pub(super) struct Frame<'p> {
     /// How many evaluations this one is inside, and how many models are running in it.
     depth: u32,
     nesting: u32,
+    /// The step from which it cuts large values down, not counting its callees' steps.
+    deadline: u64,
+    /// The bound functions that the current call has gone through.
+    unwrapped: Vec<ObjectId>,
 }
 
 impl<'p> Engine<'p> {
@@ -126,10 +137,10 @@ impl<'p> Engine<'p> {
             model: model::State::default(),
             symbols: Vec::new(),
             vocabulary: Vocabulary::default(),
-            contexts: activation::Contexts::default(),
+            contexts: sharing::Contexts::default(),
             allocations: FxHashMap::default(),
             imports: FxHashMap::default(),
-            opened: FxHashSet::default(),
+            opened: FxHashMap::default(),
             waiting: Vec::new(),
             steps: 0,
             callee_steps: 0,
@@ -149,15 +160,27 @@ impl<'p> Engine<'p> {
 
     /// Returns whether the analysis finished within its budget.
     pub(super) fn run(&mut self) -> bool {
-        for (index, realm) in self.scripts.realms.iter().enumerate() {
+        // Where the budget runs out, it is the least important realms that go short.
+        let mut realms: Vec<_> = self.scripts.realms.iter().enumerate().collect();
+        realms.sort_by_key(|(_, realm)| realm.context);
+        for (index, realm) in realms {
             for &script in &realm.scripts {
                 self.load_script(index as u32, script as u32);
             }
             self.drain();
         }
-        while self.steps < self.budget
-            && (self.stop_waiting() || self.call_idle_listeners() || self.call_escaped_closures())
-        {
+        let mut late_rounds = 0..LATE_ROUNDS;
+        loop {
+            // A tired activation may have what a waiting one waits for.
+            let goes_first = late_rounds.start < LATE_ROUNDS / 2;
+            let has_work = (goes_first && self.late_round(&mut late_rounds))
+                || self.stop_waiting()
+                || self.call_idle_listeners()
+                || self.call_escaped_closures()
+                || self.late_round(&mut late_rounds);
+            if !has_work || self.steps >= self.budget {
+                break;
+            }
             self.drain();
         }
         self.steps < self.budget
@@ -216,6 +239,11 @@ impl<'p> Engine<'p> {
         None
     }
 
+    /// Whether some script assigns to a property by this name.
+    pub(super) fn assigns(&self, name: Name) -> bool {
+        self.vocabulary.assigned.contains(&name)
+    }
+
     /// Whether some script declares a global of this name.
     pub(super) fn declares(&self, name: Name) -> bool {
         self.vocabulary.globals.contains(&name)
@@ -226,6 +254,12 @@ impl<'p> Engine<'p> {
         {
             self.evaluate(activation, None);
         }
+    }
+
+    fn late_round(&mut self, rounds: &mut Range<u32>) -> bool {
+        !self.heap.worklist.tired().is_empty()
+            && rounds.next().is_some()
+            && self.heap.worklist.start_late_round()
     }
 
     fn stop_waiting(&mut self) -> bool {
@@ -278,6 +312,8 @@ impl<'p> Frame<'p> {
             states: Vec::new(),
             depth: 0,
             nesting: 0,
+            deadline: u64::MAX,
+            unwrapped: Vec::new(),
         }
     }
 }

@@ -9,9 +9,8 @@ use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
 
-/// How far a chain of prototypes, or the unknown shape of stored data, is followed.
+/// How far a chain of prototypes is followed.
 const MAX_PROTOTYPES: usize = 12;
-const MAX_OPEN_DEPTH: u8 = 3;
 
 #[derive(Debug, Clone)]
 pub(in crate::flow) enum Key {
@@ -102,18 +101,14 @@ impl Engine<'_> {
         let name = match *key {
             Key::Named(name) => name,
             Key::Id(id) => return self.load_by_id(holder, object, id),
-            Key::Data(_) | Key::Any => {
-                let values = self.values_of(holder, object, span);
-                if kind.is_open() && matches!(key, Key::Data(_)) {
-                    let entries = self.heap.get(object, Name::ENTRIES);
-                    self.record.recalled.extend(entries.things().filter_map(Thing::object));
-                }
-                return values.or(&missing.into());
-            }
+            Key::Data(_) => return self.load_by_data(holder, object).or(&missing.into()),
+            Key::Any => return self.values_of(holder, object, span).or(&missing.into()),
         };
         match (kind, name) {
             (Kind::Closure(_), Name::PROTOTYPE) if !self.heap.has(object, name) => {
-                self.add_child(object, name, Kind::Plain);
+                let prototype =
+                    self.heap.new_object(Kind::Plain, self.heap.object(object).is_lasting);
+                self.heap.set(object, name, &Thing::Object(prototype, Subject::Event).into());
             }
             (Kind::Array | Kind::Open { .. }, Name::LENGTH) => {
                 return missing.becomes(Thing::Plain).into();
@@ -121,7 +116,11 @@ impl Engine<'_> {
             (_, Name::PROTO) => {
                 return self.heap.get(object, Name::PARENT).or(&Thing::Unknown.into());
             }
-            _ => self.open_up(object, name),
+            (Kind::Open { .. }, _) => {
+                let found = self.heap.get(object, name).or(&self.open_part(object, name));
+                return self.out_of(holder, found);
+            }
+            _ => {}
         }
         let mut value = self.lookup(holder, object, name, span);
         if let Kind::Global(realm) = kind {
@@ -137,7 +136,7 @@ impl Engine<'_> {
         if value.is_empty() {
             value = self.builtin_property(holder, kind, name);
         }
-        if self.vocabulary.assigned.contains(&name) { self.as_mutable(value) } else { value }
+        if self.assigns(name) { self.as_mutable(value) } else { value }
     }
 
     /// An own or inherited property. Empty if there is none.
@@ -212,6 +211,19 @@ impl Engine<'_> {
         result.given(holder.path())
     }
 
+    /// A private key finds what was put under one, or under a constant that looks like a site.
+    fn load_by_data(&mut self, holder: Fact, object: ObjectId) -> Value {
+        let mut found = self.open_part(object, Name::ENTRIES);
+        self.record.recalled.extend(found.things().filter_map(Thing::object));
+        found.add_all(&self.heap.get(object, Name::ENTRIES));
+        for name in self.heap.names(object) {
+            if name == Name::ANY || self.names.text(name).contains(['.', '/']) {
+                found.add_all(&self.heap.get(object, name));
+            }
+        }
+        self.out_of(holder, found)
+    }
+
     /// The values of all its own properties, and its elements.
     pub(in crate::flow) fn values_of(
         &mut self,
@@ -219,33 +231,31 @@ impl Engine<'_> {
         object: ObjectId,
         span: Span,
     ) -> Value {
-        self.open_up(object, Name::ENTRIES);
-        let mut values = Value::default();
+        let mut values = self.open_part(object, Name::ENTRIES);
         for name in self.heap.names(object).into_iter().filter(|name| name.is_enumerable()) {
-            self.steps += 1;
-            values.add_all(&self.heap.get(object, name));
+            let value = self.heap.get(object, name);
+            self.steps += 1 + value.len() as u64 / 2;
+            values.add_all(&value);
         }
         let values = self.out_of(holder, values);
         self.run_getters(values, holder, span)
     }
 
     /// Data of unknown shape has whatever is asked of it, and code may then add to that.
-    fn open_up(&mut self, object: ObjectId, name: Name) {
-        let Kind::Open { depth, is_stored } = self.heap.kind(object) else { return };
-        if !self.opened.insert((object, name)) {
-        } else if depth < MAX_OPEN_DEPTH {
-            self.add_child(object, name, Kind::Open { depth: depth + 1, is_stored });
-        } else {
-            self.heap.set(object, name, &Thing::Object(object, Subject::Event).into());
-        }
-    }
-
-    fn add_child(&mut self, object: ObjectId, name: Name, kind: Kind) {
-        let child = self.heap.new_object(kind, self.heap.object(object).is_lasting);
-        if self.record.recalled.contains(&object) {
-            self.record.recalled.insert(child);
-        }
-        self.heap.set(object, name, &Thing::Object(child, Subject::Event).into());
+    fn open_part(&mut self, object: ObjectId, name: Name) -> Value {
+        let part = match self.heap.kind(object) {
+            Kind::Open { parent: None, is_stored: true } => {
+                let kind = Kind::Open { parent: Some((object, name)), is_stored: true };
+                let is_lasting = self.heap.object(object).is_lasting;
+                *self
+                    .opened
+                    .entry((object, name))
+                    .or_insert_with(|| self.heap.new_object(kind, is_lasting))
+            }
+            Kind::Open { .. } => object,
+            _ => return Value::default(),
+        };
+        Thing::Object(part, Subject::Event).into()
     }
 
     /// `objects[key] = value`.
@@ -319,6 +329,13 @@ impl Engine<'_> {
                 self.heap.object_mut(object).held_data = true;
             }
             self.heap.set(object, name, value);
+        }
+        // A part of open data is left out of the whole until there is something in it.
+        if let Kind::Open { parent: Some((whole, name)), .. } = self.heap.kind(object)
+            && (key.is_some() || value.things().any(Thing::may_carry_data))
+        {
+            self.heap.set(whole, name, &Thing::Object(object, Subject::Event).into());
+            self.heap.object_mut(whole).held_data |= self.heap.object(object).held_data;
         }
     }
 

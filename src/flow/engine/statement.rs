@@ -7,6 +7,9 @@ use crate::flow::known::Known;
 use crate::flow::names::Name;
 use crate::flow::value::{Thing, Value};
 
+/// Loops that copy or define properties are short.
+const MAX_SIZE_FOR_ROUNDS: u32 = 48;
+
 impl<'p> Engine<'p> {
     pub(super) fn execute_all(&mut self, statements: &'p [Statement]) -> bool {
         statements.iter().all(|statement| self.execute(statement))
@@ -58,7 +61,7 @@ impl<'p> Engine<'p> {
             false => self.elements(&collection, each.span),
         };
         let Some(items) = self.settled(items) else { return };
-        self.for_each_round(&items, |this, item| {
+        self.for_each_round(&items, each.size, |this, item| {
             this.region(&each.assigned, |this| {
                 this.frame.known |= item.implied();
                 this.assign(&each.target, item, each.span);
@@ -68,14 +71,15 @@ impl<'p> Engine<'p> {
     }
 
     /// Runs `body` for each constant string by itself, so that `to[key] = from[key]` copies each
-    /// property to its namesake and no other.
+    /// property to its namesake and no other. `size` is that of the code that `body` runs.
     pub(in crate::flow) fn for_each_round(
         &mut self,
         items: &Value,
+        size: u32,
         mut body: impl FnMut(&mut Self, &Value),
     ) {
         // Nested loops would multiply.
-        if self.frame.round != 0 {
+        if self.frame.round != 0 || size > MAX_SIZE_FOR_ROUNDS {
             return body(self, items);
         }
         let mut others = Value::default();

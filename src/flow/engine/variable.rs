@@ -68,6 +68,7 @@ impl<'p> Engine<'p> {
             Pattern::Variable(index) => self.write_variable(*index, value, span),
             Pattern::Global(symbol) => {
                 let global = self.reference(self.realms[self.frame.realm as usize].global);
+                self.store_global(self.name(*symbol), value, span);
                 self.define(global, &Key::Named(self.name(*symbol)), value, span);
             }
             Pattern::Member(member) => {

@@ -8,8 +8,8 @@ use crate::flow::ir::{
     Argument, Assign, AssignOperator, Branch, Call, Comparison, Expression, Logical,
     LogicalOperator, Member, Property,
 };
-use crate::flow::model::library;
-use crate::script::Span;
+use crate::flow::model::{library, react};
+use crate::script::{Span, callee_name};
 
 impl Lowerer<'_> {
     pub(super) fn expression(&mut self, expression: &ast::Expr) -> Expression {
@@ -135,6 +135,12 @@ impl Lowerer<'_> {
             return lowered;
         }
         let (callee, is_on_super) = match &call.callee {
+            ast::Callee::Expr(callee)
+                if let Some(name) =
+                    callee_name(callee).filter(|it| react::is_modelled(it, call.args.len())) =>
+            {
+                (Expression::Modelled(self.symbol(&format!("React.{name}").into())), false)
+            }
             ast::Callee::Expr(callee) => (self.expression(callee), callee.is_super_prop()),
             ast::Callee::Super(_) => (self.parent_class(), true),
             ast::Callee::Import(_) => {

@@ -106,6 +106,14 @@ impl Lowerer<'_> {
         expression: &ast::Expr,
         out: &mut Vec<Statement>,
     ) {
+        // A `shift()` whose result is dropped caps a list. It does not work a queue off.
+        let call = expression.as_call().and_then(|call| call.callee.as_expr()?.as_member());
+        if let Some(cap) =
+            call.filter(|it| it.prop.is_ident_with("shift") || it.prop.is_ident_with("pop"))
+            && cap.obj.is_ident()
+        {
+            return;
+        }
         if !self.machine_step(expression, out) {
             out.push(Statement::Expression(self.expression(expression)));
         }
@@ -165,6 +173,7 @@ impl Lowerer<'_> {
     ) -> Statement {
         let span = Span::of(collection);
         let collection = self.expression(collection);
+        let size_before = self.current().size;
         let ((target, body), assigned) = self.tracking(|this| {
             let target = match head {
                 ast::ForHead::Pat(target) => this.pattern(target, Binding::Assign),
@@ -173,7 +182,16 @@ impl Lowerer<'_> {
             };
             (target, this.statements([body]))
         });
-        Statement::Each(Box::new(Each { span, over_keys, target, collection, body, assigned }))
+        let size = self.current().size - size_before;
+        Statement::Each(Box::new(Each {
+            span,
+            over_keys,
+            size,
+            target,
+            collection,
+            body,
+            assigned,
+        }))
     }
 
     fn loop_variable(&mut self, declarators: &[ast::VarDeclarator], collection: Span) -> Pattern {

@@ -63,10 +63,11 @@ impl Engine<'_> {
                 if item.is_empty() {
                     break;
                 }
-                if spread.positional.len() <= index {
+                if spread.positional.len() <= index && index < MAX_TUPLE {
                     spread.positional.push(Value::default());
                 }
-                spread.positional[index].add_all(&self.out_of(list, item));
+                let item = self.out_of(list, item);
+                spread.positional.get_mut(index).unwrap_or(&mut spread.more).add_all(&item);
             }
             let rest = self.heap.get(tuple, Name::ENTRIES).or(&self.heap.get(tuple, Name::ANY));
             spread.more.add_all(&self.out_of(list, rest));
@@ -243,7 +244,11 @@ impl Engine<'_> {
         let (elements, callback) = (self.elements(this, span), arguments.get(0));
         let (plain, nothing) = (self.value(Thing::Plain), self.value(Thing::Nothing));
         let selected = match name {
-            "at" | "pop" | "shift" => return Some(elements.or(&nothing)),
+            "at" => return Some(elements.or(&nothing)),
+            "pop" | "shift" => {
+                self.remove(this, &plain);
+                return Some(elements.or(&nothing));
+            }
             "next" => {
                 return Some(self.record_of(
                     &[("value", &elements), ("done", &plain)],
@@ -251,7 +256,7 @@ impl Engine<'_> {
                     0,
                 ));
             }
-            "reduce" | "reduceRight" => return Some(self.reduce(&elements, arguments, span)),
+            "reduce" | "reduceRight" => return Some(self.reduce(this, &elements, arguments, span)),
             "forEach" | "findIndex" | "findLastIndex" => {
                 self.visit(&elements, &callback, this, span);
                 return Some(plain);
@@ -296,11 +301,19 @@ impl Engine<'_> {
             return self.computed_from(std::slice::from_ref(elements));
         }
         let Some(elements) = self.settled(elements.clone()) else { return results };
-        self.for_each_round(&elements, |this, element| {
+        self.for_each_round(&elements, self.size_of(callback), |this, element| {
             let arguments = [element.clone(), Thing::Plain.into(), array.clone()];
             results.add_all(&this.call_back(callback, arguments, span, Entry::Callback));
         });
         results
+    }
+
+    fn size_of(&self, functions: &Value) -> u32 {
+        let size = |function| match self.heap.kind(function) {
+            Kind::Closure(closure) => self.function_of(closure).size,
+            _ => 0,
+        };
+        functions.things().filter_map(Thing::object).map(size).sum()
     }
 
     /// The elements that pass a test, with what the test shows of them.
@@ -313,12 +326,32 @@ impl Engine<'_> {
         if_true.map(|known| elements.given(known)).unwrap_or_default()
     }
 
-    fn reduce(&mut self, elements: &Value, arguments: &Arguments, span: Span) -> Value {
+    fn reduce(
+        &mut self,
+        array: &Value,
+        elements: &Value,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        let items = self.spread(array, span);
+        if let Some(first) =
+            arguments.positional.get(1).filter(|_| items.more.is_empty() && !elements.is_empty())
+        {
+            return items.positional.into_iter().fold(first.clone(), |so_far, item| {
+                let Some(so_far) = self.settled(so_far) else { return Value::default() };
+                self.call_back(
+                    &arguments.get(0),
+                    [so_far, item, Thing::Plain.into()],
+                    span,
+                    Entry::Callback,
+                )
+            });
+        }
         let total = self.allocate(Kind::Plain, span.end, 5);
         self.heap.set(total, Name::INNER, arguments.positional.get(1).unwrap_or(elements));
         let so_far = self.heap.get(total, Name::INNER);
         let Some(elements) = self.settled(elements.clone()) else { return so_far };
-        self.for_each_round(&elements, |this, element| {
+        self.for_each_round(&elements, self.size_of(&arguments.get(0)), |this, element| {
             let passed = [so_far.clone(), element.clone(), Thing::Plain.into()];
             let next = this.call_back(&arguments.get(0), passed, span, Entry::Callback);
             this.heap.set(total, Name::INNER, &next);

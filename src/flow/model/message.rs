@@ -1,7 +1,7 @@
 //! Messages and ports. A listener is called for each message by itself, so that it follows only
 //! the branch that the message's tag selects.
 
-use crate::flow::engine::{Arguments, Engine, Entry};
+use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
 use crate::flow::names::Name;
@@ -12,6 +12,9 @@ use crate::script::Span;
 
 const MESSAGES: &str = "onMessage";
 const CONNECTIONS: &str = "onConnect";
+
+/// Deeper parts of a response are shared with the sender.
+const CLONE_DEPTH: u32 = 2;
 
 /// A listener for messages that the analysis may never see sent.
 pub(super) struct Listener {
@@ -91,8 +94,41 @@ impl Engine<'_> {
         let response = self.heap.get(response, Name::INNER);
         if self.context() == Context::Content {
             self.record.show(self.site(span), &response);
+            return self.cloned(&response, CLONE_DEPTH, span);
         }
         response
+    }
+
+    /// A receiver gets a copy, so what it changes does not change the sender's data.
+    fn cloned(&mut self, value: &Value, depth: u32, span: Span) -> Value {
+        let mut copies = Value::default();
+        for original in value.facts() {
+            let (object, kind) = match original.thing.object().map(|it| (it, self.heap.kind(it))) {
+                Some((object, kind @ (Kind::Plain | Kind::Array))) if depth > 0 => (object, kind),
+                Some((object, Kind::Open { is_stored, .. })) if depth > 0 => {
+                    (object, Kind::Open { parent: None, is_stored })
+                }
+                _ => {
+                    copies.add(original);
+                    continue;
+                }
+            };
+            let copy = self.allocate(kind, span.end, !object);
+            let copy = self.reference(copy);
+            for name in self
+                .heap
+                .names(object)
+                .into_iter()
+                .filter(|it| it.is_enumerable() || *it == Name::KEYS)
+            {
+                let part = self.heap.get(object, name);
+                let part = self.out_of(original, part);
+                let part = self.cloned(&part, depth - 1, span);
+                self.define(copy, &Key::Named(name), &part, span);
+            }
+            copies.extend(copy.given(original.path()));
+        }
+        copies
     }
 
     /// Returns the caller's port.

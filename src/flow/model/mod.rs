@@ -11,7 +11,9 @@ mod message;
 mod object;
 mod promise;
 mod proxy;
+pub(super) mod react;
 mod unknown;
+mod vue;
 mod web;
 
 use rustc_hash::FxHashMap;
@@ -96,6 +98,8 @@ impl Engine<'_> {
                 let event = self.handle_result(api, span);
                 self.call_back(value, [event], span, Entry::Later);
             }
+            // A loop over an API's methods wraps them in promises, which they give anyway.
+            Thing::Api(_) if !matches!(key, Key::Named(name) if self.assigns(*name)) => {}
             Thing::Api(api) => {
                 let additions = self.additions(api);
                 self.store(self.reference(additions), key, value, span);
@@ -177,6 +181,7 @@ impl Engine<'_> {
         self.object_function(&path, arguments, span)
             .or_else(|| self.promise_function(&path, arguments, span))
             .or_else(|| self.array_function(&path, arguments, span))
+            .or_else(|| self.react_function(&path, arguments, span))
             .or_else(|| self.web_function(api, &path, arguments, span))
             .unwrap_or_else(|| self.call_unknown(&Value::default(), arguments, span))
     }
@@ -222,7 +227,7 @@ impl Engine<'_> {
         let mut member = self.heap.get(additions, name);
         member = member.facts().filter(|fact| fact.thing != Thing::Nothing).collect();
         // What replaces a part of an API nearly always wraps it, or stands in where it is missing.
-        if !path.starts_with(EXTENSION) && LANGUAGE.iter().any(|root| path.starts_with(root)) {
+        if path == "browser.storage" || LANGUAGE.iter().any(|root| path.starts_with(root)) {
             member = Value::default();
         }
         let is_too_deep = path.split('.').count() >= MAX_API_DEPTH;
@@ -299,7 +304,7 @@ impl Engine<'_> {
 
     /// Data of unknown shape, made at `span`.
     fn open_object(&mut self, is_stored: bool, span: Span) -> Value {
-        let object = self.allocate(Kind::Open { depth: 0, is_stored }, span.end, 4);
+        let object = self.allocate(Kind::Open { parent: None, is_stored }, span.end, 4);
         self.reference(object).into()
     }
 

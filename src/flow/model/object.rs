@@ -104,9 +104,8 @@ impl Engine<'_> {
             {
                 value.clone()
             }
-            "String" | "Number" | "parseInt" | "JSON.stringify" => {
-                self.computed_from(std::slice::from_ref(value))
-            }
+            "String" | "Number" | "parseInt" => self.computed_from(std::slice::from_ref(value)),
+            "JSON.stringify" => self.serialized(std::slice::from_ref(value)),
             "JSON.parse" => {
                 let revive = |fact: Fact| match fact.thing {
                     Thing::Serialized(object, subject) => {

@@ -43,21 +43,37 @@ impl Engine<'_> {
         match (name, receiver.thing) {
             ("objectStore" | "createObjectStore", _) => return self.api(super::web::DATABASE),
             ("toString", Thing::TabId(_) | Thing::WindowId(_) | Thing::Text(_)) => return this,
+            // As in `"storage.local".split(".").reduce((it, name) => it[name], chrome)`.
+            ("split", Thing::Text(text)) if self.texts(&arguments.get(0)) == ["."] => {
+                let text = self.names.text(text).clone();
+                let parts = Arguments::of(text.split('.').map(|part| self.text(part)));
+                let purpose = self.names.of(text).number();
+                return self.array_of_arguments(&parts, span.end, purpose);
+            }
             ("then" | "catch" | "finally", _) => {
                 return self.promise_method(&this, name, arguments, span).unwrap_or_default();
             }
             ("call" | "apply" | "bind", Thing::Plain) => return Value::default(),
             _ => {}
         }
-        let result = self.call_unknown(&this, arguments, span);
-        if TESTS.contains(&name)
-            || name.strip_prefix("is").is_some_and(|it| it.starts_with(char::is_uppercase))
-        {
+        let is_test = TESTS.contains(&name)
+            || name.strip_prefix("is").is_some_and(|it| it.starts_with(char::is_uppercase));
+        let is_opaque =
+            matches!(receiver.thing, Thing::Unknown | Thing::Api(_) | Thing::Object(..));
+        let (all, mut operands) = (arguments.all(), vec![this]);
+        let mut result = if is_opaque || !self.functions_in(&all).is_empty() {
+            self.call_unknown(&operands[0], arguments, span)
+        } else {
+            operands.push(all);
+            self.computed_from(&operands)
+        };
+        if is_test {
             return self.value(Thing::Plain);
         }
-        let result = if LOOKUPS.contains(&name) { self.computed_from(&[this]) } else { result };
+        if LOOKUPS.contains(&name) {
+            result = self.serialized(&operands[..1]);
+        }
         // A string's methods give strings, which nothing calls.
-        let is_opaque = matches!(receiver.thing, Thing::Unknown | Thing::Object(..));
         let result: Value = result.facts().filter(|fact| fact.thing != Thing::Unknown).collect();
         result.or(&self.value(if is_opaque { Thing::Unknown } else { Thing::Plain }))
     }
@@ -69,7 +85,7 @@ impl Engine<'_> {
         span: Span,
     ) -> Value {
         let all = arguments.all();
-        let inputs = self.computed_from(&[receiver.clone(), all.clone()]);
+        let inputs = self.serialized(&[receiver.clone(), all.clone()]);
         let mut result: Value = inputs.facts().filter(|fact| fact.thing != Thing::Plain).collect();
         result.add_all(&self.value(Thing::Unknown));
 
@@ -82,7 +98,7 @@ impl Engine<'_> {
             let elements = self.elements(&all.facts().filter(is_array).collect(), span);
             let passed = if elements.is_empty() { result.clone() } else { elements };
             let returned = self.call_back(&callbacks, [passed.clone(), passed], span, Entry::Later);
-            result.add_all(&self.computed_from(&[returned]));
+            result.add_all(&self.serialized(&[returned]));
             // As with `_.debounce(save)`.
             if self.functions_in(&all).things().eq(arguments.get(0).things())
                 && matches!(receiver.only(), None | Some(Thing::Unknown))

@@ -196,7 +196,7 @@ impl Engine<'_> {
                 let record = self.singleton(
                     "record",
                     self.frame.activation,
-                    Kind::Open { depth: 0, is_stored: true },
+                    Kind::Open { parent: None, is_stored: true },
                 );
                 member.or(&self.reference(record).into())
             }

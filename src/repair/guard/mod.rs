@@ -58,21 +58,21 @@ pub(crate) fn plan(
     analysis: &Analysis,
     is_wanted: impl Fn(&Leak) -> bool,
 ) -> Result<Guarded, Error> {
-    let breaches = |mut leaks: Vec<Leak>| {
-        leaks.retain(|leak| leak.is_breach() && is_wanted(leak));
-        leaks
+    let breaches = |leaks: &[Leak], plan: &Plan| -> Vec<Leak> {
+        let leaks =
+            leaks.iter().filter(|leak| leak.is_breach()).map(|leak| in_authors_text(leak, plan));
+        leaks.filter(&is_wanted).collect()
     };
     let mut placer = Placer::new(package, browser);
     let mut guards: Vec<Guard> = Vec::new();
     let mut futile = Vec::new();
     let mut plan = Plan::new(browser);
-    let mut leaks = breaches(analysis.leaks.clone());
+    let mut leaks = breaches(&analysis.leaks, &plan);
     for _ in 0..MAX_ROUNDS {
         let earlier = guards.len();
         let mut retracted = Vec::new();
         for leak in &leaks {
-            let leak = in_authors_text(leak, &plan);
-            let Some(guard) = placer.place(&leak).filter(|guard| !futile.contains(guard)) else {
+            let Some(guard) = placer.place(leak).filter(|guard| !futile.contains(guard)) else {
                 continue;
             };
             if guards[..earlier].contains(&guard) {
@@ -88,7 +88,7 @@ pub(crate) fn plan(
         guards.retain(|guard| !retracted.contains(guard));
         futile.append(&mut retracted);
         plan = plan_of(&guards, package, browser);
-        leaks = breaches(flow::analyse(&plan.apply(package)?, browser).leaks);
+        leaks = breaches(&flow::analyse(&plan.apply(package)?, browser).leaks, &plan);
     }
     let only_skips_records = guards.iter().all(|guard| guard.only_records);
     Ok(Guarded { plan, is_complete: leaks.is_empty(), only_skips_records })
@@ -135,6 +135,7 @@ fn in_authors_text(leak: &Leak, plan: &Plan) -> Leak {
         *span = Span { start: before(insertions, span.start), end: before(insertions, span.end) };
     };
     let mut leak = leak.clone();
+    restore(&leak.sink.file, &mut leak.sink.span);
     for spot in [&mut leak.route.list, &mut leak.route.listener].into_iter().flatten() {
         restore(&spot.file, &mut spot.span);
     }

@@ -1,0 +1,117 @@
+use super::check;
+
+#[test]
+fn a_message_reaches_only_the_handler_for_its_tag() {
+    check(
+        "const handlers = {
+           draft: (it) => browser.storage.local.set({ draft: it.value }), // leak
+           theme: (it) => browser.storage.local.set({ theme: it.value }),
+         };
+         browser.runtime.onMessage.addListener((message) => {
+           handlers[message.type](message);
+           switch (message.type) {
+             case 'draft': localStorage.setItem('draft', message.value); break; // leak
+             case 'theme': localStorage.setItem('theme', message.value);
+           }
+         });
+         //- content.js
+         const send = (type, value) => browser.runtime.sendMessage({ type, value });
+         document.addEventListener('input', (event) => send('draft', event.target.value));
+         send('theme', 'dark');",
+    );
+}
+
+#[test]
+fn either_end_of_a_message_can_guard_it() {
+    check(
+        "browser.runtime.onMessage.addListener((message, sender) => {
+           if (message.type === 'a' && !sender.tab?.incognito) localStorage.a = message.url;
+           if (message.type === 'b' && !message.hidden) localStorage.b = message.url;
+           if (message.type === 'c') localStorage.c = sender.tab.url;
+         });
+         //- content.js
+         const hidden = browser.extension.inIncognitoContext, url = location.href;
+         browser.runtime.sendMessage({ type: 'a', url });
+         browser.runtime.sendMessage({ type: 'b', url, hidden });
+         if (!hidden) browser.runtime.sendMessage({ type: 'c' });",
+    );
+}
+
+#[test]
+fn ports_carry_data() {
+    check(
+        "browser.runtime.onConnect.addListener((port) => port.onMessage.addListener((title) => {
+           if (!port.sender.tab.incognito) localStorage.guarded = title;
+           localStorage.title = title; // leak
+         }));
+         //- content.js
+         browser.runtime.connect({ name: 'titles' }).postMessage(document.title);",
+    );
+}
+
+#[test]
+fn web_storage_in_a_content_script_is_the_pages_own() {
+    check(
+        "//- content.js
+         localStorage.setItem(location.href, scrollY);
+         browser.storage.local.set({ top: document.body.scrollTop });
+         browser.storage.local.set({ [location.host]: scrollY }); // leak
+        ",
+    );
+}
+
+#[test]
+fn text_typed_in_a_popup_is_private_and_settings_are_not() {
+    let analysis = check(
+        r#"//- popup.html
+        <input id="query"><select id="theme"></select><script src="popup.js"></script>
+        //- popup.js
+        const value = (id) => document.getElementById(id).value;
+        localStorage.query = value("query");
+        browser.storage.local.set({ query: value("query") }); // leak
+        browser.storage.local.set({ theme: value("theme") });
+        browser.tabs.query({}).then((tabs) => localStorage.setItem("all", JSON.stringify(tabs))); // leak
+        //- options.html
+        <input id="name"><script src="options.js"></script>
+        //- options.js
+        browser.storage.local.set({ name: document.getElementById("name").value });"#,
+    );
+    assert_eq!(analysis.settings, ["theme"]);
+}
+
+#[test]
+fn injected_scripts_and_functions_run_in_the_page() {
+    check(
+        "browser.browserAction.onClicked.addListener(async (tab) => {
+           browser.tabs.executeScript({ file: 'clip.js' });
+           const target = { tabId: tab.id };
+           const [{ result }] = await browser.scripting.executeScript({ target, func: () => document.title });
+           localStorage.title = result; // leak
+         });
+         //- clip.js
+         browser.storage.local.set({ clip: String(getSelection()) }); // leak
+        ",
+    );
+}
+
+#[test]
+fn a_worker_gets_messages() {
+    check(
+        "const worker = new Worker('worker.js');
+         browser.tabs.onCreated.addListener((tab) => worker.postMessage(tab.url));
+         //- worker.js
+         onmessage = async ({ data }) => (await caches.open('seen')).put(data, new Response()); // leak
+        ",
+    );
+}
+
+#[test]
+fn chromiums_requests_have_no_flag() {
+    check(
+        r#"chrome.webRequest.onCompleted.addListener((it) => {
+          if (!it.incognito) chrome.storage.local.set({ url: it.url }); // leak
+        });
+        //- manifest.json
+        { "manifest_version": 3, "background": { "service_worker": "background.js" } }"#,
+    );
+}

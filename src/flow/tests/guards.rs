@@ -1,0 +1,141 @@
+use super::{check, check_listener};
+use crate::flow::FutileGuard;
+
+#[test]
+fn guards_that_work() {
+    for code in [
+        "if (!tab.incognito) save(tab.url);",
+        "if (tab.incognito) return; save(change.url);",
+        "const url = tab.url; if (tab.incognito === true) throw new Error(); save(url);",
+        "const entry = { url: tab.url }; if (!tab.incognito) save([entry]);",
+        "tab.incognito || save(tab);",
+        "save(tab.incognito ? null : tab.url);",
+        "let url = tab.url; if (tab.incognito) url = ''; save(url);",
+        "const { incognito, url } = tab; if (url && !incognito) save(url);",
+        "if (!tab || !tab.url || tab.incognito) return; save(tab.url);",
+        "if (tab.cookieStoreId !== 'firefox-private') save(tab.url);",
+        "const mayKeep = (it) => { if (it.incognito) return false; return Math.random(); };
+         if (mayKeep(tab)) save(tab.url);",
+        "if ((await browser.tabs.get(id)).incognito) return; save(change.url);",
+        "browser.windows.get(tab.windowId, (win) => win.incognito || save(tab.url));",
+        "if (tab.incognito) return; setTimeout(() => save(tab.url), 9);",
+        "Promise.resolve(tab).then((it) => { if (it.incognito) throw 1; }).then(() => save(tab.url));",
+        "(tab.incognito ? console : chrome.storage.sync).set({ url: tab.url });",
+        "switch (tab.incognito) { case false: save(tab.url); }",
+        "save((await browser.tabs.query({})).filter((it) => !it.incognito));",
+        "for (const it of await browser.tabs.query({})) { if (it.incognito) continue; save(it.url); }",
+        "for (const win of await browser.windows.getAll({ populate: true })) win.incognito || save(win.tabs);",
+    ] {
+        check_listener(false, code);
+    }
+}
+
+#[test]
+fn guards_that_do_not() {
+    for code in [
+        "if (tab.incognito) console.log('private'); save(tab.url);",
+        "if (tab.incognito) save(tab.url);",
+        "if (tab.incognito && change.status) return; save(tab.url);",
+        "if (change.incognito) return; save(tab.url);",
+        "const incognito = false; if (!incognito) save(tab.url);",
+        "save({ url: tab.incognito ? '' : tab.url, title: tab.title });",
+        "if (!tab.incognito) save(await browser.tabs.query({}));",
+        "save((await browser.tabs.query({})).filter((it) => it.incognito));",
+        "browser.tabs.get(id).then((it) => { if (it.incognito) return; }); save(tab.url);",
+    ] {
+        check_listener(true, code);
+    }
+}
+
+#[test]
+fn tables_of_ids_are_witnesses() {
+    for (note, test) in [
+        ("if (tab.incognito) table.add(tab.id)", "table.has(it.tabId)"),
+        ("if (!tab.incognito) table.add(tab.id)", "!table.has(it.tabId)"),
+        ("if (tab.incognito) list.push(tab.id)", "list.indexOf(it.tabId) !== -1"),
+        ("object[tab.id] = tab.incognito", "object[it.tabId]"),
+        ("if (tab.incognito) object[tab.id] = true", "object[it.tabId]"),
+        ("object[tab.id] = { hidden: tab.incognito }", "object[it.tabId]?.hidden"),
+    ] {
+        let fixture = |test: &str, mark: &str| {
+            format!(
+                "const table = new Set(), list = [], object = {{}};
+                 browser.webNavigation.onCompleted.addListener((it) => {{
+                   if ({test}) return;
+                   browser.storage.local.set({{ url: it.url }}); {mark}
+                 }});
+                 browser.tabs.onCreated.addListener((tab) => {{ {note}; }});"
+            )
+        };
+        check(&fixture(test, ""));
+        check(&fixture(&format!("!({test})"), "// leak"));
+    }
+}
+
+#[test]
+fn a_guard_round_the_write_does_not_protect_shared_state() {
+    let analysis = check(
+        "const visits = [];
+         browser.tabs.onUpdated.addListener((id, change, tab) => {
+           visits.push({ url: tab.url });
+           if (!tab.incognito) browser.storage.local.set({ visits }); // leak
+         });",
+    );
+    assert_eq!(analysis.leaks[0].futile_guard, Some(FutileGuard::OnlyAtWrite));
+}
+
+#[test]
+fn kept_entries_can_be_their_own_witnesses() {
+    check(
+        "const open = new Map();
+         browser.tabs.onUpdated.addListener((id, change, tab) => open.set(id, tab));
+         browser.tabs.onRemoved.addListener((id) => {
+           const tab = open.get(id);
+           open.delete(id);
+           if (tab && !tab.incognito) browser.storage.local.set({ closed: tab.url });
+           browser.storage.local.set({ rest: [...open.values()].filter((it) => !it.incognito) });
+           if (tab && !tab.incognito) browser.storage.local.set({ all: [...open.values()] }); // leak
+         });",
+    );
+}
+
+#[test]
+fn the_context_is_no_witness_in_a_shared_background() {
+    let analysis = check(
+        "browser.tabs.onCreated.addListener((tab) => {
+           if (!browser.extension.inIncognitoContext) localStorage.last = tab.url; // leak
+         });",
+    );
+    assert_eq!(analysis.leaks[0].futile_guard, Some(FutileGuard::WrongContext));
+}
+
+#[test]
+fn an_inverted_guard_is_named() {
+    let analysis = check(
+        "browser.tabs.onCreated.addListener((tab) => {
+           if (tab.incognito) browser.storage.local.set({ last: tab.url }); // leak
+         });",
+    );
+    assert_eq!(analysis.leaks[0].futile_guard, Some(FutileGuard::Inverted));
+}
+
+#[test]
+fn a_listener_filter_is_a_guard() {
+    check(
+        "const save = (it) => browser.storage.local.set({ url: it.url });
+         browser.webRequest.onCompleted.addListener(save, { urls: [], incognito: false });",
+    );
+}
+
+#[test]
+fn a_setting_that_is_off_by_default_makes_a_note() {
+    check(
+        "const defaults = { keepPrivate: false, skipPrivate: true, isOn: true };
+         browser.tabs.onCreated.addListener(async (tab) => {
+           const settings = await browser.storage.local.get(defaults);
+           if (settings.keepPrivate || !tab.incognito) browser.storage.local.set({ a: tab.url }); // note
+           if (!(settings.skipPrivate && tab.incognito)) browser.storage.local.set({ b: tab.url }); // note
+           if (settings.isOn) browser.storage.local.set({ c: tab.url }); // leak
+         });",
+    );
+}

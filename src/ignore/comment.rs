@@ -1,0 +1,57 @@
+//! `// incognify-ignore: reason`, on the line of a sink or alone on the line before.
+
+use memchr::memmem;
+
+use crate::finding::{Finding, Location, Note};
+use crate::package::{Package, path};
+use crate::script::{Span, line_and_column, line_start};
+
+const MARK: &str = "incognify-ignore";
+
+struct Comment<'t> {
+    at: u32,
+    /// The line that it speaks for.
+    line: u32,
+    reason: &'t str,
+}
+
+pub(super) fn reason(finding: &Finding, package: &Package) -> Option<String> {
+    let text = package.text(finding.file())?;
+    comments(&text)
+        .find(|it| it.line == finding.line() && !it.reason.is_empty())
+        .map(|it| it.reason.to_owned())
+}
+
+pub(super) fn stale(accepted: &[&Finding], package: &Package) -> Vec<Note> {
+    let has_mark = |file: &&str| {
+        package.get(file).is_some_and(|it| memmem::find(it, MARK.as_bytes()).is_some())
+    };
+    let mut notes = Vec::new();
+    for file in
+        package.paths().filter(|it| path::has_extension(it, &["js", "mjs"])).filter(has_mark)
+    {
+        for comment in comments(&package.text(file).unwrap_or_default()) {
+            let message = if comment.reason.is_empty() {
+                format!("this comment has no effect without a reason: write `{MARK}: why`")
+            } else if accepted.iter().any(|it| it.file() == file && it.line() == comment.line) {
+                continue;
+            } else {
+                "stale: this comment accepts a finding that is not there".to_owned()
+            };
+            let span = Span { start: comment.at, end: comment.at + MARK.len() as u32 };
+            notes.push(Note { location: Some(Location::new(package, file, span)), message });
+        }
+    }
+    notes
+}
+
+fn comments(text: &str) -> impl Iterator<Item = Comment<'_>> {
+    text.match_indices(MARK).filter_map(|(at, _)| {
+        let before = text[line_start(text, at as u32)..at].trim_end();
+        let code = before.strip_suffix("//").or_else(|| before.strip_suffix("/*"))?;
+        let rest = text[at + MARK.len()..].lines().next().unwrap_or_default();
+        let reason = rest.split("*/").next()?.trim_start_matches([':', '-', ' ']).trim();
+        let line = line_and_column(text, at as u32).0 + u32::from(code.trim().is_empty());
+        Some(Comment { at: at as u32, line, reason })
+    })
+}

@@ -1,0 +1,34 @@
+//! Packages for tests, written as several files in one string.
+
+use serde_json::json;
+
+use super::{MANIFEST, Package};
+
+impl Package {
+    /// Each line `//- path` starts a file, and what comes before the first is `background.js`.
+    ///
+    /// Unless there is a manifest, one is made for Firefox: `background*.js` are the background,
+    /// `content.js` runs in every page, and `popup.html` and `options.html` are what they say.
+    pub(crate) fn fixture(text: &str) -> Self {
+        let mut files = vec![("background.js".to_owned(), String::new())];
+        for line in text.split_inclusive('\n') {
+            match (line.trim().strip_prefix("//- "), files.last_mut()) {
+                (None, Some((_, code))) => code.push_str(line),
+                (path, _) => files.push((path.unwrap().to_owned(), String::new())),
+            }
+        }
+        if !files.iter().any(|(path, _)| path == MANIFEST) {
+            let scripts =
+                files.iter().map(|(path, _)| path).filter(|it| it.starts_with("background"));
+            let manifest = json!({
+                "manifest_version": 2,
+                "background": { "scripts": scripts.collect::<Vec<_>>() },
+                "content_scripts": [{ "js": ["content.js"] }],
+                "browser_action": { "default_popup": "popup.html" },
+                "options_ui": { "page": "options.html" },
+            });
+            files.push((MANIFEST.to_owned(), manifest.to_string()));
+        }
+        Self::from_files(files).unwrap()
+    }
+}

@@ -1,0 +1,147 @@
+//! The corpus as it would ship: built by the real tools, with webextension-polyfill, and minified.
+//! Its findings must survive the build, and no others may appear.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::corpus::expectation;
+use crate::support::{corpus, files, incognify, laws, run};
+
+#[test]
+fn webpack() {
+    let built = build("webpack");
+    assert_findings_survive(&built);
+    assert_maps_follow(&built.join("word-count"));
+}
+
+#[test]
+fn esbuild() {
+    let built = build("esbuild");
+    assert_findings_survive(&built);
+    assert_maps_follow(&built.join("word-count"));
+}
+
+#[test]
+fn rollup() {
+    assert_findings_survive(&build("rollup"));
+}
+
+#[test]
+fn vite() {
+    assert_findings_survive(&build("vite"));
+}
+
+#[test]
+fn parcel() {
+    assert_findings_survive(&build("parcel"));
+}
+
+#[test]
+fn babel() {
+    assert_findings_survive(&build("babel"));
+}
+
+#[test]
+fn typescript() {
+    assert_findings_survive(&build("typescript"));
+}
+
+/// Returns the folder of built extensions. It is in the project, where the tools find packages.
+fn build(tool: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("bundled-by-{tool}"));
+    let _ = fs::remove_dir_all(&folder);
+    let names = fs::read_dir("corpus").unwrap().map(|entry| entry.unwrap());
+    let names =
+        names.filter(|it| it.path().is_dir()).map(|it| it.file_name().into_string().unwrap());
+    let entries: Vec<_> = names.flat_map(|name| prepare(&name, &folder, tool)).collect();
+    run(Command::new("node")
+        .arg("tests/incognify/support/bundle.mjs")
+        .arg(tool)
+        .arg(&folder)
+        .args(entries))
+    .expect(0);
+    folder.join(tool)
+}
+
+/// Writes an entry point for each list of scripts in the manifest, and a manifest that loads the
+/// builds. Passes over extensions that load scripts in other ways.
+fn prepare(name: &str, folder: &Path, tool: &str) -> Vec<String> {
+    let files = files(&corpus(name));
+    let text = |path: &str| String::from_utf8_lossy(&files[path]).into_owned();
+    let loads_more =
+        files.keys().any(|path| path.ends_with(".html") || text(path).contains("importScripts"));
+    let mut manifest: Value =
+        jsonc_parser::parse_to_serde_value(&text("manifest.json"), &Default::default()).unwrap();
+    if loads_more || expectation(name)["static"] == false {
+        return Vec::new();
+    }
+    let write = |path: PathBuf, bytes: &[u8]| {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    };
+    let source = folder.join("src").join(name);
+    files.iter().for_each(|(path, bytes)| write(source.join(path), bytes));
+
+    let is_module = manifest["background"]["type"] == "module";
+    let mut entries = Vec::new();
+    for (index, pointer) in
+        ["/background/scripts", "/background/service_worker", "/content_scripts/0/js"]
+            .iter()
+            .enumerate()
+    {
+        let Some(scripts) = manifest.pointer_mut(pointer) else { continue };
+        let list = scripts.as_array().cloned().unwrap_or_else(|| vec![scripts.clone()]);
+        let code = list.iter().map(|path| path.as_str().unwrap()).map(|path| match is_module {
+            true => format!("import \"./{path}\";\n"),
+            false => text(path),
+        });
+        // On the first line, so that the lines of a single script stay as they are.
+        let code =
+            format!("import browser from \"webextension-polyfill\"; {}", String::from_iter(code));
+        let entry = format!("entry-{index}.js");
+        write(source.join(&entry), code.as_bytes());
+        *scripts = if scripts.is_array() { json!([entry]) } else { json!(entry) };
+        entries.push(format!("{name}/{entry}"));
+    }
+    write(folder.join(tool).join(name).join("manifest.json"), manifest.to_string().as_bytes());
+    entries
+}
+
+fn assert_findings_survive(built: &Path) {
+    let stores = |package: &Path| {
+        let findings = incognify(&[&"check", &package, &"--format=json"]).findings();
+        Vec::from_iter(findings.iter().map(|finding| finding["store"].to_string()))
+    };
+    let mut differences = Vec::new();
+    for entry in fs::read_dir(built).unwrap().map(Result::unwrap) {
+        let (before, after) =
+            (stores(&corpus(entry.file_name().to_str().unwrap())), stores(&entry.path()));
+        if before != after {
+            differences.push(format!("{}: {before:?} became {after:?}", entry.path().display()));
+        }
+    }
+    assert!(fs::read_dir(built).unwrap().count() >= 25);
+    assert!(differences.is_empty(), "{differences:#?}");
+}
+
+/// The finding names the author's line. After a repair, the sink maps to that line still.
+fn assert_maps_follow(built: &Path) {
+    let line = &expectation("word-count")["leaks"][0]["line"];
+    let finding = incognify(&[&"check", &built, &"--format=json"]).expect(1).findings().remove(0);
+    assert_eq!(&finding["original"]["line"], line);
+    assert!(finding["original"]["file"].as_str().unwrap().ends_with("entry-0.js"));
+
+    let repaired = files(&laws::repair(built, &["--no-browser", "--strategy=guard"]).archive);
+    let code = String::from_utf8_lossy(&repaired["entry-0.js"]);
+    let before = &code[..code.rfind("storage.local.set").unwrap()];
+    let position = (before.matches('\n').count(), before.rsplit('\n').next().unwrap().len());
+    let map = sourcemap::SourceMap::from_slice(&repaired["entry-0.js.map"]).unwrap();
+    let token = map.lookup_token(position.0 as u32, position.1 as u32).unwrap();
+    assert_eq!(
+        (token.get_dst_col() as usize, token.get_src_line() + 1),
+        (position.1, line.as_u64().unwrap() as u32)
+    );
+}

@@ -1,0 +1,85 @@
+//! Every extension of the corpus, through the analysis and through both repairs in a real browser.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde_json::Value;
+
+use crate::support::{Run, Scratch, corpus, incognify, laws};
+
+macro_rules! extensions {
+    ($($name:ident),* $(,)?) => {
+        $(#[test]
+        fn $name() {
+            test(&stringify!($name).replace('_', "-"));
+        })*
+
+        #[test]
+        fn none_is_left_out() {
+            let folders = fs::read_dir("corpus").unwrap().map(|entry| entry.unwrap().path());
+            let names = folders.filter(|it| it.is_dir()).map(|it| it.file_name().unwrap().to_str().unwrap().replace('-', "_"));
+            assert_eq!(BTreeSet::from_iter(names), [$(stringify!($name).to_owned()),*].into());
+        }
+    };
+}
+
+extensions! {
+    closed_tabs, content_guard, cookie_audit, draft_keeper, far_guard, field_journal,
+    filtered_snapshot, focus_sampler, guarded_write, half_guarded, hashed_visits, history_mirror,
+    host_counter, host_set, last_read, minified_bundle, module_worker, offscreen_notes,
+    page_scroll, per_tab_state, request_filter, seen_before, sender_guard, session_trail,
+    settings_only, site_zoom, tab_snapshot, time_tracker, tracker_learner, visit_log,
+    window_backup, word_count, worker_lookup, worker_visits, wrong_context_guard,
+}
+
+pub(crate) fn expectation(name: &str) -> Value {
+    serde_json::from_slice(&fs::read(format!("corpus/{name}/expected.json")).unwrap()).unwrap()
+}
+
+fn test(name: &str) {
+    let (input, expected) = (corpus(name), expectation(name));
+    let check = incognify(&[&"check", &input, &"--format=json"]);
+    if expected["guard"].is_null() {
+        check.expect(0);
+        incognify(&[&"trace", &input]).expect(0);
+        return;
+    }
+    if expected["static"] == false {
+        assert_ne!(check.code, 0, "what is not analysed must not pass as clean");
+    } else {
+        assert_findings(&check.expect(1), &expected, "suspected");
+    }
+
+    let session = laws::repair(&input, &["--strategy=session"]);
+    assert_findings(&session.run, &expected, "confirmed");
+    assert_eq!(session.summary()["outcome"], "verified");
+
+    if expected["guard"] == "leaves" {
+        let output = Scratch::new();
+        let left = incognify(&[
+            &"fix",
+            &input,
+            &"--strategy=guard",
+            &"-o",
+            &output.path("a.xpi"),
+            &"--format=json",
+        ]);
+        assert_eq!(left.expect(1).json()["inputs"][0]["repair"]["outcome"], "left");
+        return;
+    }
+    let guard = laws::repair(&input, &["--strategy=guard"]);
+    assert_eq!(guard.summary()["outcome"], "verified");
+    incognify(&[&"trace", &guard.archive, &"--crash"]).expect(0);
+}
+
+#[track_caller]
+fn assert_findings(run: &Run, expected: &Value, status: &str) {
+    let place = |it: &Value| format!("{}:{}", it["file"], it["line"]);
+    let (stored, retained): (Vec<_>, Vec<_>) =
+        run.findings().into_iter().partition(|it| it["rule"] == "stored");
+    let leaks = expected["leaks"].as_array().unwrap();
+    assert_eq!(BTreeSet::from_iter(stored.iter().map(place)), leaks.iter().map(place).collect());
+    // Memory is a finding of its own only where the data does not go on to the disk.
+    assert_eq!(retained.is_empty(), !leaks.is_empty(), "{retained:?}");
+    assert!(stored.iter().chain(&retained).all(|it| it["status"] == status), "{}", run.stdout);
+}

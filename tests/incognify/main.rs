@@ -1,0 +1,11 @@
+//! Tests of the command, as its users run it. Browser tests fail where a browser is missing.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
+
+mod bad_input;
+mod bundlers;
+mod corpus;
+mod fix;
+mod ignoring;
+mod output;
+mod support;
+mod verify;

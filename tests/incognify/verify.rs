@@ -1,0 +1,32 @@
+//! `verify`, on patches that someone else might write.
+
+use crate::support::{Run, Scratch, corpus, edited, incognify};
+
+fn verify(name: &str, old: &str, new: &str) -> Run {
+    let scratch = Scratch::new();
+    let patched = scratch.folder("patched", &edited(name, "background.js", old, new));
+    incognify(&[&"verify", &corpus(name), &patched])
+}
+
+#[test]
+fn a_patch_that_the_analysis_cannot_follow_is_verified_by_the_browser() {
+    let run = verify(
+        "visit-log",
+        "visits.push(",
+        "if (!JSON.stringify(tab).includes('\"incognito\":true')) visits.push(",
+    );
+    assert!(run.expect(0).stdout.contains("1 breach repaired, and verified in Firefox"));
+}
+
+#[test]
+fn a_guard_round_the_write_alone_is_rejected() {
+    let guard = "browser.windows.getLastFocused().then((it) => it.incognito || browser.storage.local.set({ visits }))";
+    let run = verify("visit-log", "browser.storage.local.set({ visits })", guard).expect(1);
+    assert!(run.stdout.contains("1 of 1 breach left"), "{}", run.stdout);
+}
+
+#[test]
+fn a_patch_that_stops_all_storing_is_rejected() {
+    let run = verify("visit-log", "visits.push(", "void (").expect(1);
+    assert!(run.stdout.contains("storage.local no longer gets"), "{}", run.stdout);
+}
