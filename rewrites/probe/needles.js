@@ -22,17 +22,19 @@ class ProbeNeedles {
   /**
    * The numbers of the needles in `root`, in keys as well as values.
    * @param {unknown} root
-   * @param {Promise<string>[]} [bodies] Gets the content of blobs and responses, which takes time to read.
+   * @param {{size: number, bodies: Promise<string>[]}} [seen] Gets the number of characters that
+   *   were searched, and the content of blobs and responses, which takes time to read.
    */
-  find(root, bodies) {
+  find(root, seen) {
     /** @type {Set<number>} */
     const found = new Set();
     const values = new Set([root]);
     for (const value of values) {
       if (typeof value === "string") this.#findInText(value, found);
+      if (typeof value === "string" && seen) seen.size += value.length;
       if (typeof value !== "object" || value === null) continue;
       try {
-        for (const part of ProbeNeedles.#parts(value, bodies)) values.add(part);
+        for (const part of ProbeNeedles.#parts(value, seen?.bodies)) values.add(part);
       } catch {
         // The call that is being watched will fail on this value itself.
       }

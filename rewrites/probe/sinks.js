@@ -87,9 +87,9 @@ function probeSinks(probe, needles) {
    * @param {unknown} value
    */
   function note(store, sure, value) {
-    /** @type {Promise<string>[]} */
-    const bodies = [];
-    const found = needles.find(value, bodies);
+    const seen = { size: 0, bodies: /** @type {Promise<string>[]} */ ([]) };
+    const found = needles.find(value, seen);
+    const { size, bodies } = seen;
     if (found.length === 0 && bodies.length === 0) return undefined;
     const limit = scope.Error.stackTraceLimit;
     scope.Error.stackTraceLimit = 100;
@@ -99,7 +99,7 @@ function probeSinks(probe, needles) {
     const report = (/** @type {number[]} */ found, /** @type {boolean} */ sure) => {
       if (found.length === 0) return undefined;
       const id = Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
-      probe.report({ event: "write", id, store, sure, needles: found, stack });
+      probe.report({ event: "write", id, store, sure, size, needles: found, stack });
       return id;
     };
     // By the time that a body is read, nobody knows any more whether the call succeeded.

@@ -61,8 +61,28 @@ pub(super) fn stored(record: &Record, settings: &Settings) -> BTreeSet<Stored> {
             stored.extend([When::Ever, When::AtEnd].map(|when| Stored { store, when, marker }));
         }
     }
-    stored.retain(|stored| stored.marker.mode == Mode::Normal);
+    stored.retain(|stored| stored.marker.mode == Mode::Normal && !is_stray(record, stored));
     stored
+}
+
+/// A dump of working memory, such as a blocker's compiled filters, holds whatever passed through
+/// last, which differs from run to run. What records on purpose does so in more than one phase.
+fn is_stray(record: &Record, stored: &Stored) -> bool {
+    const DUMP_SIZE: u64 = 1 << 18;
+    let writes = || {
+        record
+            .writes
+            .values()
+            .filter(|write| write.store == stored.store && carries(write, stored.marker))
+    };
+    let is_of_other_phase = |(marker, _): &(Marker, Form)| {
+        marker.mode == Mode::Normal && marker.phase != stored.marker.phase
+    };
+    let mut same_site =
+        record.writes.values().filter(|other| writes().any(|write| write.site == other.site));
+    writes().next().is_some()
+        && writes().all(|write| write.size >= DUMP_SIZE)
+        && !same_site.any(|write| write.markers.iter().any(is_of_other_phase))
 }
 
 /// For each marker, form and file, the most alive that it was ever seen.
@@ -194,4 +214,38 @@ fn carries(write: &Write, marker: Marker) -> bool {
 
 fn loads_a_page(store: Store) -> bool {
     matches!(store, Store::NetworkCache | Store::SessionFile)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::browser::MarkerKind;
+    use crate::platform::Browser;
+
+    /// The phases whose host counts as stored, after one site wrote each `(phase, size)`.
+    fn stored_phases(writes: &[(usize, u64)]) -> Vec<usize> {
+        let writes = writes.iter().map(|&(phase, size)| Write {
+            site: None,
+            store: Store::IndexedDb,
+            is_sure: true,
+            is_requested: false,
+            size,
+            markers: vec![(
+                Marker { phase, mode: Mode::Normal, kind: MarkerKind::Host },
+                Form::Plain,
+            )],
+        });
+        let record = Record { writes: (0..).zip(writes).collect(), ..Record::default() };
+        stored(&record, &Settings::new(Browser::Firefox))
+            .iter()
+            .map(|stored| stored.marker.phase)
+            .collect()
+    }
+
+    #[test]
+    fn only_a_lone_marker_in_a_dump_is_left_out_of_the_comparison() {
+        assert_eq!(stored_phases(&[(0, 100)]), [0]);
+        assert_eq!(stored_phases(&[(0, 1 << 20)]), [0; 0]);
+        assert_eq!(stored_phases(&[(0, 1 << 20), (3, 1 << 20)]), [0, 3]);
+    }
 }

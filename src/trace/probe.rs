@@ -27,6 +27,7 @@ pub(super) enum Report {
         id: u64,
         store: String,
         sure: bool,
+        size: u64,
         needles: Vec<usize>,
         stack: String,
     },

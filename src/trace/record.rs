@@ -31,6 +31,8 @@ pub(super) struct Write {
     pub(super) is_sure: bool,
     /// Whether it followed the use of one of the extension's own buttons, menus or shortcuts.
     pub(super) is_requested: bool,
+    /// Roughly, in characters.
+    pub(super) size: u64,
     pub(super) markers: Vec<(Marker, Form)>,
 }
 

@@ -5,14 +5,54 @@
 //! only the edges that a script made.
 
 use std::collections::BTreeMap;
+use std::{io, mem};
 
 use aho_corasick::AhoCorasick;
 use serde::Deserialize;
+use serde_json::json;
 
-use crate::browser::driver::Retained;
+use super::{Chromium, origin, protocol, unless_gone};
+use crate::browser::driver::{Fault, Reply, Retained};
+
+impl Chromium {
+    pub(super) fn search_heaps(&mut self, needles: &[&str]) -> Reply<Vec<Retained>> {
+        let needles = AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .build(needles)
+            .map_err(io::Error::other)?;
+        let origin = origin(&self.extension.id);
+        // Targets that also hold a web page have only content scripts.
+        let own = self.connection.targets.attached.iter().filter(|(_, target)| {
+            !target.contexts.is_empty()
+                && target.contexts.values().all(|each| each.starts_with(&origin))
+        });
+        let sessions: Vec<_> = own.map(|(session, _)| session.clone()).collect();
+        // What the extension logged is kept by the console, not by the extension.
+        for session in &sessions {
+            unless_gone(self.connection.call(session, "Runtime.discardConsoleEntries", json!({})))?;
+        }
+        let mut retained = Vec::new();
+        for session in &sessions {
+            let taken = unless_gone(self.connection.call(
+                session,
+                "HeapProfiler.takeHeapSnapshot",
+                json!({}),
+            ))?;
+            let text = mem::take(&mut self.connection.targets.heap_snapshot);
+            if taken.is_some() {
+                let found = protocol::parse(text.as_bytes())
+                    .and_then(|snapshot: Snapshot| snapshot.search(&needles));
+                retained.extend(found.ok_or_else(|| {
+                    Fault::Refused("its heap snapshot has an unknown format".to_owned())
+                })?);
+            }
+        }
+        Ok(retained)
+    }
+}
 
 #[derive(Deserialize)]
-pub(super) struct Snapshot {
+struct Snapshot {
     snapshot: Header,
     /// Rows of the header's `node_fields`, one after the other. The same goes for the edges, which
     /// are in the order of the nodes that they start from.
@@ -23,7 +63,7 @@ pub(super) struct Snapshot {
 
 impl Snapshot {
     /// Gives `None` if the snapshot is not laid out as its header says.
-    pub(super) fn search(&self, needles: &AhoCorasick) -> Option<Vec<Retained>> {
+    fn search(&self, needles: &AhoCorasick) -> Option<Vec<Retained>> {
         let nodes = self.nodes()?;
         let variables = nodes.iter().flat_map(|node| {
             let edges = node.edges.iter().filter(|edge| node.has_variable(edge));
@@ -38,7 +78,7 @@ impl Snapshot {
         for (root, holder) in named.into_iter().chain(this) {
             let mut stack = vec![root];
             while let Some(index) = stack.pop() {
-                if std::mem::replace(seen.get_mut(index)?, true) {
+                if mem::replace(seen.get_mut(index)?, true) {
                     continue;
                 }
                 let node = &nodes[index];

@@ -1,27 +1,25 @@
 //! Drives headless Chromium through the DevTools protocol, and through a small extension of our
 //! own in `agent/` for windows and tabs.
 
+mod evaluate;
 mod heap;
+mod install;
 mod launch;
 mod page;
 mod protocol;
 mod targets;
 
+use std::io;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
-use std::{fs, io, thread};
 
-use aho_corasick::AhoCorasick;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub(super) use self::launch::command;
-use self::protocol::{BROWSER, Connection, PATIENCE, Pending};
+use self::protocol::{BROWSER, Connection};
 use super::driver::{Choice, ConsoleMessage, Driver, Fault, Point, Reply, Retained};
 use super::process::Process;
 use super::{Key, Mode, Workspace};
 use crate::package::Package;
-use crate::platform::Browser;
 
 pub(super) struct Chromium {
     connection: Connection,
@@ -64,95 +62,8 @@ impl Chromium {
             extension: Extension::default(),
             popup: None,
         };
-        fs::create_dir(chromium.scratch.join("agent"))?;
-        fs::write(
-            chromium.scratch.join("agent/manifest.json"),
-            include_str!("agent/manifest.json"),
-        )?;
-        fs::write(chromium.scratch.join("agent/worker.js"), include_str!("agent/worker.js"))?;
-        let id = chromium.load("agent")?;
-        chromium.agent = chromium
-            .started_worker(&id)?
-            .ok_or_else(|| Fault::Refused("the driver's own extension did not start".to_owned()))?;
+        chromium.load_agent()?;
         Ok(chromium)
-    }
-
-    /// Loads an extension from a scratch folder, and gives its id.
-    fn load(&mut self, folder: &str) -> Reply<String> {
-        let parameters = json!({ "path": self.scratch.join(folder).to_string_lossy(), "enableInIncognito": true });
-        Ok(serde_json::from_value(
-            self.connection.call(BROWSER, "Extensions.loadUnpacked", parameters)?["id"].take(),
-        )?)
-    }
-
-    /// The session of an extension's service worker, once that is active and so gets events.
-    fn started_worker(&mut self, id: &str) -> Reply<Option<String>> {
-        let origin = origin(id);
-        let worker = self.connection.until(|targets| {
-            let mut workers =
-                targets.contexts(&origin).filter(|(_, target, _)| target.kind == "service_worker");
-            workers.next().map(|(session, ..)| session.to_owned())
-        })?;
-        let Some(worker) = worker else { return Ok(None) };
-        // A worker whose script threw is never given another state.
-        let deadline = Instant::now() + PATIENCE;
-        while Instant::now() < deadline {
-            match self.evaluate(&worker, "globalThis.serviceWorker?.state")?.as_str() {
-                Some("activated") => return Ok(Some(worker)),
-                Some("redundant") => break,
-                _ => thread::sleep(Duration::from_millis(5)),
-            }
-        }
-        Ok(None)
-    }
-
-    /// Calls one of the agent's commands.
-    fn call<T: DeserializeOwned>(&mut self, name: &str, argument: Value) -> Reply<T> {
-        let value = self.evaluate(&self.agent.clone(), &format!("commands.{name}({argument})"))?;
-        Ok(serde_json::from_value(value)?)
-    }
-
-    fn evaluate(&mut self, session: &str, expression: &str) -> Reply<Value> {
-        let pending = self.begin_evaluating(session, None, expression)?;
-        Ok(self.finish_evaluating(pending)?.unwrap_or_default())
-    }
-
-    fn begin_evaluating(
-        &mut self,
-        session: &str,
-        context: Option<i64>,
-        expression: &str,
-    ) -> Reply<Pending> {
-        let mut parameters = json!({ "expression": format!("({expression}\n)"), "awaitPromise": true, "returnByValue": true });
-        if let Some(context) = context {
-            parameters["contextId"] = context.into();
-        }
-        self.connection.send(session, "Runtime.evaluate", parameters)
-    }
-
-    /// Gives `None` if the context went away.
-    fn finish_evaluating(&mut self, pending: Pending) -> Reply<Option<Value>> {
-        let Some(mut outcome) = unless_gone(self.connection.finish(pending))? else {
-            return Ok(None);
-        };
-        match outcome.get("exceptionDetails") {
-            Some(details) => Err(Fault::Refused(targets::describe_exception(details))),
-            None => Ok(Some(outcome["result"]["value"].take())),
-        }
-    }
-
-    /// Chromium's menus and shortcuts are out of the protocol's reach, so the event that they
-    /// would cause is dispatched in the background. `script` has the active tab in `tab`.
-    fn dispatch(&mut self, script: &str) -> Reply<bool> {
-        let (tab, is_split) = (self.active_page()?.tab, self.extension.is_split);
-        let answers = self.evaluate_in_extension(&format!(
-            "((tab) => {{
-                if (self.document || ({is_split} && chrome.extension.inIncognitoContext !== tab.incognito)) return false;
-                {script};
-                return true;
-            }})({tab})"
-        ))?;
-        Ok(answers.contains(&Value::Bool(true)))
     }
 }
 
@@ -162,38 +73,7 @@ impl Driver for Chromium {
     }
 
     fn install(&mut self, package: &Package) -> Reply {
-        let manifest = package.manifest();
-        if manifest.string("/incognito") == Some("not_allowed") {
-            return Err(Fault::NoPrivateAccess);
-        }
-        package
-            .write_folder(&self.scratch.join("extension"))
-            .map_err(|error| Fault::NotInstalled(error.to_string()))?;
-        let id = self.load("extension").map_err(Fault::while_installing)?;
-        if Browser::Chromium.background(manifest).is_some() && self.started_worker(&id)?.is_none() {
-            let error = self
-                .connection
-                .targets
-                .console
-                .iter()
-                .find(|(from, message)| message.is_error && from.starts_with(&origin(&id)));
-            let cause = error
-                .and_then(|(_, message)| message.text.lines().next())
-                .map(|line| format!(": {}", line.escape_debug()));
-            return Err(Fault::NotInstalled(format!(
-                "its service worker did not start{}",
-                cause.unwrap_or_default()
-            )));
-        }
-        let commands = manifest.get("/commands").and_then(Value::as_object);
-        self.extension = Extension {
-            id,
-            has_button: manifest.get("/action").is_some(),
-            has_popup: manifest.path("/action/default_popup").is_some(),
-            is_split: manifest.string("/incognito") == Some("split"),
-            commands: commands.into_iter().flat_map(|all| all.keys().cloned()).collect(),
-        };
-        Ok(())
+        self.load_extension(package)
     }
 
     fn use_window(&mut self, mode: Mode) -> Reply {
@@ -310,38 +190,7 @@ impl Driver for Chromium {
     }
 
     fn search_memory(&mut self, needles: &[&str]) -> Reply<Vec<Retained>> {
-        let needles = AhoCorasick::builder()
-            .ascii_case_insensitive(true)
-            .build(needles)
-            .map_err(io::Error::other)?;
-        let origin = origin(&self.extension.id);
-        // Targets that also hold a web page have only content scripts.
-        let own = self.connection.targets.attached.iter().filter(|(_, target)| {
-            !target.contexts.is_empty()
-                && target.contexts.values().all(|each| each.starts_with(&origin))
-        });
-        let sessions: Vec<_> = own.map(|(session, _)| session.clone()).collect();
-        // What the extension logged is kept by the console, not by the extension.
-        for session in &sessions {
-            unless_gone(self.connection.call(session, "Runtime.discardConsoleEntries", json!({})))?;
-        }
-        let mut retained = Vec::new();
-        for session in &sessions {
-            let taken = unless_gone(self.connection.call(
-                session,
-                "HeapProfiler.takeHeapSnapshot",
-                json!({}),
-            ))?;
-            let text = std::mem::take(&mut self.connection.targets.heap_snapshot);
-            if taken.is_some() {
-                let found = protocol::parse(text.as_bytes())
-                    .and_then(|snapshot: heap::Snapshot| snapshot.search(&needles));
-                retained.extend(found.ok_or_else(|| {
-                    Fault::Refused("its heap snapshot has an unknown format".to_owned())
-                })?);
-            }
-        }
-        Ok(retained)
+        self.search_heaps(needles)
     }
 
     fn quit(&mut self) -> Reply {

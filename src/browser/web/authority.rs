@@ -38,6 +38,10 @@ impl Authority {
         STANDARD.encode(Sha256::digest(self.site_key.subject_public_key_info()))
     }
 
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum algorithms, which loopback can do without"
+    )]
     pub(super) fn server_for(&self, host: &str) -> io::Result<Arc<ServerConfig>> {
         let certificate = parameters("site", vec![host.to_owned()])?
             .signed_by(&self.site_key, &self.issuer)

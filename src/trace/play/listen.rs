@@ -39,12 +39,13 @@ impl Player<'_> {
     fn note(&mut self, report: Report) {
         match report {
             Report::Started => self.has_probe = true,
-            Report::Write { id, store, sure, needles, stack } => {
+            Report::Write { id, store, sure, size, needles, stack } => {
                 let Some(store) = store_named(&store) else { return };
                 let write = Write {
                     site: self.build.site(&stack),
                     store,
                     is_sure: sure,
+                    size,
                     is_requested: self.is_using_extension,
                     markers: self.markers_of(&needles),
                 };

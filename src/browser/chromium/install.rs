@@ -1,0 +1,89 @@
+//! Loading an extension, and waiting until it gets events.
+
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use serde_json::{Value, json};
+
+use super::protocol::{BROWSER, PATIENCE};
+use super::{Chromium, Extension, origin};
+use crate::browser::driver::{Fault, Reply};
+use crate::package::Package;
+use crate::platform::Browser;
+
+impl Chromium {
+    pub(super) fn load_agent(&mut self) -> Reply {
+        fs::create_dir(self.scratch.join("agent"))?;
+        fs::write(self.scratch.join("agent/manifest.json"), include_str!("agent/manifest.json"))?;
+        fs::write(self.scratch.join("agent/worker.js"), include_str!("agent/worker.js"))?;
+        let id = self.load("agent")?;
+        self.agent = self
+            .started_worker(&id)?
+            .ok_or_else(|| Fault::Refused("the driver's own extension did not start".to_owned()))?;
+        Ok(())
+    }
+
+    pub(super) fn load_extension(&mut self, package: &Package) -> Reply {
+        let manifest = package.manifest();
+        if manifest.string("/incognito") == Some("not_allowed") {
+            return Err(Fault::NoPrivateAccess);
+        }
+        package
+            .write_folder(&self.scratch.join("extension"))
+            .map_err(|error| Fault::NotInstalled(error.to_string()))?;
+        let id = self.load("extension").map_err(Fault::while_installing)?;
+        if Browser::Chromium.background(manifest).is_some() && self.started_worker(&id)?.is_none() {
+            let error = self
+                .connection
+                .targets
+                .console
+                .iter()
+                .find(|(from, message)| message.is_error && from.starts_with(&origin(&id)));
+            let cause = error
+                .and_then(|(_, message)| message.text.lines().next())
+                .map(|line| format!(": {}", line.escape_debug()));
+            return Err(Fault::NotInstalled(format!(
+                "its service worker did not start{}",
+                cause.unwrap_or_default()
+            )));
+        }
+        let commands = manifest.get("/commands").and_then(Value::as_object);
+        self.extension = Extension {
+            id,
+            has_button: manifest.get("/action").is_some(),
+            has_popup: manifest.path("/action/default_popup").is_some(),
+            is_split: manifest.string("/incognito") == Some("split"),
+            commands: commands.into_iter().flat_map(|all| all.keys().cloned()).collect(),
+        };
+        Ok(())
+    }
+
+    /// Loads an extension from a scratch folder, and gives its id.
+    fn load(&mut self, folder: &str) -> Reply<String> {
+        let parameters = json!({ "path": self.scratch.join(folder).to_string_lossy(), "enableInIncognito": true });
+        Ok(serde_json::from_value(
+            self.connection.call(BROWSER, "Extensions.loadUnpacked", parameters)?["id"].take(),
+        )?)
+    }
+
+    /// The session of an extension's service worker, once that is active and so gets events.
+    fn started_worker(&mut self, id: &str) -> Reply<Option<String>> {
+        let origin = origin(id);
+        let worker = self.connection.until(|targets| {
+            let mut workers =
+                targets.contexts(&origin).filter(|(_, target, _)| target.kind == "service_worker");
+            workers.next().map(|(session, ..)| session.to_owned())
+        })?;
+        let Some(worker) = worker else { return Ok(None) };
+        // A worker whose script threw is never given another state.
+        let deadline = Instant::now() + PATIENCE;
+        while Instant::now() < deadline {
+            match self.evaluate(&worker, "globalThis.serviceWorker?.state")?.as_str() {
+                Some("activated") => return Ok(Some(worker)),
+                Some("redundant") => break,
+                _ => thread::sleep(Duration::from_millis(5)),
+            }
+        }
+        Ok(None)
+    }
+}
