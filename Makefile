@@ -17,7 +17,7 @@ demo: rust firefox
 	mkdir -p target/demo
 	$(CARGO) run -- fix corpus/visit-log/extension -o target/demo/visit-log.xpi
 
-test: rust firefox chromium node_modules
+test: rust firefox chromium node_modules target/debian
 	$(CARGO) test
 
 lint: rust node_modules
@@ -44,3 +44,11 @@ node_modules: package-lock.json
 	$(call need,npm,nodejs npm)
 	npm ci --no-audit --no-fund
 	touch $@
+
+# Unpacked rather than installed, since browsers load installed extensions by themselves.
+target/debian:
+	$(AS_ROOT) apt-get update
+	rm -rf $@.part && mkdir -p $@.part
+	cd $@.part && apt-get download webext-form-history-control webext-lightbeam webext-privacy-badger
+	for package in $@.part/*.deb; do dpkg-deb --extract $$package $@.part || exit; done
+	mv $@.part $@

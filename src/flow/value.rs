@@ -10,7 +10,7 @@ use crate::platform::Shape;
 
 /// Past this many facts, a value takes no more constants, or no more objects.
 const MAX_WITH_CONSTANTS: usize = 64;
-const MAX_WITH_OBJECTS: usize = 24;
+const MAX_WITH_OBJECTS: usize = 32;
 
 /// Sorted by thing, with each thing once. Empty means "nothing has reached here yet".
 #[derive(Debug, Default)]
@@ -203,6 +203,13 @@ impl Value {
 
     pub(super) fn things(&self) -> impl Iterator<Item = Thing> + Clone + use<'_> {
         self.0.iter().map(|fact| fact.thing)
+    }
+
+    /// The facts whose properties count. A harmless primitive beside an object from the browser
+    /// comes of a property that the object does not have.
+    pub(super) fn holders(&self) -> impl Iterator<Item = Fact> + use<'_> {
+        let has_host = self.len() > 1 && self.things().any(|thing| matches!(thing, Thing::Host(..)));
+        self.facts().filter(move |fact| !(has_host && fact.thing == Thing::Plain))
     }
 
     pub(super) fn has_flag(&self) -> bool {

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use similar::TextDiff;
 
+use super::choice::{Candidate, candidates};
 use super::run::Run;
 use super::{Examination, Job, Options, Report, Verification, on_large_stack};
-use crate::flow::Leak;
 use crate::package::{Package, disk, text};
-use crate::repair::{Plan, Strategy, guard, session};
+use crate::repair::{Plan, Strategy};
 use crate::{Error, ErrorKind};
 
 /// A repaired package, held in memory until it is written.
@@ -18,12 +18,6 @@ pub struct Fix {
     original: Package,
     repaired: Package,
     plan: Plan,
-}
-
-/// A repair that could be tried, and why.
-struct Candidate {
-    plan: Plan,
-    reason: String,
 }
 
 /// Repairs an extension, and verifies the repair in a real browser. It writes nothing.
@@ -47,10 +41,10 @@ pub fn fix(input: impl AsRef<Path>, options: &Options) -> Result<Fix, Error> {
         let mut original = Examination::read(input, &options)?;
         let run = start(&mut original, &options)?;
         let candidates = match saved {
-            Some(plan) => vec![Candidate { plan, reason: "the saved plan says so".into() }],
+            Some(plan) => vec![Candidate::saved(plan)],
             None => candidates(&original, &options)?,
         };
-        repair(original, candidates, run.as_ref())
+        repair(original, candidates, run.as_ref(), &options)
     })
 }
 
@@ -136,71 +130,15 @@ fn start<'o>(original: &mut Examination, options: &'o Options) -> Result<Option<
     }
 }
 
-/// The repairs to try, in order.
-fn candidates(original: &Examination, options: &Options) -> Result<Vec<Candidate>, Error> {
-    let Examination { authors, browser, analysis, .. } = original;
-    let earlier = session::declared_options(&original.package);
-    let user_switch = options.user_switch || earlier.as_ref().is_some_and(|it| it.user_switch);
-    let runtime =
-        session::Options { browser: *browser, kept_keys: analysis.settings.clone(), user_switch };
-    let candidate = |plan: Plan, reason: &str| Candidate { plan, reason: reason.to_owned() };
-    let session = |reason: &str| -> Result<Candidate, Error> {
-        // What the runtime cannot mend still gets a guard.
-        let is_uncovered = |leak: &Leak| {
-            original.is_wanted(leak) && !session::covers(*browser, leak.context, leak.store)
-        };
-        let guards = guard::plan(authors, *browser, analysis, is_uncovered)?;
-        Ok(candidate(guards.plan.with_session(runtime.clone()), reason))
-    };
-    if options.strategy == Strategy::Session {
-        return Ok(vec![session("it was asked for")?]);
-    }
-    if options.strategy == Strategy::Auto && earlier.is_some() {
-        return Ok(vec![session("the package already has one, which is brought up to date")?]);
-    }
-    if original.findings.is_empty() {
-        return Ok(Vec::new());
-    }
-    let guards = guard::plan(authors, *browser, analysis, |leak| original.is_wanted(leak))?;
-    if options.strategy == Strategy::Guard {
-        return Ok(vec![candidate(guards.plan, "it was asked for")]);
-    }
-    let is_unforeseen = original.findings.iter().any(|it| {
-        !analysis.leaks.iter().any(|leak| {
-            leak.is_breach() && leak.sink.file == it.file() && leak.sink.span == it.sink.span
-        })
-    });
-    let doubts = [
-        (options.user_switch, "only a session repair has a switch for users"),
-        (is_unforeseen, "the browser showed a leak that the analysis did not find"),
-        (!original.not_analysed.is_empty(), "some of the code was not analysed"),
-        (!guards.is_complete, "not every leak has a place for a guard"),
-        (!guards.only_skips_records, "a guard would also stop code that does more than record"),
-        (
-            analysis.reads_back,
-            "a feature reads the data back, and a guard would stop it in private windows",
-        ),
-    ];
-    Ok(match doubts.iter().find(|(applies, _)| *applies) {
-        Some((_, doubt)) => {
-            vec![session(doubt)?, candidate(guards.plan, "the session repair did not hold")]
-        }
-        None => vec![
-            candidate(guards.plan, "the guarded code only records"),
-            session("guards did not hold")?,
-        ],
-    })
-}
-
 /// Takes the first candidate that holds, or else the one that does the least harm.
 fn repair(
     original: Examination,
     candidates: Vec<Candidate>,
-    run: Option<&Run<'_>>,
-) -> Result<Fix, Error> {
+    run: Option<&Run<'_>>, options: &Options) -> Result<Fix, Error> {
     let mut tried = Vec::new();
     let count = candidates.len();
-    for Candidate { plan, reason } in candidates {
+    for candidate in candidates {
+ let (reason, plan) = (candidate.reason, candidate.into_plan(&original, options)?);
         let mut repaired =
             plan.apply(&original.package).map_err(|error| error.in_file(&original.input))?;
         let is_changed = !repaired.changes_since(&original.package).is_empty();

@@ -1,5 +1,6 @@
 //! The jobs, which are the library's public functions.
 
+mod choice;
 mod examine;
 mod fix;
 mod options;

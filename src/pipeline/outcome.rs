@@ -15,7 +15,7 @@ pub(crate) struct Verification {
     /// `None` for a patch that someone else made, and where there was nothing to repair.
     pub(crate) strategy: Option<Strategy>,
     /// Why that strategy was taken.
-    pub(crate) reason: Option<String>,
+    pub(crate) reason: Option<&'static str>,
     pub(crate) outcome: Outcome,
     /// Why the outcome is "failed" or "left".
     pub(crate) problems: Vec<String>,

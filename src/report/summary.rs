@@ -76,7 +76,7 @@ fn verification_count(report: &Report, outcome: Outcome) -> usize {
 
 fn details(verification: &Verification) -> Vec<String> {
     let mut details = Vec::new();
-    if let Some((strategy, reason)) = verification.strategy.zip(verification.reason.as_ref()) {
+    if let Some((strategy, reason)) = verification.strategy.zip(verification.reason) {
         details.push(format!("strategy: {strategy}, since {reason}"));
     }
     let (added, edited): (Vec<_>, Vec<_>) = verification

@@ -116,7 +116,11 @@ pub(super) fn needs_no_reading(path: &str, code: &str) -> bool {
         (code.len() < MAX_WRAPPER_BYTES && code.contains("localStorage"))
             || code.contains("indexedDB")
     };
-    let is_vendor_chunk = name.contains("vendor") && code.len() > MAX_WRAPPER_BYTES;
+    // A bundler puts large dependencies in chunks of their own.
+    let is_chunk = name.contains("vendor") || code[..code.floor_char_boundary(400)].contains("webpackChunk");
+    let is_vendor_chunk = is_chunk
+        && code.len() > MAX_WRAPPER_BYTES
+        && ![".storage.local", ".storage.sync", ".sendMessage", ".tabs."].iter().any(|it| code.contains(it));
     (is_library(path) || is_vendor_chunk || seems_third_party(path, code))
         && !uses_api()
         && (is_modelled(&["dexie", "idb", "localforage"]) || !uses_storage())

@@ -4,6 +4,7 @@
 mod bad_input;
 mod bundlers;
 mod corpus;
+mod debian;
 mod fix;
 mod ignoring;
 mod output;

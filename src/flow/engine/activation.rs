@@ -11,7 +11,7 @@ use crate::script::Span;
 
 /// The steps after which an activation is tired.
 const SHARE: u64 = 300;
-const SHARE_PER_EXPRESSION: u64 = 10;
+const SHARE_PER_EXPRESSION: u64 = 8;
 
 /// Deeper calls are queued, so that the native stack stays shallow.
 const MAX_DEPTH: u32 = 48;
@@ -158,7 +158,8 @@ impl<'p> Engine<'p> {
         let Activation { closure, known, is_event, result, .. } = *activation;
         let (this, arguments) = (activation.this.clone(), activation.arguments.clone());
         let function = self.function_of(closure);
-        let share = SHARE + SHARE_PER_EXPRESSION * u64::from(function.size);
+        let size = u64::from(function.size);
+        let share = 2 * size + ((SHARE + SHARE_PER_EXPRESSION * size) >> (self.pressure(closure) / 2));
         let frame = Frame {
             activation: id,
             script: closure.script,
@@ -195,6 +196,7 @@ impl<'p> Engine<'p> {
         let spent = self.steps - steps;
         let own = spent - self.callee_steps;
         self.contexts.charge(closure, own);
+        self.realms[closure.realm as usize].spent += own;
         self.activations[id as usize].spent += own;
         if self.activations[id as usize].spent > share {
             self.heap.worklist.tire(id);

@@ -41,9 +41,9 @@ impl Engine<'_> {
                 let field = shape.field(self.target.browser, self.names.text(name));
                 matches!(field, Content::Incognito | Content::CookieStoreId)
             }
-            _ => thing == Thing::Nothing,
+            _ => false,
         };
-        if !objects.is_empty() && objects.things().all(has_it) {
+        if objects.things().any(has_it) {
             return self.value(Thing::Bool(true));
         }
         self.contains(objects, Name::KEYS, key)

@@ -37,6 +37,16 @@ impl Engine<'_> {
         value.facts().map(keep).collect()
     }
 
+    /// A flag that is written at start-up, or into a table by id, will meet others that events keep
+    /// there, and must then say what they say. `None` for any other value.
+    pub(super) fn to_last(&self, value: &Value, is_by_id: bool) -> Option<Value> {
+        let widen = |fact: Fact| match fact.thing {
+            Thing::Flag(_) => Fact { known: fact.known | self.kept_fact(fact).known, ..fact },
+            _ => fact,
+        };
+        (value.has_flag() && (is_by_id || !self.frame.is_event)).then(|| value.facts().map(widen).collect())
+    }
+
     /// A value as it comes out of long-lived state.
     pub(super) fn kept(&self, value: Value) -> Value {
         let is_unchanged = |fact: Fact| fact.known == Known::NOTHING && self.is_kept(fact);

@@ -78,6 +78,7 @@ pub(super) struct RealmState {
     pub(super) global: ObjectId,
     /// The namespace object of each script that has started.
     loaded: FxHashMap<u32, ObjectId>,
+    spent: u64,
 }
 
 /// What the package's code says of names, wherever it says it.
@@ -153,7 +154,7 @@ impl<'p> Engine<'p> {
             let global =
                 engine.heap.new_object(Kind::Global(index as u32), realm.context.is_shared());
             let loaded = FxHashMap::default();
-            engine.realms.push(RealmState { context: realm.context, global, loaded });
+            engine.realms.push(RealmState { context: realm.context, global, loaded, spent: 0 });
         }
         engine
     }

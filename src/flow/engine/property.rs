@@ -6,6 +6,7 @@ use super::{Arguments, Engine, Entry};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
 use crate::flow::names::Name;
+use crate::flow::trail::Trail;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
 
@@ -74,7 +75,7 @@ impl Engine<'_> {
 
     pub(in crate::flow) fn load(&mut self, objects: &Value, key: &Key, span: Span) -> Value {
         let mut value = Value::default();
-        for holder in objects.facts() {
+        for holder in objects.holders() {
             self.steps += 1;
             value.add_all(&match holder.thing {
                 Thing::Object(object, _) => self.load_from(holder, object, key, span),
@@ -135,6 +136,10 @@ impl Engine<'_> {
         }
         if value.is_empty() {
             value = self.builtin_property(holder, kind, name);
+            // A message has what its sender gave it, and nothing else.
+            if holder.trail != Trail::NONE && holder.thing.subject() == Some(Subject::Event) {
+                return value;
+            }
         }
         if self.assigns(name) { self.as_mutable(value) } else { value }
     }
@@ -320,7 +325,7 @@ impl Engine<'_> {
         for (name, value) in
             [(name, value)].into_iter().chain(key.as_ref().map(|key| (Name::KEYS, key)))
         {
-            let kept = is_long_lived.then(|| self.keep(value, span));
+            let kept = if is_long_lived { Some(self.keep(value, span)) } else { self.to_last(value, name == Name::BY_ID) };
             let value = kept.as_ref().unwrap_or(value);
             if is_long_lived && name.is_hidden() {
                 self.record.growth(self.site(span), holder, name, value);

@@ -25,6 +25,7 @@ const SMALL_FUNCTION: u32 = 40;
 /// A larger value is a merged one, and likely to grow further, so it does not tell calls apart.
 const MAX_DISTINCT_FACTS: usize = 4;
 
+const STEPS_PER_HALVING: u64 = 120_000;
 const LARGE_BUNDLE_BYTES: usize = 120_000;
 
 #[derive(Default)]
@@ -108,17 +109,17 @@ impl Engine<'_> {
             _ if is_constant => DISPATCH_ALLOWANCE,
             // These pages mostly show what the background has, and seldom keep any of it.
             _ if matches!(self.context(), Context::Options | Context::Page) => ALLOWANCE,
-            _ if has_data || matches!(arguments.get(0).only(), Some(Thing::Text(_))) => {
+            _ if has_data || inputs().any(|it| matches!(it.only(), Some(Thing::Text(_)))) => {
                 DATA_ALLOWANCE
             }
             _ => ALLOWANCE,
         };
-        let spent =
-            self.contexts.spent.get(&(closure.script, closure.function)).copied().unwrap_or(0);
+                let allowance = if allowance == DISPATCH_ALLOWANCE { allowance } else { allowance >> self.pressure(closure) };
+        let spent = self.contexts.spent.get(&(closure.script, closure.function)).copied().unwrap_or(0);
         let mut key = exact;
         if spent > allowance {
             let site =
-                site.filter(|_| function.size <= SMALL_FUNCTION && spent <= DISPATCH_ALLOWANCE);
+                site.filter(|_| function.size <= SMALL_FUNCTION && spent <= DISPATCH_ALLOWANCE >> self.pressure(closure));
             key.1 = hash((site, is_event, has_data, known.is_normal(Subject::Event)));
             if let Some(&id) = self.contexts.activations.get(&key) {
                 return id;
@@ -131,6 +132,12 @@ impl Engine<'_> {
             self.contexts.latest.insert(call, (id, exact.1));
         }
         id
+    }
+
+    /// How many times the allowances of the closure's realm have been halved. A small extension is
+    /// analysed with full precision, and a large one in time that grows with its size.
+    pub(super) fn pressure(&self, closure: Closure) -> u64 {
+        (self.realms[closure.realm as usize].spent / STEPS_PER_HALVING).min(16)
     }
 
     /// Frameworks and libraries call handlers in ways that the analysis loses track of.
@@ -148,7 +155,7 @@ impl Engine<'_> {
     }
 
     /// Most of a large bundle is libraries, whose idle parts are not worth starting.
-    fn may_matter(&self, closure: Closure) -> bool {
+    pub(in crate::flow) fn may_matter(&self, closure: Closure) -> bool {
         let text = &self.scripts.scripts[closure.script as usize].text;
         let code = &text[self.function_of(closure).span.range()];
         text.len() < LARGE_BUNDLE_BYTES

@@ -92,6 +92,10 @@ impl Engine<'_> {
                 self.call_with_node(node, &arguments.all(), span);
                 return found;
             }
+            "setAttribute" => {
+                self.store_all(&Thing::Node(node).into(), &arguments.get(0), &arguments.get(1), span);
+                return self.value(Thing::Nothing);
+            }
             "val" if is_getter => "value",
             "text" | "html" | "attr" | "prop" if is_getter => "textContent",
             _ if Data::of_node_property(name).is_some() && !matches!(name, "text" | "data") => name,

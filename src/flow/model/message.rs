@@ -13,9 +13,6 @@ use crate::script::Span;
 const MESSAGES: &str = "onMessage";
 const CONNECTIONS: &str = "onConnect";
 
-/// Deeper parts of a response are shared with the sender.
-const CLONE_DEPTH: u32 = 2;
-
 /// A listener for messages that the analysis may never see sent.
 pub(super) struct Listener {
     function: Value,
@@ -94,26 +91,28 @@ impl Engine<'_> {
         let response = self.heap.get(response, Name::INNER);
         if self.context() == Context::Content {
             self.record.show(self.site(span), &response);
-            return self.cloned(&response, CLONE_DEPTH, span);
+            return self.cloned(&response, None, span);
         }
         response
     }
 
     /// A receiver gets a copy, so what it changes does not change the sender's data.
-    fn cloned(&mut self, value: &Value, depth: u32, span: Span) -> Value {
+    /// Only the top two levels are copied: `part_of` is the name of `value` in the first.
+    fn cloned(&mut self, value: &Value, part_of: Option<Name>, span: Span) -> Value {
         let mut copies = Value::default();
         for original in value.facts() {
-            let (object, kind) = match original.thing.object().map(|it| (it, self.heap.kind(it))) {
-                Some((object, kind @ (Kind::Plain | Kind::Array))) if depth > 0 => (object, kind),
-                Some((object, Kind::Open { is_stored, .. })) if depth > 0 => {
-                    (object, Kind::Open { parent: None, is_stored })
+            let (object, kind, variety) = match original.thing.object().map(|it| (it, self.heap.kind(it))) {
+                Some((object, Kind::Plain)) => (object, Kind::Plain, 1),
+Some((object, Kind::Array)) => (object, Kind::Array, 2),
+                Some((object, Kind::Open { is_stored, .. })) => {
+                    (object, Kind::Open { parent: None, is_stored }, 3)
                 }
                 _ => {
                     copies.add(original);
                     continue;
                 }
             };
-            let copy = self.allocate(kind, span.end, !object);
+            let copy = self.allocate(kind, span.end, !(part_of.map_or(0, Name::number) * 4 + variety));
             let copy = self.reference(copy);
             for name in self
                 .heap
@@ -123,7 +122,7 @@ impl Engine<'_> {
             {
                 let part = self.heap.get(object, name);
                 let part = self.out_of(original, part);
-                let part = self.cloned(&part, depth - 1, span);
+                let part = if part_of.is_none() { self.cloned(&part, Some(name), span) } else { part };
                 self.define(copy, &Key::Named(name), &part, span);
             }
             copies.extend(copy.given(original.path()));

@@ -211,7 +211,7 @@ impl Engine<'_> {
             {
                 let functions = self.field(&descriptor, name, span);
                 let functions = self.functions_in(&functions);
-                if let Some(function) = functions.things().find_map(Thing::object) {
+                for function in functions.things().filter_map(Thing::object) {
                     let defined = value.facts().filter(|fact| fact.thing != Thing::Nothing);
                     value = defined.collect::<Value>().or(&accessor(function).into());
                 }

@@ -128,7 +128,8 @@ impl Engine<'_> {
                 && self.heap.object(object).is_lasting != self.frame.is_event
             {
                 let values = self.load(&options.into(), &Key::Any, span);
-                callbacks.add_all(&self.functions_in(&values));
+                callbacks.extend(values.facts().filter(|it| {
+matches!(it.thing.object().map(|it| self.heap.kind(it)), Some(Kind::Closure(it)) if self.may_matter(it))}));
             }
         }
         callbacks.facts().filter(|fact| fact.thing.object().is_some()).collect()

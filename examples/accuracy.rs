@@ -1,0 +1,64 @@
+//! Precision and recall of `check`, against labels.
+//!
+//! `cargo run --release --example accuracy -- LABELS EXTENSIONS`, where LABELS is a file of
+//! `docs/labels` and EXTENSIONS has a folder for each extension that it names.
+#![allow(clippy::print_stdout, reason = "the result is what it prints")]
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::error::Error;
+use std::path::Path;
+
+use incognify::{Browser, Options, Rule};
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+struct Labels {
+    extensions: BTreeMap<String, Extension>,
+}
+
+#[derive(Deserialize)]
+struct Extension {
+    browser: Browser,
+    /// Each sink that leaks, as `file:line`, with why.
+    leaks: BTreeMap<String, String>,
+}
+
+#[derive(Default)]
+struct Score {
+    right: usize,
+    found: usize,
+    labelled: usize,
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let [_, labels, folder] = &std::env::args().collect::<Vec<_>>()[..] else {
+        return Err("usage: accuracy LABELS EXTENSIONS".into());
+    };
+    let labels: Labels = serde_json::from_slice(&std::fs::read(labels)?)?;
+    let (mut sinks, mut extensions) = (Score::default(), Score::default());
+    for (name, extension) in labels.extensions {
+        let mut options = Options::default();
+        options.browser = Some(extension.browser);
+        let report = incognify::check(Path::new(folder).join(&name), &options)?;
+        let stored = report.findings().iter().filter(|it| it.rule() == Rule::Stored);
+        let found: BTreeSet<_> = stored.map(|it| format!("{}:{}", it.file(), it.line())).collect();
+        let labelled: BTreeSet<_> = extension.leaks.into_keys().collect();
+        found.difference(&labelled).for_each(|place| println!("false alarm: {name} {place}"));
+        labelled.difference(&found).for_each(|place| println!("missed: {name} {place}"));
+        sinks.add(found.intersection(&labelled).count(), found.len(), labelled.len());
+        let [found, labelled] = [found, labelled].map(|places| usize::from(!places.is_empty()));
+        extensions.add(found.min(labelled), found, labelled);
+    }
+    for (unit, Score { right, found, labelled }) in [("sinks", sinks), ("extensions", extensions)] {
+        println!("{unit}: precision {right}/{found}, recall {right}/{labelled}");
+    }
+    Ok(())
+}
+
+impl Score {
+    fn add(&mut self, right: usize, found: usize, labelled: usize) {
+        self.right += right;
+        self.found += found;
+        self.labelled += labelled;
+    }
+}
