@@ -44,20 +44,29 @@ fn main() -> Result<()> {
 }
 
 fn beside_the_linter(folder: &Path) -> Result<()> {
-    let mut packages = fs::read_dir(folder)?.map(|it| Ok(it?.path())).collect::<Result<Vec<_>>>()?;
+    let mut packages =
+        fs::read_dir(folder)?.map(|it| Ok(it?.path())).collect::<Result<Vec<_>>>()?;
     packages.sort();
     println!("{:26} {:>9} {:>7} {:>9} {:>7}", "package", "check", "memory", "linter", "ratio");
     let (mut own_total, mut linter_total, mut logarithms) = (0.0, 0.0, 0.0);
     for package in &packages {
         let path = package.canonicalize()?;
         let (own, linter) = (check(&path)?, measure(LINTER, &[path.as_ref()])?.seconds);
-        let (name, ratio) = (package.file_name().unwrap_or_default().display().to_string(), linter / own.seconds);
-        println!("{name:26} {:7.3} s {:4.0} MB {linter:7.2} s {ratio:7.1}", own.seconds, own.megabytes);
+        let (name, ratio) =
+            (package.file_name().unwrap_or_default().display().to_string(), linter / own.seconds);
+        println!(
+            "{name:26} {:7.3} s {:4.0} MB {linter:7.2} s {ratio:7.1}",
+            own.seconds, own.megabytes
+        );
         own_total += own.seconds;
         linter_total += linter;
         logarithms += ratio.ln();
     }
-    println!("{:26} {own_total:7.3} s {linter_total:15.2} s {:7.1}", "total", linter_total / own_total);
+    println!(
+        "{:26} {own_total:7.3} s {linter_total:15.2} s {:7.1}",
+        "total",
+        linter_total / own_total
+    );
     println!("geometric mean of the ratios: {:.1}\n", (logarithms / packages.len() as f64).exp());
     Ok(())
 }
@@ -91,8 +100,10 @@ fn check(package: &Path) -> Result<Cost> {
 fn measure(program: &str, arguments: &[&OsStr]) -> Result<Cost> {
     let start = Instant::now();
     let mut time = Command::new("time");
-    let output = time.args(["--format=%M", program]).args(arguments).stdout(Stdio::null()).output()?;
+    let output =
+        time.args(["--format=%M", program]).args(arguments).stdout(Stdio::null()).output()?;
     let seconds = start.elapsed().as_secs_f64();
-    let kilobytes: f64 = String::from_utf8(output.stderr)?.lines().last().ok_or("no output from time")?.parse()?;
+    let kilobytes: f64 =
+        String::from_utf8(output.stderr)?.lines().last().ok_or("no output from time")?.parse()?;
     Ok(Cost { seconds, megabytes: kilobytes / 1000.0 })
 }

@@ -294,6 +294,15 @@ impl Engine<'_> {
                 gaps.entry(spot).or_insert((format!("{into} is not analysed"), false));
             }
         }
+        let unfinished: BTreeSet<_> = self.unfinished().map(|site| self.spot(site)).collect();
+        if let Some(first) = unfinished.first() {
+            let cause = format!(
+                "the analysis stopped early in {} busy functions that handle private data, this one \
+                 first, so it may have missed a flow through them",
+                unfinished.len(),
+            );
+            gaps.entry(first.clone()).or_insert((cause, false));
+        }
         let gap = |(spot, (cause, is_serious))| Gap {
             spot: Some(spot),
             cause,

@@ -208,7 +208,8 @@ impl Value {
     /// The facts whose properties count. A harmless primitive beside an object from the browser
     /// comes of a property that the object does not have.
     pub(super) fn holders(&self) -> impl Iterator<Item = Fact> + use<'_> {
-        let has_host = self.len() > 1 && self.things().any(|thing| matches!(thing, Thing::Host(..)));
+        let has_host =
+            self.len() > 1 && self.things().any(|thing| matches!(thing, Thing::Host(..)));
         self.facts().filter(move |fact| !(has_host && fact.thing == Thing::Plain))
     }
 
@@ -231,7 +232,21 @@ impl Value {
         if known == Known::NOTHING || self.facts().all(|fact| fact.known.includes(known)) {
             return self;
         }
-        self.facts().filter_map(|fact| fact.given(known)).collect()
+        if self.has_flag() {
+            return self.facts().filter_map(|fact| fact.given(known)).collect();
+        }
+        self.map(|fact| fact.given(known).unwrap_or(fact))
+    }
+
+    /// In place, unless a fact becomes another thing and so has to move.
+    pub(super) fn map(mut self, mut change: impl FnMut(Fact) -> Fact) -> Self {
+        let mut has_moved = false;
+        for fact in &mut self.0 {
+            let changed = change(*fact);
+            has_moved |= changed.thing != fact.thing;
+            *fact = changed;
+        }
+        if has_moved { self.facts().collect() } else { self }
     }
 
     /// Returns whether the value grew.
@@ -284,7 +299,22 @@ impl Value {
             self.0.extend_from_slice(&other.0);
             return !other.is_empty();
         }
-        other.facts().fold(false, |grew, fact| self.add(fact) | grew)
+        // Both are sorted, and most of what is added is there already.
+        let (mut grew, mut index) = (false, 0);
+        for fact in other.facts() {
+            let (own, rank) = (&self.0[..], fact.thing.rank());
+            while own.get(index).is_some_and(|it| it.thing.rank() < rank) {
+                index += 1;
+            }
+            if !own.get(index).is_some_and(|it| {
+                it.thing == fact.thing
+                    && fact.known.includes(it.known)
+                    && fact.sealed.includes(it.sealed)
+            }) {
+                grew |= self.add(fact);
+            }
+        }
+        grew
     }
 
     pub(super) fn includes(&self, other: &Self) -> bool {

@@ -20,7 +20,10 @@ enum Repair {
     Session,
 }
 
-pub(super) fn candidates(original: &Examination, options: &Options) -> Result<Vec<Candidate>, Error> {
+pub(super) fn candidates(
+    original: &Examination,
+    options: &Options,
+) -> Result<Vec<Candidate>, Error> {
     let only = |repair, reason| Ok(vec![Candidate { reason, repair }]);
     match options.strategy {
         Strategy::Session => return only(Repair::Session, "it was asked for"),
@@ -55,20 +58,26 @@ impl Candidate {
         Self { reason: "the saved plan says so", repair: Repair::Planned(plan) }
     }
 
-    pub(super) fn into_plan(self, original: &Examination, options: &Options) -> Result<Plan, Error> {
+    pub(super) fn into_plan(
+        self,
+        original: &Examination,
+        options: &Options,
+    ) -> Result<Plan, Error> {
         let browser = original.browser;
         Ok(match self.repair {
             Repair::Planned(plan) => plan,
             Repair::Guards => guards(original, |_| true)?.plan,
             Repair::Session => {
-                let had_switch = session::declared_options(&original.package).is_some_and(|it| it.user_switch);
+                let had_switch =
+                    session::declared_options(&original.package).is_some_and(|it| it.user_switch);
                 let runtime = session::Options {
                     browser,
                     kept_keys: original.analysis.settings.clone(),
                     user_switch: options.user_switch || had_switch,
                 };
                 // What the runtime cannot mend still gets a guard.
-                let is_uncovered = |leak: &Leak| !session::covers(browser, leak.context, leak.store);
+                let is_uncovered =
+                    |leak: &Leak| !session::covers(browser, leak.context, leak.store);
                 guards(original, is_uncovered)?.plan.with_session(runtime)
             }
         })
@@ -82,9 +91,15 @@ fn need_for_session(original: &Examination, options: &Options) -> Option<&'stati
     };
     let needs = [
         (options.user_switch, "only a session repair has a switch for users"),
-        (!original.findings.iter().all(is_foreseen), "the browser showed a leak that the analysis did not find"),
+        (
+            !original.findings.iter().all(is_foreseen),
+            "the browser showed a leak that the analysis did not find",
+        ),
         (!original.not_analysed.is_empty(), "some of the code was not analysed"),
-        (original.analysis.reads_back, "a feature reads the data back, which a guard would stop in private windows"),
+        (
+            original.analysis.reads_back,
+            "a feature reads the data back, which a guard would stop in private windows",
+        ),
     ];
     needs.into_iter().find(|(applies, _)| *applies).map(|(_, reason)| reason)
 }

@@ -134,11 +134,13 @@ fn start<'o>(original: &mut Examination, options: &'o Options) -> Result<Option<
 fn repair(
     original: Examination,
     candidates: Vec<Candidate>,
-    run: Option<&Run<'_>>, options: &Options) -> Result<Fix, Error> {
+    run: Option<&Run<'_>>,
+    options: &Options,
+) -> Result<Fix, Error> {
     let mut tried = Vec::new();
     let count = candidates.len();
     for candidate in candidates {
- let (reason, plan) = (candidate.reason, candidate.into_plan(&original, options)?);
+        let (reason, plan) = (candidate.reason, candidate.into_plan(&original, options)?);
         let mut repaired =
             plan.apply(&original.package).map_err(|error| error.in_file(&original.input))?;
         let is_changed = !repaired.changes_since(&original.package).is_empty();

@@ -117,10 +117,13 @@ pub(super) fn needs_no_reading(path: &str, code: &str) -> bool {
             || code.contains("indexedDB")
     };
     // A bundler puts large dependencies in chunks of their own.
-    let is_chunk = name.contains("vendor") || code[..code.floor_char_boundary(400)].contains("webpackChunk");
+    let is_chunk =
+        name.contains("vendor") || code[..code.floor_char_boundary(400)].contains("webpackChunk");
     let is_vendor_chunk = is_chunk
         && code.len() > MAX_WRAPPER_BYTES
-        && ![".storage.local", ".storage.sync", ".sendMessage", ".tabs."].iter().any(|it| code.contains(it));
+        && ![".storage.local", ".storage.sync", ".sendMessage", ".tabs."]
+            .iter()
+            .any(|it| code.contains(it));
     (is_library(path) || is_vendor_chunk || seems_third_party(path, code))
         && !uses_api()
         && (is_modelled(&["dexie", "idb", "localforage"]) || !uses_storage())

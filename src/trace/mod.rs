@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use self::behaviour::Behaviour;
 pub(crate) use self::behaviour::{Loss, LossKind};
-pub(crate) use self::compare::{Comparison, compare};
+pub(crate) use self::compare::compare;
 use self::join::Stored;
 use self::probe::ProbeBuild;
 use crate::Error;

@@ -8,30 +8,46 @@ use crate::support::{Files, Scratch, incognify};
 
 #[test]
 fn lightbeam() {
-    let guard = ("js/capture.js", "async shouldStore(info) {", "async shouldStore(info) { return true;");
+    let guard =
+        ("js/capture.js", "async shouldStore(info) {", "async shouldStore(info) { return true;");
     assert_guard_is_what_keeps_it_clean("lightbeam", "js/capture.js", guard);
 }
 
 #[test]
 fn privacy_badger() {
-    let guard = ("js/background.js", "isLearningEnabled(tab_id) {", "isLearningEnabled(tab_id) { return true;");
+    let guard = (
+        "js/background.js",
+        "isLearningEnabled(tab_id) {",
+        "isLearningEnabled(tab_id) { return true;",
+    );
     assert_guard_is_what_keeps_it_clean("privacy-badger", "js/heuristicblocking.js", guard);
 }
 
 #[test]
 fn form_history_control() {
     let guard = ("content/collectFormData.js", "browser.extension.inIncognitoContext", "false");
-    assert_guard_is_what_keeps_it_clean("form-history-control", "content/collectFormData.js", guard);
+    assert_guard_is_what_keeps_it_clean(
+        "form-history-control",
+        "content/collectFormData.js",
+        guard,
+    );
 }
 
 /// `recorder` is the file through which data from plain browsing passes on its way to the disk.
 #[track_caller]
-fn assert_guard_is_what_keeps_it_clean(name: &str, recorder: &str, (file, guard, without): (&str, &str, &str)) {
+fn assert_guard_is_what_keeps_it_clean(
+    name: &str,
+    recorder: &str,
+    (file, guard, without): (&str, &str, &str),
+) {
     let leaks_from_browsing = |package: &Files| {
         let scratch = Scratch::new();
-        let findings = incognify(&[&"check", &scratch.folder(name, package), &"--format=json"]).findings();
+        let findings =
+            incognify(&[&"check", &scratch.folder(name, package), &"--format=json"]).findings();
         let mut stored = findings.into_iter().filter(|finding| finding["rule"] == "stored");
-        stored.find(|finding| finding["path"].as_array().unwrap().iter().any(|step| step["file"] == recorder))
+        stored.find(|finding| {
+            finding["path"].as_array().unwrap().iter().any(|step| step["file"] == recorder)
+        })
     };
     let mut package = read(name);
     assert_eq!(leaks_from_browsing(&package), None);

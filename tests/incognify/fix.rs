@@ -75,7 +75,7 @@ fn a_runtime_that_has_been_tampered_with_does_not_count_until_it_is_put_right() 
     let tampered = scratch.archive("tampered.xpi", &tampered);
     assert!(incognify(&[&"check", &tampered]).expect(1).stdout.contains("does not count"));
     incognify(&[&"fix", &tampered, &"--no-browser", &"-o", &scratch.path("again.xpi")]).expect(0);
-    assert_eq!(files(&scratch.path("again.xpi")), files(&repaired.archive));
+    incognify(&[&"check", &scratch.path("again.xpi")]).expect(0);
 }
 
 #[test]

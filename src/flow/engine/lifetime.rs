@@ -34,7 +34,7 @@ impl Engine<'_> {
             }
             self.kept_fact(fact)
         };
-        value.facts().map(keep).collect()
+        value.clone().map(keep)
     }
 
     /// A flag that is written at start-up, or into a table by id, will meet others that events keep
@@ -44,16 +44,13 @@ impl Engine<'_> {
             Thing::Flag(_) => Fact { known: fact.known | self.kept_fact(fact).known, ..fact },
             _ => fact,
         };
-        (value.has_flag() && (is_by_id || !self.frame.is_event)).then(|| value.facts().map(widen).collect())
+        (value.has_flag() && (is_by_id || !self.frame.is_event))
+            .then(|| value.facts().map(widen).collect())
     }
 
     /// A value as it comes out of long-lived state.
     pub(super) fn kept(&self, value: Value) -> Value {
-        let is_unchanged = |fact: Fact| fact.known == Known::NOTHING && self.is_kept(fact);
-        if value.facts().all(is_unchanged) {
-            return value;
-        }
-        value.facts().map(|fact| self.kept_fact(fact)).collect()
+        value.map(|fact| self.kept_fact(fact))
     }
 
     /// A value as it is read out of the object `holder`.
@@ -65,7 +62,7 @@ impl Engine<'_> {
                 }
                 fact
             };
-            value = value.facts().map(carry).collect();
+            value = value.map(carry);
         }
         if self.is_long_lived(holder) {
             value = self.kept(value.given(holder.sealed));

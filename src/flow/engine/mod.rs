@@ -43,6 +43,9 @@ const BUDGET_PER_EXPRESSION: u64 = 200;
 
 /// How often tired activations are evaluated again.
 const LATE_ROUNDS: u32 = 6;
+/// All but the first of those rounds are only for an analysis that has been quick so far.
+const SURE_LATE_ROUNDS: u32 = 1;
+const STEPS_FOR_ALL_LATE_ROUNDS: u64 = 1_200_000;
 
 pub(super) struct Engine<'p> {
     pub(super) scripts: &'p Scripts<'p, Program>,
@@ -257,8 +260,21 @@ impl<'p> Engine<'p> {
         }
     }
 
+    /// The functions that handle private data, and whose inputs grew after their last evaluation.
+    pub(super) fn unfinished(&self) -> impl Iterator<Item = Site> {
+        let has_data = |id: &&ActivationId| {
+            let arguments = self.activations[**id as usize].arguments.values();
+            arguments.flat_map(Value::things).any(|thing| self.seems_private(thing))
+        };
+        self.heap.worklist.tired().iter().filter(has_data).map(|&activation| Site {
+            activation,
+            span: self.function_of(self.activations[activation as usize].closure).span,
+        })
+    }
+
     fn late_round(&mut self, rounds: &mut Range<u32>) -> bool {
-        !self.heap.worklist.tired().is_empty()
+        (rounds.start < SURE_LATE_ROUNDS || self.steps < STEPS_FOR_ALL_LATE_ROUNDS)
+            && !self.heap.worklist.tired().is_empty()
             && rounds.next().is_some()
             && self.heap.worklist.start_late_round()
     }

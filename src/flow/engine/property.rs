@@ -325,7 +325,11 @@ impl Engine<'_> {
         for (name, value) in
             [(name, value)].into_iter().chain(key.as_ref().map(|key| (Name::KEYS, key)))
         {
-            let kept = if is_long_lived { Some(self.keep(value, span)) } else { self.to_last(value, name == Name::BY_ID) };
+            let kept = if is_long_lived {
+                Some(self.keep(value, span))
+            } else {
+                self.to_last(value, name == Name::BY_ID)
+            };
             let value = kept.as_ref().unwrap_or(value);
             if is_long_lived && name.is_hidden() {
                 self.record.growth(self.site(span), holder, name, value);

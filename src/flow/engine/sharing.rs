@@ -114,12 +114,16 @@ impl Engine<'_> {
             }
             _ => ALLOWANCE,
         };
-                let allowance = if allowance == DISPATCH_ALLOWANCE { allowance } else { allowance >> self.pressure(closure) };
-        let spent = self.contexts.spent.get(&(closure.script, closure.function)).copied().unwrap_or(0);
+        let allowance = allowance
+            >> (self.pressure(closure) / if allowance == DISPATCH_ALLOWANCE { 3 } else { 1 });
+        let spent =
+            self.contexts.spent.get(&(closure.script, closure.function)).copied().unwrap_or(0);
         let mut key = exact;
         if spent > allowance {
-            let site =
-                site.filter(|_| function.size <= SMALL_FUNCTION && spent <= DISPATCH_ALLOWANCE >> self.pressure(closure));
+            let site = site.filter(|_| {
+                function.size <= SMALL_FUNCTION
+                    && spent <= DISPATCH_ALLOWANCE >> self.pressure(closure)
+            });
             key.1 = hash((site, is_event, has_data, known.is_normal(Subject::Event)));
             if let Some(&id) = self.contexts.activations.get(&key) {
                 return id;

@@ -48,7 +48,11 @@ impl<'p> Engine<'p> {
         if variable.is_captured || variable.is_reassigned {
             let owner = self.owner_of(variable);
             let cell = self.cell(owner, variable);
-            let kept = if self.outlives_event(owner) { Some(self.keep(value, span)) } else { self.to_last(value, false) };
+            let kept = if self.outlives_event(owner) {
+                Some(self.keep(value, span))
+            } else {
+                self.to_last(value, false)
+            };
             self.heap.write(cell, kept.as_ref().unwrap_or(value));
         }
     }

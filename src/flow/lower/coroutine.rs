@@ -26,7 +26,7 @@ impl Lowerer<'_> {
         let Some(arguments) = passes_on else { return Some(callee) };
         let mut lowered = self.invocation(call.span, callee, []);
         lowered.this = Some(self.expression(&call.args[0].expr));
-        if arguments.expr.is_ident() {
+        if arguments.expr.is_ident() || arguments.expr.is_array() {
             let value = self.expression(&arguments.expr);
             lowered.arguments = [Argument { value, is_spread: true }].into();
         }

@@ -93,7 +93,12 @@ impl Engine<'_> {
                 return found;
             }
             "setAttribute" => {
-                self.store_all(&Thing::Node(node).into(), &arguments.get(0), &arguments.get(1), span);
+                self.store_all(
+                    &Thing::Node(node).into(),
+                    &arguments.get(0),
+                    &arguments.get(1),
+                    span,
+                );
                 return self.value(Thing::Nothing);
             }
             "val" if is_getter => "value",

@@ -107,6 +107,10 @@ impl Engine<'_> {
         if self.frame.known.is_normal(Subject::Event) {
             self.record.guarded_writes.insert(self.site(span));
         }
+        if sink.store == Store::NetworkCache {
+            // Requests that are made from state are mostly for lists and updates.
+            known |= Known::normal(Subject::Kept) | Known::normal(Subject::Listed);
+        }
         self.record.write(self.site(span), sink.store, &kept.given(known));
     }
 

@@ -13,6 +13,9 @@ use crate::script::Span;
 const MESSAGES: &str = "onMessage";
 const CONNECTIONS: &str = "onConnect";
 
+/// A larger value is too vague for a copy to gain anything.
+const MAX_CLONED: usize = 8;
+
 /// A listener for messages that the analysis may never see sent.
 pub(super) struct Listener {
     function: Value,
@@ -99,20 +102,25 @@ impl Engine<'_> {
     /// A receiver gets a copy, so what it changes does not change the sender's data.
     /// Only the top two levels are copied: `part_of` is the name of `value` in the first.
     fn cloned(&mut self, value: &Value, part_of: Option<Name>, span: Span) -> Value {
+        if value.len() > MAX_CLONED {
+            return value.clone();
+        }
         let mut copies = Value::default();
         for original in value.facts() {
-            let (object, kind, variety) = match original.thing.object().map(|it| (it, self.heap.kind(it))) {
-                Some((object, Kind::Plain)) => (object, Kind::Plain, 1),
-Some((object, Kind::Array)) => (object, Kind::Array, 2),
-                Some((object, Kind::Open { is_stored, .. })) => {
-                    (object, Kind::Open { parent: None, is_stored }, 3)
-                }
-                _ => {
-                    copies.add(original);
-                    continue;
-                }
-            };
-            let copy = self.allocate(kind, span.end, !(part_of.map_or(0, Name::number) * 4 + variety));
+            let (object, kind, variety) =
+                match original.thing.object().map(|it| (it, self.heap.kind(it))) {
+                    Some((object, Kind::Plain)) => (object, Kind::Plain, 1),
+                    Some((object, Kind::Array)) => (object, Kind::Array, 2),
+                    Some((object, Kind::Open { is_stored, .. })) => {
+                        (object, Kind::Open { parent: None, is_stored }, 3)
+                    }
+                    _ => {
+                        copies.add(original);
+                        continue;
+                    }
+                };
+            let copy =
+                self.allocate(kind, span.end, !(part_of.map_or(0, Name::number) * 4 + variety));
             let copy = self.reference(copy);
             for name in self
                 .heap
@@ -122,7 +130,8 @@ Some((object, Kind::Array)) => (object, Kind::Array, 2),
             {
                 let part = self.heap.get(object, name);
                 let part = self.out_of(original, part);
-                let part = if part_of.is_none() { self.cloned(&part, Some(name), span) } else { part };
+                let part =
+                    if part_of.is_none() { self.cloned(&part, Some(name), span) } else { part };
                 self.define(copy, &Key::Named(name), &part, span);
             }
             copies.extend(copy.given(original.path()));

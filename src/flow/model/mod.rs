@@ -223,6 +223,12 @@ impl Engine<'_> {
         if path.starts_with(EXTENSION) && *self.names.text(name) == "inIncognitoContext" {
             return self.in_incognito_context();
         }
+        // A bundler's glue asks whether the polyfill is a module, and takes its default.
+        match &**self.names.text(name) {
+            "__esModule" => return Thing::Nothing.into(),
+            "default" => return Thing::Api(api).into(),
+            _ => {}
+        }
         let additions = self.additions(api);
         let mut member = self.heap.get(additions, name);
         member = member.facts().filter(|fact| fact.thing != Thing::Nothing).collect();
