@@ -1,6 +1,7 @@
 //! A good patch passes, and each way of patching badly is named.
 
 use super::*;
+use crate::trace::compare::Comparison;
 
 /// Counts visits by host, blocks a tracker, and has its content script show the count.
 const ORIGINAL: &str = r#"
