@@ -294,6 +294,11 @@ impl Engine<'_> {
                 gaps.entry(spot).or_insert((format!("{into} is not analysed"), false));
             }
         }
+        // A background that listens for nothing does nothing, so this is how it finds the APIs.
+        if let Some(site) = self.record.computed_global.filter(|_| !self.record.listens) {
+            let cause = "the extension APIs seem to be reached by names that are built at run time";
+            gaps.insert(self.spot(site), (cause.to_owned(), true));
+        }
         let unfinished: BTreeSet<_> = self.unfinished().map(|site| self.spot(site)).collect();
         if let Some(first) = unfinished.first() {
             let cause = format!(

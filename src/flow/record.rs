@@ -28,6 +28,10 @@ pub(super) struct Record {
     /// Whether any code deletes an entry by the id of a tab or window.
     pub(super) forgets_tabs: bool,
     pub(super) clears_session: bool,
+    /// Where the background first reads a global whose name it builds at run time.
+    pub(super) computed_global: Option<Site>,
+    /// Whether the background is seen to listen for any event.
+    pub(super) listens: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -158,11 +158,9 @@ impl Engine<'_> {
                     candidates.extend(self.witness_in(Root::Variable(name), &value, subject));
                 }
             }
-            if owner == site.activation {
-                candidates.extend(self.unnamed_witness(owner, subject));
-            }
             scope = self.activations[owner as usize].closure.scope;
         }
+        candidates.extend(self.unnamed_witness(site.activation, subject));
         let context = self.context_of(site);
         if subject == Subject::Event
             && context.follows_its_window(self.target.browser, self.target.is_split)

@@ -26,10 +26,23 @@ impl<'p> Engine<'p> {
 
     /// What an evaluation that is running late goes on with: the private part, and a sample.
     fn essence(&self, value: &Value) -> Value {
-        let (private, harmless): (Vec<_>, Vec<_>) =
-            value.facts().partition(|it| self.seems_private(it.thing));
-        let kept = private.into_iter().rev().take(FEW).chain(harmless.into_iter().rev().take(1));
-        kept.collect::<Value>().or(&Value::of(Thing::Plain, value.implied()))
+        let mut room = [1, FEW];
+        let is_kept = |fact: &Fact| match fact.thing {
+            Thing::Text(_)
+            | Thing::Number(_)
+            | Thing::Api(_)
+            | Thing::Object(..)
+            | Thing::Serialized(..) => {
+                let room = &mut room[usize::from(self.seems_private(fact.thing))];
+                room.checked_sub(1).inspect(|left| *room = *left).is_some()
+            }
+            _ => true,
+        };
+        let mut kept: Value = value.facts().filter(is_kept).collect();
+        if kept.len() < value.len() {
+            kept.add(Fact::new(Thing::Plain, value.implied()));
+        }
+        kept
     }
 
     #[inline]

@@ -6,8 +6,9 @@ use super::{Arguments, Engine, Entry};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
 use crate::flow::names::Name;
-use crate::flow::trail::Trail;
+use crate::flow::trail::{Site, Trail};
 use crate::flow::value::{Fact, Thing, Value};
+use crate::platform::Context;
 use crate::script::Span;
 
 /// How far a chain of prototypes is followed.
@@ -103,7 +104,14 @@ impl Engine<'_> {
             Key::Named(name) => name,
             Key::Id(id) => return self.load_by_id(holder, object, id),
             Key::Data(_) => return self.load_by_data(holder, object).or(&missing.into()),
-            Key::Any => return self.values_of(holder, object, span).or(&missing.into()),
+            Key::Any => {
+                if matches!(kind, Kind::Global(_)) && self.context() == Context::Background {
+                    self.record
+                        .computed_global
+                        .get_or_insert(Site { activation: self.frame.activation, span });
+                }
+                return self.values_of(holder, object, span).or(&missing.into());
+            }
         };
         match (kind, name) {
             (Kind::Closure(_), Name::PROTOTYPE) if !self.heap.has(object, name) => {

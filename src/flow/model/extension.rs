@@ -145,6 +145,7 @@ impl Engine<'_> {
 
     fn add_listener(&mut self, event: &str, arguments: &Arguments, span: Span) {
         let listener = arguments.get(0);
+        self.record.listens |= self.context() == Context::Background;
         if self.add_message_listener(event, &listener, span) {
             return;
         }
