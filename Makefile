@@ -24,7 +24,8 @@ lint: rust node_modules
 	$(CARGO) fmt --check
 	$(CARGO) clippy --all-targets -- -D warnings
 	npx eslint --max-warnings 0
-	npx tsc
+	@# By path, since the older TypeScript that the tests build with has a `tsc` too.
+	node node_modules/typescript/bin/tsc
 
 rust:
 	$(call need,cc,gcc libc6-dev)

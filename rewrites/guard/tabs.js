@@ -4,5 +4,5 @@ globalThis.incognifyTabs = (() => {
   const note = (/** @type {browser.tabs.Tab} */ tab) => tab.incognito || normal.add(tab.id);
   chrome.tabs.onCreated.addListener(note);
   chrome.tabs.query({}, (tabs) => tabs.forEach(note));
-  return { isPrivate: (/** @type {number} */ id) => !normal.has(id) };
+  return { isPrivate: (id) => !normal.has(id) };
 })();

@@ -5,7 +5,6 @@ globalThis.incognifyWhenTabsAreKnown = (() => {
   const known = new Promise((resolve) => chrome.tabs.query({}, resolve)).then(() => {
     isKnown = true;
   });
-  return (/** @type {(...details: unknown[]) => unknown} */ listener) =>
-    (/** @type {unknown[]} */ ...details) =>
-      isKnown ? listener(...details) : void known.then(() => listener(...details));
+  return (listener) => (...details) =>
+    isKnown ? listener(...details) : void known.then(() => listener(...details));
 })();

@@ -62,7 +62,7 @@ impl Ignores {
     pub(crate) fn stale(&self, accepted: &[Accepted], package: &Package) -> Vec<Note> {
         let findings: Vec<_> = accepted.iter().map(|accepted| &accepted.finding).collect();
         let comments =
-            self.trusts_package.then(|| comment::stale(&findings, package)).unwrap_or_default();
+            if self.trusts_package { comment::stale(&findings, package) } else { Vec::new() };
         let entries = self.config.stale(&findings).chain(self.baseline.stale(&findings));
         entries.map(Note::from).chain(comments).collect()
     }

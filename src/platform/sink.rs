@@ -15,11 +15,11 @@ pub(crate) struct Sink {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Exemption {
     /// The field is true for private data.
-    IfTrue(&'static str),
-    IfFalse(&'static str),
+    True(&'static str),
+    False(&'static str),
     /// The field names the cookie store of private windows.
-    IfPrivateStore(&'static str),
-    IfEqual(&'static str, &'static str),
+    PrivateStore(&'static str),
+    Equal(&'static str, &'static str),
 }
 
 impl Sink {
@@ -41,7 +41,7 @@ impl Sink {
         background_is_persistent: bool,
         path: &str,
     ) -> Option<Self> {
-        use Exemption::{IfEqual, IfFalse, IfPrivateStore, IfTrue};
+        use Exemption::{Equal, False, PrivateStore, True};
         let all = Self::all;
         let is_chromium = browser == Browser::Chromium;
         Some(match path.rsplit_once('.')? {
@@ -52,12 +52,12 @@ impl Sink {
             ("bookmarks", "create" | "update") | ("readingList", "addEntry" | "updateEntry") => {
                 all(Store::Bookmarks)
             }
-            ("cookies", "set") => all(Store::Cookies).unless(IfPrivateStore("storeId")),
+            ("cookies", "set") => all(Store::Cookies).unless(PrivateStore("storeId")),
             ("downloads", "download") => {
-                all(Store::Downloads).only(&["url", "filename"]).unless(IfTrue("incognito"))
+                all(Store::Downloads).only(&["url", "filename"]).unless(True("incognito"))
             }
             ("alarms", "create") if is_chromium => {
-                all(Store::Alarms).unless(IfFalse("persistAcrossSessions"))
+                all(Store::Alarms).unless(False("persistAcrossSessions"))
             }
             ("menus" | "contextMenus", "create" | "update") if !background_is_persistent => {
                 all(Store::Menus).only(&["id", "title", "documentUrlPatterns", "targetUrlPatterns"])
@@ -69,7 +69,7 @@ impl Sink {
                 all(Store::Memory).only(&["addRules"])
             }
             ("scripting", "registerContentScripts" | "updateContentScripts") => {
-                all(Store::RegisteredScripts).unless(IfFalse("persistAcrossSessions"))
+                all(Store::RegisteredScripts).unless(False("persistAcrossSessions"))
             }
             ("userScripts", "register" | "update") if !background_is_persistent => {
                 all(Store::RegisteredScripts)
@@ -79,7 +79,7 @@ impl Sink {
                 all(Store::Settings)
             }
             (setting, "set") if is_browser_setting(setting) => {
-                all(Store::Settings).unless(IfEqual("scope", "incognito_session_only"))
+                all(Store::Settings).unless(Equal("scope", "incognito_session_only"))
             }
             _ => return None,
         })

@@ -44,14 +44,15 @@ pub(crate) struct Realm {
     pub(crate) fields: Vec<Field>,
 }
 
+/// The options come first, since a page that is also the popup still holds settings.
 const PAGE_KEYS: [(&str, Context); 7] = [
+    ("/options_ui/page", Context::Options),
+    ("/options_page", Context::Options),
     ("/action/default_popup", Context::Popup),
     ("/browser_action/default_popup", Context::Popup),
     ("/page_action/default_popup", Context::Popup),
     ("/sidebar_action/default_panel", Context::Popup),
     ("/side_panel/default_path", Context::Popup),
-    ("/options_ui/page", Context::Options),
-    ("/options_page", Context::Options),
 ];
 
 /// Folders that ship by accident, if at all.

@@ -176,6 +176,20 @@ impl Engine<'_> {
         }
     }
 
+    /// Whether a function of a popup that was never called looks as if it saves something.
+    pub(in crate::flow) fn may_have_missed_a_write(&self) -> bool {
+        let popups = self.scripts.realms.iter().filter(|realm| realm.context == Context::Popup);
+        popups.flat_map(|realm| &realm.scripts).any(|&script| {
+            let text = &self.scripts.scripts[script].text;
+            let functions =
+                self.program(script as u32).map_or(&[][..], |program| &program.functions);
+            (1..).zip(functions.iter().skip(1)).any(|(index, function)| {
+                !self.contexts.spent.contains_key(&(script as u32, index))
+                    && text[function.span.range()].contains(".set(")
+            })
+        })
+    }
+
     pub(in crate::flow) fn was_called(&self, functions: &Value) -> bool {
         functions.things().filter_map(Thing::object).all(|object| match self.heap.kind(object) {
             Kind::Closure(it) => self.contexts.spent.contains_key(&(it.script, it.function)),

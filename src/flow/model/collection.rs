@@ -112,7 +112,7 @@ impl Engine<'_> {
     }
 
     /// A map or an object, from pairs.
-    pub(super) fn from_entries(&mut self, kind: Kind, entries: &Value, span: Span) -> Value {
+    pub(super) fn collect_entries(&mut self, kind: Kind, entries: &Value, span: Span) -> Value {
         let collection = self.allocate(kind, span.end, 6);
         let collection = self.reference(collection);
         for pair in self.elements(entries, span).facts() {

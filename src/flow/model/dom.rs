@@ -33,7 +33,7 @@ impl Engine<'_> {
         match (node, &*text) {
             (_, "location") => return self.location(self.frame.realm).given(self.frame.known),
             (_, "defaultView") => return self.global_object(),
-            (_, "checked" | "length") => return Thing::Plain.into(),
+            _ if is_number_or_flag(&text) => return Thing::Plain.into(),
             (Node::TextField, "value") => return self.private_here(Data::TypedText, span),
             (Node::Page, _) if let Some(data) = Data::of_node_property(&text) => {
                 return self.private_here(data, span);
@@ -121,12 +121,9 @@ impl Engine<'_> {
     }
 
     pub(super) fn call_with_node(&mut self, node: Node, callbacks: &Value, span: Span) -> Value {
-        let (node, mut callbacks) = (self.value(Thing::Node(node)), callbacks.clone());
-        let listeners: Value =
-            callbacks.facts().filter(|fact| fact.thing.object().is_some()).collect();
-        callbacks.add_all(&self.field(&listeners, "handleEvent", span));
+        let (node, callbacks) = (self.value(Thing::Node(node)), self.callbacks_in(callbacks, span));
         let arguments = Arguments::of([node.clone(), node.clone()]);
-        self.call(&self.functions_in(&callbacks), &node, &arguments, span, Entry::Later)
+        self.call(&callbacks, &node, &arguments, span, Entry::Later)
     }
 
     /// In a popup, the page's markup says whether an element with a given id takes text.
@@ -159,4 +156,11 @@ impl Engine<'_> {
             .map(|selector| Fact::new(Thing::Node(find(selector)), self.frame.known))
             .collect()
     }
+}
+
+fn is_number_or_flag(property: &str) -> bool {
+    const ENDINGS: [&str; 10] =
+        ["Code", "Height", "Index", "Key", "Left", "Rate", "Time", "Top", "Width", "Count"];
+    matches!(property, "checked" | "duration" | "height" | "length" | "muted" | "volume" | "width")
+        || ENDINGS.iter().any(|ending| property.ends_with(ending))
 }

@@ -82,7 +82,12 @@ impl Engine<'_> {
                 self.stored(arguments, span)
             }
             ("scripting" | "tabs", "executeScript") => self.execute_script(object, arguments, span),
-            _ => self.value(Thing::Unknown),
+            // It may give a promise or not, and an unknown value serves as either.
+            _ => {
+                let unknown = self.value(Thing::Unknown);
+                self.answer(&unknown, arguments, span);
+                return unknown;
+            }
         };
         self.answer(&answer, arguments, span)
     }
@@ -103,6 +108,9 @@ impl Engine<'_> {
             || matches!(sink.store, Store::Cookies | Store::NetworkCache);
         if is_temporary && self.follows_its_window() {
             known |= Known::normal(Subject::Event);
+            if self.target.is_split {
+                known |= Known::normal(Subject::Kept);
+            }
         }
         if self.frame.known.is_normal(Subject::Event) {
             self.record.guarded_writes.insert(self.site(span));
@@ -122,12 +130,12 @@ impl Engine<'_> {
         span: Span,
     ) -> Option<Known> {
         let (name, exempt) = match exemption {
-            Exemption::IfTrue(name) => (name, Thing::Bool(true).into()),
-            Exemption::IfFalse(name) => (name, Thing::Bool(false).into()),
-            Exemption::IfPrivateStore(name) => {
+            Exemption::True(name) => (name, Thing::Bool(true).into()),
+            Exemption::False(name) => (name, Thing::Bool(false).into()),
+            Exemption::PrivateStore(name) => {
                 (name, self.text(self.target.browser.private_cookie_store()))
             }
-            Exemption::IfEqual(name, text) => (name, self.text(text)),
+            Exemption::Equal(name, text) => (name, self.text(text)),
         };
         let is_options =
             |fact: &Fact| fact.thing.object().is_some_and(|it| !self.heap.kind(it).is_function());

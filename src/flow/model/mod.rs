@@ -196,7 +196,7 @@ impl Engine<'_> {
         match &*self.names.text(api).clone() {
             "Promise" => self.new_promise(&arguments.get(0), span),
             "Proxy" => self.new_proxy(arguments, span),
-            "Map" | "WeakMap" => self.from_entries(Kind::Map, &arguments.get(0), span),
+            "Map" | "WeakMap" => self.collect_entries(Kind::Map, &arguments.get(0), span),
             "Array" => self.array_of(&Value::default(), span.start, 0),
             "Set" | "WeakSet" => {
                 let elements = self.elements(&arguments.get(0), span);

@@ -49,7 +49,7 @@ impl Engine<'_> {
                 };
                 self.array_of(&listed, span.end, 0)
             }
-            "fromEntries" => self.from_entries(Kind::Plain, &first, span),
+            "fromEntries" => self.collect_entries(Kind::Plain, &first, span),
             "create" => {
                 let object = self.allocate(Kind::Plain, span.end, 0);
                 let object = Value::from(self.reference(object));

@@ -28,8 +28,7 @@ const TESTS: [&str; 16] = [
 ];
 
 /// Methods whose answer comes from their receiver, whatever they are asked for.
-const LOOKUPS: [&str; 8] =
-    ["get", "getItem", "filter", "find", "slice", "split", "substr", "substring"];
+const LOOKUPS: [&str; 7] = ["get", "getItem", "filter", "find", "slice", "substr", "substring"];
 
 impl Engine<'_> {
     pub(super) fn unknown_method(
@@ -72,6 +71,10 @@ impl Engine<'_> {
         }
         if LOOKUPS.contains(&name) {
             result = self.serialized(&operands[..1]);
+        }
+        if name == "split" {
+            let parts = self.computed_from(&operands[..1]);
+            return self.array_of(&parts, span.end, 0);
         }
         // A string's methods give strings, which nothing calls.
         let result: Value = result.facts().filter(|fact| fact.thing != Thing::Unknown).collect();
@@ -119,9 +122,13 @@ impl Engine<'_> {
     }
 
     /// The functions among the arguments, and in their options.
-    fn callbacks_in(&mut self, arguments: &Value, span: Span) -> Value {
+    pub(super) fn callbacks_in(&mut self, arguments: &Value, span: Span) -> Value {
         let mut callbacks = self.functions_in(arguments);
         for options in arguments.facts() {
+            if options.thing.object().is_some_and(|it| self.heap.has(it, Name::PARENT)) {
+                let listener = self.field(&options.into(), "handleEvent", span);
+                callbacks.add_all(&self.functions_in(&listener));
+            }
             if let Thing::Object(object, _) = options.thing
                 && self.heap.kind(object) == Kind::Plain
                 && !self.heap.has(object, Name::PARENT)

@@ -64,12 +64,15 @@ fn web_storage_in_a_content_script_is_the_pages_own() {
 fn text_typed_in_a_popup_is_private_and_settings_are_not() {
     let analysis = check(
         r#"//- popup.html
-        <input id="query"><select id="theme"></select><script src="popup.js"></script>
+        <input id="query"><select id="theme"></select>
+        <script src="jquery.js"></script><script src="popup.js"></script>
+        //- jquery.js
         //- popup.js
         const value = (id) => document.getElementById(id).value;
         localStorage.query = value("query");
         browser.storage.local.set({ query: value("query") }); // leak
         browser.storage.local.set({ theme: value("theme") });
+        $('#query').on({ keyup: () => browser.storage.local.set({ last: $('#query').val() }) }); // leak
         browser.tabs.query({}).then((tabs) => localStorage.setItem("all", JSON.stringify(tabs))); // leak
         //- options.html
         <input id="name"><script src="options.js"></script>
@@ -102,6 +105,43 @@ fn a_worker_gets_messages() {
          //- worker.js
          onmessage = async ({ data }) => (await caches.open('seen')).put(data, new Response()); // leak
         ",
+    );
+}
+
+#[test]
+fn a_split_background_has_temporary_web_storage() {
+    check(
+        r#"const seen = [];
+        chrome.tabs.onCreated.addListener((tab) => {
+          seen.push(tab.url);
+          caches.open("seen").then((cache) => cache.addAll(seen));
+          chrome.storage.local.set({ seen }); // leak
+          if (!chrome.extension.inIncognitoContext) chrome.storage.local.set({ last: tab.url });
+        });
+        //- manifest.json
+        { "manifest_version": 3, "incognito": "split", "background": { "service_worker": "background.js" } }"#,
+    );
+}
+
+#[test]
+fn components_are_followed_without_their_framework() {
+    check(
+        r#"//- popup.html
+        <script src="popup.js"></script>
+        //- popup.js
+        function Search() {
+          const [text, setText] = React.useState("");
+          React.useEffect(() => browser.storage.local.set({ text })); // leak
+          return React.createElement("input", { onChange: (event) => setText(event.target.value) });
+        }
+        ReactDOM.createRoot(document.body).render(React.createElement(Search, null));
+        new Vue({
+          data: () => ({ saved: [] }),
+          methods: {
+            async add() { this.saved.push(await browser.tabs.query({})); this.save(); },
+            save() { browser.storage.local.set({ saved: this.saved }); }, // leak
+          },
+        });"#,
     );
 }
 

@@ -24,6 +24,8 @@ fn data_flows_through_the_language() {
         "function* urls() { yield tab.url; } for (const url of urls()) save(url);",
         "let last; for (let i = 0; i < 2; i++) { save(last); last = tab.url; }",
         "const stored = await browser.storage.local.get(); stored.list.push(tab.url); save(stored);",
+        "const parts = String(await load()).split(' '); parts.push(tab.url); save(parts.join(' '));",
+        "browser.webRequest.filterResponseData(1).ondata = () => save(tab.url);",
         "save(library.compress({ url: tab.url }));",
     ] {
         check_listener(true, code);

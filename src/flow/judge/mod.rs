@@ -1,22 +1,23 @@
 //! Turns what the engine recorded into leaks: looks inside each value that a sink is given.
 
+mod gaps;
+mod path;
+mod settings;
+
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use rustc_hash::FxHashSet;
 
-use super::engine::{Engine, Entry};
-use super::heap::{ActivationId, Kind};
-use super::known::{Known, Subject};
+use super::engine::Engine;
+use super::heap::Kind;
+use super::known::Subject;
 use super::names::Name;
 use super::record::Collection;
-use super::trail::{Move, Site};
+use super::trail::Site;
 use super::value::{Fact, Thing, Value};
-use super::{Analysis, FutileGuard, Gap, Leak, Spot, Step};
-use crate::platform::{Context, Data, Store};
+use super::{Analysis, Leak, Spot, Step};
+use crate::platform::{Context, Store};
 use crate::script::is_library;
-
-/// A path shows at most this many calls between two of its other steps.
-const MAX_CALLS_SHOWN: usize = 3;
 
 /// Private data that reaches a place.
 #[derive(Clone, Copy)]
@@ -193,76 +194,6 @@ impl Engine<'_> {
         arrivals
     }
 
-    fn leak(&mut self, arrival: &Arrival, sink: Spot) -> Leak {
-        let mut moves = self.trails.steps(arrival.fact.trail);
-        moves.dedup();
-        let read = moves
-            .iter()
-            .find_map(|(kind, _)| if let Move::Read(data) = kind { Some(*data) } else { None });
-        let whole = if let Thing::Host(shape, _) = arrival.fact.thing {
-            shape.data(self.target.browser)
-        } else {
-            None
-        };
-
-        let mut steps = Vec::new();
-        let mut previous = None;
-        for (kind, site) in
-            moves.iter().map(|(kind, site)| (Some(*kind), *site)).chain([(None, arrival.site)])
-        {
-            steps.extend(self.calls_between(previous, site).map(|call| (Step::Call, call)));
-            previous = Some(site.activation);
-            steps.extend(kind.map(|kind| (kind.into(), site)));
-        }
-        let mut steps: Vec<_> =
-            steps.into_iter().map(|(step, site)| (step, self.spot(site))).collect();
-        steps.retain(|(_, spot)| *spot != sink && !is_library(&spot.file));
-        steps.dedup();
-
-        Leak {
-            sink,
-            context: self.context_of(arrival.site),
-            store: arrival.store,
-            data: read.or(whole).unwrap_or(Data::PageContent),
-            steps,
-            is_opt_in: is_opt_in(arrival.fact),
-            futile_guard: self.futile_guard(arrival, &moves),
-            route: self.route(&moves, arrival.site),
-        }
-    }
-
-    /// The direct calls that lead from the activation of the previous step to `site`.
-    fn calls_between(
-        &self,
-        previous: Option<ActivationId>,
-        site: Site,
-    ) -> impl Iterator<Item = Site> + use<> {
-        let mut calls = Vec::new();
-        let mut current = site.activation;
-        while let Some((caller, entry)) = self.activations[current as usize].caller
-            && previous.is_some_and(|previous| previous != current)
-            && !matches!(entry, Entry::Event | Entry::Message | Entry::Timer)
-        {
-            calls.extend((entry == Entry::Call).then_some(caller));
-            current = caller.activation;
-        }
-        calls.into_iter().take(MAX_CALLS_SHOWN).rev()
-    }
-
-    fn futile_guard(&mut self, arrival: &Arrival, moves: &[(Move, Site)]) -> Option<FutileGuard> {
-        let subject = arrival.fact.thing.subject()?;
-        let sites = moves.iter().map(|(_, site)| *site).chain([arrival.site]);
-        let mut activations = sites.flat_map(|site| self.callers(site)).map(|site| site.activation);
-        if arrival.fact.known.includes(Known::private(subject)) {
-            Some(FutileGuard::Inverted)
-        } else if activations.any(|activation| self.record.blind_tests.contains(&activation)) {
-            Some(FutileGuard::WrongContext)
-        } else {
-            let is_guarded = self.record.guarded_writes.contains(&arrival.site);
-            (subject == Subject::Kept && is_guarded).then_some(FutileGuard::OnlyAtWrite)
-        }
-    }
-
     fn reads_back(&mut self) -> bool {
         let shown = std::mem::take(&mut self.record.shown);
         let recalled = self.walk(shown.values().flat_map(Value::facts), |engine, fact| match fact
@@ -280,83 +211,5 @@ impl Engine<'_> {
             thing => thing == Thing::Private(Subject::Kept),
         });
         recalled.is_some()
-    }
-
-    fn gaps(&mut self) -> Vec<Gap> {
-        let mut gaps = BTreeMap::new();
-        for ((site, into), value) in sorted(std::mem::take(&mut self.record.escapes)) {
-            let is_serious = self.private_in(&value).is_some();
-            let spot = self.spot(site);
-            if is_serious {
-                let cause = format!("private data reaches {into}, which is not analysed");
-                gaps.insert(spot, (cause, true));
-            } else if !is_library(&spot.file) {
-                gaps.entry(spot).or_insert((format!("{into} is not analysed"), false));
-            }
-        }
-        // A background that listens for nothing does nothing, so this is how it finds the APIs.
-        if let Some(site) = self.record.computed_global.filter(|_| !self.record.listens) {
-            let cause = "the extension APIs seem to be reached by names that are built at run time";
-            gaps.insert(self.spot(site), (cause.to_owned(), true));
-        }
-        let unfinished: BTreeSet<_> = self.unfinished().map(|site| self.spot(site)).collect();
-        if let Some(first) = unfinished.first() {
-            let cause = format!(
-                "the analysis stopped early in {} busy functions that handle private data, this one \
-                 first, so it may have missed a flow through them",
-                unfinished.len(),
-            );
-            gaps.entry(first.clone()).or_insert((cause, false));
-        }
-        let gap = |(spot, (cause, is_serious))| Gap {
-            spot: Some(spot),
-            cause,
-            is_serious,
-            is_syntax_error: false,
-        };
-        gaps.into_iter().map(gap).collect()
-    }
-
-    /// Keys that a popup writes, and that are given nothing but constants and choices anywhere.
-    fn settings(&mut self, writes: &[((Site, Store), Value)]) -> Vec<String> {
-        let (mut clean, mut unproven) = (BTreeSet::new(), BTreeSet::new());
-        for ((site, store), value) in writes {
-            if !matches!(store, Store::StorageLocal | Store::StorageSync) {
-                continue;
-            }
-            for holder in value.facts() {
-                let Some(object) =
-                    holder.thing.object().filter(|it| !self.heap.kind(*it).is_function())
-                else {
-                    continue;
-                };
-                for name in self.heap.names(object).into_iter().filter(|name| !name.is_hidden()) {
-                    let content = self.heap.get(object, name);
-                    let doubt = self.walk(content.facts(), |engine, fact| match fact.thing {
-                        Thing::Object(object, _) => engine.heap.kind(object).is_open(),
-                        thing => !thing.is_constant() && thing != Thing::Plain,
-                    });
-                    let name = self.names.text(name).to_string();
-                    if doubt.is_some() {
-                        unproven.insert(name);
-                    } else if self.context_of(*site) == Context::Popup {
-                        clean.insert(name);
-                    }
-                }
-            }
-        }
-        clean.difference(&unproven).cloned().collect()
-    }
-}
-
-impl From<Move> for Step {
-    fn from(kind: Move) -> Self {
-        match kind {
-            Move::Event => Self::Event,
-            Move::Query(subject) => Self::Query { mixes_modes: subject == Subject::Listed },
-            Move::Read(_) => Self::Read,
-            Move::Message => Self::Message,
-            Move::Keep => Self::Keep,
-        }
     }
 }

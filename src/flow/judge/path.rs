@@ -1,0 +1,98 @@
+//! Describes a leak: the path that the data took, and any guard that it got past.
+
+use super::{Arrival, is_opt_in};
+use crate::flow::engine::{Engine, Entry};
+use crate::flow::heap::ActivationId;
+use crate::flow::known::{Known, Subject};
+use crate::flow::trail::{Move, Site};
+use crate::flow::value::Thing;
+use crate::flow::{FutileGuard, Leak, Spot, Step};
+use crate::platform::Data;
+use crate::script::is_library;
+
+/// A path shows at most this many calls between two of its other steps.
+const MAX_CALLS_SHOWN: usize = 3;
+
+impl Engine<'_> {
+    pub(super) fn leak(&mut self, arrival: &Arrival, sink: Spot) -> Leak {
+        let mut moves = self.trails.steps(arrival.fact.trail);
+        moves.dedup();
+        let read = moves
+            .iter()
+            .find_map(|(kind, _)| if let Move::Read(data) = kind { Some(*data) } else { None });
+        let whole = if let Thing::Host(shape, _) = arrival.fact.thing {
+            shape.data(self.target.browser)
+        } else {
+            None
+        };
+
+        let mut steps = Vec::new();
+        let mut previous = None;
+        for (kind, site) in
+            moves.iter().map(|(kind, site)| (Some(*kind), *site)).chain([(None, arrival.site)])
+        {
+            steps.extend(self.calls_between(previous, site).map(|call| (Step::Call, call)));
+            previous = Some(site.activation);
+            steps.extend(kind.map(|kind| (kind.into(), site)));
+        }
+        let mut steps: Vec<_> =
+            steps.into_iter().map(|(step, site)| (step, self.spot(site))).collect();
+        steps.retain(|(_, spot)| *spot != sink && !is_library(&spot.file));
+        steps.dedup();
+
+        Leak {
+            sink,
+            context: self.context_of(arrival.site),
+            store: arrival.store,
+            data: read.or(whole).unwrap_or(Data::PageContent),
+            steps,
+            is_opt_in: is_opt_in(arrival.fact),
+            futile_guard: self.futile_guard(arrival, &moves),
+            route: self.route(&moves, arrival.site),
+        }
+    }
+
+    /// The direct calls that lead from the activation of the previous step to `site`.
+    fn calls_between(
+        &self,
+        previous: Option<ActivationId>,
+        site: Site,
+    ) -> impl Iterator<Item = Site> + use<> {
+        let mut calls = Vec::new();
+        let mut current = site.activation;
+        while let Some((caller, entry)) = self.activations[current as usize].caller
+            && previous.is_some_and(|previous| previous != current)
+            && !matches!(entry, Entry::Event | Entry::Message | Entry::Timer)
+        {
+            calls.extend((entry == Entry::Call).then_some(caller));
+            current = caller.activation;
+        }
+        calls.into_iter().take(MAX_CALLS_SHOWN).rev()
+    }
+
+    fn futile_guard(&mut self, arrival: &Arrival, moves: &[(Move, Site)]) -> Option<FutileGuard> {
+        let subject = arrival.fact.thing.subject()?;
+        let sites = moves.iter().map(|(_, site)| *site).chain([arrival.site]);
+        let mut activations = sites.flat_map(|site| self.callers(site)).map(|site| site.activation);
+        if arrival.fact.known.includes(Known::private(subject)) {
+            Some(FutileGuard::Inverted)
+        } else if activations.any(|activation| self.record.blind_tests.contains(&activation)) {
+            Some(FutileGuard::WrongContext)
+        } else {
+            let is_guarded = self.record.guarded_writes.contains(&arrival.site);
+            (subject == Subject::Kept && is_guarded).then_some(FutileGuard::OnlyAtWrite)
+        }
+    }
+}
+
+impl From<Move> for Step {
+    fn from(kind: Move) -> Self {
+        match kind {
+            Move::Event => Self::Event,
+            Move::Query(subject) => Self::Query { mixes_modes: subject == Subject::Listed },
+            Move::Read(_) => Self::Read,
+            Move::Message => Self::Message,
+            Move::Keep => Self::Keep,
+        }
+    }
+}

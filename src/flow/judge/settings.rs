@@ -1,0 +1,44 @@
+//! The storage keys that are settings, and so may outlast a private session.
+
+use std::collections::BTreeSet;
+
+use crate::flow::engine::Engine;
+use crate::flow::trail::Site;
+use crate::flow::value::{Thing, Value};
+use crate::platform::{Context, Store};
+
+impl Engine<'_> {
+    /// Keys that a popup writes, and that are given nothing but constants and choices anywhere.
+    pub(super) fn settings(&mut self, writes: &[((Site, Store), Value)]) -> Vec<String> {
+        if self.may_have_missed_a_write() {
+            return Vec::new();
+        }
+        let (mut clean, mut unproven) = (BTreeSet::new(), BTreeSet::new());
+        for ((site, store), value) in writes {
+            if !matches!(store, Store::StorageLocal | Store::StorageSync) {
+                continue;
+            }
+            for holder in value.facts() {
+                let Some(object) =
+                    holder.thing.object().filter(|it| !self.heap.kind(*it).is_function())
+                else {
+                    continue;
+                };
+                for name in self.heap.names(object).into_iter().filter(|name| !name.is_hidden()) {
+                    let content = self.heap.get(object, name);
+                    let doubt = self.walk(content.facts(), |engine, fact| match fact.thing {
+                        Thing::Object(object, _) => engine.heap.kind(object).is_open(),
+                        thing => !thing.is_constant() && thing != Thing::Plain,
+                    });
+                    let name = self.names.text(name).to_string();
+                    if doubt.is_some() {
+                        unproven.insert(name);
+                    } else if self.context_of(*site) == Context::Popup {
+                        clean.insert(name);
+                    }
+                }
+            }
+        }
+        clean.difference(&unproven).cloned().collect()
+    }
+}
