@@ -5,6 +5,13 @@ globalThis.incognifyWhenTabsAreKnown = (() => {
   const known = new Promise((resolve) => chrome.tabs.query({}, resolve)).then(() => {
     isKnown = true;
   });
-  return (listener) => (...details) =>
-    isKnown ? listener(...details) : void known.then(() => listener(...details));
+  // One wrapper for each listener, so that it can be removed again.
+  const wrappers = new WeakMap();
+  return (listener) => {
+    /** @type {typeof listener} */
+    const wrapper = (...details) =>
+      isKnown ? listener(...details) : void known.then(() => listener(...details));
+    if (!wrappers.has(listener)) wrappers.set(listener, wrapper);
+    return wrappers.get(listener);
+  };
 })();

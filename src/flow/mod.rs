@@ -130,6 +130,13 @@ pub(crate) fn analyse(package: &Package, browser: Browser) -> Analysis {
             });
         }
     }
+    // Browsers pass over a missing file, but a package with none of its scripts has not been built.
+    analysis.gaps.extend(scripts.missing.iter().map(|path| Gap {
+        spot: None,
+        cause: format!("{path} is to be loaded, but is not in the package"),
+        is_serious: scripts.scripts.is_empty(),
+        is_syntax_error: false,
+    }));
     analysis.gaps.sort();
     analysis.gaps.dedup();
     if analysis.gaps.iter().any(|gap| gap.is_serious) {

@@ -21,6 +21,7 @@ pub(super) struct Record {
     pub(super) shown: FxHashMap<Site, Value>,
     /// Stored data that was looked up by a private key.
     pub(super) recalled: FxHashSet<ObjectId>,
+    pub(super) per_tab_writes: FxHashSet<Site>,
     /// The sinks that are only reached for a normal event.
     pub(super) guarded_writes: FxHashSet<Site>,
     /// The activations that read `inIncognitoContext` where it is always false.
@@ -64,6 +65,7 @@ impl Record {
         }
         let collection =
             Collection { object, is_per_tab: subject == Subject::Current || part == Name::BY_ID };
+        self.per_tab_writes.extend((part == Name::BY_ID).then_some(site));
         self.growth.entry((site, collection)).or_default().add_all(value);
     }
 }

@@ -38,6 +38,8 @@ pub(crate) struct Hop {
     pub(crate) witness: Option<Witness>,
     /// Whether skipping it would lose nothing but the record.
     pub(crate) only_records: bool,
+    /// Whether it is a call whose result is always `undefined`.
+    pub(crate) gives_nothing: bool,
     /// Whether its function is called directly, and never with more arguments than it names.
     pub(crate) takes_another_argument: bool,
 }
@@ -93,6 +95,10 @@ impl Engine<'_> {
                 break;
             }
         }
+        // Other listeners expect to find an entry for every tab.
+        if kept.is_some_and(|site| self.record.per_tab_writes.contains(&site)) {
+            route.hops.iter_mut().for_each(|hop| hop.only_records = false);
+        }
         route
     }
 
@@ -116,10 +122,19 @@ impl Engine<'_> {
             spot: self.spot(site),
             context: self.context_of(site),
             function: closure.scope.map(|_| function.span),
+            gives_nothing: !is_write && self.gives_nothing(&inspection, site.span),
             only_records: is_write || self.only_records(&inspection, site.span),
             witness: self.witness_at(site, inspection, subject),
             takes_another_argument,
         }
+    }
+
+    fn gives_nothing(&self, inspection: &Inspection, span: Span) -> bool {
+        let mut callees = inspection.calls.iter().filter(|(call, _)| *call == span).peekable();
+        let result =
+            |callee: &ActivationId| self.heap.peek(self.activations[*callee as usize].result);
+        callees.peek().is_some()
+            && callees.all(|(_, callee)| result(callee).things().all(|it| it == Thing::Nothing))
     }
 
     fn only_records(&mut self, inspection: &Inspection, span: Span) -> bool {

@@ -23,7 +23,7 @@ impl Package {
             let manifest = json!({
                 "manifest_version": 2,
                 "background": { "scripts": scripts.collect::<Vec<_>>() },
-                "content_scripts": [{ "js": ["content.js"] }],
+                "content_scripts": [{ "js": Vec::from_iter(files.iter().map(|(path, _)| path).filter(|it| *it == "content.js")) }],
                 "browser_action": { "default_popup": "popup.html" },
                 "options_ui": { "page": "options.html" },
             });

@@ -82,7 +82,12 @@ impl Fix {
                 .help("choose another output, or use --in-place on a folder"));
         }
         if output.as_os_str().to_string_lossy().ends_with(std::path::is_separator) {
-            return self.repaired.write_folder(output);
+            let help = "the folder must be empty, or not exist yet";
+            return self.repaired.write_folder(output).map_err(|error| error.help(help));
+        }
+        if output.is_dir() {
+            let error = Error::new(ErrorKind::Io, format!("{} is a folder", output.display()));
+            return Err(error.help("name an archive, or end the name in `/` to write a folder"));
         }
         disk::write_file(output, &self.repaired.to_archive()?)
     }

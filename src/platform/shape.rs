@@ -36,6 +36,8 @@ pub(crate) enum Content {
     TabId,
     WindowId,
     One(Shape),
+    /// One, or else nothing.
+    Maybe(Shape),
     Many(Shape),
     Harmless,
 }

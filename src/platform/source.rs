@@ -1,6 +1,6 @@
 //! Where private data enters an extension. A new API is one row.
 
-use super::Content::{self, Harmless, Many, One, Private, TabId, WindowId};
+use super::Content::{self, Harmless, Many, Maybe, One, Private, TabId, WindowId};
 use super::Shape::*;
 use super::{Browser, Data};
 
@@ -38,9 +38,9 @@ pub(crate) fn event(path: &str) -> Option<&'static [Content]> {
         ("cookies", "onChanged") => &[One(CookieChange)],
         ("downloads", "onCreated" | "onDeterminingFilename") => &[One(Download), Harmless],
         ("downloads", "onChanged") => &[One(DownloadChange)],
-        ("menus" | "contextMenus", "onClicked" | "onShown") => &[One(MenuClick), One(Tab)],
+        ("menus" | "contextMenus", "onClicked" | "onShown") => &[One(MenuClick), Maybe(Tab)],
         ("action" | "browserAction" | "pageAction", "onClicked") => &[One(Tab), Harmless],
-        ("commands", "onCommand") => &[Harmless, One(Tab)],
+        ("commands", "onCommand") => &[Harmless, Maybe(Tab)],
         ("omnibox", "onInputChanged" | "onInputEntered") => &[Private(Data::TypedText), Harmless],
         ("devtools", "network.onNavigated" | "network.onRequestFinished") => {
             &[Private(Data::Address)]

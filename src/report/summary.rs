@@ -5,7 +5,7 @@ use anstyle::{AnsiColor, Style};
 use super::printable;
 use crate::finding::{Outcome, Status};
 use crate::pipeline::Verification;
-use crate::{Report, Verdict};
+use crate::{Report, Strategy, Verdict};
 
 pub(super) fn render(report: &Report, is_colored: bool) -> String {
     let color = if report.verdict().exit_code() == 0 { AnsiColor::Green } else { AnsiColor::Red };
@@ -90,6 +90,9 @@ fn details(verification: &Verification) -> Vec<String> {
     details.extend((!changed.is_empty()).then(|| format!("changed: {}", changed.join(", "))));
     details.extend(verification.stopped_in_private.iter().map(|it| format!("stopped: {it}")));
     details.extend(verification.problems.iter().map(|it| format!("problem: {it}")));
+    if verification.outcome == Outcome::Left && verification.strategy == Some(Strategy::Guard) {
+        details.push("help: `--strategy session` needs no place for a guard".to_owned());
+    }
     details
 }
 

@@ -17,6 +17,8 @@ pub(crate) struct Scripts<'p, T> {
     pub(crate) scripts: Vec<Script<'p, T>>,
     /// The background comes first.
     pub(crate) realms: Vec<Realm>,
+    /// The scripts that the manifest or a page names, and the package does not have.
+    pub(crate) missing: Vec<String>,
     indices: FxHashMap<String, usize>,
 }
 
@@ -68,7 +70,12 @@ impl<'p, T: Send> Scripts<'p, T> {
         browser: Browser,
         read: impl Fn(&Parsed) -> T + Sync,
     ) -> Self {
-        let found = Self { scripts: Vec::new(), realms: Vec::new(), indices: FxHashMap::default() };
+        let found = Self {
+            scripts: Vec::new(),
+            realms: Vec::new(),
+            missing: Vec::new(),
+            indices: FxHashMap::default(),
+        };
         let mut finder = Finder { package, found, parsed: 0, content: 0, computed: Vec::new() };
         finder.add_declared(browser);
         finder.parse_all(&read);
@@ -185,7 +192,11 @@ impl<T: Send> Finder<'_, T> {
             self.found.scripts[index].is_surely_loaded |= is_surely_loaded;
             return Some(index);
         }
-        let (text, index) = (self.package.text(path)?, self.found.scripts.len());
+        let Some(text) = self.package.text(path) else {
+            self.found.missing.extend(is_surely_loaded.then(|| path.to_owned()));
+            return None;
+        };
+        let index = self.found.scripts.len();
         let (path, body) = (path.to_owned(), Body::Skipped);
         self.found.indices.insert(path.clone(), index);
         self.found.scripts.push(Script { path, text, body, is_surely_loaded, is_module });

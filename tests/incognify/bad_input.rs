@@ -33,6 +33,13 @@ fn a_missing_manifest() {
 }
 
 #[test]
+fn a_source_folder_that_has_not_been_built() {
+    let mut package = files(&corpus("visit-log"));
+    package.remove("background.js");
+    assert_refused(&Scratch::new().folder("source", &package), "background.js is to be loaded");
+}
+
+#[test]
 fn a_missing_input() {
     assert_refused(Path::new("no-such.xpi"), "No such file");
 }

@@ -24,7 +24,7 @@ pub(in crate::flow) struct Activation {
     pub(in crate::flow) is_event: bool,
     pub(super) this: Value,
     pub(super) known: Known,
-    result: CellId,
+    pub(in crate::flow) result: CellId,
     /// The cells of its variables, by slot, for those that need one.
     pub(super) cells: Vec<Option<CellId>>,
     pub(super) is_waiting: bool,

@@ -36,6 +36,10 @@ impl<'p> Engine<'p> {
             None if call.is_new => self.construct(&target, &target, &arguments, call.span),
             None => self.call(&target, &this, &arguments, call.span, Entry::Call),
         };
+        // A function that only checks, and throws, returns only where its check holds.
+        if !result.is_empty() && result.things().all(|thing| thing == Thing::Nothing) {
+            self.frame.known |= result.implied().for_callee();
+        }
         if call.is_optional {
             result.extend(target.facts().filter(|fact| fact.thing == Thing::Nothing));
         }

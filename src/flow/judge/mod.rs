@@ -28,12 +28,13 @@ struct Arrival {
 }
 
 pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
-    engine.frame.is_event = true;
     let writes = sorted(std::mem::take(&mut engine.record.writes));
     let mut leaks: BTreeMap<Spot, Leak> = BTreeMap::new();
     let mut arrivals = Vec::new();
     for ((site, store), value) in &writes {
         if *store != Store::Memory || !engine.record.clears_session {
+            // At start-up, what is made is not yet shared with any event.
+            engine.frame.is_event = engine.activations[site.activation as usize].is_event;
             arrivals.extend(engine.private_in(value).map(|fact| Arrival {
                 site: *site,
                 store: *store,
@@ -41,6 +42,7 @@ pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
             }));
         }
     }
+    engine.frame.is_event = true;
     let on_disk = writes.iter().filter(|((_, store), _)| *store != Store::Memory);
     arrivals.extend(engine.retained(on_disk.flat_map(|(_, value)| value.facts())));
     // The first arrival at a sink speaks for it.

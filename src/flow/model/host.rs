@@ -45,6 +45,7 @@ impl Engine<'_> {
             Content::TabId => fact(Thing::TabId(subject)),
             Content::WindowId => fact(Thing::WindowId(subject)),
             Content::One(shape) => fact(Thing::Host(shape, subject)),
+            Content::Maybe(shape) => fact(Thing::Host(shape, subject)).or(&Thing::Nothing.into()),
             Content::Many(shape) => {
                 let known = std::mem::take(&mut self.frame.known);
                 let list = self.array_of(

@@ -4,6 +4,7 @@
 mod array;
 mod collection;
 mod dom;
+mod event;
 mod extension;
 mod host;
 pub(super) mod library;
@@ -140,6 +141,7 @@ impl Engine<'_> {
         span: Span,
     ) -> Value {
         let name = self.names.text(name).clone();
+        self.follow_own_events(&name, arguments, span);
         let this = Value::from(receiver);
         let kind = receiver.thing.object().map(|object| self.heap.kind(object));
         let is_function =
@@ -170,6 +172,7 @@ impl Engine<'_> {
         if let Some(path) = path.strip_prefix("browser.") {
             return self.call_extension_api(path, arguments, span);
         }
+        self.follow_own_events(&path, arguments, span);
         if let Some((_, method)) = path.split_once(".prototype.") {
             let method = self.names.of(method);
             let mut result = Value::default();
@@ -195,6 +198,7 @@ impl Engine<'_> {
         let Thing::Api(api) = class.thing else { return self.construct_unknown(arguments, span) };
         match &*self.names.text(api).clone() {
             "Promise" => self.new_promise(&arguments.get(0), span),
+            "CustomEvent" => self.new_custom_event(arguments, span),
             "Proxy" => self.new_proxy(arguments, span),
             "Map" | "WeakMap" => self.collect_entries(Kind::Map, &arguments.get(0), span),
             "Array" => self.array_of(&Value::default(), span.start, 0),

@@ -15,8 +15,13 @@ use crate::script::Span;
 
 pub(super) const DATABASE: &str = "indexedDB";
 
+// All workers share one channel in each direction, and all broadcasts one.
+const TO_WORKERS: &str = "to workers";
+const FROM_WORKERS: &str = "from workers";
+const BROADCASTS: &str = "broadcasts";
+
 /// The root of each handle, its store, and the methods that write.
-const HANDLES: [(&str, Store, &[&str]); 5] = [
+const HANDLES: [(&str, Store, &[&str]); 6] = [
     (
         DATABASE,
         Store::IndexedDb,
@@ -37,9 +42,13 @@ const HANDLES: [(&str, Store, &[&str]); 5] = [
     ("files", Store::Files, &["write", "getFileHandle", "getDirectoryHandle"]),
     ("XMLHttpRequest", Store::NetworkCache, &["open"]),
     ("Worker", Store::Memory, &[]),
+    ("BroadcastChannel", Store::Memory, &[]),
 ];
 
-const FUNCTIONS: [&str; 25] = [
+const FUNCTIONS: [&str; 28] = [
+    "BroadcastChannel",
+    "CustomEvent",
+    "dispatchEvent",
     "addEventListener",
     "console",
     "Date",
@@ -106,7 +115,9 @@ impl Engine<'_> {
     ) -> bool {
         match &**self.names.text(api) {
             "localStorage" => self.keep_in(Store::LocalStorage, &key.value().or(value), span),
-            path if path.starts_with("Worker") => self.listen_to_worker(false, value),
+            path if matches!(handle(path), Some((Store::Memory, _))) => {
+                self.listen(channels(path).0, value)
+            }
             _ => return false,
         }
         true
@@ -143,7 +154,7 @@ impl Engine<'_> {
                 self.add_global_listener(&event, &arguments.get(1), span);
             }
             "postMessage" if self.context() == Context::Worker => {
-                self.post_to_worker(false, &first, span)
+                self.post_event(FROM_WORKERS, &first, span)
             }
             "importScripts" => arguments.values().for_each(|address| drop(self.import(address))),
             "localStorage.setItem" => self.keep_in(Store::LocalStorage, &arguments.all(), span),
@@ -215,9 +226,9 @@ impl Engine<'_> {
         let result = self.handle_result(api, span);
         match handle(path) {
             Some((Store::Memory, _)) if method == "postMessage" => {
-                self.post_to_worker(true, &arguments.get(0), span)
+                self.post_event(channels(path).1, &arguments.get(0), span)
             }
-            Some((Store::Memory, _)) => self.listen_to_worker(false, &arguments.get(1)),
+            Some((Store::Memory, _)) => self.listen(channels(path).0, &arguments.get(1)),
             Some((Store::NetworkCache, _))
                 if self
                     .texts(&arguments.get(0))
@@ -254,22 +265,26 @@ impl Engine<'_> {
 
     fn add_global_listener(&mut self, event: &str, listener: &Value, span: Span) {
         if event == "message" && self.context() == Context::Worker {
-            return self.listen_to_worker(true, listener);
+            return self.listen(TO_WORKERS, listener);
         }
         self.call_with_node(self.document(self.frame.realm), listener, span);
     }
 
-    /// All workers share one channel in each direction.
-    fn listen_to_worker(&mut self, in_worker: bool, listener: &Value) {
-        let channel = self.singleton("worker", u32::from(in_worker), Kind::Channel);
+    fn listen(&mut self, channel: &'static str, listener: &Value) {
+        let channel = self.singleton(channel, 0, Kind::Channel);
         self.heap.set(channel, Name::ENTRIES, &self.functions_in(listener));
     }
 
-    fn post_to_worker(&mut self, to_worker: bool, message: &Value, span: Span) {
-        let channel = self.singleton("worker", u32::from(to_worker), Kind::Channel);
+    fn post_event(&mut self, channel: &'static str, message: &Value, span: Span) {
+        let channel = self.singleton(channel, 0, Kind::Channel);
         let event = self.record_of(&[("data", message)], span.end, 0);
         self.post(channel, &Arguments::of([event]), span);
     }
+}
+
+/// The channel that a handle for messages listens to, and the one that it posts to.
+fn channels(path: &str) -> (&'static str, &'static str) {
+    if root(path) == "Worker" { (FROM_WORKERS, TO_WORKERS) } else { (BROADCASTS, BROADCASTS) }
 }
 
 fn root(path: &str) -> &str {

@@ -21,6 +21,7 @@ fn guards_that_work() {
         "if (tab.incognito) return; setTimeout(() => save(tab.url), 9);",
         "Promise.resolve(tab).then((it) => { if (it.incognito) throw 1; }).then(() => save(tab.url));",
         "(tab.incognito ? console : chrome.storage.sync).set({ url: tab.url });",
+        "const refuse = (it) => { if (it.incognito) throw new Error(); }; refuse(tab); save(tab.url);",
         "switch (tab.incognito) { case false: save(tab.url); }",
         "save((await browser.tabs.query({})).filter((it) => !it.incognito));",
         "for (const it of await browser.tabs.query({})) { if (it.incognito) continue; save(it.url); }",
@@ -117,6 +118,16 @@ fn an_inverted_guard_is_named() {
          });",
     );
     assert_eq!(analysis.leaks[0].futile_guard, Some(FutileGuard::Inverted));
+}
+
+#[test]
+fn a_flag_that_is_copied_at_start_up_is_still_a_witness() {
+    check(
+        "browser.tabs.query({}).then((tabs) => {
+           const entries = tabs.map((tab) => ({ url: tab.url, isHidden: tab.incognito }));
+           browser.storage.local.set({ entries: entries.filter((it) => !it.isHidden) });
+         });",
+    );
 }
 
 #[test]

@@ -26,6 +26,9 @@ fn data_flows_through_the_language() {
         "const stored = await browser.storage.local.get(); stored.list.push(tab.url); save(stored);",
         "const parts = String(await load()).split(' '); parts.push(tab.url); save(parts.join(' '));",
         "browser.webRequest.filterResponseData(1).ondata = () => save(tab.url);",
+        "const bus = new EventTarget(); bus.addEventListener('visit', (it) => save(it.detail));
+         bus.dispatchEvent(new CustomEvent('visit', { detail: tab.url }));",
+        "new BroadcastChannel('a').onmessage = (it) => save(it.data); new BroadcastChannel('a').postMessage(tab.url);",
         "save(library.compress({ url: tab.url }));",
     ] {
         check_listener(true, code);

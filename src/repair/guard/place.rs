@@ -73,20 +73,26 @@ impl<'p> Placer<'p> {
         };
 
         let (mut passed, mut down) = (condition.clone(), changes.clone());
+        let mut is_at_write = false;
         for index in (0..=at).rev() {
+            is_at_write = index == 0;
             if hops[index].only_records
                 && let Some(guard) = self.skip(leak, index, &passed, &down, helper)
             {
                 return Some(guard);
             }
             let Some(inner) = index.checked_sub(1) else { break };
-            let Some(condition) = self.pass_down(&hops[index], &hops[inner], passed, &mut down)
+            let Some(condition) =
+                self.pass_down(&hops[index], &hops[inner], passed.clone(), &mut down)
             else {
                 break;
             };
             passed = condition;
         }
-        self.skip(leak, at, &condition, &changes, helper)
+        // It stops more than the record, so as little more as can be.
+        self.skip(leak, 0, &passed, &down, helper)
+            .filter(|_| is_at_write)
+            .or_else(|| self.skip(leak, at, &condition, &changes, helper))
     }
 
     fn skip(
@@ -97,11 +103,11 @@ impl<'p> Placer<'p> {
         changes: &Changes,
         helper: Option<Helper>,
     ) -> Option<Guard> {
-        let Hop { spot, only_records, .. } = &leak.route.hops[index];
+        let Hop { spot, only_records, gives_nothing, .. } = &leak.route.hops[index];
         let action = match index {
             0 if leak.route.is_kept => Action::Keep,
             0 => Action::Sink(leak.store),
-            _ => Action::Call,
+            _ => Action::Call { gives_nothing: *gives_nothing },
         };
         let file = self.file(&spot.file)?;
         let skipped =
@@ -163,14 +169,26 @@ impl<'p> Placer<'p> {
         else {
             return Some(Helper::Tabs);
         };
-        let call = self.file(&listener.file)?.surroundings(listener.span)?;
-        let function =
+        let file = self.file(&listener.file)?;
+        let call = file.surroundings(listener.span)?;
+        let added =
             call.arguments.filter(|_| call.method.as_deref() == Some("addListener"))?.first()?.span;
-        let wrap = [
-            Insertion::new(function.start, "incognifyWhenTabsAreKnown("),
-            Insertion::new(function.end, ")"),
-        ];
-        changes.push((listener.file.clone(), wrap.into()));
+        let name = &file.text[added.range()];
+        let event = &file.text[call.object?.range()];
+        let mut uses = vec![added];
+        for method in ["removeListener", "hasListener"] {
+            let start = format!("{event}.{method}(");
+            let found = file
+                .text
+                .match_indices(&format!("{start}{name})"))
+                .map(|(at, _)| (at + start.len()) as u32)
+                .collect::<Vec<_>>();
+            uses.extend(found.into_iter().map(|start| Span { start, end: start + added.len() }));
+        }
+        let wrap = |it: Span| {
+            [Insertion::new(it.start, "incognifyWhenTabsAreKnown("), Insertion::new(it.end, ")")]
+        };
+        changes.push((listener.file.clone(), uses.into_iter().flat_map(wrap).collect()));
         Some(Helper::TabsAfterWaking)
     }
 

@@ -13,7 +13,9 @@ pub(super) enum Action {
     Keep,
     Sink(Store),
     /// A call of the extension's own function.
-    Call,
+    Call {
+        gives_nothing: bool,
+    },
 }
 
 pub(super) struct Skip {
@@ -63,12 +65,12 @@ pub(super) fn skip(
         }
         Usage::Statement => statements(text, around, action, is_normal),
         Usage::Dropped => Some(wrap(format!("void ({is_private} || ("), "))")),
-        Usage::ArrowBody if is_synchronous => {
+        Usage::ArrowBody if is_synchronous || action == (Action::Call { gives_nothing: true }) => {
             Some(wrap(format!("{is_private} ? undefined : "), ""))
         }
         _ if action == Action::Keep => statements(text, around, action, is_normal),
         _ => {
-            let gives_promise = matches!(action, Action::Sink(store) if store != Store::IndexedDb && !is_synchronous);
+            let gives_promise = matches!(action, Action::Sink(store) if !matches!(store, Store::IndexedDb | Store::NetworkCache) && !is_synchronous);
             let starts_statement =
                 around.statements.last().is_some_and(|it| it.own.span.start == span.start);
             // A statement that starts with a bracket would continue one that has no semicolon.
@@ -111,11 +113,26 @@ fn statements(text: &str, around: &Surroundings, action: Action, is_normal: &str
             count = index + 1;
         }
     }
-    let run: Vec<&Summary> = [&first.own].into_iter().chain(&following[..count]).collect();
+    // Making room for an entry, or finishing it, would change normal data if the entry is not added.
+    let object = around.object.map_or("", |object| &text[object.range()]);
+    let changes: &[&str] = match action {
+        Action::Keep => {
+            &[".shift(", ".pop(", ".splice(", ".clear(", ".length =", ".length=", " = ", "=[", "["]
+        }
+        _ => &[".remove(", ".removeItem(", ".clear("],
+    };
+    let changes: Vec<_> =
+        changes.iter().filter(|_| !object.is_empty()).map(|it| format!("{object}{it}")).collect();
+    let is_companion =
+        |it: &&Summary| it.declares.is_empty() && !it.returns_a_value && uses(it.span, &changes);
+    count += following[count..].iter().take_while(is_companion).count();
+    let before = first.preceding.iter().rev().take_while(is_companion).count();
+    let before = &first.preceding[first.preceding.len() - before..];
+    let run: Vec<&Summary> = before.iter().chain([&first.own]).chain(&following[..count]).collect();
     if run.iter().any(|statement| statement.returns_a_value) {
         return None;
     }
-    let covers = Span { start: first.own.span.start, end: run.last()?.span.end };
+    let covers = Span { start: run.first()?.span.start, end: run.last()?.span.end };
     let test = format!("if ({is_normal}) ");
     let insertions = match (&run[..], &first.following) {
         (_, None) => vec![

@@ -5,6 +5,8 @@ use swc_ecma_visit::{Visit, VisitWith};
 
 use crate::script::Span;
 
+const MAX_PRECEDING: usize = 3;
+
 /// An expression, and what encloses it within its function.
 #[derive(Debug, Default)]
 pub(super) struct Surroundings {
@@ -40,6 +42,8 @@ pub(super) struct Argument {
 #[derive(Debug)]
 pub(super) struct Statement {
     pub(super) own: Summary,
+    /// The few statements just before it.
+    pub(super) preceding: Vec<Summary>,
     /// `None` if it is the bare body of an `if` or a loop.
     pub(super) following: Option<Vec<Summary>>,
 }
@@ -95,14 +99,22 @@ impl ExpressionFinder {
         self.found.is_none() && Span::of(node).contains(self.target)
     }
 
-    fn visit_list<'n>(&mut self, mut list: impl Iterator<Item = &'n Stmt>) {
-        if let Some(statement) = list.find(|statement| self.is_inside(*statement)) {
-            self.enter(statement, Some(list.map(summary).collect()));
+    fn visit_list<'n>(&mut self, list: impl Iterator<Item = &'n Stmt>) {
+        let list: Vec<_> = list.collect();
+        if let Some(index) = list.iter().position(|statement| self.is_inside(*statement)) {
+            let summaries = |part: &[&Stmt]| part.iter().copied().map(summary).collect();
+            let preceding = summaries(&list[index.saturating_sub(MAX_PRECEDING)..index]);
+            self.enter(list[index], preceding, Some(summaries(&list[index + 1..])));
         }
     }
 
-    fn enter(&mut self, statement: &Stmt, following: Option<Vec<Summary>>) {
-        self.statements.push(Statement { own: summary(statement), following });
+    fn enter(
+        &mut self,
+        statement: &Stmt,
+        preceding: Vec<Summary>,
+        following: Option<Vec<Summary>>,
+    ) {
+        self.statements.push(Statement { own: summary(statement), preceding, following });
         if let Stmt::Expr(it) = statement {
             self.usage = Some((Span::of(&it.expr), Usage::Statement));
         }
@@ -123,7 +135,7 @@ impl Visit for ExpressionFinder {
 
     fn visit_stmt(&mut self, statement: &Stmt) {
         if self.is_inside(statement) {
-            self.enter(statement, None);
+            self.enter(statement, Vec::new(), None);
         }
     }
 

@@ -45,6 +45,15 @@ browser.tabs.onCreated.addListener((tab) => {\r
 }
 
 #[test]
+fn making_room_for_an_entry_is_skipped_with_it() {
+    check(
+        "const list = [];
+         browser.menus.onClicked.addListener((info, tab) => { «if (!tab?.incognito) { »if (list.length > 9) list.shift(); list.push({ url: info.pageUrl }); list[list.length - 1].at = 1;« }» localStorage.list = JSON.stringify(list); });
+         browser.tabs.onCreated.addListener(async (tab) => { «if (!tab.incognito) { »await browser.storage.local.remove('a'); await browser.storage.local.set({ a: tab.url });« }» });",
+    );
+}
+
+#[test]
 fn a_skipped_write_still_resolves_and_calls_back() {
     check(
         "//- content.js
@@ -111,6 +120,9 @@ fn an_id_alone_needs_the_helper() {
         r#"chrome.webNavigation.onCompleted.addListener(«incognifyWhenTabsAreKnown(»(it) => {
           «if (!incognifyTabs.isPrivate(it.tabId)) »chrome.storage.local.set({ last: it.url });
         }«)»);
+        const note = (it) => { «if (!incognifyTabs.isPrivate(it.tabId)) »chrome.storage.local.set({ first: it.url }); };
+        chrome.webNavigation.onCommitted.addListener(«incognifyWhenTabsAreKnown(»note«)»);
+        setTimeout(() => chrome.webNavigation.onCommitted.removeListener(«incognifyWhenTabsAreKnown(»note«)»));
         //- manifest.json
         { "manifest_version": 3, "background": { "scripts": ["background.js"] } }"#,
     );

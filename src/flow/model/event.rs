@@ -1,0 +1,37 @@
+//! Events that an extension dispatches to itself, on an `EventTarget` or in the DOM. They are
+//! matched by their type alone.
+
+use crate::flow::engine::{Arguments, Engine, Entry, Key};
+use crate::flow::heap::Kind;
+use crate::flow::value::{Thing, Value};
+use crate::script::Span;
+
+impl Engine<'_> {
+    /// Sees a call of `method` on anything. Other models still give the call its result.
+    pub(super) fn follow_own_events(&mut self, method: &str, arguments: &Arguments, span: Span) {
+        if !matches!(method, "addEventListener" | "dispatchEvent") {
+            return;
+        }
+        let table = self.singleton("events", self.frame.realm, Kind::Plain);
+        let first = arguments.get(0);
+        let types = if method == "dispatchEvent" {
+            self.field(&first, "type", span)
+        } else {
+            first.clone()
+        };
+        for kind in types.things() {
+            let Thing::Text(name) = kind else { continue };
+            if method == "dispatchEvent" {
+                let listeners = self.load(&self.reference(table).into(), &Key::Named(name), span);
+                self.call_back(&listeners, [first.clone()], span, Entry::Callback);
+            } else {
+                self.heap.set(table, name, &self.functions_in(&arguments.get(1)));
+            }
+        }
+    }
+
+    pub(super) fn new_custom_event(&mut self, arguments: &Arguments, span: Span) -> Value {
+        let detail = self.field(&arguments.get(1), "detail", span);
+        self.record_of(&[("type", &arguments.get(0)), ("detail", &detail)], span.end, 0)
+    }
+}
