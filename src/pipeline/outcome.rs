@@ -61,7 +61,10 @@ impl Verification {
             left.status == Status::Suspected
                 && before.is_some_and(|it| it.status == Status::Confirmed)
         };
-        let mut left: Vec<_> = patched.findings.iter().collect();
+        // An unchanged package is not run again, and still has what only a browser can find.
+        let is_unrun_copy = run.is_none() && verification.changed_files.is_empty();
+        let mut left: Vec<_> =
+            if is_unrun_copy { original } else { &patched }.findings.iter().collect();
         left.retain(|left| strategy.is_some() || !is_disproved(left));
         let outcome_of = |finding: &Finding| match finding.status {
             _ if left.iter().any(|left| is_same(finding, left, original)) => Outcome::Left,

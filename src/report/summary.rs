@@ -51,6 +51,12 @@ fn headline(report: &Report) -> String {
         _ if total == 0 && verification.changed_files.is_empty() => {
             "no breach found, and nothing changed".to_owned()
         }
+        Outcome::Unverified if total == 0 => {
+            "no breach found; repaired all the same, unverified".to_owned()
+        }
+        _ if total == 0 => {
+            format!("no breach found; changed all the same, and works as before in {browser}")
+        }
         Outcome::Verified if with(Outcome::Verified) == total => {
             format!("{breaches} repaired, and verified in {browser}")
         }

@@ -76,13 +76,16 @@ fn snippets<'r>(
                 whole.push(kind.span(range).label(message));
                 continue;
             };
-            let label =
-                kind.span(range.start - window.start..range.end - window.start).label(message);
             let origin = Origin::path(printable(file))
                 .line(place.line as usize)
                 .char_column(place.column as usize);
-            let snippet = Snippet::source(text[window].to_owned()).line_start(place.line as usize);
-            elements.extend([origin.into(), snippet.annotation(label).into()]);
+            let width = |part: &str| part.chars().count();
+            let mark = if kind == AnnotationKind::Primary { "^" } else { "-" };
+            let indent = " ".repeat(width(&text[window.start..range.start]));
+            let (code, marks) = (printable(&text[window]), mark.repeat(width(&text[range]).max(1)));
+            let excerpt =
+                Level::NOTE.no_name().message(format!("{code}\n{indent}{marks} {message}"));
+            elements.extend([origin.into(), excerpt.into()]);
         }
         if !whole.is_empty() {
             elements.push(Snippet::source(text).path(printable(file)).annotations(whole).into());

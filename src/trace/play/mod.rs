@@ -11,6 +11,8 @@ use super::record::Record;
 use crate::browser::{Markers, Match, Mode, Phase, Search, TestBrowser, TestWeb};
 use crate::{Error, ErrorKind};
 
+const CONTROL_ATTEMPTS: usize = 5;
+
 pub(super) fn play(
     build: &ProbeBuild,
     settings: &Settings,
@@ -83,18 +85,25 @@ impl Player<'_> {
     /// extension that could interfere.
     fn plant_control(&mut self) -> Result<(), Error> {
         let store = format!(
-            "new Promise((resolve, reject) => {{
+            "location.protocol.startsWith('http') && new Promise((resolve, reject) => {{
                 const request = indexedDB.open('control');
                 request.onupgradeneeded = () => request.result.createObjectStore('control').put('{}', 1);
-                request.onsuccess = () => resolve(request.result.close());
+                request.onsuccess = () => {{ request.result.close(); resolve(true); }};
                 request.onerror = () => reject(request.error);
             }})",
             self.markers.control()
         );
-        self.browser.drive(|driver| {
-            driver.visit(TestWeb::START_PAGE)?;
-            driver.evaluate_in_page(&store).map(drop)
-        })
+        // The browser's own first load, of a blank page, can overtake the first visit.
+        for _ in 0..CONTROL_ATTEMPTS {
+            let is_stored = self.browser.drive(|driver| {
+                driver.visit(TestWeb::START_PAGE)?;
+                driver.evaluate_in_page(&store)
+            })?;
+            if is_stored == true {
+                return Ok(());
+            }
+        }
+        Err(Error::new(ErrorKind::Browser, "the browser does not load the test web's start page"))
     }
 
     fn install(&mut self) -> Result<(), Error> {
