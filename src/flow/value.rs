@@ -262,9 +262,10 @@ impl Value {
         if let Some(old) = self.0.get_mut(index).filter(|old| old.thing == fact.thing) {
             let (known, sealed) = (old.known & fact.known, old.sealed & fact.sealed);
             let grew = (known, sealed) != (old.known, old.sealed);
-            if grew {
-                *old = Fact { known, sealed, ..fact };
-            }
+            // The trail to show is that of the way that is least guarded.
+            let is_less_guarded =
+                (old.known | old.sealed) & Known::OPT_IN != (known | sealed) & Known::OPT_IN;
+            *old = Fact { known, sealed, ..if is_less_guarded { fact } else { *old } };
             return grew;
         }
         match fact.thing {

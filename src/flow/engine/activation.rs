@@ -159,8 +159,7 @@ impl<'p> Engine<'p> {
         let (this, arguments) = (activation.this.clone(), activation.arguments.clone());
         let function = self.function_of(closure);
         let size = u64::from(function.size);
-        let share =
-            2 * size + ((SHARE + SHARE_PER_EXPRESSION * size) >> (self.pressure(closure) / 2));
+        let share = size + ((SHARE + SHARE_PER_EXPRESSION * size) >> (self.pressure(closure) / 2));
         let frame = Frame {
             activation: id,
             script: closure.script,

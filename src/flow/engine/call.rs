@@ -10,6 +10,8 @@ use crate::script::Span;
 
 /// Bound functions and proxies can wrap themselves.
 const MAX_NESTING: u32 = 6;
+/// How far past its deadline an evaluation still follows calls that built-ins make.
+const GRACE: u64 = 4_000;
 
 impl<'p> Engine<'p> {
     pub(super) fn call_expression(&mut self, call: &'p Call) -> Value {
@@ -69,11 +71,11 @@ impl<'p> Engine<'p> {
         entry: Entry,
     ) -> Value {
         self.nested(|engine| {
-            let mut result = Value::default();
+            let mut answers = Answers::default();
             for fact in callee.facts() {
-                result.add_all(&engine.call_fact(fact, this, arguments, span, entry));
+                answers.add(&engine.call_fact(fact, this, arguments, span, entry));
             }
-            result
+            answers.into_value()
         })
     }
 
@@ -132,7 +134,11 @@ impl<'p> Engine<'p> {
 
     /// Runs a model that calls back into the engine, unless too many already have.
     pub(in crate::flow) fn nested(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
-        if self.frame.nesting >= MAX_NESTING || self.steps >= self.budget {
+        // Merged values can make one call stand for thousands.
+        let is_overdue = self.steps - self.callee_steps > self.frame.deadline.saturating_add(GRACE);
+        if self.frame.nesting >= if is_overdue { 1 } else { MAX_NESTING }
+            || self.steps >= self.budget
+        {
             return Value::default();
         }
         self.steps += 1;
@@ -152,13 +158,13 @@ impl<'p> Engine<'p> {
         arguments: &Arguments,
         span: Span,
     ) -> Value {
-        let mut result = Value::default();
+        let mut answers = Answers::default();
         for key in self.keys(key) {
             for receiver in receivers.facts().filter(|fact| fact.thing != Thing::Nothing) {
-                result.add_all(&self.call_method(receiver, &key, arguments, span));
+                answers.add(&self.call_method(receiver, &key, arguments, span));
             }
         }
-        result
+        answers.into_value()
     }
 
     fn call_method(
@@ -263,5 +269,25 @@ impl<'p> Engine<'p> {
             }
             _ => Value::default(),
         }
+    }
+}
+
+/// The results of the functions that one call may be of.
+#[derive(Default)]
+struct Answers {
+    definite: Value,
+    /// From callees that the analysis has lost track of.
+    vague: Value,
+}
+
+impl Answers {
+    fn add(&mut self, answer: &Value) {
+        let is_vague = answer.things().all(|thing| matches!(thing, Thing::Plain | Thing::Unknown));
+        if is_vague { &mut self.vague } else { &mut self.definite }.add_all(answer);
+    }
+
+    /// Beside a function that answers with a witness, the vague ones are taken to be that one.
+    fn into_value(self) -> Value {
+        if self.definite.has_flag() { self.definite } else { self.definite.or(&self.vague) }
     }
 }

@@ -25,7 +25,7 @@ const SMALL_FUNCTION: u32 = 40;
 /// A larger value is a merged one, and likely to grow further, so it does not tell calls apart.
 const MAX_DISTINCT_FACTS: usize = 4;
 
-const STEPS_PER_HALVING: u64 = 120_000;
+const STEPS_PER_HALVING: u64 = 100_000;
 const LARGE_BUNDLE_BYTES: usize = 120_000;
 
 #[derive(Default)]
@@ -124,7 +124,10 @@ impl Engine<'_> {
                 function.size <= SMALL_FUNCTION
                     && spent <= DISPATCH_ALLOWANCE >> self.pressure(closure)
             });
-            key.1 = hash((site, is_event, has_data, known.is_normal(Subject::Event)));
+            // A missing argument often ends a function early, and opt-in data must stay so.
+            let is_missing = |index| arguments.get(index).things().all(|it| it == Thing::Nothing);
+            let guards = known.about(Subject::Event);
+            key.1 = hash((site, is_event, has_data, guards, is_missing(0)));
             if let Some(&id) = self.contexts.activations.get(&key) {
                 return id;
             }
@@ -141,7 +144,9 @@ impl Engine<'_> {
     /// How many times the allowances of the closure's realm have been halved. A small extension is
     /// analysed with full precision, and a large one in time that grows with its size.
     pub(super) fn pressure(&self, closure: Closure) -> u64 {
-        (self.realms[closure.realm as usize].spent / STEPS_PER_HALVING).min(16)
+        let realm = &self.realms[closure.realm as usize];
+        let haste = if matches!(realm.context, Context::Options | Context::Page) { 4 } else { 1 };
+        (realm.spent * haste / STEPS_PER_HALVING).min(16)
     }
 
     /// Frameworks and libraries call handlers in ways that the analysis loses track of.
