@@ -216,7 +216,10 @@ impl From<String> for Note {
 
 fn original(package: &Package, sink: &Location) -> Option<Place> {
     let map = SourceMap::of(package, &sink.place.file)?;
-    let (file, line, column) = map.original(&package.text(&sink.place.file)?, sink.span.start)?;
+    let text = package.text(&sink.place.file)?;
+    // A bundler rewrites the start of a call, and maps that to nothing. The first property is as written.
+    let property = text.get(sink.span.range())?.find('.').map_or(0, |dot| dot as u32 + 1);
+    let (file, line, column) = map.original(&text, sink.span.start + property)?;
     Some(Place { file, line, column })
 }
 

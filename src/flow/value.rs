@@ -206,10 +206,10 @@ impl Value {
     }
 
     /// The facts whose properties count. A harmless primitive beside an object from the browser
-    /// comes of a property that the object does not have.
+    /// or an API comes of a property that something does not have, or of a bundler's glue.
     pub(super) fn holders(&self) -> impl Iterator<Item = Fact> + use<'_> {
-        let has_host =
-            self.len() > 1 && self.things().any(|thing| matches!(thing, Thing::Host(..)));
+        let has_host = self.len() > 1
+            && self.things().any(|thing| matches!(thing, Thing::Host(..) | Thing::Api(_)));
         self.facts().filter(move |fact| !(has_host && fact.thing == Thing::Plain))
     }
 

@@ -160,7 +160,7 @@ impl<'p> Engine<'p> {
     ) -> Value {
         let mut answers = Answers::default();
         for key in self.keys(key) {
-            for receiver in receivers.facts().filter(|fact| fact.thing != Thing::Nothing) {
+            for receiver in receivers.holders().filter(|fact| fact.thing != Thing::Nothing) {
                 answers.add(&self.call_method(receiver, &key, arguments, span));
             }
         }

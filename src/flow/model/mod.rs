@@ -63,7 +63,9 @@ impl Engine<'_> {
             _ if self.declares(name) && !value.is_empty() => value,
             _ if let Some(builtin) = self.web_global(realm, &text) => builtin,
             _ if !value.is_empty() => value,
-            _ if self.declares(name) || ABSENT.contains(&&*text) => Thing::Nothing.into(),
+            _ if self.declares(name) || self.assigns(name) || ABSENT.contains(&&*text) => {
+                Thing::Nothing.into()
+            }
             _ => Thing::Unknown.into(),
         }
     }
