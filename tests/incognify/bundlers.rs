@@ -8,7 +8,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::corpus::expectation;
-use crate::support::{corpus, files, incognify, laws, run};
+use crate::support::{Files, corpus, files, incognify, laws, run};
 
 #[test]
 fn webpack() {
@@ -135,13 +135,18 @@ fn assert_maps_follow(built: &Path) {
     assert!(finding["original"]["file"].as_str().unwrap().ends_with("entry-0.js"));
 
     let repaired = files(&laws::repair(built, &["--no-browser", "--strategy=guard"]).archive);
-    let code = String::from_utf8_lossy(&repaired["entry-0.js"]);
+    let ((old_column, old), (new_column, new)) =
+        (sink_mapping(&files(built)), sink_mapping(&repaired));
+    assert!(new_column > old_column);
+    assert_eq!(new, old);
+}
+
+/// The sink's column; and how far before it its mapping starts, with the place that it maps to.
+fn sink_mapping(package: &Files) -> (u32, (u32, (u32, u32))) {
+    let code = String::from_utf8_lossy(&package["entry-0.js"]);
     let before = &code[..code.rfind("storage.local.set").unwrap()];
-    let position = (before.matches('\n').count(), before.rsplit('\n').next().unwrap().len());
-    let map = sourcemap::SourceMap::from_slice(&repaired["entry-0.js.map"]).unwrap();
-    let token = map.lookup_token(position.0 as u32, position.1 as u32).unwrap();
-    assert_eq!(
-        (token.get_dst_col() as usize, token.get_src_line() + 1),
-        (position.1, line.as_u64().unwrap() as u32)
-    );
+    let column = before.rsplit('\n').next().unwrap().len() as u32;
+    let map = sourcemap::SourceMap::from_slice(&package["entry-0.js.map"]).unwrap();
+    let token = map.lookup_token(before.matches('\n').count() as u32, column).unwrap();
+    (column, (column - token.get_dst_col(), token.get_src()))
 }

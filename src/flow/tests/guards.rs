@@ -22,7 +22,7 @@ fn guards_that_work() {
         "Promise.resolve(tab).then((it) => { if (it.incognito) throw 1; }).then(() => save(tab.url));",
         "(tab.incognito ? console : chrome.storage.sync).set({ url: tab.url });",
         "const refuse = (it) => { if (it.incognito) throw new Error(); }; refuse(tab); save(tab.url);",
-        "const policy = library.policy ?? { allows: (it) => !it.incognito }; if (policy.allows(tab)) save(tab.url);",
+        "const policy = library.policy ?? { isAllowed: (it) => !it.incognito }; if (policy.isAllowed(tab)) save(tab.url);",
         "switch (tab.incognito) { case false: save(tab.url); }",
         "save((await browser.tabs.query({})).filter((it) => !it.incognito));",
         "for (const it of await browser.tabs.query({})) { if (it.incognito) continue; save(it.url); }",
