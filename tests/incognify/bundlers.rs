@@ -14,14 +14,14 @@ use crate::support::{Files, corpus, files, incognify, laws, run};
 fn webpack() {
     let built = build("webpack");
     assert_findings_survive(&built);
-    assert_maps_follow(&built.join("seen-before"));
+    assert_maps_follow(&built.join("visit-log"));
 }
 
 #[test]
 fn esbuild() {
     let built = build("esbuild");
     assert_findings_survive(&built);
-    assert_maps_follow(&built.join("seen-before"));
+    assert_maps_follow(&built.join("visit-log"));
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn assert_findings_survive(built: &Path) {
 
 /// The finding names the author's line. After a repair, the sink maps to that line still.
 fn assert_maps_follow(built: &Path) {
-    let line = &expectation("seen-before")["leaks"][0]["line"];
+    let line = &expectation("visit-log")["leaks"][0]["line"];
     let finding = incognify(&[&"check", &built, &"--format=json"]).expect(1).findings().remove(0);
     assert_eq!(&finding["original"]["line"], line);
     assert!(finding["original"]["file"].as_str().unwrap().ends_with("entry-0.js"));
