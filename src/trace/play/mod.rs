@@ -21,32 +21,16 @@ pub(super) fn play(
     progress: &(dyn Fn(&str) + Sync),
 ) -> Result<Record, Error> {
     progress(&format!("starting {}", settings.browser));
-    let web = TestWeb::new(&settings.scenario, markers).map_err(|cause| {
-        Error::new(ErrorKind::Browser, format!("cannot set up the test web: {cause}"))
-    })?;
-    let browser = TestBrowser::start(
-        settings.browser,
-        settings.executable.as_deref(),
-        web,
-        settings.timeout,
-    )?;
-    let record = Record { browser_version: browser.version().to_owned(), ..Record::default() };
-    let mut player = Player {
-        browser,
-        build,
-        settings,
-        markers,
-        search,
-        record,
-        clock: 0,
-        private_since: None,
-        phase: 0,
-        is_using_extension: false,
-        has_probe: false,
-        saw_private_page: false,
-    };
-
-    player.plant_control()?;
+    let mut player = Player::start(build, settings, markers, search)?;
+    if !player.plant_control()? {
+        // The extension is not installed yet, so it is this browser that has started badly.
+        drop(player);
+        player = Player::start(build, settings, markers, search)?;
+        if !player.plant_control()? {
+            let message = "the browser cannot store anything for the test web's start page";
+            return Err(Error::new(ErrorKind::Browser, message));
+        }
+    }
     progress("installing the extension");
     player.install()?;
     let phases = &settings.scenario.phases;
@@ -80,30 +64,62 @@ struct Player<'a> {
     saw_private_page: bool,
 }
 
-impl Player<'_> {
+impl<'a> Player<'a> {
+    fn start(
+        build: &'a ProbeBuild<'a>,
+        settings: &'a Settings,
+        markers: &'a Markers,
+        search: &'a Search,
+    ) -> Result<Self, Error> {
+        let web = TestWeb::new(&settings.scenario, markers).map_err(|cause| {
+            Error::new(ErrorKind::Browser, format!("cannot set up the test web: {cause}"))
+        })?;
+        let browser = TestBrowser::start(
+            settings.browser,
+            settings.executable.as_deref(),
+            web,
+            settings.timeout,
+        )?;
+        let record = Record { browser_version: browser.version().to_owned(), ..Record::default() };
+        Ok(Self {
+            browser,
+            build,
+            settings,
+            markers,
+            search,
+            record,
+            clock: 0,
+            private_since: None,
+            phase: 0,
+            is_using_extension: false,
+            has_probe: false,
+            saw_private_page: false,
+        })
+    }
+
     /// Stores the control marker the way that an extension's data is stored, before there is an
-    /// extension that could interfere.
-    fn plant_control(&mut self) -> Result<(), Error> {
+    /// extension that could interfere. Returns whether that worked.
+    fn plant_control(&mut self) -> Result<bool, Error> {
         let store = format!(
-            "location.protocol.startsWith('http') && new Promise((resolve, reject) => {{
+            "new Promise((resolve, reject) => {{
                 const request = indexedDB.open('control');
                 request.onupgradeneeded = () => request.result.createObjectStore('control').put('{}', 1);
                 request.onsuccess = () => {{ request.result.close(); resolve(true); }};
                 request.onerror = () => reject(request.error);
-            }})",
+            }}).catch(() => false)",
             self.markers.control()
         );
-        // The browser's own first load, of a blank page, can overtake the first visit.
+        // On a busy machine, the first visit can end on a page that has no storage.
         for _ in 0..CONTROL_ATTEMPTS {
             let is_stored = self.browser.drive(|driver| {
                 driver.visit(TestWeb::START_PAGE)?;
                 driver.evaluate_in_page(&store)
             })?;
             if is_stored == true {
-                return Ok(());
+                return Ok(true);
             }
         }
-        Err(Error::new(ErrorKind::Browser, "the browser does not load the test web's start page"))
+        Ok(false)
     }
 
     fn install(&mut self) -> Result<(), Error> {
