@@ -5,13 +5,17 @@ mod memory;
 mod steps;
 mod time;
 
+use std::time::Duration;
+
 use super::Settings;
 use super::probe::ProbeBuild;
 use super::record::Record;
 use crate::browser::{Markers, Match, Mode, Phase, Search, TestBrowser, TestWeb};
 use crate::{Error, ErrorKind};
 
-const CONTROL_ATTEMPTS: usize = 5;
+const CONTROL_ATTEMPTS: usize = 60;
+const ATTEMPTS_PER_VISIT: usize = 20;
+const CONTROL_PAUSE: Duration = Duration::from_millis(200);
 
 pub(super) fn play(
     build: &ProbeBuild,
@@ -109,15 +113,16 @@ impl<'a> Player<'a> {
             }}).catch(() => false)",
             self.markers.control()
         );
-        // On a busy machine, the first visit can end on a page that has no storage.
-        for _ in 0..CONTROL_ATTEMPTS {
-            let is_stored = self.browser.drive(|driver| {
-                driver.visit(TestWeb::START_PAGE)?;
-                driver.evaluate_in_page(&store)
-            })?;
-            if is_stored == true {
+        // On a busy machine, the first visit can return before its page has replaced the blank one.
+        for attempt in 0..CONTROL_ATTEMPTS {
+            if attempt % ATTEMPTS_PER_VISIT == 0 {
+                self.browser.drive(|driver| driver.visit(TestWeb::START_PAGE))?;
+            }
+            let stored = self.browser.drive(|driver| driver.evaluate_in_page(&store));
+            if stored.is_ok_and(|stored| stored == true) {
                 return Ok(true);
             }
+            std::thread::sleep(CONTROL_PAUSE);
         }
         Ok(false)
     }
