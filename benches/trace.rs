@@ -1,6 +1,7 @@
-//! `trace --no-patterns` of a small extension, beside a bare start and quit of Firefox with a fresh profile.
+//! `trace` and `fix` of a small extension, beside a bare start and quit of Firefox with a fresh
+//! profile. Given a folder of extensions, also the median `fix` of those.
 //!
-//! `cargo bench --bench trace`
+//! `cargo bench --bench trace [-- FOLDER]`
 #![allow(clippy::print_stdout, reason = "a benchmark's result is what it prints")]
 
 use std::error::Error;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+const EXTENSION: &str = "corpus/visit-log/extension";
 const ROUNDS: usize = 3;
 
 /// Marionette picks a free port. The proxy is one where nothing listens, so Firefox reaches nothing.
@@ -26,26 +28,55 @@ user_pref("network.proxy.allow_bypass", false);
 "#;
 
 fn main() -> Result<()> {
-    let mut seconds = [Vec::new(), Vec::new()];
+    let mut seconds = [Vec::new(), Vec::new(), Vec::new()];
+    // The first run on a machine leaves the prepared profile that all others start from.
+    trace()?;
     for _ in 0..ROUNDS {
-        for (job, times) in [start_and_quit, trace].into_iter().zip(&mut seconds) {
-            let start = Instant::now();
-            job()?;
-            times.push(start.elapsed().as_secs_f64());
+        for (job, times) in [start_and_quit, trace, fix].into_iter().zip(&mut seconds) {
+            times.push(timed(job)?);
         }
     }
-    let [bare, traced] = seconds.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[ROUNDS / 2]
-    });
-    println!("Firefox alone {bare:.2} s, trace {traced:.2} s: {:.1} times", traced / bare);
+    let [bare, traced, fixed] = seconds.map(median);
+    println!("Firefox alone {bare:.2} s");
+    let show = |job: &str, time: f64| println!("{job} {time:.2} s: {:.1} times", time / bare);
+    show("trace --no-patterns", traced);
+    show("fix", fixed);
+
+    let Some(folder) = std::env::args().skip(1).find(|it| !it.starts_with("--")) else {
+        return Ok(());
+    };
+    let mut times = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let input = entry?.path();
+        match timed(|| Ok(incognify::fix(&input, &incognify::Options::default()).map(drop)?)) {
+            Ok(time) => times.push(time),
+            Err(error) => println!("left out: {error}"),
+        }
+    }
+    show(&format!("the median fix of {}", times.len()), median(times));
     Ok(())
+}
+
+fn timed(job: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let start = Instant::now();
+    job().map(|()| start.elapsed().as_secs_f64())
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times.get(times.len() / 2).copied().unwrap_or(f64::NAN)
+}
+
+fn fix() -> Result<()> {
+    let fix = incognify::fix(EXTENSION, &incognify::Options::default())?;
+    let is_verified = fix.report().outcome() == Some(incognify::Outcome::Verified);
+    Ok(is_verified.then_some(()).ok_or("the repair was not verified")?)
 }
 
 fn trace() -> Result<()> {
     let mut options = incognify::Options::default();
     options.no_patterns = true;
-    let report = incognify::trace("corpus/visit-log/extension", &options)?;
+    let report = incognify::trace(EXTENSION, &options)?;
     let is_confirmed =
         report.findings().iter().any(|it| it.status() == incognify::Status::Confirmed);
     Ok(is_confirmed.then_some(()).ok_or("the leak was not confirmed")?)

@@ -4,24 +4,13 @@
 //! `docs/labels` and EXTENSIONS has a folder for each extension that it names.
 #![allow(clippy::print_stdout, reason = "the result is what it prints")]
 
-use std::collections::{BTreeMap, BTreeSet};
+#[allow(dead_code, reason = "this example runs no browser")]
+mod labels;
+
+use std::collections::BTreeSet;
 use std::error::Error;
-use std::path::Path;
 
-use incognify::{Browser, Options, Rule};
-use serde::Deserialize;
-
-#[derive(Deserialize)]
-struct Labels {
-    extensions: BTreeMap<String, Extension>,
-}
-
-#[derive(Deserialize)]
-struct Extension {
-    browser: Browser,
-    /// Each sink that leaks, as `file:line`, with why.
-    leaks: BTreeMap<String, String>,
-}
+use incognify::{Options, Rule};
 
 #[derive(Default)]
 struct Score {
@@ -31,15 +20,11 @@ struct Score {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let [_, labels, folder] = &std::env::args().collect::<Vec<_>>()[..] else {
-        return Err("usage: accuracy LABELS EXTENSIONS".into());
-    };
-    let labels: Labels = serde_json::from_slice(&std::fs::read(labels)?)?;
     let (mut sinks, mut extensions) = (Score::default(), Score::default());
-    for (name, extension) in labels.extensions {
+    for (name, extension) in labels::from_arguments()? {
         let mut options = Options::default();
         options.browser = Some(extension.browser);
-        let report = incognify::check(Path::new(folder).join(&name), &options)?;
+        let report = incognify::check(&extension.folder, &options)?;
         let stored = report.findings().iter().filter(|it| it.rule() == Rule::Stored);
         let found: BTreeSet<_> = stored.map(|it| format!("{}:{}", it.file(), it.line())).collect();
         let labelled: BTreeSet<_> = extension.leaks.into_keys().collect();

@@ -9,6 +9,8 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     help: Option<String>,
+    /// Whether a browser that works would not start the extension.
+    pub(crate) is_refusal: bool,
 }
 
 /// The part of a job that an [`Error`] came from.
@@ -43,7 +45,7 @@ impl Error {
     }
 
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: shortened(message.into()), help: None }
+        Self { kind, message: shortened(message.into()), help: None, is_refusal: false }
     }
 
     /// `verb` completes "cannot … `path`".
@@ -59,6 +61,10 @@ impl Error {
         }
         let message = format!("it has version {version}, and this release reads {latest}");
         Err(Self::new(ErrorKind::Settings, message).help("upgrade incognify"))
+    }
+
+    pub(crate) fn refusal(message: String) -> Self {
+        Self { is_refusal: true, ..Self::new(ErrorKind::Browser, message) }
     }
 
     pub(crate) fn help(self, next_step: impl Into<String>) -> Self {

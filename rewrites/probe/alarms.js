@@ -1,3 +1,4 @@
+/* global backwards */
 /* exported probeAlarms */
 
 /**
@@ -18,10 +19,7 @@ function probeAlarms(probe, clock) {
   probe.wrapApi("alarms.onAlarm.addListener", (call, args) => (listeners.add(args[0]), call(args)));
   probe.wrapApi("alarms.onAlarm.removeListener", (call, args) => (listeners.delete(args[0]), call(args)));
 
-  // A name may hold a marker, which a search of memory must not find here.
-  const backwards = (/** @type {unknown} */ name) => [...String(name)].reverse().join("");
-
-  /** For each alarm's name, the key of its timer in the clock. @type {Map<string, string>} */
+  /** For each alarm's name, backwards, the key of its timer in the clock. @type {Map<string, string>} */
   const keys = new Map();
   const forget = (/** @type {unknown} */ name = "") => clock.timers.delete(keys.get(backwards(name)));
 

@@ -38,6 +38,24 @@ class Probe {
     this.#log(`incognify-probe ${this.#stringify(message)}`);
   }
 
+  /** Where the extension is, down to the callers of its libraries. */
+  stack() {
+    const limit = this.scope.Error.stackTraceLimit;
+    this.scope.Error.stackTraceLimit = 100;
+    const { stack } = new Error();
+    this.scope.Error.stackTraceLimit = limit;
+    return String(stack);
+  }
+
+  /**
+   * The kind of window that this context serves, unless it serves both. A session repair's private
+   * instance is a normal context to the browser, and its runtime says which it is.
+   */
+  get side() {
+    if (this.isPrivate || (this.isPrivate === false && this.scope.incognify?.side === "private")) return "private";
+    return this.isContentScript ? "normal" : null;
+  }
+
   /**
    * Sends calls of `owner[name]`, if there is such a function, through `handler`.
    * @param {any} owner
@@ -50,6 +68,16 @@ class Probe {
     const value = new Proxy(original, {
       apply: (target, self, args) => handler((args) => Reflect.apply(target, self, args), args, self),
     });
+    this.replace(owner, name, value);
+  }
+
+  /**
+   * An assignment is not enough: in a Firefox content script, many globals are read-only.
+   * @param {any} owner
+   * @param {string} name
+   * @param {unknown} value
+   */
+  replace(owner, name, value) {
     if (!Reflect.set(owner, name, value) || owner[name] !== value) {
       Reflect.defineProperty(owner, name, { value, configurable: true, writable: true });
     }

@@ -84,7 +84,8 @@ function probeEvents(probe) {
       if (probe.isContentScript) return;
       await Promise.allSettled([...areas.values()].map(({ clear }) => new Promise((resolve) => clear(resolve))));
       if (hasOwnWebStorage) localStorage.clear();
-      for (const { name } of await indexedDB.databases()) indexedDB.deleteDatabase(name ?? "");
+      // In Firefox a page of a private window may be refused the list.
+      for (const { name } of await indexedDB.databases().catch(() => [])) indexedDB.deleteDatabase(name ?? "");
     },
   };
 }

@@ -1,7 +1,8 @@
 /* exported probeInjection */
 
 /**
- * Sends the probe ahead of content scripts that the manifest does not declare.
+ * Sends the probe ahead of content scripts that the manifest does not declare, and keeps it out of
+ * the manifest that the extension reads.
  *
  * @param {Probe} probe
  * @param {string} file The probe's own path in the package.
@@ -10,6 +11,13 @@ function probeInjection(probe, file) {
   // The extension's own call fails in the same way, and reports it.
   const ignoreFailure = () => void probe.apis.map((api) => api.runtime.lastError);
   const isIsolated = (/** @type {any} */ details) => details && details.world !== "MAIN";
+
+  probe.wrapApi("runtime.getManifest", (call, args) => {
+    const manifest = call(args);
+    const lists = [manifest.background?.scripts, ...(manifest.content_scripts ?? []).map((/** @type {any} */ it) => it.js)];
+    for (const list of lists) if (list?.[0]?.endsWith(file)) list.shift();
+    return manifest;
+  });
 
   probe.wrapApi("tabs.executeScript", (call, args) => {
     const at = args.findIndex((arg) => arg?.file || arg?.code);

@@ -1,5 +1,6 @@
 /* global Probe, ProbeClock, ProbeNeedles, probeActivity, probeAlarms, probeInjection, probeMenus, probeMessages */
-/* global ProbeRecorder, probeEvents, probeListeners, probePorts, probeSinks, probeThrows, probeWants */
+/* global ProbeEffects, ProbeRecorder, probeCheckpoints, probeEvents, probeListeners, probePorts, probeSends */
+/* global backwards, probeDialogs, probeSinks, probeState, probeThrows, probeWants */
 /* exported startProbe */
 
 /**
@@ -11,6 +12,8 @@
 function startProbe(file, backwardNeedles) {
   if (Object.hasOwn(globalThis, "incognifyProbe")) return;
   const probe = new Probe();
+  // First, so that its own reading passes through none of the wrappers.
+  const state = probeState(probe);
   const needles = new ProbeNeedles(backwardNeedles);
   const clock = new ProbeClock(probe);
   const copyAlarms = probeAlarms(probe, clock);
@@ -31,16 +34,23 @@ function startProbe(file, backwardNeedles) {
   // Before the others that wrap `addListener`, so that they see the extension's own function.
   probeThrows(probe);
   probeListeners(probe);
-  probeMessages(probe, needles);
-  probePorts(probe);
+  const effects = new ProbeEffects(probe);
+  probeMessages(probe, needles, effects);
+  probePorts(probe, effects);
   probeSinks(probe, needles);
   probeWants(probe, recorder);
+  probeSends(probe, effects);
+  const answerDialogsWith = probeDialogs(probe);
+  const forgetCheckpoints = probeCheckpoints(probe);
+
+  /** What has been reported is reported again from now on. */
+  const beginStep = () => (effects.forget(), forgetCheckpoints());
 
   // The driver cannot call into a worker, so the context that started one passes jumps on.
   /** @type {BroadcastChannel | undefined} */
   let workers;
   if (probe.apis.length === 0) {
-    new BroadcastChannel(file).onmessage = ({ data }) => data.to > clock.ahead && clock.jump(data);
+    new BroadcastChannel(file).onmessage = ({ data }) => data.to > clock.ahead && (beginStep(), clock.jump(data));
   } else if (!probe.isContentScript && typeof Worker === "function") {
     probe.scope.Worker = new Proxy(Worker, {
       construct(target, args, subclass) {
@@ -52,12 +62,18 @@ function startProbe(file, backwardNeedles) {
 
   const commands = {
     ...events,
+    state,
     menuItems: probeMenus(probe),
     restartRecorder: () => recorder.restart(),
 
-    /** Waits for the extension, and tells whether it has done anything since the last command. */
-    async settle() {
+    /**
+     * Waits for the extension, and tells whether it has done anything since the last command.
+     * @param {string} typed What the user types in this phase, backwards.
+     */
+    async settle(typed) {
+      answerDialogsWith(typed);
       await probe.idle();
+      beginStep();
       return probe.takeActivity();
     },
 
@@ -69,9 +85,12 @@ function startProbe(file, backwardNeedles) {
       return probe.takeActivity();
     },
 
-    /** The needles in each area of memory that the browser keeps for the extension. */
-    searchAreas() {
-      return Promise.all(Object.entries(areas).map(async ([area, read]) => [area, needles.find(await read?.())]));
+    /** The needles under each key, which is backwards, of the memory that the browser keeps for the extension. */
+    async searchAreas() {
+      const parts = Object.entries(areas).map(async ([area, read]) =>
+        Object.entries((await read?.()) ?? {}).map((entry) => [area, backwards(entry[0]), needles.find(entry)]),
+      );
+      return (await Promise.all(parts)).flat().filter(([, , found]) => found.length > 0);
     },
   };
   Object.defineProperty(globalThis, "incognifyProbe", { value: commands });

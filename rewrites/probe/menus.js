@@ -1,3 +1,4 @@
+/* global backwards, toJson */
 /* exported probeMenus */
 
 /**
@@ -7,22 +8,22 @@
  * @param {Probe} probe
  */
 function probeMenus(probe) {
-  /** @type {Map<unknown, {id: unknown, title?: string, parentId?: unknown, contexts?: string[]}>} */
+  /** Each as JSON under its id, both backwards. @type {Map<string, string>} */
   const items = new Map();
   if (location.protocol === "chrome-extension:") {
     probe.wrapApi("contextMenus.create", (call, args) => {
       const { title, parentId, contexts } = args[0] ?? {};
       const id = call(args);
-      items.set(id, { id, title, parentId, contexts });
+      items.set(backwards(id), backwards(toJson({ id, title, parentId, contexts })));
       return id;
     });
-    probe.wrapApi("contextMenus.remove", (call, args) => (items.delete(args[0]), call(args)));
+    probe.wrapApi("contextMenus.remove", (call, args) => (items.delete(backwards(args[0])), call(args)));
     probe.wrapApi("contextMenus.removeAll", (call, args) => (items.clear(), call(args)));
   }
 
   return (/** @type {{linkUrl?: string, srcUrl?: string, editable?: boolean}} */ target) => {
     const shown = ["all", "page", "selection", target.linkUrl && "link", target.srcUrl && "image", target.editable && "editable"];
-    const all = [...items.values()];
+    const all = [...items.values()].map((item) => JSON.parse(backwards(item)));
     const isShown = (/** @type {string} */ context) => shown.includes(context);
     return all.filter(
       ({ id, title, contexts }) => title && (contexts?.some(isShown) ?? true) && !all.some((item) => item.parentId === id),

@@ -1,22 +1,29 @@
 /* exported probeMessages */
 
 /**
- * Reports which messages get an answer, and which markers the content scripts of normal pages are told.
+ * Reports the answers to messages, and which markers the content scripts of normal pages are told.
  *
  * @param {Probe} probe
  * @param {ProbeNeedles} needles
+ * @param {ProbeEffects} effects
  */
-function probeMessages(probe, needles) {
+function probeMessages(probe, needles, effects) {
   const isNormalPage = probe.isContentScript && probe.isPrivate === false;
 
   probe.wrapApi("runtime.sendMessage", (call, args) => {
     const sent = { event: "message", shape: shapeOf(args[0]), private: probe.isPrivate === true };
+    const topic = topicOf(args[0]);
     probe.report({ ...sent, answered: false });
     return probe.follow(call, args, (answer) => {
-      if (answer !== undefined) probe.report({ ...sent, answered: true });
+      if (answer === undefined) return;
+      probe.report({ ...sent, answered: true });
+      effects.note(`the answer to ${topic}`, answer);
       noteTold(answer);
     });
   });
+  probe.wrapApi("tabs.sendMessage", (call, args) =>
+    probe.follow(call, args, (answer) => answer === undefined || effects.note(`a page's answer to ${topicOf(args[1])}`, answer)),
+  );
 
   if (!isNormalPage) return;
   // A listener of our own would make a sender believe that the extension has one.
@@ -36,6 +43,15 @@ function probeMessages(probe, needles) {
   function noteTold(message) {
     const found = isNormalPage ? needles.find(message) : [];
     if (found.length > 0) probe.report({ event: "told", needles: found });
+  }
+
+  /**
+   * The part of its shape that stays when a patch adds a field: the first that is a plain word.
+   * @param {unknown} message
+   */
+  function topicOf(message) {
+    const shape = shapeOf(message);
+    return shape.startsWith("{") ? `{${/[^{ ]+: "[^"]*"/.exec(shape)?.[0] ?? "…"}}` : shape;
   }
 
   /**

@@ -22,9 +22,8 @@ class ProbeNeedles {
   /**
    * The numbers of the needles in `root`, in keys as well as values.
    * @param {unknown} root
-   * @param {{size: number, bodies: Promise<string>[], opaque: boolean}} [seen] Gets the number of
-   *   characters that were searched, the content of blobs and responses, which takes time to read,
-   *   and whether anything looks encrypted.
+   * @param {{bodies: Promise<string>[], opaque: boolean}} [seen] Gets the content of blobs and
+   *   responses, which takes time to read, and whether anything looks encrypted.
    */
   find(root, seen) {
     /** @type {Set<number>} */
@@ -32,7 +31,6 @@ class ProbeNeedles {
     const values = new Set([root]);
     for (const value of values) {
       if (typeof value === "string") this.#findInText(value, found);
-      if (typeof value === "string" && seen) seen.size += value.length;
       if (seen) seen.opaque ||= ProbeNeedles.#isOpaque(value);
       if (typeof value !== "object" || value === null) continue;
       try {

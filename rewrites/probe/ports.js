@@ -5,9 +5,12 @@
  * the background lives, and through them to the sender's address. The extension cannot reach that
  * any more, so a search of its memory must not find it.
  *
+ * It also reports what is posted.
+ *
  * @param {Probe} probe
+ * @param {ProbeEffects} effects
  */
-function probePorts(probe) {
+function probePorts(probe, effects) {
   const watched = new WeakSet();
   /** @type {WeakMap<Function, Function>} */
   const standIns = new WeakMap();
@@ -18,6 +21,13 @@ function probePorts(probe) {
     }
   }
   probe.wrapApi("tabs.connect", (call, args) => watch(call(args)));
+  probe.wrapApi("runtime.connect", (call, args) => notePosts(call(args)));
+
+  /** @param {any} port */
+  function notePosts(port) {
+    probe.wrap(port, "postMessage", (call, args) => (effects.note("port.postMessage", args), call(args)));
+    return port;
+  }
 
   /** @param {any} listener */
   function standInFor(listener) {
@@ -39,6 +49,6 @@ function probePorts(probe) {
     }
     probe.wrap(port, "disconnect", (call, args) => (release(), call(args)));
     port.onDisconnect.addListener(release);
-    return port;
+    return notePosts(port);
   }
 }

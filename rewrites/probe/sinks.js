@@ -1,7 +1,8 @@
+/* global chromiumId, describeValue, probeRandom, toJson */
 /* exported probeSinks */
 
 /**
- * Reports each call that hands a marker to something that keeps it.
+ * Reports each call that hands something to a store, with the markers in it.
  *
  * A *sure* call is on its way to the disk whatever happens next. The others are kept only in some
  * browsers or for some arguments, so they count once the marker has been found there.
@@ -11,6 +12,8 @@
  */
 function probeSinks(probe, needles) {
   const { scope } = probe;
+  const { random } = Math;
+  const withoutRandomIds = probeRandom(probe);
   const unmarked = { second: 0, count: 0 };
 
   /** @type {[store: string, sure: boolean, calls: string][]} */
@@ -66,11 +69,16 @@ function probeSinks(probe, needles) {
   for (const [store, sure, owner, methods] of webSinks) {
     for (const method of methods.split(" ")) {
       probe.wrap(owner, method, (call, args) => {
-        const id = note(store, sure, args);
+        const takeBack = note(store, sure, args);
         try {
-          return call(args);
+          const result = call(args);
+          if (takeBack && store === "IndexedDB" && result instanceof IDBRequest) {
+            result.addEventListener("error", takeBack);
+            result.transaction?.addEventListener("abort", takeBack);
+          }
+          return result;
         } catch (error) {
-          takeBack(id);
+          takeBack?.();
           throw error;
         }
       });
@@ -81,36 +89,43 @@ function probeSinks(probe, needles) {
   if (scope.Storage) watchLocalStorage();
 
   /**
-   * Reports a write before it is made, since its context may not live to see it end. Gives the
-   * number of the report, if there was anything to report.
+   * Reports a write before it is made, since its context may not live to see it end. If there was
+   * anything to report, it gives the function to call when the write fails.
    * @param {string} store
    * @param {boolean} sure
    * @param {unknown} value
    */
   function note(store, sure, value) {
-    scope.incognifyWatch?.(store, sure, value);
-    const seen = { size: 0, bodies: /** @type {Promise<string>[]} */ ([]), opaque: false };
+    const seen = { bodies: /** @type {Promise<string>[]} */ ([]), opaque: false };
     const found = needles.find(value, seen);
-    const { size, bodies, opaque } = seen;
+    const { bodies, opaque } = seen;
     const at = probe.realNow();
-    const isUnmarked = found.length === 0 && bodies.length === 0;
-    if (isUnmarked && !wantsUnmarked(store, at)) return undefined;
-    const limit = scope.Error.stackTraceLimit;
-    scope.Error.stackTraceLimit = 100;
-    const stack = String(new Error().stack);
-    scope.Error.stackTraceLimit = limit;
-    if (isUnmarked) return void probe.report({ event: "unmarked", store, at, opaque, stack });
+    if (found.length === 0 && bodies.length === 0 && !wantsUnmarked(store, at)) return undefined;
+    const context = { event: "write", store, at, opaque, private: probe.isPrivate === true, side: probe.side };
+    const stack = probe.stack();
 
-    const report = (/** @type {number[]} */ found, /** @type {boolean} */ sure) => {
-      if (found.length === 0) return undefined;
-      const id = Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
-      const context = { private: probe.isPrivate === true, stack };
-      probe.report({ event: "write", id, store, at, sure, size, needles: found, ...context });
-      return id;
+    /** @type {number[]} */
+    const ids = [];
+    let hasFailed = false;
+    /** @type {(value: unknown, found: number[], sure: boolean) => void} */
+    const report = (value, found, sure) => {
+      const id = Math.floor(random() * Number.MAX_SAFE_INTEGER);
+      ids.push(id);
+      probe.report({ ...context, id, sure, needles: found, stack, value: describeValue(value, withoutRandomIds) });
     };
-    // By the time that a body is read, nobody knows any more whether the call succeeded.
-    if (bodies.length > 0) Promise.allSettled(bodies).then((texts) => report(needles.find(texts), false));
-    return report(found, sure);
+    report(value, found, sure);
+    if (bodies.length > 0) {
+      Promise.allSettled(bodies).then((results) => {
+        const texts = results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
+        const found = needles.find(texts);
+        // The call may yet fail unseen. For a marker, the disk will tell.
+        if (!hasFailed) report(texts, found, sure && found.length === 0);
+      });
+    }
+    return () => {
+      hasFailed = true;
+      for (const id of ids) probe.report({ event: "failed", id });
+    };
   }
 
   /**
@@ -125,9 +140,26 @@ function probeSinks(probe, needles) {
     return unmarked.count++ < 100;
   }
 
-  /** @param {number | undefined} id */
-  function takeBack(id) {
-    if (id !== undefined) probe.report({ event: "failed", id });
+  /**
+   * What is left of the arguments once the browser has them. Chromium takes only an object's own
+   * properties, so a map, a set or a URL is empty. Firefox clones, but for `storage.sync`.
+   * @param {string} store
+   * @param {unknown[]} args
+   */
+  function asReceived(store, args) {
+    /** @type {(value: any) => unknown} */
+    const ownProperties = (value) => {
+      if (typeof value !== "object" || value === null || value instanceof ArrayBuffer || ArrayBuffer.isView(value)) return value;
+      if (Array.isArray(value)) return value.map(ownProperties);
+      return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, ownProperties(part)]));
+    };
+    try {
+      if (chromiumId) return ownProperties(args);
+      return store === "storage.sync" ? JSON.parse(toJson(args)) : args;
+    } catch {
+      // It has a cycle, which browsers may skip.
+      return args;
+    }
   }
 
   /**
@@ -137,9 +169,9 @@ function probeSinks(probe, needles) {
    */
   function watchApi(store, isSure) {
     return (call, args) => {
-      const id = note(store, isSure(args[0]), args);
-      if (id === undefined) return call(args);
-      return probe.follow(call, args, (_, rejected) => rejected && takeBack(id));
+      const takeBack = note(store, isSure(args[0]), asReceived(store, args));
+      if (!takeBack) return call(args);
+      return probe.follow(call, args, (_, rejected) => (rejected || probe.apis.some((api) => api.runtime.lastError)) && takeBack());
     };
   }
 

@@ -1,8 +1,10 @@
+/* global privateEvents */
 /* exported probeThrows */
 
 /**
  * Reports what a listener for messages throws. A browser hands that to the sender in place of an
- * answer, without its stack, so the console never says where it came from.
+ * answer, without its stack, so the console never says where it came from. Firefox takes the
+ * rejection of any listener's promise in the same way.
  *
  * @param {Probe} probe
  */
@@ -10,10 +12,12 @@ function probeThrows(probe) {
   /** @type {WeakMap<Function, Function>} */
   const standIns = new WeakMap();
 
-  for (const method of ["addListener", "removeListener", "hasListener"]) {
-    probe.wrapApi(`runtime.onMessage.${method}`, (call, args) => {
-      return call(typeof args[0] === "function" ? args.with(0, standInFor(args[0])) : args);
-    });
+  for (const event of location.protocol === "moz-extension:" ? privateEvents(probe) : ["runtime.onMessage"]) {
+    for (const method of ["addListener", "removeListener", "hasListener"]) {
+      probe.wrapApi(`${event}.${method}`, (call, args) => {
+        return call(typeof args[0] === "function" ? args.with(0, standInFor(args[0])) : args);
+      });
+    }
   }
 
   /**

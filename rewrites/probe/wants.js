@@ -1,8 +1,8 @@
 /* exported probeWants */
 
 /**
- * Reports what an instrumented extension asks its surroundings for: settings, and answers from
- * servers that the test web does not have.
+ * Reports what an instrumented extension asks its surroundings for: settings, clicks, and answers
+ * from servers that the test web does not have.
  *
  * @param {Probe} probe
  * @param {ProbeRecorder} recorder
@@ -31,6 +31,16 @@ function probeWants(probe, recorder) {
       return value;
     });
   }
+
+  // The element names the first operation of each listener, for `src/explore/controls.js`.
+  probe.wrap(probe.scope.EventTarget.prototype, "addEventListener", (call, args, target) => {
+    if (recorder.isOn && target?.nodeType === 1 && /^(click|change|submit|mouse(up|down))$/.test(args[0])) {
+      const known = target.getAttribute("data-incognify-heard") ?? "";
+      const code = /\$i\$\((\d+)/.exec(typeof args[1] === "function" ? String(args[1]) : "")?.[1];
+      target.setAttribute("data-incognify-heard", `${known} ${code ?? ""}`.slice(0, 100));
+    }
+    return call(args);
+  });
 
   probe.wrap(probe.scope.XMLHttpRequest?.prototype, "open", (call, args, request) => {
     if (recorder.isOn) request.addEventListener("load", () => request.status === 404 && noteAnswer(request.responseURL));

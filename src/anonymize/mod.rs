@@ -42,7 +42,7 @@ use self::trial::{Run, Trials};
 use crate::browser::Scenario;
 use crate::finding::Store;
 use crate::symbolic::{Assignment, Slicer};
-use crate::trace::{Session, Settings};
+use crate::trace::{self, Session, Settings};
 use crate::{Error, ErrorKind};
 
 /// One browser plays all the trials, and gets the time of this many ordinary runs for them.
@@ -85,7 +85,7 @@ fn in_browser<T>(
         ..request.settings.clone()
     };
     (request.progress)(&format!("starting {}", settings.browser));
-    Session::with(&subject.instrumented.package, &settings, true, |session| {
+    Session::with(&trace::Subject::new(&subject.instrumented.package), &settings, |session| {
         work(&mut Trials::new(subject, session, request.progress))
     })
 }

@@ -4,7 +4,7 @@ use super::fault::{Fault, FaultKind};
 use super::subject::Subject;
 use crate::finding::{Place, Store};
 use crate::symbolic::{Event, Shadows};
-use crate::trace::{Exception, News, Remark, StoreCall};
+use crate::trace::{Exception, News, ProbeEvent, StoreCall};
 
 /// A shorter piece of an input may be in a stored value by chance.
 const SHORTEST_EVIDENCE: usize = 3;
@@ -65,8 +65,8 @@ impl Subject<'_> {
 
 /// In the order of their tasks' ends, since each process has a console of its own.
 pub(super) fn events(news: &News) -> impl Iterator<Item = Event> {
-    let tasks = news.remarks.iter().filter_map(|remark| match remark {
-        Remark::Ran { time, is_content_script, entries } => {
+    let tasks = news.operations.iter().filter_map(|event| match event {
+        ProbeEvent::Ran { time, is_content_script, entries } => {
             Some(((time, !is_content_script), entries))
         }
         _ => None,

@@ -32,11 +32,7 @@ pub(super) fn open(
             continue;
         }
         let form = Form::of(&scenario, &trials.subject.vocabulary);
-        let mut run = trials.play(&form, &form.values())?;
-        // A browser that has only just started may miss a step.
-        if tried.is_empty() && run.sightings.is_empty() {
-            run = trials.play(&form, &form.values())?;
-        }
+        let run = trials.play(&form, &form.values())?;
         tried.push(scenario);
         let mut sightings: Vec<_> = run.sightings.iter().collect();
         sightings.sort_by_key(|sighting| rank(&sighting.fault));

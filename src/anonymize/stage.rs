@@ -1,7 +1,7 @@
 //! Where scenarios are tried: one browser, in which the extension is installed anew for each.
 
 use crate::Error;
-use crate::browser::{Markers, Mode, Phase, Scenario, Step};
+use crate::browser::{Action, Markers, Mode, Phase, Scenario};
 use crate::trace::{News, Session};
 
 pub(super) trait Stage {
@@ -12,13 +12,6 @@ pub(super) trait Stage {
     fn begin(&mut self, pages: &Scenario) -> Result<News, Error>;
 
     fn act(&mut self, action: &Action) -> Result<News, Error>;
-}
-
-pub(super) enum Action {
-    Step(Mode, Step),
-    /// Gives timers and alarms their turn.
-    Linger,
-    EndPrivateSession,
 }
 
 impl Stage for Session<'_> {
@@ -34,11 +27,7 @@ impl Stage for Session<'_> {
     }
 
     fn act(&mut self, action: &Action) -> Result<News, Error> {
-        match action {
-            Action::Step(window, step) => self.take(*window, step).map(drop),
-            Action::Linger => self.linger(),
-            Action::EndPrivateSession => self.end_private_session(),
-        }?;
+        Session::act(self, action)?;
         self.take_news()
     }
 }

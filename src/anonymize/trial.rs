@@ -1,15 +1,16 @@
 //! Plays a form with some values, and tells which faults happened and on which conditions.
 
+use std::cmp::Ordering;
 use std::rc::Rc;
 
 use super::fault::Fault;
 use super::form::Form;
 use super::input::{Input, Kind};
 use super::news::events;
-use super::stage::{Action, Stage, phase_of, scenery};
+use super::stage::{Stage, phase_of, scenery};
 use super::subject::Subject;
 use crate::Error;
-use crate::browser::{Markers, Mode, Step};
+use crate::browser::{Action, Markers, Mode, Step};
 use crate::symbolic::{Assignment, Decision, Follower, Operator, Shadows, Term, Value};
 
 pub(super) struct Trials<'a> {
@@ -144,38 +145,37 @@ impl<'a> Trials<'a> {
     }
 
     fn moves<'f>(&self, form: &'f Form, values: &Assignment, filled: &Assignment) -> Vec<Move<'f>> {
-        let plain = |action, when| Move { action, inputs: Vec::new(), character: None, when };
-        let (mut moves, mut is_private_open) = (Vec::new(), false);
-        for (holed, phase) in form.scenario.phases.iter().zip(form.fill(values).phases) {
-            moves.extend((!moves.is_empty()).then(|| plain(Action::Linger, Ending::LastStep)));
-            let stays_open = phase.window == Mode::Private || phase.keep_private_open;
-            if std::mem::replace(&mut is_private_open, stays_open) && !stays_open {
-                moves.push(plain(Action::EndPrivateSession, Ending::LastStep));
-            }
-            for (holed, step) in holed.steps.iter().zip(phase.steps) {
-                let loads_page = step.url().is_some() || matches!(step, Step::Click { .. });
-                let of_pages = if loads_page { form.inputs_of_pages() } else { Vec::new() };
-                let inputs = [of_pages, form.inputs_of(holed)].concat();
-                let step_move = |step, character| {
-                    let action = Action::Step(phase.window, step);
-                    Move { action, inputs: inputs.clone(), character, when: Ending::LastStep }
-                };
-                match &step {
-                    Step::Type { into, .. } if self.is_key_by_key => {
-                        let text = filled[&inputs[0].name].text().unwrap_or_default();
-                        moves.extend(text.char_indices().map(|(at, key)| {
-                            let step = Step::Type { text: key.into(), into: into.clone() };
-                            step_move(step, Some((at, at + key.len_utf8() == text.len())))
-                        }));
-                    }
-                    _ => moves.push(step_move(step, None)),
+        let actions = form.fill(values).actions();
+        let last_leave = actions.iter().rposition(|it| *it == Action::Leave).unwrap_or_default();
+        let mut moves = Vec::new();
+        for (at, (holed, action)) in form.scenario.actions().iter().zip(actions).enumerate() {
+            let when = match at.cmp(&last_leave) {
+                Ordering::Less => Ending::LastStep,
+                Ordering::Equal => Ending::Timers,
+                Ordering::Greater => Ending::EndOfSession,
+            };
+            let (Action::Step(_, holed), Action::Step(window, step)) = (holed, &action) else {
+                moves.push(Move { action, inputs: Vec::new(), character: None, when });
+                continue;
+            };
+            let loads_page = step.url().is_some() || matches!(step, Step::Click { .. });
+            let of_pages = if loads_page { form.inputs_of_pages() } else { Vec::new() };
+            let inputs = [of_pages, form.inputs_of(holed)].concat();
+            let step_move = |step, character| {
+                let action = Action::Step(*window, step);
+                Move { action, inputs: inputs.clone(), character, when }
+            };
+            match step {
+                Step::Type { into, .. } if self.is_key_by_key => {
+                    let text = filled[&inputs[0].name].text().unwrap_or_default();
+                    moves.extend(text.char_indices().map(|(at, key)| {
+                        let step = Step::Type { text: key.into(), into: into.clone() };
+                        step_move(step, Some((at, at + key.len_utf8() == text.len())))
+                    }));
                 }
+                _ => moves.push(step_move(step.clone(), None)),
             }
         }
-        moves.push(plain(Action::Linger, Ending::Timers));
-        moves.extend(
-            is_private_open.then(|| plain(Action::EndPrivateSession, Ending::EndOfSession)),
-        );
         moves.retain(|it| it.when <= self.ending);
         moves
     }

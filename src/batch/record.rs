@@ -93,6 +93,18 @@ impl Record {
         }
     }
 
+    /// A browser run that was asked for and failed is no pass. What the analysis found stays.
+    pub(super) fn fail_in_browser(&mut self, failure: Failure) {
+        if self.facts.verdict == Verdict::Clean {
+            let message = format!("the browser run failed: {}", failure.message);
+            self.facts.not_analysed.push(serde_json::json!({ "message": message }));
+            self.facts.verdict = Verdict::NotAnalysed;
+            // Those reports say "clean".
+            self.facts.files = Files::default();
+        }
+        self.browser_error = Some(failure);
+    }
+
     /// Of the analysis, or else of the browser run.
     pub(crate) fn failure(&self) -> Option<Kind> {
         self.error.as_ref().or(self.browser_error.as_ref()).map(|failure| failure.kind)

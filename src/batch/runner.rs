@@ -78,7 +78,7 @@ impl Runner {
             match attempt.answer(job, true)? {
                 Ok(traffic) if job == Job::Network => record.facts.add_traffic(traffic),
                 Ok(facts) => record.facts = facts,
-                Err(failure) => record.browser_error = Some(failure),
+                Err(failure) => record.fail_in_browser(failure),
             }
         }
         if job == Job::Fix {

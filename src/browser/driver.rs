@@ -43,6 +43,12 @@ pub(crate) trait Driver: Send {
     /// Moves the active tab to a new window and back, unless it is the last of its window.
     fn move_tab(&mut self) -> Reply<bool>;
 
+    /// Puts the active tab into a new group.
+    fn group_tab(&mut self, title: &str) -> Reply<bool>;
+
+    /// Bookmarks the active tab.
+    fn bookmark(&mut self) -> Reply;
+
     fn press(&mut self, keys: &[Key]) -> Reply;
 
     /// Uses the mouse in the current page, and waits for the page that this loads, if any.
@@ -50,6 +56,9 @@ pub(crate) trait Driver: Send {
 
     /// Clicks the toolbar button. `Ok(true)` means that a popup opened.
     fn open_popup(&mut self) -> Reply<bool>;
+
+    /// The same for the button in the address bar, which only Firefox has.
+    fn open_page_action(&mut self) -> Reply<bool>;
 
     /// Opens the extension's sidebar, which then counts as its popup.
     fn open_sidebar(&mut self) -> Reply<bool>;

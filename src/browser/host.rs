@@ -44,9 +44,9 @@ impl Host {
         let browser = self.browser;
         let error = |message| Error::new(ErrorKind::Browser, message);
         match (&fault, end) {
-            (Fault::NotInstalled(cause), _) => error(format!("{browser} did not load the extension: {cause}"))
+            (Fault::NotInstalled(cause), _) => Error::refusal(format!("{browser} did not load the extension: {cause}"))
                 .help("check manifest.json, and that the extension is made for this browser"),
-            (Fault::NoPrivateAccess, _) => error(format!("{browser} gave the extension no access to private windows, so a run would prove nothing"))
+            (Fault::NoPrivateAccess, _) => Error::refusal(format!("{browser} gave the extension no access to private windows, so a run would prove nothing"))
                 .help("look at `incognito` in manifest.json: `not_allowed` forbids that access, and Firefox reads `split` as `not_allowed`"),
             (Fault::Connection(_), Some(End::Exited(status))) => {
                 let last_words = self.workspace.last_words().map(|line| format!("; it last said: {line}"));

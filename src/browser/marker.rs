@@ -1,5 +1,9 @@
 //! Markers: random words that the test web plants, so that stored data says where it came from.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::Mode;
 
 /// The markers of one run: one of each kind for each phase of the scenario, and a control.
@@ -58,6 +62,17 @@ impl Markers {
         let mut markers = self.clone();
         for (_, word) in markers.planted.iter_mut().filter(|(marker, _)| is_chosen(*marker)) {
             *word = anagram(word);
+        }
+        markers
+    }
+
+    /// With other words for private phases. They are longer by more than a cipher's block, so
+    /// that even encrypted data differs in length.
+    pub(crate) fn with_other_private_words(&self) -> Self {
+        let mut markers = self.clone();
+        for (_, word) in markers.planted.iter_mut().filter(|(it, _)| it.mode == Mode::Private) {
+            let mut random = fastrand::Rng::with_seed(FxBuildHasher.hash_one(&*word));
+            *word = (0..30).map(|_| random.lowercase()).collect();
         }
         markers
     }

@@ -20,6 +20,8 @@ mod test_browser;
 mod versioned;
 mod web;
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::chromium::has_sandbox as chromium_has_sandbox;
@@ -32,7 +34,7 @@ pub(crate) use self::process::{Strace, Workspace, abort_all, try_isolating};
 #[cfg(any(fuzzing, test))]
 pub(crate) use self::profile::fuzzing;
 pub(crate) use self::profile::{Liveness, Sighting};
-pub(crate) use self::scenario::{Page, Phase, Scenario, Step, StorageArea};
+pub(crate) use self::scenario::{Action, Page, Phase, Scenario, Step, StorageArea};
 pub(crate) use self::search::{Form, Match, Search};
 pub(crate) use self::system::System;
 pub(crate) use self::test_browser::{TestBrowser, locate};
@@ -44,4 +46,10 @@ pub(crate) use self::web::{Answers, Channel, Sent, TestWeb};
 pub(crate) enum Mode {
     Normal,
     Private,
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(if *self == Self::Private { "private" } else { "normal" })
+    }
 }

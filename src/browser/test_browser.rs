@@ -1,12 +1,13 @@
 //! One run of one browser, from finding its program to removing its profile.
 
+use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 
 use super::chromium::{self, Chromium};
 use super::driver::Retained;
-use super::firefox::{self, Firefox};
+use super::firefox::{self, Firefox, Prepared};
 use super::host::{self, Host, unusable_folder};
 use super::legacy;
 use super::process::{self, Dialer};
@@ -21,6 +22,7 @@ pub(crate) struct TestBrowser {
     driver: Box<dyn Driver>,
     web: TestWeb,
     is_isolated: bool,
+    prepared: Option<Prepared>,
     host: Host,
 }
 
@@ -76,10 +78,16 @@ impl TestBrowser {
         prepare: impl FnOnce(&mut Workspace),
     ) -> Result<Self, Error> {
         let program = locate(browser, executable)?;
-        let cannot_start = |cause| {
-            Error::new(ErrorKind::Browser, format!("cannot start {}: {cause}", program.display()))
+        let cannot_start = |cause: io::Error| match cause.kind() {
+            io::ErrorKind::StorageFull => unusable_folder(&cause),
+            _ => Error::new(
+                ErrorKind::Browser,
+                format!("cannot start {}: {cause}", program.display()),
+            ),
         };
         let mut workspace = Workspace::new().map_err(|cause| unusable_folder(&cause))?;
+        let prepared = Prepared::of(&program).filter(|_| browser == Browser::Firefox);
+        prepared.iter().for_each(|it| it.copy_into(&workspace.profile()));
         prepare(&mut workspace);
         let proxy = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(cannot_start)?;
         let port = proxy.local_addr().map_err(cannot_start)?.port();
@@ -95,12 +103,29 @@ impl TestBrowser {
         };
         let limits = host::limits(time_limit, &workspace);
         let (process, loopback) = process::start(&command, proxy, &limits).map_err(cannot_start)?;
-        web.serve(loopback.proxy).map_err(cannot_start)?;
 
         let is_isolated = loopback.dialer.is_isolated();
         let mut host = Host { browser, limits, process, workspace };
         let driver = connect(&mut host, loopback.dialer, &web);
-        Ok(Self { driver: driver.map_err(|fault| host.explain(fault))?, web, is_isolated, host })
+        let driver = driver.map_err(|fault| host.explain(fault))?;
+        // Only now, when Firefox trusts the authority. It stores a certificate first and its trust
+        // afterwards, and one of its own requests that is verified in between caches it as not
+        // trusted, for as long as the browser runs. Until now such requests have had to wait.
+        web.serve(loopback.proxy).map_err(cannot_start)?;
+        Ok(Self { driver, web, is_isolated, prepared, host })
+    }
+
+    /// Shows the test web's start page, which proves that the browser loads pages over HTTPS.
+    pub(crate) fn open_start_page(&mut self) -> Result<(), Error> {
+        self.drive(|driver| driver.visit(TestWeb::START_PAGE))?;
+        let shown = self.drive(|driver| driver.evaluate_in_page("document.documentURI"))?;
+        if shown == TestWeb::START_PAGE {
+            return Ok(());
+        }
+        let cause = self.web.errors().pop().map(|it| format!(" ({it})")).unwrap_or_default();
+        let message =
+            format!("{} shows {shown} for the test web's start page{cause}", self.version());
+        Err(Error::new(ErrorKind::Browser, message))
     }
 
     /// Uses the driver, and turns its faults into errors that a user can act on.
@@ -130,7 +155,14 @@ impl TestBrowser {
 
     /// Where to click an element of the current page, whose text is selected first if asked for.
     pub(crate) fn aim_at(&mut self, selector: &str, select: bool) -> Result<Option<Point>, Error> {
-        self.find(selector, if select { "getSelection().selectAllChildren(element)" } else { "" })
+        self.find(
+            selector,
+            if select {
+                "element.ownerDocument.getSelection().selectAllChildren(element)"
+            } else {
+                ""
+            },
+        )
     }
 
     /// Gives a list, slider or field a value, as its user would. Tells whether it was there.
@@ -167,7 +199,9 @@ impl TestBrowser {
         self.drive(|driver| driver.quit())?;
         let _expectation = self.host.process.expect_answer();
         self.host.process.wait();
-        self.host.check_end()
+        self.host.check_end()?;
+        self.prepared.iter().for_each(|it| it.keep_from(&self.host.workspace.profile()));
+        Ok(())
     }
 
     /// Ends the browser as a crash would.
@@ -175,19 +209,31 @@ impl TestBrowser {
         self.host.process.kill();
     }
 
-    /// Runs `action` on the first visible match, and gives the middle of its first line.
+    /// Runs `action` on the first visible match, and gives the middle of its first line. `>>>` in
+    /// a selector leads into a shadow tree or a frame. Firefox 68 must understand the code too.
     fn find(&mut self, selector: &str, action: &str) -> Result<Option<Point>, Error> {
-        let selector = serde_json::Value::from(selector);
+        let levels = serde_json::Value::from_iter(selector.split(">>>"));
         let expression = format!(
             "(() => {{
-                const element = [...document.querySelectorAll({selector})].find((each) => each.getClientRects().length);
-                if (!element) return null;
+                let element, root = document;
+                const frames = [];
+                for (const selector of {levels}) {{
+                    if (element && element.contentDocument) frames.push(element);
+                    if (element) root = element.shadowRoot || element.contentDocument;
+                    element = root && [...root.querySelectorAll(selector)].find((each) => each.shadowRoot || each.getClientRects().length);
+                    if (!element) return null;
+                }}
                 element.scrollIntoView({{ block: 'nearest', behavior: 'instant' }});
                 {action};
                 const content = new Range();
                 content.selectNodeContents(element);
-                const box = content.getClientRects()[0] ?? element.getClientRects()[0];
-                return box ? {{ x: box.x + box.width / 2, y: box.y + box.height / 2 }} : null;
+                const box = content.getClientRects()[0] || element.getClientRects()[0];
+                const point = box && {{ x: box.x + box.width / 2, y: box.y + box.height / 2 }};
+                for (const frame of point ? frames : []) {{
+                    point.x += frame.getBoundingClientRect().x + frame.clientLeft;
+                    point.y += frame.getBoundingClientRect().y + frame.clientTop;
+                }}
+                return point || null;
             }})()"
         );
         self.drive(|driver| Ok(serde_json::from_value(driver.evaluate_in_page(&expression)?)?))
@@ -206,4 +252,24 @@ fn connect(host: &mut Host, dialer: Dialer, web: &TestWeb) -> Reply<Box<dyn Driv
         }
         Browser::Chromium => Box::new(Chromium::connect(process, workspace)?),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::browser::Scenario;
+
+    /// `STARTS=500 cargo test --lib every_firefox -- --ignored`
+    #[test]
+    #[ignore = "takes a second or two for each start"]
+    fn every_firefox_loads_https_at_the_first_try() {
+        let starts = std::env::var("STARTS").map_or(500, |it| it.parse().unwrap());
+        let scenario = Scenario::default();
+        let failure = |_| {
+            let web = TestWeb::new(&scenario, &scenario.markers(0)).unwrap();
+            let browser = TestBrowser::start(Browser::Firefox, None, web, Duration::from_mins(2));
+            browser.and_then(|mut it| it.open_start_page()).err().map(|error| error.to_string())
+        };
+        assert_eq!(Vec::from_iter((0..starts).filter_map(failure)), [""; 0]);
+    }
 }

@@ -28,12 +28,12 @@ pub(super) struct Fix {
     #[arg(long, value_name = "FILE", group = "result")]
     save_plan: Option<PathBuf>,
     /// Apply a saved plan, with no browser
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["strategy", "user_switch"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["strategy", "user_switch", "only_confirmed"])]
     plan: Option<PathBuf>,
     #[command(flatten)]
     repairing: Repairing,
     /// Skip tracing and verifying
-    #[arg(long)]
+    #[arg(long, conflicts_with = "only_confirmed")]
     no_browser: bool,
     #[command(flatten)]
     common: Common,

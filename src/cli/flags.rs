@@ -69,7 +69,7 @@ struct Runs {
     /// Kill the browser while the private window is open, to see what a crash leaves on disk
     #[arg(long)]
     crash: bool,
-    /// Also compare runs, to find private data that is stored under an unknown hash or cipher
+    /// Play twin runs even where every write seems to be explained by a marker
     #[arg(long)]
     differential: bool,
     /// Canned answers to the extension's requests, for runs that are compared
@@ -102,6 +102,9 @@ pub(super) struct Repairing {
     /// Let users turn a session repair off (Mozilla's policy has no such exception)
     #[arg(long)]
     user_switch: bool,
+    /// Repair only what a browser run confirms, and leave what is merely suspected as it is
+    #[arg(long)]
+    only_confirmed: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -128,6 +131,8 @@ enum StrategyName {
     Guard,
     /// A second instance for private windows, which forgets when the last one closes
     Session,
+    /// Keep the whole extension out of private windows
+    Exclude,
 }
 
 impl Common {
@@ -163,6 +168,7 @@ impl Repairing {
     pub(super) fn apply(&self, options: &mut Options) {
         options.strategy = self.strategy.into();
         options.user_switch = self.user_switch;
+        options.only_confirmed = self.only_confirmed;
     }
 }
 
@@ -181,6 +187,7 @@ impl From<StrategyName> for Strategy {
             StrategyName::Auto => Self::Auto,
             StrategyName::Guard => Self::Guard,
             StrategyName::Session => Self::Session,
+            StrategyName::Exclude => Self::Exclude,
         }
     }
 }

@@ -9,11 +9,17 @@ use crate::browser::Step;
 /// Another setup takes a new install, which costs as much as several episodes.
 const WITHOUT_RESET: i32 = 8;
 
+/// So many tries in a row may lead nowhere before the search counts as stalled.
+const PATIENCE: usize = 25;
+const SWEEPS_IN_A_TRY: usize = 4;
+
 pub(super) struct Agenda {
     ideas: Vec<Idea>,
     proposed: HashSet<Episode>,
     /// What is taken off the priority of each kind.
     fatigue: HashMap<Kind, i32>,
+    /// What has been tried since a try last ran new code on a path, counted in sweeps.
+    in_vain: usize,
     random: fastrand::Rng,
 }
 
@@ -28,6 +34,8 @@ pub(super) struct Idea {
 pub(super) enum Task {
     Play(Box<Episode>),
     Turn(Branch),
+    /// One that the solver did not answer at once.
+    TurnSlowly(Branch),
     /// List the controls of the options page.
     SurveyOptions,
 }
@@ -60,6 +68,11 @@ pub(super) enum Gain {
 }
 
 impl Kind {
+    /// These take a moment each, and only one in dozens is the right one.
+    fn is_sweep(self) -> bool {
+        matches!(self, Self::Key | Self::Gesture)
+    }
+
     fn priority(self) -> i32 {
         match self {
             Self::Urgent => 1000,
@@ -75,7 +88,7 @@ impl Kind {
 impl Agenda {
     pub(super) fn new(seed: u64) -> Self {
         let (ideas, proposed, fatigue) = Default::default();
-        Self { ideas, proposed, fatigue, random: fastrand::Rng::with_seed(seed) }
+        Self { ideas, proposed, fatigue, in_vain: 0, random: fastrand::Rng::with_seed(seed) }
     }
 
     pub(super) fn add(&mut self, kind: Kind, promise: i32, task: Task) {
@@ -112,9 +125,16 @@ impl Agenda {
             Gain::NewCode => (4, 1),
             Gain::NewCodeOnPath => (1, 0),
         };
-        // These take a moment each, and only one in dozens is the right one.
-        let is_sweep = matches!(kind, Kind::Key | Kind::Gesture);
-        *self.fatigue.entry(kind).or_default() += if is_sweep { cheap } else { dear };
+        *self.fatigue.entry(kind).or_default() += if kind.is_sweep() { cheap } else { dear };
+        self.in_vain = match gain {
+            Gain::NewCodeOnPath => 0,
+            _ => self.in_vain + if kind.is_sweep() { 1 } else { SWEEPS_IN_A_TRY },
+        };
+    }
+
+    /// Whether many tries in a row have come no nearer to a suspected leak.
+    pub(super) fn has_stalled(&self) -> bool {
+        self.in_vain >= PATIENCE * SWEEPS_IN_A_TRY
     }
 }
 
@@ -148,5 +168,18 @@ mod tests {
         assert!(order(1)[23..].iter().all(|(kind, _)| *kind == Kind::Key));
         assert_eq!(order(1), order(1));
         assert_ne!(order(1), order(2));
+    }
+
+    #[test]
+    fn only_progress_on_a_path_keeps_the_search_from_stalling() {
+        let mut agenda = Agenda::new(0);
+        let mut stalls_after = |kind, gain, count| {
+            (0..count).for_each(|_| agenda.reward(kind, gain));
+            agenda.has_stalled()
+        };
+        assert!(!stalls_after(Kind::Control, Gain::NewCode, PATIENCE - 1));
+        assert!(stalls_after(Kind::Menu, Gain::Nothing, 1));
+        assert!(!stalls_after(Kind::Site, Gain::NewCodeOnPath, 1));
+        assert!(!stalls_after(Kind::Key, Gain::Nothing, 2 * 26));
     }
 }

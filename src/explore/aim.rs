@@ -8,12 +8,17 @@ use crate::script::{Span, line_and_column, offset_of};
 /// On a longer line, such as a minified one, sharing the line says nothing.
 const LONGEST_LINE: u32 = 200;
 
+/// In bytes: some twenty lines.
+const LEAD_UP: usize = 800;
+
 pub(crate) struct Aims {
     pub(crate) suspected: Vec<Aim>,
     /// The sinks that need no more showing.
     pub(crate) settled: Vec<Spot>,
     /// Whether to go on, for leaks that nobody suspects, once the suspected ones are reached.
     pub(crate) is_open_ended: bool,
+    /// Whether to go on when many tries have come no nearer to any.
+    pub(crate) is_patient: bool,
 }
 
 /// A leak that the analysis suspects.
@@ -26,9 +31,34 @@ pub(crate) struct Aim {
 }
 
 impl Aim {
+    pub(super) fn spots(&self) -> impl Iterator<Item = &Spot> {
+        self.path.iter().chain([&self.sink])
+    }
+
+    /// The code just before each step, which has the conditions on it and where it is registered.
+    pub(super) fn lead_up(&self, package: &Package) -> String {
+        let before = |spot: &Spot| {
+            let text = package.text(&spot.file)?;
+            let code = text.get(..spot.span.start as usize)?;
+            Some(code[code.floor_char_boundary(code.len().saturating_sub(LEAD_UP))..].to_owned())
+        };
+        self.spots().filter_map(before).collect()
+    }
+
     pub(super) fn passes_through(&self, file: &str, function: Span) -> bool {
-        let mut spots = self.path.iter().chain([&self.sink]);
-        spots.any(|spot| spot.file == file && function.contains(spot.span))
+        self.spots().any(|spot| spot.file == file && function.contains(spot.span))
+    }
+}
+
+impl Aims {
+    /// The start of the code at each step of each flow, which names the events that it begins with.
+    pub(super) fn code(&self, package: &Package) -> String {
+        let start = |spot: &Spot| {
+            let text = package.text(&spot.file)?;
+            let code = text.get(spot.span.start as usize..)?;
+            Some(format!("{}\n", &code[..code.floor_char_boundary(LONGEST_LINE as usize / 2)]))
+        };
+        self.suspected.iter().flat_map(Aim::spots).filter_map(start).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! A branch that an episode did not take, and the episode that would take it.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -7,7 +8,9 @@ use super::Effort;
 use super::episode::{Episode, Texts};
 use super::settings::StoredSettings;
 use crate::browser::{Markers, Step};
-use crate::symbolic::{self, Assignment, Decision, HAS_SOLVER, Problem, Role, Solution, Term};
+use crate::symbolic::{
+    self, Assignment, Decision, HAS_SOLVER, Problem, Role, Solution, Term, Value,
+};
 
 /// An episode that was played, with the path condition of each of its tasks.
 pub(super) struct Path {
@@ -17,10 +20,52 @@ pub(super) struct Path {
     pub(super) tasks: Vec<Vec<Decision>>,
 }
 
+#[derive(Clone)]
 pub(super) struct Branch {
     pub(super) path: Rc<Path>,
     pub(super) task: usize,
     pub(super) decision: usize,
+}
+
+/// The decisions that have been made, or are on the agenda.
+#[derive(Default)]
+pub(super) struct Seen {
+    alone: HashSet<Decision>,
+    /// Each with the few before it. Those may be an earlier task's, since a log leaves out what
+    /// repeats.
+    ways: HashSet<Vec<Decision>>,
+}
+
+impl Seen {
+    const LONGEST_WAY: usize = 6;
+
+    pub(super) fn add(&mut self, tasks: &[Vec<Decision>]) {
+        let all = Vec::from_iter(tasks.iter().flatten());
+        for (at, &decision) in all.iter().enumerate() {
+            self.insert(all[..at].iter().copied(), decision.clone());
+        }
+    }
+
+    /// Conditions that were met one at a time have yet to be met together. So with `combines`, a
+    /// known decision is new after others than before.
+    pub(super) fn is_new(&mut self, branch: &Branch, combines: bool) -> bool {
+        let (tasks, goal) = (&branch.path.tasks, branch.goal());
+        let is_unmet = || !tasks.iter().flatten().any(|it| *it == goal);
+        let before = tasks[..branch.task].iter().flatten();
+        let before = before.chain(&tasks[branch.task][..branch.decision]);
+        let (is_new, is_new_way) = self.insert(before, goal.clone());
+        is_new || (combines && is_new_way && is_unmet())
+    }
+
+    fn insert<'d>(
+        &mut self,
+        before: impl DoubleEndedIterator<Item = &'d Decision>,
+        decision: Decision,
+    ) -> (bool, bool) {
+        let mut way = Vec::from_iter(before.rev().take(Self::LONGEST_WAY).cloned());
+        way.push(decision.clone());
+        (self.alone.insert(decision), self.ways.insert(way))
+    }
 }
 
 impl Branch {
@@ -28,6 +73,11 @@ impl Branch {
     pub(super) fn goal(&self) -> Decision {
         let decision = &self.path.tasks[self.task][self.decision];
         Decision { condition: decision.condition.clone().negated(), ..*decision }
+    }
+
+    /// The value that it plainly asks a setting to have, if it is about one.
+    pub(super) fn setting(&self) -> Option<Value> {
+        Some(self.path.settings.plain_solution(&self.goal().condition)?.1)
     }
 
     pub(super) fn solve(

@@ -2,7 +2,7 @@
 
 (() => {
   const MOST = 80;
-  const OPERABLE = "button, input, select, textarea, summary, a[href], [onclick], [contenteditable=''], [contenteditable=true], [role=button], [role=checkbox], [role=switch], [role=menuitem], [role=tab]";
+  const OPERABLE = "button, input, select, textarea, summary, a[href], [data-incognify-heard]:not(form), [contenteditable=''], [contenteditable=true], [role=button], [role=checkbox], [role=switch], [role=menuitem], [role=tab]";
 
   /** @param {Element} element */
   const isVisible = (element) =>
@@ -16,15 +16,46 @@
    * @param {Element} element
    * @returns {string}
    */
-  function selectorOf(element) {
+  function selectorWithin(element) {
     const { id, parentElement, localName } = element;
-    const isUnique = (/** @type {string} */ selector) => document.querySelectorAll(selector).length === 1;
+    const isUnique = (/** @type {string} */ selector) => element.getRootNode().querySelectorAll(selector).length === 1;
     if (/^[a-z][\w-]*$/i.test(id) && !/\d{3}/.test(id) && isUnique(`#${id}`)) return `#${id}`;
     const tag = CSS.escape(localName);
-    if (!parentElement || isUnique(tag)) return tag;
-    const alike = [...parentElement.children].filter((sibling) => sibling.localName === localName);
-    return `${selectorOf(parentElement)} > ${tag}${alike.length > 1 ? `:nth-of-type(${alike.indexOf(element) + 1})` : ""}`;
+    if (isUnique(tag)) return tag;
+    const alike = [...element.parentNode.children].filter((sibling) => sibling.localName === localName);
+    const own = `${tag}${alike.length > 1 ? `:nth-of-type(${alike.indexOf(element) + 1})` : ""}`;
+    return parentElement ? `${selectorWithin(parentElement)} > ${own}` : `${own}:not(* > *)`;
   }
+
+  /** @type {(element: Element) => string} */
+  const selectorOf = (element) => {
+    const root = element.getRootNode();
+    const owner = root === document ? null : (root.host ?? root.defaultView.frameElement);
+    return (owner ? `${selectorOf(owner)} >>> ` : "") + selectorWithin(element);
+  };
+
+  /**
+   * A code of the instrumented script for each of the element's own listeners. The probe notes those
+   * that are added, and React keeps them beside the element.
+   * @type {(element: any) => string[]}
+   */
+  const listenersOf = (element) => {
+    const props = element[Object.keys(element).find((key) => key.startsWith("__reactProps$")) ?? ""];
+    const assigned = [element.onclick, element.onchange, element.onsubmit, props?.onClick, props?.onChange, props?.onSubmit];
+    const added = element.getAttribute("data-incognify-heard")?.match(/\d+/g) ?? [];
+    return [...added, ...assigned.flatMap((listener) => /\$i\$\((\d+)/.exec(String(listener))?.[1] ?? [])];
+  };
+
+  /**
+   * Those of the nearest element round it that has any, such as its form or its list.
+   * @type {(element: Element | null) => string[]}
+   */
+  const listenersAround = (element) => {
+    const parent = element?.parentElement;
+    if (!parent || Object.keys(parent).some((key) => key.startsWith("__reactContainer$"))) return [];
+    const own = listenersOf(parent);
+    return own.length > 0 ? own : listenersAround(parent);
+  };
 
   /** @param {any} element */
   function describe(element) {
@@ -33,19 +64,50 @@
     // A styled checkbox is hidden behind its label.
     const target = [element, ...(element.labels ?? [])].find(isVisible);
     if (!target) return [];
-    const control = { selector: selectorOf(target), label: `${element.id} ${target.textContent} ${element.value ?? ""}`.slice(0, 80).toWellFormed() };
+    const names = [element.id, element.getAttribute("name"), ...Object.values(element.dataset ?? {})];
+    const words = [element.id, (element.labels?.[0] ?? element).textContent.trim().slice(0, 40), element.value, element.title, element.ariaLabel, element.placeholder];
+    const heard = listenersOf(element);
+    const control = {
+      selector: selectorOf(target),
+      label: words.join(" ").slice(0, 120).toWellFormed(),
+      names: names.filter((name) => /^[a-z][\w-]{2,60}$/i.test(name ?? "")),
+      listeners: (heard.length > 0 ? heard : listenersAround(element)).map(Number),
+    };
     if (type === "select") {
       const others = [...element.options].filter((option) => !option.selected && !option.disabled);
       return [{ ...control, kind: "list", values: others.slice(0, 4).map((option) => option.value) }];
     }
     if (["checkbox", "radio"].includes(type) || element.ariaChecked) return [{ ...control, kind: "toggle" }];
-    const takesText = element.isContentEditable || ["text", "search", "url", "email", "password", "textarea"].includes(type);
-    if (takesText) return [{ ...control, kind: "field", empty: !(element.value ?? element.textContent) }];
+    const takesText = element.isContentEditable || ["text", "search", "url", "email", "password", "number", "textarea"].includes(type);
+    if (takesText) return [{ ...control, kind: "field", type, empty: !(element.value ?? element.textContent) }];
     return [{ ...control, kind: "button" }];
   }
 
+  /**
+   * With those in shadow trees and frames, and without the test page's scenery.
+   * @type {(root: ParentNode) => Element[]}
+   */
+  const elementsIn = (root) =>
+    [...root.querySelectorAll(":not(html, body, [data-scenery], [data-scenery] *)")].slice(0, 3000).flatMap((element) => {
+      const inner = element.shadowRoot ?? element.contentDocument;
+      return inner ? [element, ...elementsIn(inner)] : [element];
+    });
+
   // Anything can be given a listener, and what has one mostly shows a hand.
-  const isControl = (/** @type {Element} */ element) =>
-    element.matches(OPERABLE) || (hasHand(element) && !hasHand(element.parentElement) && !element.matches("label"));
-  return [...document.querySelectorAll("body *")].slice(0, 3000).filter(isControl).flatMap(describe).slice(0, MOST);
+  const isControl = (/** @type {any} */ element) =>
+    element.matches(OPERABLE) || Boolean(element.onclick) || (hasHand(element) && !hasHand(element.parentElement) && !element.matches("label"));
+
+  const seen = new Set();
+  /**
+   * One listener may serve a whole list, and tell the parts of an item by their attributes.
+   * @param {Element} element
+   */
+  function isFirstOfItsKindInList(element) {
+    const names = [...element.attributes].filter(({ name }) => /^(id|class|data-)/.test(name));
+    const kind = names.map(({ value }) => value.replace(/\d+/g, "")).join();
+    const isPart = names.length > 0 && element.childElementCount === 0 && !element.closest("button, a, label, form");
+    return isPart && !seen.has(kind) && listenersAround(element).length > 0 && Boolean(seen.add(kind));
+  }
+
+  return elementsIn(document).filter((it) => isControl(it) || isFirstOfItsKindInList(it)).flatMap(describe).slice(0, MOST);
 })()

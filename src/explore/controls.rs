@@ -2,18 +2,48 @@
 
 use serde::Deserialize;
 
-use super::events::press;
+use super::events::{click, press, type_into};
 use crate::Error;
 use crate::browser::Step;
 use crate::trace::Session;
 
 /// How many fields are filled in before a button is pressed.
-const MOST_FIELDS: usize = 2;
+const MOST_FIELDS: usize = 4;
+
+/// Of a control that records something, or a choice about the site in front.
+const WORDS_OF_KEEPING: [&str; 22] = [
+    "save",
+    "add",
+    "keep",
+    "mark",
+    "pin",
+    "start",
+    "remember",
+    "site",
+    "list",
+    "domain",
+    "page",
+    "enable",
+    "disable",
+    "allow",
+    "block",
+    "ignore",
+    "exclu",
+    "always",
+    "never",
+    "capture",
+    "subscribe",
+    "delete",
+];
 
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Control {
     pub(super) selector: String,
     label: String,
+    /// What code may know it by: its id, its name, and its data attributes.
+    names: Vec<String>,
+    /// A code of the instrumented script for each of its listeners.
+    pub(super) listeners: Vec<usize>,
     #[serde(flatten)]
     kind: ControlKind,
 }
@@ -23,7 +53,7 @@ pub(super) struct Control {
 enum ControlKind {
     Button,
     Toggle,
-    Field { empty: bool },
+    Field { r#type: String, empty: bool },
     List { values: Vec<String> },
 }
 
@@ -38,7 +68,9 @@ impl Control {
         match &self.kind {
             ControlKind::Field { .. } => vec![vec![self.fill(), press(&["Enter"])]],
             ControlKind::Button => {
-                let fields = all.iter().filter(|it| it.kind == ControlKind::Field { empty: true });
+                let fields = all
+                    .iter()
+                    .filter(|it| matches!(it.kind, ControlKind::Field { empty: true, .. }));
                 vec![fields.take(MOST_FIELDS).map(Self::fill).chain([self.click()]).collect()]
             }
             ControlKind::Toggle | ControlKind::List { .. } => self.changes(all),
@@ -62,9 +94,27 @@ impl Control {
             .collect()
     }
 
+    pub(super) fn is_field(&self) -> bool {
+        matches!(self.kind, ControlKind::Field { .. })
+    }
+
     /// Whether its wording suggests that it keeps something.
     pub(super) fn seems_to_keep(&self) -> bool {
-        self.is_for(&["save", "add", "keep", "mark", "pin", "start", "remember", "site", "list"])
+        self.is_for(&WORDS_OF_KEEPING)
+    }
+
+    /// Whether `code` has one of its names as a text of its own, or as a selector.
+    pub(super) fn is_named_in(&self, code: &str) -> bool {
+        const QUOTES: [char; 3] = ['"', '\'', '`'];
+        let is_whole = |(at, name): (usize, &str)| {
+            code[..at].trim_end_matches('#').ends_with(QUOTES)
+                && code[at + name.len()..].starts_with(QUOTES)
+        };
+        self.names.iter().any(|name| code.match_indices(name).any(is_whole))
+    }
+
+    pub(super) fn is_used_in(&self, steps: &[Step]) -> bool {
+        steps.contains(&self.click()) || steps.contains(&self.fill())
     }
 
     fn is_for(&self, words: &[&str]) -> bool {
@@ -72,10 +122,19 @@ impl Control {
     }
 
     fn click(&self) -> Step {
-        Step::Click { on: self.selector.clone() }
+        click(&self.selector)
     }
 
     fn fill(&self) -> Step {
-        Step::Type { text: "{typed}".to_owned(), into: Some(self.selector.clone()) }
+        let ControlKind::Field { r#type, .. } = &self.kind else { return self.click() };
+        let text = match r#type.as_str() {
+            "number" => "5",
+            "url" => "https://{typed}.example/",
+            "email" => "{typed}@example.org",
+            _ if self.is_for(&["https:", "url"]) => "https://{typed}.example/",
+            _ if self.is_for(&[".com", "domain"]) => "{typed}.example",
+            _ => "{typed}",
+        };
+        type_into(&self.selector, text)
     }
 }

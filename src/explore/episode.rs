@@ -50,6 +50,10 @@ const DOMAINS: [(&str, &str, usize); 8] = [
 ];
 
 impl Episode {
+    pub(super) fn on(site: Scope) -> Self {
+        Self { texts: site.example(), scope: Some(site), ..Self::default() }
+    }
+
     pub(super) fn then(&self, steps: impl IntoIterator<Item = Step>) -> Self {
         let mut longer = self.clone();
         longer.steps.extend(steps);
@@ -61,9 +65,13 @@ impl Episode {
         Self { steps: Vec::new(), ..self.clone() }
     }
 
+    pub(super) fn origin(&self) -> String {
+        format!("{}://{}", self.texts.scheme, self.texts.host)
+    }
+
     pub(super) fn url(&self) -> String {
-        let Texts { scheme, host, path, search, hash, .. } = &self.texts;
-        format!("{scheme}://{host}{path}{search}{hash}")
+        let Texts { path, search, hash, .. } = &self.texts;
+        format!("{}{path}{search}{hash}", self.origin())
     }
 
     pub(super) fn visit(&self) -> Step {
@@ -83,6 +91,16 @@ impl Episode {
     /// A step often only turns recording on, or has its data saved at the next change of tab.
     pub(super) fn aftermath(&self) -> [Step; 2] {
         [Step::NewTab { url: self.url() }, Step::CloseTab {}]
+    }
+
+    /// Whether a popup or sidebar is in front at its end.
+    pub(super) fn ends_in_panel(&self) -> bool {
+        self.steps.iter().rfind(|it| !it.stays_in_page()).is_some_and(Step::opens_panel)
+    }
+
+    /// Whether it stores a value that the extension's own pages may never store.
+    pub(super) fn makes_up_setting(&self) -> bool {
+        self.setup.iter().any(|it| matches!(it, Step::Set { .. }))
     }
 
     pub(super) fn uses_extension(&self) -> bool {

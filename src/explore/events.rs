@@ -16,11 +16,16 @@ pub(super) fn declared(manifest: &Manifest) -> Vec<Event> {
     let has = |keys: &[&str]| keys.iter().any(|key| manifest.get(key).is_some());
     let mut events = Vec::new();
     if has(&["/action", "/browser_action", "/page_action"]) {
-        events.push((Kind::Surface, 0, vec![Step::OpenPopup {}]));
-        events.push((Kind::Surface, -25, vec![select(), Step::OpenPopup {}]));
+        events.push((Kind::Surface, 0, vec![select(), Step::OpenPopup {}]));
+    }
+    if has(&["/action", "/browser_action"]) && has(&["/page_action"]) {
+        events.push((Kind::Surface, 0, vec![select(), Step::OpenPageAction {}]));
     }
     if has(&["/sidebar_action", "/side_panel"]) {
         events.push((Kind::Surface, 0, vec![Step::OpenSidebar {}]));
+    }
+    if has(&["/chrome_url_overrides/newtab"]) {
+        events.push((Kind::Surface, -5, vec![Step::OpenNewTabPage {}]));
     }
     if has(&["/omnibox"]) {
         events.push((Kind::Surface, 0, vec![Step::Omnibox { text: "{typed}".to_owned() }]));
@@ -42,6 +47,12 @@ pub(super) fn declared(manifest: &Manifest) -> Vec<Event> {
             needy.map(|(kind, promise, steps)| (*kind, promise - 2, [&grant, &steps[..]].concat()));
         events.extend(Vec::from_iter(granted));
     }
+    if manifest.may_use("tabGroups") {
+        events.push((Kind::Tabs, 5, vec![Step::GroupTab { title: "{typed}".to_owned() }]));
+    }
+    if manifest.may_use("bookmarks") {
+        events.push((Kind::Tabs, -5, vec![Step::Bookmark {}]));
+    }
     if manifest.may_use("idle") {
         events.push((Kind::Tabs, 5, vec![Step::Idle {}]));
     }
@@ -58,6 +69,28 @@ pub(super) fn tab_changes(url: &str) -> Vec<Event> {
     tours.map(|steps| (Kind::Tabs, 0, steps)).into()
 }
 
+/// Whether `code` names an event that these steps cause.
+pub(super) fn is_named_in(code: &str, steps: &[Step]) -> bool {
+    let names = |step: &Step| -> &[&str] {
+        match step {
+            Step::OpenPopup {} => &["ction.onClicked"],
+            Step::OpenPageAction {} => &["pageAction"],
+            Step::Menu { .. } => &["enus.onClicked", "enus.create"],
+            Step::Command { .. } => &["onCommand"],
+            Step::Omnibox { .. } => &["omnibox"],
+            Step::Idle {} => &["idle."],
+            Step::GroupTab { .. } => &["tabGroups", "groupId"],
+            Step::Bookmark {} => &["bookmarks.on"],
+            Step::MoveTab {} => &["onAttached", "onDetached", "onMoved"],
+            Step::SwitchWindow {} => &["onFocusChanged"],
+            Step::Watch { .. } => &["downloads.on", "currentTime", "timeupdate", "erformance"],
+            Step::Type { text, .. } if text == "{password}" => &["password"],
+            _ => &[],
+        }
+    };
+    steps.iter().flat_map(names).any(|name| code.contains(name))
+}
+
 /// The same steps with the next menu item, if they end with one.
 pub(super) fn next_menu_item(steps: &[Step]) -> Option<Vec<Step>> {
     let mut steps = steps.to_vec();
@@ -72,12 +105,21 @@ pub(super) fn heard_by(listener: &str) -> Vec<Event> {
     let plain = |steps: &[Step]| vec![(Kind::PageEvent, 0, steps.to_vec())];
     match listener {
         "mouseup" | "pointerup" | "selectionchange" | "selectstart" => plain(&[select()]),
-        "click" | "mousedown" | "pointerdown" | "mouseover" => plain(&[Step::Click { on: on() }]),
+        "click" | "mousedown" | "pointerdown" | "mouseover" => plain(&[click("#text")]),
         "dblclick" => plain(&[Step::DoubleClick { on: on() }]),
         "copy" | "cut" => plain(&[select(), press(&["Ctrl+c"])]),
         "paste" => {
-            let field = Step::Click { on: "#message".to_owned() };
+            let field = click("#message");
             plain(&[select(), press(&["Ctrl+c"]), field, press(&["Ctrl+v"])])
+        }
+        "input" | "change" | "submit" | "focusout" => plain(&[
+            type_into("#message", "{typed}"),
+            type_into("#search", "{typed}"),
+            click("#send"),
+        ]),
+        "visibilitychange" | "blur" | "pagehide" | "beforeunload" | "unload" => {
+            let away = Step::NewTab { url: "https://www.{host}.example/{path}/more".to_owned() };
+            plain(&[Step::Scroll {}, away, Step::CloseTab {}, click("#link")])
         }
         "scroll" | "scrollend" => plain(&[Step::Scroll {}]),
         "mousemove" | "pointermove" | "dragstart" | "dragend" => gestures(),
@@ -129,6 +171,14 @@ fn gestures() -> Vec<Event> {
         );
     }
     events
+}
+
+pub(super) fn click(on: &str) -> Step {
+    Step::Click { on: on.to_owned() }
+}
+
+pub(super) fn type_into(field: &str, text: &str) -> Step {
+    Step::Type { text: text.to_owned(), into: Some(field.to_owned()) }
 }
 
 fn select() -> Step {

@@ -14,22 +14,26 @@ mod episode;
 mod events;
 mod explorer;
 mod markup;
+mod named;
 mod observe;
 mod pages;
+mod scenery;
 mod scope;
 mod settings;
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
 pub(crate) use self::aim::{Aim, Aims};
 use self::explorer::Explorer;
+pub(crate) use self::named::with_named_sites;
 pub(crate) use self::scope::match_patterns;
 use crate::browser::{Mode, Phase, Scenario};
 use crate::package::Package;
 use crate::symbolic::{self, Detail, HAS_SOLVER};
-use crate::trace::{Session, Settings};
+use crate::trace::{Coverage, Session, Settings, Subject};
 
 /// An extension may hang or crash its browser at one step and be worth exploring at the others.
 const MOST_BROWSERS: usize = 3;
@@ -46,6 +50,8 @@ pub(crate) struct Exploration {
     pub(crate) effort: Effort,
     /// What limits the result, as sentences.
     pub(crate) notes: Vec<String>,
+    /// Why browsers broke down.
+    pub(crate) failures: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -54,19 +60,27 @@ pub(crate) struct Effort {
     pub(crate) solver_calls: usize,
     pub(crate) solved: usize,
     pub(crate) is_out_of_time: bool,
+    pub(crate) has_stalled: bool,
 }
 
-/// A browser that fails ends the search early, and is a note.
+/// `coverage` gains what the search reaches. A browser that fails again and again ends it early.
 pub(crate) fn explore(
     package: &Package,
     settings: &Settings,
     aims: &Aims,
     budget: Duration,
+    coverage: &mut Coverage,
     progress: &dyn Fn(&str),
 ) -> Exploration {
     let deadline = Instant::now() + budget.min(LONGEST_BUDGET);
     let watched: Vec<_> = aims.suspected.iter().map(|it| (&*it.sink.file, it.sink.span)).collect();
     let instrumented = symbolic::instrument(package, Detail::Branches, &watched);
+    let mut places = BTreeMap::<_, Vec<_>>::new();
+    for spot in aims.suspected.iter().flat_map(Aim::spots) {
+        let offset = instrumented.offset(&spot.file, spot.span.start);
+        places.entry(spot.file.clone()).or_default().push(offset);
+    }
+    let subject = Subject::watching(&instrumented.package, &places);
     let windows = [Mode::Normal, Mode::Private].map(|window| Phase::new(window, Vec::new()));
     let mut trial = Settings::new(settings.browser);
     trial.executable.clone_from(&settings.executable);
@@ -75,25 +89,29 @@ pub(crate) fn explore(
 
     let mut explorer =
         Explorer::new(package, &instrumented, aims, &trial.scenario, trial.seed, deadline);
-    let mut notes = Vec::new();
+    let (mut notes, mut failures) = (Vec::new(), Vec::new());
     for _ in 0..MOST_BROWSERS {
         let timeout = deadline.saturating_duration_since(Instant::now()) + GRACE;
         let trial = Settings { timeout, ..trial.clone() };
-        let work = |session: &mut Session| explorer.run(session, progress);
-        let Err(error) = Session::with(&instrumented.package, &trial, false, work) else { break };
-        notes.push(format!("exploring was interrupted: {error}"));
+        let work = |session: &mut Session| {
+            let result = explorer.run(session, progress);
+            coverage.absorb(session.coverage(), |file, at| instrumented.original_offset(file, at));
+            result
+        };
+        let Err(error) = Session::with(&subject, &trial, work) else { break };
+        failures.push(format!("exploring was interrupted: {error}"));
         if explorer.effort.episodes == 0 || Instant::now() > deadline {
             break;
         }
     }
-    notes.dedup();
+    failures.dedup();
     if !HAS_SOLVER {
         let note = "this build has no solver, so exploring tried events and settings, but no \
                     addresses or texts that only the code's conditions name";
         notes.push(note.to_owned());
     }
     let scenario = explorer.pages.scenario(&settings.scenario, &explorer.found);
-    Exploration { scenario, effort: explorer.effort, notes }
+    Exploration { scenario, effort: explorer.effort, notes, failures }
 }
 
 #[cfg(test)]

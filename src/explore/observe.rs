@@ -50,13 +50,17 @@ impl<'a> Coverage<'a> {
         gain
     }
 
+    pub(super) fn is_new(&self, log: &Log) -> bool {
+        log.entries.iter().any(|it| !self.covered.contains(&(it.site, it.result.is_truthy())))
+    }
+
     pub(super) fn has_gone_both_ways(&self, site: usize) -> bool {
         [true, false].into_iter().all(|way| self.covered.contains(&(site, way)))
     }
 
     /// Whether a leak that has not been reached yet passes through the site's function.
     pub(super) fn is_on_path(&self, site: usize) -> bool {
-        self.aims_at[site].iter().any(|&aim| !self.is_reached[aim])
+        self.aims_at.get(site).into_iter().flatten().any(|&aim| !self.is_reached[aim])
     }
 
     /// The selectors with which content scripts found nothing.

@@ -1,13 +1,15 @@
 //! What the test web serves for an episode, and the scenario that replays the ones that leaked.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
 use super::episode::Episode;
 use super::markup::markup_for;
+use super::scenery::Scenery;
 use crate::browser::{Mode, Page, Phase, Scenario, Step};
+use crate::package::Package;
 
 /// An extension that asks for more is most likely downloading lists.
 const MOST_ANSWERS: usize = 12;
@@ -17,6 +19,7 @@ const DEEPEST: usize = 8;
 #[derive(Default)]
 pub(super) struct Pages {
     answers: BTreeMap<String, Value>,
+    pub(super) scenery: Scenery,
 }
 
 /// Steps that led to a write of private data.
@@ -27,6 +30,10 @@ pub(super) struct Find {
 }
 
 impl Pages {
+    pub(super) fn new(package: &Package) -> Self {
+        Self { answers: BTreeMap::new(), scenery: Scenery::for_package(package) }
+    }
+
     /// Gives the answer at `url` this field. Tells whether that changed anything.
     pub(super) fn answer(&mut self, url: &str, field: &[String]) -> bool {
         let address = url.split(['?', '#']).next().unwrap_or(url);
@@ -66,9 +73,10 @@ impl Pages {
         // One address has one page, which had best be the one with the most elements.
         let mut episodes = Vec::from_iter(episodes);
         episodes.sort_by_key(|episode| Reverse(episode.selectors.len()));
+        let origins = BTreeSet::from_iter(episodes.iter().map(|episode| episode.origin()));
         let mut pages: Vec<Page> = Vec::new();
         for episode in episodes {
-            let (url, body) = (episode.url(), body(episode));
+            let (url, body) = (episode.url(), body(episode, &self.scenery));
             if pages.iter().any(|page| page.urls.contains(&url)) {
                 continue;
             }
@@ -77,6 +85,7 @@ impl Pages {
                 None => pages.push(Page::html(vec![url], body)),
             }
         }
+        pages.extend(self.scenery.files(&Vec::from_iter(origins)));
         pages.extend(self.answers.iter().map(|(address, answer)| {
             let headers = [
                 ("Access-Control-Allow-Origin", "*"),
@@ -100,8 +109,8 @@ impl Pages {
             for find in finds {
                 let setup = &*find.episodes[0].setup;
                 match groups.iter_mut().find(|(other, _)| *other == setup) {
-                    Some((_, steps)) => steps.extend(find.steps()),
-                    None => groups.push((setup, find.steps())),
+                    Some((_, steps)) => steps.extend(find.steps(&self.scenery)),
+                    None => groups.push((setup, find.steps(&self.scenery))),
                 }
             }
             // Settings last, so what needs none goes first.
@@ -120,17 +129,18 @@ impl Pages {
 }
 
 impl Find {
-    fn steps(&self) -> Vec<Step> {
-        let steps =
-            self.episodes.iter().flat_map(|it| [it.visit()].into_iter().chain(it.actions()));
+    fn steps(&self, scenery: &Scenery) -> Vec<Step> {
+        let steps = self.episodes.iter().flat_map(|it| {
+            [it.visit()].into_iter().chain(scenery.after_loading()).chain(it.actions())
+        });
         let last = self.episodes.last().filter(|_| self.needs_aftermath);
         steps.chain(last.into_iter().flat_map(Episode::aftermath)).collect()
     }
 }
 
-fn body(episode: &Episode) -> String {
+fn body(episode: &Episode, scenery: &Scenery) -> String {
     let added = episode.selectors.iter().filter_map(|it| markup_for(it)).map(|html| html + "\n");
-    let body = include_str!("page.html").to_owned() + &String::from_iter(added);
+    let body = scenery.markup() + &String::from_iter(added);
     body.replace("{title}", &episode.texts.title).replace("{text}", &episode.texts.text)
 }
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::episode::Texts;
-use crate::package::{Package, path};
-use crate::script::is_library;
+use crate::package::Package;
+use crate::script::authors_scripts;
 use crate::symbolic::{Operator, Pattern, Term};
 
 /// A blocker's lists may name thousands.
@@ -31,7 +31,8 @@ pub(super) struct Scope {
 pub(super) fn scopes(package: &Package) -> Vec<Scope> {
     let mut seen = BTreeSet::new();
     let all = match_patterns(package).into_iter().flatten();
-    let scopes = all.filter_map(|pattern| Scope::parse(&pattern));
+    let scopes =
+        all.filter_map(|pattern| Scope::parse(&pattern)).chain(super::named::sites(package));
     scopes.filter(|scope| seen.insert(scope.clone())).take(MOST_SCOPES).collect()
 }
 
@@ -41,8 +42,7 @@ pub(crate) fn match_patterns(package: &Package) -> Vec<Vec<String>> {
     let manifest = package.manifest();
     let owned = |pointer: &str| Vec::from_iter(manifest.strings(pointer).map(str::to_owned));
     let of_scripts = |key| manifest.content_scripts().map(move |it| owned(&format!("{it}/{key}")));
-    let files =
-        package.paths().filter(|it| path::has_extension(it, &["js", "mjs"]) && !is_library(it));
+    let files = authors_scripts(package);
     let in_code = files.map(|file| patterns_in(&package.text(file).unwrap_or_default()));
     let granted = ["/page_action/show_matches", "/host_permissions", "/permissions"].map(owned);
     of_scripts("matches")
@@ -67,7 +67,7 @@ fn patterns_in(code: &str) -> Vec<String> {
 }
 
 impl Scope {
-    fn parse(pattern: &str) -> Option<Self> {
+    pub(super) fn parse(pattern: &str) -> Option<Self> {
         let (scheme, rest) = pattern.split_once("://")?;
         let (host, path) = rest.split_at(rest.find('/')?);
         let name = host.strip_prefix("*.").unwrap_or(host);

@@ -1,6 +1,6 @@
 //! What the symbolic engine really solves. Instrumented code runs in Node, with the real recorder.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::fs;
 use std::process::Command;
 use std::rc::Rc;
@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::Effort;
-use super::branch::{Branch, Path};
+use super::branch::{Branch, Path, Seen};
 use super::episode::{Episode, Texts};
 use super::settings::StoredSettings;
 use crate::browser::{Markers, Scenario};
@@ -51,7 +51,7 @@ fn run(script: &Instrumented, arguments: &Value) -> (Value, Vec<Entry>) {
 fn search(body: &str, markers: &Markers) -> Option<Episode> {
     let code = format!("function test(url, title, typed) {{ const at = new URL(url); {body} }}");
     let script = symbolic::instrument(&package(&code), Detail::Branches, &[]);
-    let (mut branches, mut seen) = (VecDeque::new(), HashSet::new());
+    let (mut branches, mut seen) = (VecDeque::new(), Seen::default());
     let mut episode = Episode::default();
     for _ in 0..MOST_RUNS {
         let texts = [&episode.url(), &episode.texts.title, &episode.texts.typed];
@@ -63,11 +63,11 @@ fn search(body: &str, markers: &Markers) -> Option<Episode> {
         let mut shadows = Shadows::new(inputs.clone());
         Texts::cast_shadows(&mut shadows);
         let tasks = symbolic::decisions(&script.sites, &mut shadows, &[entries]);
-        seen.extend(tasks[0].iter().cloned());
+        seen.add(&tasks);
         let path = Rc::new(Path { episode, inputs, settings: StoredSettings::default(), tasks });
         for decision in 0..path.tasks[0].len() {
             let branch = Branch { path: Rc::clone(&path), task: 0, decision };
-            if seen.insert(branch.goal()) {
+            if seen.is_new(&branch, true) {
                 branches.push_front(branch);
             }
         }
@@ -129,6 +129,15 @@ fn parts_of_an_address() {
     );
     check("return +at.searchParams.get('page') === 12345", "page=12345 {query}");
     check("return at.hash === '#/compose' && at.protocol === 'http:'", "{host} {path} {query}");
+}
+
+#[test]
+fn a_host_a_path_and_a_parameter_at_once() {
+    check(
+        r"const ticket = Number(at.searchParams.get('ticket'));
+          return at.hostname.endsWith('.helpdesk.org') && /^\/case\/[A-Z]{3}/.test(at.pathname) && ticket > 500",
+        "ticket=",
+    );
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::Location;
+
 /// A private marker, found where it should not be.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(crate) struct Evidence {
@@ -15,4 +17,26 @@ pub(crate) struct Evidence {
     pub(crate) form: String,
     /// Whether it was only in deleted or overwritten data, which is still on the disk.
     pub(crate) residue: bool,
+}
+
+impl Evidence {
+    /// The form of data that comparing runs has shown. Its `marker` is what differed.
+    pub(crate) const BY_TWIN: &str = "opaque";
+}
+
+/// How near the runs came to a finding that they did not confirm.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Reach {
+    pub(crate) kind: ReachKind,
+    /// The condition at which they turned away, or the first code that they did not get to.
+    #[serde(flatten)]
+    pub(crate) at: Option<Location>,
+    pub(crate) message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum ReachKind {
+    Ran,
+    NotReached,
 }

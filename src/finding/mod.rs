@@ -9,7 +9,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 pub use self::category::Category;
-pub(crate) use self::evidence::Evidence;
+pub(crate) use self::evidence::{Evidence, Reach, ReachKind};
 pub(crate) use self::pattern::{
     Attribution, Dependence, Diagram, DiagramEdge, DiagramNode, Pattern, Site, SystemCalls,
 };
@@ -39,6 +39,9 @@ pub struct Finding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) futile_guard: Option<&'static str>,
     pub(crate) evidence: Vec<Evidence>,
+    /// Why a browser run did not confirm it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) reach: Option<Reach>,
     /// The ids of its breach patterns.
     pub(crate) patterns: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,7 +58,7 @@ pub struct Finding {
 pub enum Status {
     /// The analysis found a path.
     Suspected,
-    /// A marker from a private window was seen arriving.
+    /// Its line ran, and a marker or a twin run showed that what it kept came from a private window.
     Confirmed,
 }
 
@@ -64,11 +67,12 @@ pub enum Status {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Outcome {
-    /// The original leaked in a browser, and the repaired package did not and worked as before.
+    /// The original leaked in a browser, and the repaired package did not. Its edits ran, and normal
+    /// windows got the same as before.
     Verified,
-    /// The analysis finds the path closed, but the original did not leak in the browser either.
+    /// The analysis finds the path closed, but no run confirmed the leak, or an edit did not run.
     NotExercised,
-    /// The analysis finds the path closed, and no browser was run.
+    /// The analysis finds the path closed, and a browser that the manifest serves was not run.
     Unverified,
     /// It is not repaired.
     Left,
@@ -188,6 +192,7 @@ impl Finding {
             path: Vec::new(),
             futile_guard: None,
             evidence: Vec::new(),
+            reach: None,
             patterns: Vec::new(),
             repair: None,
             suggestion: Vec::new(),

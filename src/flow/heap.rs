@@ -43,6 +43,8 @@ pub(super) struct Object {
     /// In order of first use. A property that was only read has an empty cell.
     properties: SmallVec<[(Name, CellId); 4]>,
     pub(super) maker: ActivationId,
+    /// An offset in its maker's script.
+    pub(super) made_at: u32,
     /// Made while a shared context started, so every event sees the same one.
     pub(super) is_lasting: bool,
     /// Private data was put in it. A hint for spending the budget, and no more.
@@ -87,6 +89,13 @@ pub(super) struct Closure {
     pub(super) scope: Option<ActivationId>,
     /// What was known where it was made.
     pub(super) known: Known,
+}
+
+impl Closure {
+    /// The same for all closures of one function.
+    pub(super) fn function_key(self) -> (u32, FunctionIndex) {
+        (self.script, self.function)
+    }
 }
 
 impl Kind {
@@ -149,6 +158,7 @@ impl Heap {
             kind,
             properties,
             maker: self.reader,
+            made_at: 0,
             is_lasting,
             held_data: false,
             is_pruned: false,
@@ -203,6 +213,11 @@ impl Heap {
 
     pub(super) fn peek_property(&self, object: ObjectId, name: Name) -> Option<&Value> {
         self.find(object, name).map(|cell| self.peek(cell))
+    }
+
+    pub(super) fn peek_all(&self, object: ObjectId) -> impl Iterator<Item = (Name, &Value)> {
+        let properties = self.object(object).properties.iter();
+        properties.map(|(name, cell)| (*name, self.peek(*cell))).filter(|(_, it)| !it.is_empty())
     }
 
     /// The properties that have a value. The reader depends on there being no others.

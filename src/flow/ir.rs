@@ -165,7 +165,7 @@ pub(super) enum Expression {
     Plain,
     /// A caught exception, or something else from outside the analysis.
     Unknown,
-    Variable(VariableIndex),
+    Variable(VariableIndex, Span),
     Global(Symbol, Span),
     GlobalObject,
     /// A function that has a model, by the model's path.

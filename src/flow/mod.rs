@@ -14,30 +14,36 @@ mod names;
 mod record;
 pub(crate) mod route;
 mod shorten;
+pub(crate) mod summary;
 mod telltale;
 mod thing;
 mod trail;
 mod value;
 mod worklist;
 
+use std::sync::Arc;
+
 use self::engine::Engine;
 pub(crate) use self::engine::STACK_FOR_CALLS;
 use self::route::Route;
+use self::summary::Summary;
 use crate::package::Package;
 use crate::platform::{Browser, Context, Data, Store};
 use crate::script::{Body, Scripts, Span};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Analysis {
     /// One for each sink, in order of place.
     pub(crate) leaks: Vec<Leak>,
     pub(crate) gaps: Vec<Gap>,
     /// The storage keys that popups write, and that only ever hold settings.
     pub(crate) settings: Vec<String>,
-    /// Whether the extension shows, or acts on, what it has kept about a site.
+    /// Whether the extension shows, or acts on, what it has kept about a site, other than by
+    /// [`Summary::used_writes`].
     pub(crate) reads_back: bool,
     pub(crate) scripts: usize,
     pub(crate) sinks: Sinks,
+    pub(crate) summary: Arc<Summary>,
 }
 
 /// Where private data must not get.

@@ -1,11 +1,13 @@
 //! What the engine notes on its way, to be judged once nothing grows any more.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::heap::{ActivationId, ObjectId};
 use super::known::Subject;
 use super::names::Name;
-use super::trail::Site;
+use super::trail::{Site, Trail};
 use super::value::{Fact, Thing, Value};
 use crate::platform::Store;
 
@@ -21,6 +23,12 @@ pub(super) struct Record {
     pub(super) shown: FxHashMap<Site, Value>,
     /// Stored data that was looked up by a private key.
     pub(super) recalled: FxHashSet<ObjectId>,
+    /// The listeners that each call of `addListener` is given, with the event.
+    pub(super) registrations: BTreeMap<(Site, String), Value>,
+    /// The trail of the id that a query is given.
+    pub(super) asked_about: FxHashMap<Site, Trail>,
+    /// The queries that are given an id which an earlier event has kept.
+    pub(super) asked_about_earlier: FxHashSet<Site>,
     pub(super) per_tab_writes: FxHashSet<Site>,
     /// The sinks that are only reached for a normal event.
     pub(super) guarded_writes: FxHashSet<Site>,

@@ -25,6 +25,8 @@ pub(super) enum Move {
     Message,
     /// It is put in long-lived state.
     Keep,
+    /// While the background starts, it is put where other code can find it, then or later.
+    KeepAtStart,
 }
 
 enum Link {
@@ -72,6 +74,20 @@ impl Trails {
             }
         }
         steps
+    }
+
+    pub(super) fn first(&self, mut trail: Trail) -> Option<(Move, Site)> {
+        let mut first = None;
+        for _ in 0..MAX_LINKS {
+            match self.0.get(trail.0 as usize) {
+                Some(&Link::Step(before, kind, site)) => {
+                    (trail, first) = (before, Some((kind, site)))
+                }
+                Some(&Link::Inside(content, _)) => trail = content,
+                None => return first,
+            }
+        }
+        None
     }
 
     fn link(&mut self, link: Link) -> Trail {

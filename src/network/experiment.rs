@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 
 use super::compare::{Change, Comparison};
 use super::identifier::identifiers;
-use super::laboratory::{Laboratory, Run, Target};
+use super::laboratory::{Laboratory, Run};
 use super::parameter::Parameter;
 use super::recording::Recording;
 use super::sighting::{Sighting, coverage};
@@ -32,15 +32,15 @@ pub(super) struct Results {
 
 pub(super) fn conduct(laboratory: &mut Laboratory) -> Result<Results, Error> {
     let same = laboratory.inputs.clone();
-    let first = laboratory.run(&same, Target::Network, "with the first input")?;
+    let first = laboratory.run(&same, "with the first input")?;
     if first.recording.flows.is_empty() {
         return Ok(Results { first, second: None, sightings: Vec::new() });
     }
     let parameters = inputs::parameters(laboratory.scenario);
     let user_agent = own::user_agent(&first.watched);
     let changed = same.changing(&parameters, user_agent);
-    let second = laboratory.run(&changed, Target::Network, "with everything changed")?.recording;
-    let third = laboratory.run(&same, Target::Network, "with the first input again")?.recording;
+    let second = laboratory.run(&changed, "with everything changed")?.recording;
+    let third = laboratory.run(&same, "with the first input again")?.recording;
     let with_same = [&first.recording, &third];
 
     let markers = laboratory.markers_in(&first).into_iter();
@@ -63,7 +63,7 @@ pub(super) fn conduct(laboratory: &mut Laboratory) -> Result<Results, Error> {
         Comparison { same: &with_same, changed, is_constant }.changes(&is_explained)
     };
     if !unexplained(laboratory, &[&second]).is_empty() {
-        let fourth = laboratory.run(&changed, Target::Network, "with everything changed again")?;
+        let fourth = laboratory.run(&changed, "with everything changed again")?;
         let changes = unexplained(laboratory, &[&second, &fourth.recording]);
         let mut search = Search { laboratory, first: &first.recording, parameters, user_agent };
         sightings.extend(search.attribute(&changes)?);
@@ -106,8 +106,7 @@ impl Search<'_, '_> {
         let mut private = None;
         if causes.iter().any(|(_, parameter)| is_planted(parameter)) {
             let inputs = self.laboratory.inputs.changing_markers(|it| it.mode == Mode::Private);
-            private =
-                Some(self.laboratory.run(&inputs, Target::Network, "with private data changed")?);
+            private = Some(self.laboratory.run(&inputs, "with private data changed")?);
         }
         let sighting = |(index, parameter): (usize, Parameter)| {
             let change = &changes[index];
@@ -132,10 +131,7 @@ impl Search<'_, '_> {
         }
         let middle = self.middle(low, high);
         let inputs = self.laboratory.inputs.changing(&self.parameters[..middle], self.user_agent);
-        let run = self
-            .laboratory
-            .run(&inputs, Target::Network, "to narrow an opaque value down")?
-            .recording;
+        let run = self.laboratory.run(&inputs, "to narrow an opaque value down")?.recording;
         let (mut below, mut above) = (Vec::new(), Vec::new());
         for (index, [start, end]) in suspects {
             let change = &changes[index];

@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 use super::decode::{Decoder, Encoding};
 use super::party::site_of;
 use crate::browser::{Channel, Sent};
-use crate::finding::{Place, Store};
+use crate::finding::Place;
 use crate::trace::{Moment, Written};
 
 /// They describe the connection or the body, and say nothing that those do not.
@@ -47,7 +47,7 @@ pub(super) enum Outlet {
         host: String,
         request: String,
     },
-    Storage(Store),
+    Storage,
 }
 
 pub(super) struct Field {
@@ -89,7 +89,7 @@ impl Flow {
     pub(super) fn of_written(written: &Written) -> Self {
         let mut decoder = Decoder::default();
         decoder.add("value", written.text.as_bytes());
-        let (outlet, site) = (Outlet::Storage(written.store), written.store.to_string());
+        let (outlet, site) = (Outlet::Storage, written.store.to_string());
         Self::new(outlet, site, decoder, Some(written.moment), written.site.clone())
     }
 
@@ -97,7 +97,7 @@ impl Flow {
     pub(super) fn destination(&self) -> &str {
         match &self.outlet {
             Outlet::Network { host, .. } => host,
-            Outlet::Storage(_) => &self.site,
+            Outlet::Storage => &self.site,
         }
     }
 

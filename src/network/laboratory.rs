@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::flow::{Flow, hash, is_letter};
+use super::flow::{hash, is_letter};
 use super::inputs::{self, Inputs};
 use super::known::Hit;
 use super::recording::Recording;
@@ -33,13 +33,6 @@ pub(super) struct Laboratory<'a> {
 pub(super) struct Run {
     pub(super) recording: Recording,
     pub(super) watched: Watched,
-}
-
-/// Where a test looks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Target {
-    Network,
-    Storage,
 }
 
 impl<'a> Laboratory<'a> {
@@ -71,20 +64,12 @@ impl<'a> Laboratory<'a> {
         }
     }
 
-    pub(super) fn run(
-        &mut self,
-        inputs: &Inputs,
-        target: Target,
-        purpose: &str,
-    ) -> Result<Run, Error> {
+    pub(super) fn run(&mut self, inputs: &Inputs, purpose: &str) -> Result<Run, Error> {
         self.runs += 1;
         let watched = (self.play)(inputs, &format!("Run {}, {purpose}", self.runs))?;
         self.notes.extend(watched.notes.iter().cloned());
-        self.is_incomplete |= watched.is_incomplete && target == Target::Network;
-        let flows = match target {
-            Target::Network => own::flows(&watched, self.scenario, &inputs.markers),
-            Target::Storage => watched.written.iter().map(Flow::of_written).collect(),
-        };
+        self.is_incomplete |= watched.is_incomplete;
+        let flows = own::flows(&watched, self.scenario, &inputs.markers);
         Ok(Run { recording: Recording::new(flows), watched })
     }
 

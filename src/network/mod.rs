@@ -32,7 +32,6 @@ use serde::Serialize;
 pub use self::captures::Captures;
 pub(crate) use self::captures::compare as compare_captures;
 use self::laboratory::Laboratory;
-pub(crate) use self::laboratory::Target;
 pub use self::leak::Leak;
 pub(crate) use self::leak::{Declared, When};
 use self::party::Parties;

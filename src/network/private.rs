@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Setup;
 use super::compare::Comparison;
-use super::flow::{Flow, Outlet};
-use super::laboratory::{Laboratory, Target};
+use super::flow::Flow;
+use super::laboratory::Laboratory;
 use super::recording::Recording;
 use super::sighting::coverage;
 use crate::Error;
@@ -17,25 +17,20 @@ use crate::trace::{Breach, Window};
 /// What a package lets out of private windows, and what it sends for normal ones.
 #[derive(Debug, Default)]
 pub(crate) struct Outflow {
-    /// For storage, only those that a search for markers cannot find.
     pub(crate) breaches: Vec<Breach>,
     pub(crate) notes: Vec<String>,
     /// Each as the sentence that would report its loss.
     normal: BTreeSet<String>,
 }
 
-pub(crate) fn private_outflow(
-    package: &Package,
-    setup: &Setup,
-    target: Target,
-) -> Result<Outflow, Error> {
-    find(&mut Laboratory::in_browser(package, setup), target)
+pub(crate) fn private_outflow(package: &Package, setup: &Setup) -> Result<Outflow, Error> {
+    find(&mut Laboratory::in_browser(package, setup))
 }
 
-pub(super) fn find(laboratory: &mut Laboratory, target: Target) -> Result<Outflow, Error> {
+fn find(laboratory: &mut Laboratory) -> Result<Outflow, Error> {
     let same = laboratory.inputs.clone();
     let changed = same.changing_markers(|marker| marker.mode == Mode::Private);
-    let first = laboratory.run(&same, target, "with the first input")?;
+    let first = laboratory.run(&same, "with the first input")?;
     let (markers, first) = (laboratory.markers_in(&first), first.recording);
     let is_explained = coverage(markers.iter().map(|(_, hit)| (hit.flow, &hit.range)));
 
@@ -47,7 +42,7 @@ pub(super) fn find(laboratory: &mut Laboratory, target: Target) -> Result<Outflo
         (1, &changed, "with private data changed again"),
     ];
     for (side, inputs, purpose) in plan.into_iter().filter(|_| !first.flows.is_empty()) {
-        runs[side].push(laboratory.run(inputs, target, purpose)?.recording);
+        runs[side].push(laboratory.run(inputs, purpose)?.recording);
         let comparison = Comparison {
             same: &Vec::from_iter([&first].into_iter().chain(&runs[0])),
             changed: &Vec::from_iter(&runs[1]),
@@ -61,17 +56,14 @@ pub(super) fn find(laboratory: &mut Laboratory, target: Target) -> Result<Outflo
 
     let mut found = BTreeMap::<_, BTreeSet<_>>::new();
     let mut add = |flow: &Flow, part: &str, marker: &[u8], form: &str| {
-        let (store, found_in) = match flow.outlet {
-            Outlet::Storage(store) => (store, store.description()),
-            Outlet::Network { .. } => (Store::Network, format!("a message to {}", flow.site)),
-        };
+        let found_in = format!("a message to {}", flow.site);
         let marker = String::from_utf8_lossy(marker).into_owned();
         let evidence =
             Evidence { part: part.into(), marker, found_in, form: form.into(), residue: false };
-        found.entry((flow.call.is_none(), flow.call.clone(), store)).or_default().insert(evidence);
+        found.entry((flow.call.is_none(), flow.call.clone())).or_default().insert(evidence);
     };
     let mut normal = BTreeSet::new();
-    for (marker, hit) in markers.iter().filter(|_| target == Target::Network) {
+    for (marker, hit) in &markers {
         let (flow, part) = (&first.flows[hit.flow], marker.kind.description());
         if marker.mode == Mode::Private {
             let form = super::leak::form_name(Some(hit.form), flow.field_at(hit.range.start));
@@ -85,7 +77,7 @@ pub(super) fn find(laboratory: &mut Laboratory, target: Target) -> Result<Outflo
         }
     }
     for change in &changes {
-        add(&first.flows[change.flow], "data", &change.values[0], "opaque");
+        add(&first.flows[change.flow], "data", &change.values[0], Evidence::BY_TWIN);
     }
     let is_normal = |flow: &&Flow| flow.moment.is_some_and(|it| it.window == Window::Normal);
     let sites = first.flows.iter().filter(is_normal).map(|flow| same.markers.blank(&flow.site));
@@ -93,9 +85,9 @@ pub(super) fn find(laboratory: &mut Laboratory, target: Target) -> Result<Outflo
 
     let mut notes = Vec::from_iter(laboratory.notes.iter().cloned());
     notes.extend(laboratory.is_incomplete.then(|| super::INCOMPLETE.to_owned()));
-    let breach = |((_, site, store), evidence)| Breach {
+    let breach = |((_, site), evidence)| Breach {
         site,
-        store,
+        store: Store::Network,
         names: Vec::new(),
         evidence: Vec::from_iter(evidence),
     };

@@ -69,6 +69,21 @@ impl Manifest {
         self.strings(pointer).filter_map(|address| path::resolve("", address)).collect()
     }
 
+    pub(crate) fn options_page(&self) -> Option<String> {
+        self.path("/options_ui/page").or_else(|| self.path("/options_page"))
+    }
+
+    /// The options page, unless it is also a popup or sidebar, and so shows private windows.
+    pub(crate) fn page_for_settings_only(&self) -> Option<String> {
+        let mut panels = self.popups().chain(self.path("/sidebar_action/default_panel"));
+        self.options_page().filter(|page| panels.all(|panel| panel != *page))
+    }
+
+    pub(crate) fn popups(&self) -> impl Iterator<Item = String> {
+        let buttons = ["action", "browser_action", "page_action"].into_iter();
+        buttons.filter_map(|button| self.path(&format!("/{button}/default_popup")))
+    }
+
     pub(crate) fn is_version_3(&self) -> bool {
         self.0["manifest_version"] == 3
     }

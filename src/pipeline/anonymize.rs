@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::run::Run;
+use super::run::{Role, Run};
 use super::{Examination, Options, on_large_stack};
 use crate::anonymize::{self, Fault, FaultKind, Paths, Reproduction, Request, Subject};
 use crate::browser::{Mode, Phase, Scenario};
 use crate::finding::{Finding, Status, Store};
-use crate::trace::{Breach, Settings, StoreCall};
+use crate::trace::{Breach, Coverage, Settings, StoreCall};
 use crate::{Error, ErrorKind};
 
 /// The search ends after a number of trials. This is for a machine on which those are very slow.
@@ -80,7 +80,7 @@ fn with_run<T: Send>(
                 .help("write a scenario with placeholders in place of what is private, and check it with `incognify trace`")
                 .in_file(input));
         }
-        let run = Run::new(&original, &options)?.unrecorded();
+        let run = Run::of(&original.package, original.browser, &options)?.unrecorded();
         job(&mut original, run)
     })
 }
@@ -107,7 +107,7 @@ impl Examination {
     /// The one that a trace would confirm by this call. A store that may keep nothing counts only
     /// where the analysis says that it does.
     fn finding_of(&self, StoreCall { site, stack, store, is_sure }: &StoreCall) -> Option<Finding> {
-        let callers = self.indirect_callers(stack.iter(), *store);
+        let callers = self.indirect_callers(stack.iter(), *store, &Coverage::default());
         let known = [site].into_iter().chain(&callers).find_map(|it| self.finding_at(it, *store));
         known.map(|index| self.findings[index].clone()).or_else(|| {
             let (names, evidence) = Default::default();
@@ -119,9 +119,9 @@ impl Examination {
     /// Traces the report as its reader will: in a fresh browser, with the package as it is.
     fn replay(&mut self, run: Run, reproduction: &mut Reproduction) -> Result<(), Error> {
         let scenario = Scenario::parse("that was drawn", &reproduction.scenario())?;
-        self.trace(&Run { settings: Settings { scenario, ..run.settings }, ..run }, "Replaying")?;
+        self.trace(&Run { settings: Settings { scenario, ..run.settings }, ..run }, Role::Only)?;
         let Reproduction { fault, has_marker, notes, .. } = reproduction;
-        let thrown = self.observation.iter().flat_map(|observation| &observation.exceptions);
+        let thrown = self.observation.iter().flat_map(|observation| observation.exceptions());
         let confirmed = self.findings.iter().filter(|it| it.status == Status::Confirmed);
         let thrown = thrown.map(|exception| Fault::of_exception(exception, &self.package));
         if thrown.chain(confirmed.map(Fault::of_finding)).any(|seen| seen.id == fault.id) {

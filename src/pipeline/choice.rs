@@ -1,15 +1,18 @@
 //! Which repairs to try, in which order, and why.
 
 use super::{Examination, Options, legacy};
-use crate::Error;
-use crate::finding::{Finding, Rule};
-use crate::flow::{Analysis, Leak};
-use crate::repair::guard::{self, Guarded, Method, TracedCall};
+use crate::finding::{Finding, Note, Rule, Status};
+use crate::flow::{Leak, Spot};
+use crate::repair::guard::{Guarded, Method, Planner, TracedCall};
 use crate::repair::{Plan, Strategy, session};
 use crate::trace::Observation;
+use crate::{Error, ErrorKind};
 
 /// The files of each stack are parsed, and a bundle can be large.
 const MAX_TRACED_CALLS: usize = 64;
+
+const USES_THE_RECORD: &str =
+    "a feature reads the data back, which a guard would stop in private windows";
 
 pub(super) struct Candidate {
     /// Completes "since …".
@@ -20,6 +23,7 @@ pub(super) struct Candidate {
 /// Guards take several analyses to plan, so a fallback is planned only when it is needed.
 enum Repair {
     Planned(Plan),
+    Guarded(Guarded),
     Guards,
     Session,
     Legacy(Method),
@@ -29,7 +33,20 @@ pub(super) fn candidates(
     original: &Examination,
     options: &Options,
 ) -> Result<Vec<Candidate>, Error> {
+    let is_confirmed = |it: &Finding| it.status == Status::Confirmed;
+    if original.spares_suspected && !original.findings.iter().any(is_confirmed) {
+        let repair = Repair::Planned(Plan::new(original.browser));
+        let nothing = Candidate { reason: "nothing is confirmed", repair };
+        return Ok(Vec::from_iter((!original.findings.is_empty()).then_some(nothing)));
+    }
     if original.package.manifest().legacy().is_some() {
+        if options.strategy == Strategy::Exclude {
+            let error = Error::new(
+                ErrorKind::Settings,
+                "a legacy add-on cannot be kept out of private windows",
+            );
+            return Err(error.help("leave out --strategy"));
+        }
         let candidate = |(method, reason)| Candidate { reason, repair: Repair::Legacy(method) };
         return Ok(legacy::methods(original, options).map(candidate).collect());
     }
@@ -40,6 +57,9 @@ pub(super) fn candidates(
             return only(Repair::Session, "the package has one, which is kept up to date");
         }
         _ if original.findings.is_empty() => return Ok(Vec::new()),
+        Strategy::Exclude => {
+            return only(Repair::Planned(Plan::excluding(original.browser)), "it was asked for");
+        }
         Strategy::Guard => return only(Repair::Guards, "it was asked for"),
         Strategy::Auto if original.findings.iter().all(|it| it.rule == Rule::Sent) => {
             return only(Repair::Guards, "only a guard stops a send");
@@ -53,15 +73,27 @@ pub(super) fn candidates(
     if let Some(reason) = need_for_session(original, options) {
         return Ok(session_first(reason, Repair::Guards));
     }
-    let Guarded { plan, is_complete, only_skips_records } = guards(original, |_| true)?;
-    let repair = Repair::Planned(plan);
-    Ok(if !is_complete {
-        session_first("not every leak has a place for a guard", repair)
-    } else if !only_skips_records {
-        session_first("a guard would also stop code that does more than record", repair)
-    } else {
-        let fallback = Candidate { reason: "guards did not hold", repair: Repair::Session };
-        vec![Candidate { reason: "the guarded code only records", repair }, fallback]
+    let mut planner = planner(original, |_| true);
+    planner.gives_up = true;
+    let guarded = planner.plan(|leak| original.is_wanted(leak))?;
+    let is_traced = |it: &Finding| guarded.traced.iter().any(|sink| is_near(it, sink));
+    let is_covered = original.findings.iter().all(|it| is_foreseen(original, it) || is_traced(it));
+    let needs = [
+        (!is_covered, "the browser showed a leak that leads to no handler"),
+        (!guarded.left.is_empty(), "not every leak has a guard that is proven safe"),
+        (guarded.stops_a_feature, USES_THE_RECORD),
+    ];
+    let reason = match guarded.is_at_doors {
+        true => "the guarded code only records",
+        false => "the guards skip nothing but the record",
+    };
+    let repair = Repair::Guarded(guarded);
+    Ok(match needs.into_iter().find(|(applies, _)| *applies) {
+        Some((_, need)) => session_first(need, Repair::Guards),
+        None => vec![
+            Candidate { reason, repair },
+            Candidate { reason: "guards did not hold", repair: Repair::Session },
+        ],
     })
 }
 
@@ -70,16 +102,18 @@ impl Candidate {
         Self { reason: "the saved plan says so", repair: Repair::Planned(plan) }
     }
 
+    /// With a note on each leak that gets no guard.
     pub(super) fn into_plan(
         self,
         original: &Examination,
         options: &Options,
-    ) -> Result<Plan, Error> {
+    ) -> Result<(Plan, Vec<Note>), Error> {
         let browser = original.browser;
-        Ok(match self.repair {
-            Repair::Planned(plan) => plan,
-            Repair::Legacy(method) => legacy::plan(original, method)?,
-            Repair::Guards => guards(original, |_| true)?.plan,
+        let Guarded { plan, mut left, .. } = match self.repair {
+            Repair::Planned(plan) => return Ok((plan, Vec::new())),
+            Repair::Legacy(method) => return Ok((legacy::plan(original, method)?, Vec::new())),
+            Repair::Guarded(guarded) => guarded,
+            Repair::Guards => guards(original, |_| true)?,
             Repair::Session => {
                 let had_switch =
                     session::declared_options(&original.package).is_some_and(|it| it.user_switch);
@@ -91,39 +125,40 @@ impl Candidate {
                 // What the runtime cannot mend still gets a guard.
                 let is_uncovered =
                     |leak: &Leak| !session::covers(browser, leak.context, leak.store);
-                guards(original, is_uncovered)?.plan.with_session(runtime)
+                let guarded = guards(original, is_uncovered)?;
+                Guarded { plan: guarded.plan.with_session(runtime), ..guarded }
             }
-        })
+        };
+        left.sort_by(|(a, _), (b, _)| a.cmp(b));
+        left.dedup_by(|(a, _), (b, _)| a == b);
+        let note = |(sink, reason): (Spot, String)| Note {
+            location: Some(original.locate(&sink)),
+            message: format!("this has no guard, since {reason}"),
+        };
+        Ok((plan, left.into_iter().map(note).collect()))
     }
 }
 
 fn need_for_session(original: &Examination, options: &Options) -> Option<&'static str> {
     let needs = [
         (options.user_switch, "only a session repair has a switch for users"),
-        (
-            !original.findings.iter().all(|finding| is_foreseen(original, finding)),
-            "the browser showed a leak that the analysis did not find",
-        ),
         (!original.not_analysed.is_empty(), "some of the code was not analysed"),
-        (
-            original.analysis.reads_back,
-            "a feature reads the data back, which a guard would stop in private windows",
-        ),
+        (original.analysis.reads_back, USES_THE_RECORD),
     ];
     needs.into_iter().find(|(applies, _)| *applies).map(|(_, reason)| reason)
 }
 
 fn guards(original: &Examination, is_wanted: impl Fn(&Leak) -> bool) -> Result<Guarded, Error> {
-    let Examination { authors, browser, analysis, .. } = original;
-    let traced = traced_leaks(original);
-    let is_traced = |leak: &Leak| traced.iter().any(|it| it.sink == leak.sink);
-    let leaks = analysis.leaks.iter().chain(&traced).cloned().collect();
-    guard::plan(authors, *browser, &Analysis { leaks, ..Analysis::default() }, |leak| {
-        (original.is_wanted(leak) || is_traced(leak)) && is_wanted(leak)
-    })
+    planner(original, &is_wanted).plan(|leak| original.is_wanted(leak) && is_wanted(leak))
 }
 
-/// The call sites that only the browser run found, where their stacks lead to a witness.
+fn planner(original: &Examination, is_wanted: impl Fn(&Leak) -> bool) -> Planner<'_> {
+    let mut planner = Planner::new(&original.authors, original.browser, &original.analysis);
+    planner.traced = traced_leaks(original).into_iter().filter(is_wanted).collect();
+    planner
+}
+
+/// The call sites that only the browser run found.
 fn traced_leaks(original: &Examination) -> Vec<Leak> {
     let Some(Observation { traced, .. }) = &original.observation else { return Vec::new() };
     let is_unforeseen = |call: &&TracedCall| {
@@ -131,10 +166,18 @@ fn traced_leaks(original: &Examination) -> Vec<Leak> {
         index.is_some_and(|index| !is_foreseen(original, &original.findings[index]))
     };
     let calls = traced.calls.iter().filter(is_unforeseen).take(MAX_TRACED_CALLS);
-    calls.filter_map(|call| traced.leak(call, &original.authors, original.browser)).collect()
+    traced.leaks(calls, (&original.authors, original.browser), &original.analysis)
 }
 
 fn is_foreseen(original: &Examination, finding: &Finding) -> bool {
-    let mut sinks = original.analysis.leaks.iter().map(|leak| &leak.sink);
-    sinks.any(|sink| sink.file == finding.file() && sink.span == finding.sink.span)
+    original.analysis.leaks.iter().any(|leak| is_at(finding, &leak.sink))
+}
+
+fn is_at(finding: &Finding, sink: &Spot) -> bool {
+    sink.file == finding.file() && sink.span == finding.sink.span
+}
+
+/// A browser points at some part of a call.
+fn is_near(finding: &Finding, call: &Spot) -> bool {
+    call.file == finding.file() && call.span.range().contains(&(finding.sink.span.start as usize))
 }

@@ -1,29 +1,32 @@
 //! Joins what a browser run saw to the findings of the analysis.
 
-use super::{Examination, holder};
+use super::{Examination, Run, holder};
+use crate::Error;
 use crate::finding::{Finding, Location, Place, Status, Store};
 use crate::flow::Leak;
 use crate::script::{Span, offset_of};
-use crate::trace::{Breach, Observation};
+use crate::trace::{self, Breach, Coverage, Observation};
 
 impl Examination {
     /// A browser sees a write inside a generic wrapper or a bundled library, where the analysis
     /// reports the call into it. This moves such sites out to that call.
     pub(super) fn blame_callers(&self, observation: &mut Observation) {
-        let Observation { breaches, traced, patterns, .. } = observation;
+        let Observation { breaches, if_suspected, traced, patterns, coverage, .. } = observation;
         let moved = |site: &Option<Place>, store| match site {
             Some(site) if self.finding_at(site, store).is_none() => {
                 let calls = traced.calls.iter().filter(|it| it.store == store);
                 let stacks = calls.map(|it| &it.stack).filter(|stack| stack.first() == Some(site));
-                self.indirect_callers(stacks.flatten(), store)
+                self.indirect_callers(stacks.flatten(), store, coverage)
             }
             _ => Vec::new(),
         };
-        for breach in std::mem::take(breaches) {
-            let callers = moved(&breach.site, breach.store);
-            let at = |site: &Place| Breach { site: Some(site.clone()), ..breach.clone() };
-            breaches.extend(callers.iter().map(at));
-            breaches.extend(callers.is_empty().then_some(breach));
+        for breaches in [breaches, if_suspected] {
+            for breach in std::mem::take(breaches) {
+                let callers = moved(&breach.site, breach.store);
+                let at = |site: &Place| Breach { site: Some(site.clone()), ..breach.clone() };
+                breaches.extend(callers.iter().map(at));
+                breaches.extend(callers.is_empty().then_some(breach));
+            }
         }
         for occurrence in patterns.iter_mut().flat_map(|it| &mut it.occurrences) {
             let caller = moved(&occurrence.site, occurrence.store).into_iter().next();
@@ -31,13 +34,16 @@ impl Examination {
         }
     }
 
-    /// A library that writes later has lost its caller, which is known only if there is just one.
+    /// A library that writes later has lost its caller, which is known only if just one has run.
     pub(super) fn indirect_callers<'a>(
         &self,
         frames: impl Iterator<Item = &'a Place> + Clone,
         store: Store,
+        coverage: &Coverage,
     ) -> Vec<Place> {
-        let leaks = self.analysis.leaks.iter().filter(|it| it.is_indirect && it.store == store);
+        let leaks =
+            self.analysis.leaks.iter().filter(|it| it.is_indirect && it.store.may_be(store));
+        let leaks = leaks.filter(|it| self.may_have_run(&self.locate(&it.sink), coverage));
         let is_on_stack = |leak: &&Leak| {
             let mut frames = frames.clone();
             frames.any(|it| it.file == leak.sink.file && leak.sink.span.contains(self.point(it)))
@@ -48,53 +54,104 @@ impl Examination {
     }
 
     /// Joins each breach to the finding for the same call or variable, or makes one for it.
-    pub(super) fn confirm<'b>(&mut self, breaches: impl IntoIterator<Item = &'b Breach>) {
-        let mut breaches = Vec::from_iter(breaches);
+    pub(super) fn confirm(
+        &mut self,
+        observation: &Observation,
+        sent: &[Breach],
+        run: &Run<'_>,
+    ) -> Result<(), Error> {
+        let Observation { breaches, if_suspected, coverage, .. } = observation;
+        let is_suspected = |it: &&Breach| {
+            it.site.as_ref().is_some_and(|site| self.leak_at(site, it.store).is_some())
+        };
+        let all = breaches.iter().chain(if_suspected.iter().filter(is_suspected)).chain(sent);
+        let mut breaches = Vec::from_iter(all);
         // A breach with no place of its own may be explained by one that has one.
-        breaches
-            .sort_by_cached_key(|it| it.site.is_none() && self.finding_for(&it.names).is_none());
+        breaches.sort_by_cached_key(|it| {
+            it.site.is_none() && self.finding_for(&it.names, coverage).is_none()
+        });
         for breach in breaches {
             let known = match &breach.site {
-                Some(site) => self.finding_at(site, breach.store),
+                Some(site) => self
+                    .finding_at(site, breach.store)
+                    .filter(|&index| self.is_call_of(site, &self.findings[index], coverage)),
                 None => self
-                    .finding_for(&breach.names)
+                    .finding_for(&breach.names, coverage)
                     .or_else(|| self.finding_without_site(breach.store)),
             };
-            let index = known.unwrap_or_else(|| {
-                let finding = self.unforeseen(breach);
-                self.notes.retain(|note| note.location.as_ref() != Some(&finding.sink));
-                self.findings.push(finding);
-                self.findings.len() - 1
-            });
+            let index = match known {
+                Some(index) => index,
+                None => {
+                    let finding = match self.origin(&breach.names, run)? {
+                        Some(it) => Finding::new(&self.authors, it, breach.store, "private data"),
+                        None => self.unforeseen(breach),
+                    };
+                    self.add_finding(finding)
+                }
+            };
             let finding = &mut self.findings[index];
+            if finding.status == Status::Suspected && finding.store.may_be(breach.store) {
+                let [named, seen] = [finding.store, breach.store].map(Store::description);
+                (finding.store, finding.message) =
+                    (breach.store, finding.message.replace(&named, &seen));
+            }
             finding.status = Status::Confirmed;
             finding.evidence.extend(breach.evidence.iter().cloned());
         }
+        Ok(())
     }
 
-    /// The finding in memory whose collection these names lead to.
-    fn finding_for(&self, names: &[String]) -> Option<usize> {
-        let in_memory =
-            self.findings.iter().enumerate().filter(|(_, it)| it.store == Store::Memory);
-        let uses = in_memory
+    /// Gives its index.
+    fn add_finding(&mut self, finding: Finding) -> usize {
+        self.notes.retain(|note| note.location.as_ref() != Some(&finding.sink));
+        self.findings.iter().position(|it| it.id == finding.id).unwrap_or_else(|| {
+            self.findings.push(finding);
+            self.findings.len() - 1
+        })
+    }
+
+    /// To share a line, which may be a whole minified script, is not enough for code that never ran.
+    fn is_call_of(&self, site: &Place, finding: &Finding, coverage: &Coverage) -> bool {
+        finding.sink.span.contains(self.point(site)) || self.may_have_run(&finding.sink, coverage)
+    }
+
+    /// The finding in memory that has run, and whose collection these names lead to.
+    fn finding_for(&self, names: &[String], coverage: &Coverage) -> Option<usize> {
+        let candidates = self.findings.iter().enumerate().filter(|(_, it)| {
+            it.store == Store::Memory && !names.is_empty() && self.may_have_run(&it.sink, coverage)
+        });
+        let uses = candidates
             .filter_map(|(index, it)| Some((holder::use_of(names, it, &self.authors)?, index)));
         uses.min().map(|(_, index)| index)
+    }
+
+    /// The code that filled a variable which the analysis did not suspect. It takes another run to
+    /// see which of the places that could have did run.
+    fn origin(&self, names: &[String], run: &Run<'_>) -> Result<Option<Location>, Error> {
+        let mut origins = holder::origins(names, &self.authors);
+        if !origins.is_empty() && self.package.manifest().legacy().is_none() {
+            let subject = self.subject(origins.iter().map(|it| (&*it.place.file, it.span.start)));
+            let coverage = trace::cover(&subject, &run.settings, &run.progress("Tracing"))?;
+            origins.retain(|origin| self.may_have_run(origin, &coverage));
+        }
+        Ok(origins.into_iter().next())
     }
 
     pub(super) fn finding_at(&self, site: &Place, store: Store) -> Option<usize> {
         let at = self.point(site);
         // What the network cache holds was sent.
         let is_in = |it: Store| it == store || (it, store) == (Store::Network, Store::NetworkCache);
-        let same_store = |(_, it): &(usize, &Finding)| is_in(it.store) && it.file() == site.file;
-        let candidates = self.findings.iter().enumerate().filter(same_store);
+        let candidates = self.findings.iter().enumerate().filter(|(_, it)| it.file() == site.file);
         let inside = candidates
             .clone()
-            .filter(|(_, it)| it.sink.span.contains(at))
+            .filter(|(_, it)| {
+                it.sink.span.contains(at) && (is_in(it.store) || it.store.may_be(store))
+            })
             .min_by_key(|(_, it)| it.sink.span.len());
         // An injected import shifts the columns of a worker's first line.
         let on_line = || {
             candidates
-                .filter(|(_, it)| it.line() == site.line)
+                .filter(|(_, it)| it.line() == site.line && is_in(it.store))
                 .min_by_key(|(_, it)| it.column().abs_diff(site.column))
         };
         inside.or_else(on_line).map(|(index, _)| index)
@@ -113,10 +170,6 @@ impl Examination {
 
     /// A finding for a breach that the analysis did not foresee, or took for a note.
     pub(super) fn unforeseen(&self, breach: &Breach) -> Finding {
-        if let Some(origin) = breach.names.first().and_then(|it| holder::origin(it, &self.authors))
-        {
-            return Finding::new(&self.authors, origin, breach.store, "private data");
-        }
         let Some(site) = &breach.site else {
             let manifest =
                 Location::new(&self.authors, self.authors.manifest().file(), Span::default());
@@ -124,18 +177,25 @@ impl Examination {
             finding.message += "; the code that put it there is not known";
             return finding;
         };
-        let at = self.point(site);
-        let is_it = |leak: &&Leak| {
-            leak.store == breach.store && leak.sink.file == site.file && leak.sink.span.contains(at)
-        };
-        if let Some(leak) = self.analysis.leaks.iter().find(is_it) {
-            return self.finding(leak);
+        match self.leak_at(site, breach.store) {
+            Some(leak) => self.finding(leak),
+            None => Finding::new(&self.authors, self.word_at(site), breach.store, "private data"),
         }
-        let text = self.authors.text(&site.file).unwrap_or_default();
+    }
+
+    /// Also one that is only a note.
+    fn leak_at(&self, site: &Place, store: Store) -> Option<&Leak> {
+        let at = self.point(site);
+        let mut leaks = self.analysis.leaks.iter();
+        leaks.find(|it| {
+            it.store.may_be(store) && it.sink.file == site.file && it.sink.span.contains(at)
+        })
+    }
+
+    pub(super) fn word_at(&self, site: &Place) -> Location {
+        let (at, text) = (self.point(site), self.authors.text(&site.file).unwrap_or_default());
         let word = text[at.start as usize..].bytes().take_while(u8::is_ascii_alphanumeric).count();
-        let sink =
-            Location::new(&self.authors, &site.file, Span { end: at.start + word as u32, ..at });
-        Finding::new(&self.authors, sink, breach.store, "private data")
+        Location::new(&self.authors, &site.file, Span { end: at.start + word as u32, ..at })
     }
 
     fn point(&self, place: &Place) -> Span {

@@ -6,7 +6,7 @@ use super::Examination;
 use crate::finding::{Finding, Label, Location, Note};
 use crate::flow::{FutileGuard, Leak, Spot, Step};
 use crate::platform::Browser;
-use crate::repair::guard;
+use crate::repair::guard::Planner;
 use crate::script::source_map::SourceMap;
 
 /// Larger files are generated, so nobody would edit them by hand.
@@ -102,7 +102,8 @@ impl Examination {
         let leaks: Vec<_> = leaks
             .filter(|leak| leak.route.hops.iter().all(|hop| is_small(&hop.spot.file)))
             .collect();
-        for (leak, guard) in leaks.iter().zip(guard::suggest(&self.authors, self.browser, &leaks)) {
+        let guards = Planner::new(&self.authors, self.browser, &self.analysis).suggest(&leaks);
+        for (leak, guard) in leaks.iter().zip(guards) {
             let is_it =
                 |it: &&mut Finding| it.file() == leak.sink.file && it.sink.span == leak.sink.span;
             if let Some((finding, guard)) = self.findings.iter_mut().find(is_it).zip(guard) {

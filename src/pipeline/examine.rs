@@ -2,17 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::run::Run;
-use super::{Explored, Job, Options, Report};
+use super::{Explored, Job, Options, Report, Role, Run};
 use crate::Error;
-use crate::finding::{Accepted, Finding, Note, Pattern, Store};
+use crate::finding::{Accepted, Finding, Note, Pattern, Status, Store};
 use crate::flow::{self, Analysis, Leak, Sinks};
 use crate::ignore::Ignores;
 use crate::network::Outflow;
 use crate::package::{Package, disk};
 use crate::platform::Browser;
 use crate::repair::session;
-use crate::trace::{Breach, Observation};
+use crate::trace::{self, Breach, Observation, Subject};
 
 pub(super) struct Examination {
     pub(super) input: PathBuf,
@@ -26,12 +25,18 @@ pub(super) struct Examination {
     pub(super) accepted: Vec<Accepted>,
     pub(super) ignores: Ignores,
     pub(super) observation: Option<Observation>,
+    /// What was observed.
+    subject: Option<Subject>,
+    /// Whether a finding that no run confirmed is to be left as it is.
+    pub(super) spares_suspected: bool,
     pub(super) explored: Option<Explored>,
     pub(super) patterns: Vec<Pattern>,
     /// What it sent, if that was asked for.
     pub(super) outflow: Outflow,
     pub(super) notes: Vec<Note>,
     pub(super) not_analysed: Vec<Note>,
+    /// Why runs that were asked for broke down, where that keeps the package from passing.
+    pub(super) failed_runs: Vec<Note>,
 }
 
 impl Examination {
@@ -62,9 +67,20 @@ impl Examination {
         let has_runtime = session::declared_options(&package).is_some();
         let authors =
             if has_runtime { session::without_runtime(&package)? } else { package.clone() };
+        let analysis = flow::analyse(&authors, browser, sinks);
+        Ok(Self::analysed((package, authors), browser, ignores, analysis))
+    }
+
+    fn analysed(
+        (package, authors): (Package, Package),
+        browser: Browser,
+        ignores: Ignores,
+        analysis: Analysis,
+    ) -> Self {
+        let has_runtime = session::declared_options(&package).is_some();
         let mut examination = Self {
             input: PathBuf::new(),
-            analysis: flow::analyse(&authors, browser, sinks),
+            analysis,
             notes: package.notes().iter().cloned().map(Note::from).collect(),
             package,
             authors,
@@ -73,10 +89,13 @@ impl Examination {
             accepted: Vec::new(),
             ignores,
             observation: None,
+            subject: None,
+            spares_suspected: false,
             explored: None,
             outflow: Outflow::default(),
             patterns: Vec::new(),
             not_analysed: Vec::new(),
+            failed_runs: Vec::new(),
         };
         if let Some(reason) = browser.denies_private_access(examination.package.manifest()) {
             examination.analysis.leaks.clear();
@@ -89,16 +108,38 @@ impl Examination {
         examination.describe();
         examination.note_global_private_mode();
         examination.set_aside_accepted();
-        Ok(examination)
+        examination
     }
 
     pub(super) fn note(&mut self, message: impl Into<String>) {
         self.notes.push(message.into().into());
     }
 
-    pub(super) fn trace(&mut self, run: &Run<'_>, purpose: &str) -> Result<(), Error> {
-        let observation =
-            run.observe(&self.package, purpose).map_err(|error| error.in_file(&self.input))?;
+    /// The same package, with nothing observed.
+    pub(super) fn anew(&self) -> Self {
+        let packages = (self.package.clone(), self.authors.clone());
+        let anew =
+            Self::analysed(packages, self.browser, self.ignores.clone(), self.analysis.clone());
+        Self { input: self.input.clone(), spares_suspected: self.spares_suspected, ..anew }
+    }
+
+    pub(super) fn traced(&self) -> Option<(&Subject, &Observation)> {
+        self.subject.as_ref().zip(self.observation.as_ref())
+    }
+
+    pub(super) fn trace(&mut self, run: &Run<'_>, role: Role) -> Result<(), Error> {
+        self.trace_subject(self.subject([]), run, role)
+    }
+
+    pub(super) fn trace_subject(
+        &mut self,
+        subject: Subject,
+        run: &Run<'_>,
+        role: Role,
+    ) -> Result<(), Error> {
+        let observation = trace::observe(&subject, &run.settings, &run.progress(role.activity()))
+            .map_err(|error| error.in_file(&self.input))?;
+        self.subject = Some(subject);
         let manifest = self.package.manifest();
         let is_chromiums =
             self.browser == Browser::Chromium || Browser::Chromium.is_named_by(manifest);
@@ -109,22 +150,28 @@ impl Examination {
             self.note("Chromium no longer loads Manifest V2, so this package was run in Firefox");
         }
         self.notes.extend(observation.notes.iter().cloned().map(Note::from));
-        let compared = self.compare_runs(run, purpose)?;
-        self.take_observation(observation, &compared);
-        Ok(())
+        self.notes.extend(observation.exceptions().iter().map(|it| role.note_on(it).into()));
+        let sent = self.compare_traffic(run, role.activity())?;
+        self.take_observation(observation, &sent, run)
     }
 
-    /// `compared` are the breaches that comparing further runs has shown.
-    pub(super) fn take_observation(&mut self, mut observation: Observation, compared: &[Breach]) {
+    /// `sent` are the breaches that comparing traffic has shown.
+    fn take_observation(
+        &mut self,
+        mut observation: Observation,
+        sent: &[Breach],
+        run: &Run<'_>,
+    ) -> Result<(), Error> {
         self.findings.extend(self.accepted.drain(..).map(|accepted| accepted.finding));
         self.blame_callers(&mut observation);
-        self.confirm(observation.breaches.iter().chain(compared));
+        self.confirm(&observation, sent, run)?;
         if let Some(patterns) = &observation.patterns {
             self.take_patterns(&patterns.occurrences);
         }
         self.findings.sort_by(|a, b| a.sink.place.cmp(&b.sink.place));
         self.set_aside_accepted();
         self.observation = Some(observation);
+        Ok(())
     }
 
     pub(super) fn into_report(mut self, job: Job) -> Report {
@@ -134,6 +181,7 @@ impl Examination {
         if job == Job::Trace {
             self.doubt_what_did_not_start();
         }
+        self.explain_suspicions();
         self.name_originals();
         self.notes.extend(self.ignores.stale(&self.accepted, &self.authors));
         Report {
@@ -152,7 +200,7 @@ impl Examination {
             sources: self.authors,
             findings: self.findings,
             notes: self.notes,
-            not_analysed: self.not_analysed,
+            not_analysed: [self.not_analysed, self.failed_runs].concat(),
             verification: None,
         }
     }
@@ -161,7 +209,9 @@ impl Examination {
     pub(super) fn is_wanted(&self, leak: &Leak) -> bool {
         let is_it = |it: &Finding| it.file() == leak.sink.file && it.sink.span == leak.sink.span;
         // What the analysis took for a note is a finding once a browser has shown it.
-        (leak.is_breach() || self.findings.iter().any(is_it))
+        let finding = self.findings.iter().find(|it| is_it(it));
+        (leak.is_breach() || finding.is_some())
+            && (!self.spares_suspected || finding.is_some_and(|it| it.status == Status::Confirmed))
             && !self.accepted.iter().any(|it| is_it(&it.finding))
     }
 

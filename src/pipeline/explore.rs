@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::run::Run;
-use super::{Examination, Job, Report};
+use super::run::{Role, Run};
+use super::{Examination, Job, Options, Report, Trial};
 use crate::Error;
-use crate::explore::{self, Aim, Aims, Effort};
+use crate::explore::{self, Aim, Aims, Effort, Exploration};
 use crate::finding::{Finding, Status};
-use crate::flow::{Leak, Sinks, Spot};
+use crate::flow::{Leak, Spot};
 use crate::package::disk;
-use crate::trace::Settings;
+use crate::trace::{Coverage, Settings};
 
 const DEFAULT_BUDGET: Duration = Duration::from_secs(90);
 
@@ -34,6 +34,9 @@ impl fmt::Display for Explored {
         write!(formatter, "explored: {} tried, {confirmed} more confirmed", effort.episodes)?;
         if effort.is_out_of_time {
             formatter.write_str("; time ran out, and --explore-time gives more")?;
+        } else if effort.has_stalled {
+            formatter
+                .write_str("; the tries came no nearer, and --explore-time makes them go on")?;
         }
         Ok(())
     }
@@ -53,52 +56,79 @@ impl Report {
 
 impl Examination {
     /// Traces, and explores if that is called for. What that finds is traced in its turn, and if
-    /// it confirms more, it is the scenario of `run` from then on.
-    pub(super) fn trace_and_explore(&mut self, run: &mut Run<'_>, job: Job) -> Result<(), Error> {
-        let options = run.options;
-        self.trace(run, if job == Job::Verify { "Tracing the original" } else { "Tracing" })?;
-        let aims = self.aims(options.explore == Some(true));
-        let has_own_scenario = options.scenario.is_some() || options.url.is_some();
-        let is_legacy = self.package.manifest().legacy().is_some();
-        let is_needed =
-            job == Job::Fix && !has_own_scenario && !is_legacy && !aims.suspected.is_empty();
-        if !options.explore.unwrap_or(is_needed) {
+    /// it confirms more, it is the scenario of `run` from then on. A patch that will likely be
+    /// verified is played meanwhile.
+    pub(super) fn trace_and_explore(
+        &mut self,
+        run: &mut Run<'_>,
+        job: Job,
+        mut trial: Option<&mut Trial>,
+    ) -> Result<(), Error> {
+        let (options, role) =
+            (run.options, if job == Job::Trace { Role::Only } else { Role::Original });
+        let search = || self.trace(run, role).map(|()| self.explore(run, job));
+        let Some((found, coverage)) = beside(trial.as_deref_mut(), run, search)?? else {
             return Ok(());
-        }
-        if is_legacy {
-            self.note(
-                "a legacy add-on is not explored; what needs more than browsing needs a scenario",
-            );
-            return Ok(());
-        }
-        let budget = options.explore_time.unwrap_or(DEFAULT_BUDGET);
-        let progress = |step: &str| options.report_progress(&format!("Exploring: {step}"));
-        let found = explore::explore(&self.package, &run.settings, &aims, budget, &progress);
+        };
         let mut explored = Explored { effort: found.effort, confirmed: 0, scenario: None };
+        let mut failures = found.failures;
         if let Some(scenario) = found.scenario {
             let text = scenario.to_toml();
             let replay = Run { settings: Settings { scenario, ..run.settings.clone() }, ..*run };
-            match self.traced_anew(&replay) {
+            match beside(trial, &replay, || self.traced_anew(&replay, role))? {
                 Ok(replayed) if replayed.confirmed_beyond(self) > 0 => {
                     explored.confirmed = replayed.confirmed_beyond(self);
                     explored.scenario = Some(text);
                     (*self, *run) = (replayed, replay);
                 }
                 Ok(_) => self.note("exploring reached a sink, but a replay confirmed nothing new"),
-                Err(error) => self.note(format!("what exploring found did not replay: {error}")),
+                Err(error) => {
+                    failures.push(format!("what exploring found did not replay: {error}"))
+                }
             }
         }
+        if let Some(observation) = &mut self.observation {
+            observation.coverage.absorb(&coverage, |_, offset| offset);
+        }
+        // A search that was asked for and broke down is no pass.
+        let is_asked_for = options.explore == Some(true) && self.findings.is_empty();
+        let list = if is_asked_for { &mut self.failed_runs } else { &mut self.notes };
+        list.extend(failures.into_iter().map(Into::into));
         found.notes.into_iter().for_each(|note| self.note(note));
         self.explored = Some(explored);
         Ok(())
     }
 
+    /// With all that the runs so far have covered. `None` if there is no call for it.
+    fn explore(&mut self, run: &Run<'_>, job: Job) -> Option<(Exploration, Coverage)> {
+        let options = run.options;
+        let aims = self.aims(options);
+        let is_legacy = self.package.manifest().legacy().is_some();
+        let is_needed = job == Job::Fix
+            && !options.names_scenario()
+            && !is_legacy
+            && !aims.suspected.is_empty();
+        if !options.explore.unwrap_or(is_needed) {
+            return None;
+        }
+        if is_legacy {
+            self.note(
+                "a legacy add-on is not explored; what needs more than browsing needs a scenario",
+            );
+            return None;
+        }
+        let budget = options.explore_time.unwrap_or(DEFAULT_BUDGET);
+        let progress = |step: &str| options.report_progress(&format!("Exploring: {step}"));
+        let mut coverage = self.observation.as_ref()?.coverage.clone();
+        let found =
+            explore::explore(&self.package, &run.settings, &aims, budget, &mut coverage, &progress);
+        Some((found, coverage))
+    }
+
     /// Verification counts on each confirmed finding having leaked in the one scenario that it plays.
-    fn traced_anew(&self, run: &Run<'_>) -> Result<Self, Error> {
-        let sinks = if run.options.network { Sinks::AndServers } else { Sinks::Local };
-        let mut anew = Self::of(self.package.clone(), self.browser, self.ignores.clone(), sinks)?;
-        anew.input.clone_from(&self.input);
-        anew.trace(run, "Replaying")?;
+    fn traced_anew(&self, run: &Run<'_>, role: Role) -> Result<Self, Error> {
+        let mut anew = self.anew();
+        anew.trace(run, role)?;
         Ok(anew)
     }
 
@@ -111,7 +141,7 @@ impl Examination {
     }
 
     /// A leak behind a setting is only a note until it is seen, so it is aimed at too.
-    fn aims(&self, is_open_ended: bool) -> Aims {
+    fn aims(&self, options: &Options) -> Aims {
         let settled = self.confirmed().chain(self.accepted.iter().map(|it| &it.finding));
         let sink = |it: &Finding| Spot { file: it.file().to_owned(), span: it.sink.span };
         let settled: Vec<_> = settled.map(sink).collect();
@@ -123,6 +153,20 @@ impl Examination {
             is_opt_in: leak.is_opt_in,
         };
         let suspected = self.analysis.leaks.iter().filter(is_open).map(aim).collect();
-        Aims { suspected, settled, is_open_ended }
+        let is_open_ended = options.explore == Some(true);
+        let is_patient = is_open_ended || options.explore_time.is_some();
+        Aims { suspected, settled, is_open_ended, is_patient }
     }
+}
+
+/// Does `work` while `trial` is played on another core, if there is one.
+fn beside<T: Send>(
+    trial: Option<&mut Trial>,
+    run: &Run<'_>,
+    work: impl FnOnce() -> T + Send,
+) -> Result<T, Error> {
+    let run = Run { is_silent: true, ..run.unrecorded() };
+    let trial = trial.filter(|_| rayon::current_num_threads() > 1);
+    let (done, played) = rayon::join(work, || trial.map_or(Ok(()), |trial| trial.play(&run)));
+    played.map(|()| done)
 }

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use super::choice::{Candidate, candidates};
 use super::run::Run;
-use super::{Examination, Job, Options, Report, Verification, diff, on_large_stack};
+use super::{Examination, Job, Options, Report, Trial, Verification, diff, on_large_stack};
+use crate::finding::Outcome;
 use crate::package::{Package, disk};
+use crate::repair::guard::does_nothing_but_record;
 use crate::repair::{Plan, Strategy};
 use crate::{Error, ErrorKind};
 
@@ -27,7 +29,7 @@ pub struct Fix {
 /// let mut options = incognify::Options::default();
 /// options.no_browser = true;
 /// let fix = incognify::fix("corpus/visit-log/extension", &options)?;
-/// assert!(fix.diff().contains("!tab.incognito"));
+/// assert!(fix.diff().contains("if (tab.incognito) return;"));
 /// # Ok::<(), incognify::Error>(())
 /// ```
 pub fn fix(input: impl AsRef<Path>, options: &Options) -> Result<Fix, Error> {
@@ -37,12 +39,12 @@ pub fn fix(input: impl AsRef<Path>, options: &Options) -> Result<Fix, Error> {
         let mut options = options.clone();
         options.browser = options.browser.or(saved.as_ref().map(|plan| plan.browser));
         let mut original = Examination::read(input, &options)?;
-        let run = start(&mut original, &options)?;
+        let (run, trial) = start(&mut original, &options)?;
         let candidates = match saved {
             Some(plan) => vec![Candidate::saved(plan)],
             None => candidates(&original, &options)?,
         };
-        repair(original, candidates, run.as_ref(), &options)
+        repair(original, candidates, (run.as_ref(), trial), &options)
     })
 }
 
@@ -117,68 +119,115 @@ fn read_plan(path: &Path) -> Result<Plan, Error> {
     Plan::parse(&disk::read_text(path)?).map_err(|error| error.in_file(path))
 }
 
-/// Traces the original, unless there is to be no browser or there is none.
-fn start<'o>(original: &mut Examination, options: &'o Options) -> Result<Option<Run<'o>>, Error> {
-    if options.no_browser || options.plan.is_some() {
-        original.note("no browser was run, so nothing is confirmed or verified");
-        return Ok(None);
-    }
-    match Run::new(original, options) {
-        Ok(mut run) => original.trace_and_explore(&mut run, Job::Fix).map(|()| Some(run)),
+/// Traces the original, unless there is to be no browser or there is none. Meanwhile it tries the
+/// repair that the analysis alone would choose, which is mostly the one that is chosen.
+fn start<'o>(
+    original: &mut Examination,
+    options: &'o Options,
+) -> Result<(Option<Run<'o>>, Option<Trial>), Error> {
+    let has_run = !options.no_browser && options.plan.is_none();
+    let run = has_run.then(|| Run::for_patch(original, options)).transpose();
+    let likely = run.as_ref().is_ok_and(Option::is_some).then(|| likely_trial(original, options));
+    original.spares_suspected = options.only_confirmed;
+    match run {
+        Ok(None) => original.note("no browser was run, so nothing is confirmed or verified"),
+        Ok(Some(mut run)) => {
+            let mut trial = likely.flatten();
+            original.trace_and_explore(&mut run, Job::Fix, trial.as_mut())?;
+            return Ok((Some(run), trial));
+        }
         Err(error)
             if error.kind() == ErrorKind::NoBrowser
                 && options.program_for(original.browser).is_none() =>
         {
             let advice = error.next_step().unwrap_or_default();
             original.note(format!("nothing is confirmed or verified, since {error}; {advice}"));
-            Ok(None)
         }
-        Err(error) => Err(error),
+        Err(error) => return Err(error),
     }
+    Ok((None, None))
+}
+
+/// A repair that cannot be made fails again when its turn comes.
+fn likely_trial(original: &Examination, options: &Options) -> Option<Trial> {
+    let first = candidates(original, options).ok()?.into_iter().next()?;
+    let (repaired, _) = apply(&first.into_plan(original, options).ok()?.0, original).ok()?;
+    let is_changed = !repaired.changes_since(&original.package).is_empty();
+    is_changed.then(|| Trial::new(original, repaired).ok())?
+}
+
+/// With a note on the signature, if one was dropped.
+fn apply(plan: &Plan, original: &Examination) -> Result<(Package, Option<&'static str>), Error> {
+    let mut repaired =
+        plan.apply(&original.package).map_err(|error| error.in_file(&original.input))?;
+    let is_changed = !repaired.changes_since(&original.package).is_empty();
+    let signature = if is_changed { repaired.drop_signature()? } else { None };
+    Ok((repaired, signature))
 }
 
 /// Takes the first candidate that holds, or else the one that does the least harm.
 fn repair(
     original: Examination,
     candidates: Vec<Candidate>,
-    run: Option<&Run<'_>>,
+    (run, mut likely): (Option<&Run<'_>>, Option<Trial>),
     options: &Options,
 ) -> Result<Fix, Error> {
     let mut tried = Vec::new();
     let count = candidates.len();
     for candidate in candidates {
-        let (reason, plan) = (candidate.reason, candidate.into_plan(&original, options)?);
-        let mut repaired =
-            plan.apply(&original.package).map_err(|error| error.in_file(&original.input))?;
+        let (reason, (plan, unguarded)) =
+            (candidate.reason, candidate.into_plan(&original, options)?);
+        let (repaired, signature) = apply(&plan, &original)?;
         let is_changed = !repaired.changes_since(&original.package).is_empty();
-        let signature = if is_changed { repaired.drop_signature()? } else { None };
-        let strategy =
-            plan.strategy().or(Some(Strategy::Guard).filter(|_| !original.findings.is_empty()));
-        let mut verification =
-            Verification::of(&original, repaired.clone(), run.filter(|_| is_changed), strategy)?;
+        let needs_repair = !original.findings.is_empty() && !original.spares_suspected;
+        let strategy = plan.strategy().or(needs_repair.then_some(Strategy::Guard));
+        let trial = likely.take_if(|it| it.patched.package.changes_since(&repaired).is_empty());
+        let trial = trial.map_or_else(|| Trial::new(&original, repaired.clone()), Ok)?;
+        // What the browser keeps out of private windows cannot be run in one.
+        let run = run.filter(|_| is_changed && strategy != Some(Strategy::Exclude));
+        let mut verification = Verification::of(&original, trial, run, strategy)?;
         verification.reason = Some(reason);
-        let is_final = verification.holds()
-            && (verification.stopped_in_private.is_empty() || tried.len() + 1 == count);
-        tried.push((verification, plan, repaired, signature));
+        let is_whole = verification.stopped_in_private.is_empty()
+            && (run.is_none() || !verification.browsers.is_empty());
+        let is_final = verification.problems.is_empty() && (is_whole || tried.len() + 1 == count);
+        tried.push((verification, plan, repaired, signature, unguarded));
         if is_final {
             break;
         }
     }
-    let best = tried
-        .into_iter()
-        .min_by_key(|(it, ..)| (it.outcome, it.problems.len(), it.stopped_in_private.len()));
+    let faults = Vec::from_iter(tried.iter().filter_map(|(it, ..)| {
+        Some((it.strategy?, it.problems.first().or(it.stopped_in_private.first())?.clone()))
+    }));
+    let best = tried.into_iter().min_by_key(|(it, ..)| {
+        let is_unrun = it.browsers.is_empty();
+        (it.outcome == Outcome::Failed, it.problems.len(), it.stopped_in_private.len(), is_unrun)
+    });
     let package = original.package.clone();
     let unchanged = Plan::new(original.browser);
     let legacy_notes = best.as_ref().map(|(_, plan, ..)| original.legacy_notes(plan, options));
+    let could_stay_out = package.manifest().legacy().is_none()
+        && original.not_analysed.is_empty()
+        && does_nothing_but_record(&original.analysis.summary);
     let mut report = original.into_report(Job::Fix);
     report.notes.extend(legacy_notes.into_iter().flatten());
-    let Some((verification, plan, repaired, signature)) = best else {
+    let Some((verification, plan, repaired, signature, unguarded)) = best else {
         return Ok(Fix { report, repaired: package.clone(), original: package, plan: unchanged });
     };
+    report.notes.extend(unguarded);
+    for (strategy, fault) in faults.iter().filter(|(it, _)| Some(*it) != verification.strategy) {
+        report
+            .notes
+            .push(format!("the {strategy} repair was tried too, and given up: {fault}").into());
+    }
     let mut notes = Vec::from_iter(signature);
     if !verification.changed_files.is_empty() {
         if plan.strategy() == Some(Strategy::Session) && package.manifest().legacy().is_none() {
             notes.push("what the options page saves is kept; all else that private windows change is forgotten");
+        }
+        if plan.strategy() == Some(Strategy::Exclude) {
+            notes.push("the browser now keeps the extension out of private windows, so none of its features works there");
+        } else if could_stay_out && !report.findings.is_empty() {
+            notes.push("the extension does nothing for private windows but record, so `--strategy exclude` could keep it out of them instead");
         }
         notes.push("what earlier versions stored is still in users' profiles");
     }

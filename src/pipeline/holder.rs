@@ -1,14 +1,20 @@
-//! Tells which finding, or else which line, a marker in a script's memory is of.
+//! Tells which finding, or else which lines, a marker in a script's memory may be of.
 //!
 //! No call puts it there that a probe could see. But the browser names the variable and the
-//! properties that lead to it, and the code of a finding uses those names.
+//! properties that lead to it, and the code that fills them uses those names.
+
+use swc_ecma_ast::{AssignExpr, CallExpr, Expr, MemberExpr, SimpleAssignTarget};
+use swc_ecma_visit::{Visit, VisitWith};
 
 use crate::finding::{Finding, Location};
-use crate::package::{Package, path};
-use crate::script::{Span, is_library};
+use crate::package::Package;
+use crate::script::{Span, authors_scripts, parse_file};
 
-/// A minifier gives a shorter name to many variables.
-const MIN_TELLING_LENGTH: usize = 3;
+/// The methods that put something into a collection.
+const ADDERS: [&str; 6] = ["add", "push", "set", "splice", "unshift", "append"];
+
+/// A minified script has a short name in thousands of places.
+const MOST_ORIGINS: usize = 200;
 
 /// How the code of a finding uses a name, from the surest sign to the least.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,52 +43,93 @@ pub(super) fn use_of(names: &[String], finding: &Finding, package: &Package) -> 
     path.any(|is_used| is_used).then_some(Use::OnPath)
 }
 
-/// The line that changes `variable`, or else declares it, if one script alone declares it.
-pub(super) fn origin(variable: &str, package: &Package) -> Option<Location> {
-    let is_own =
-        |file: &&str| path::has_extension(file, &["js", "mjs", "jsm"]) && !is_library(file);
-    let scripts = package.paths().filter(is_own).filter(|_| variable.len() >= MIN_TELLING_LENGTH);
-    let mut found =
-        scripts.filter_map(|file| Some((file, origin_in(&package.text(file)?, variable)?)));
-    let (file, start) = found.next().filter(|_| found.next().is_none())?;
-    Some(Location::new(
-        package,
-        file,
-        Span { start: start as u32, end: (start + variable.len()) as u32 },
-    ))
+/// The code that puts something under these names, the likeliest first.
+pub(super) fn origins(names: &[String], package: &Package) -> Vec<Location> {
+    let has_name = |file: &&str| names.iter().any(|name| package.mentions(file, name));
+    let mut found = Vec::new();
+    for file in authors_scripts(package).filter(has_name) {
+        let text = package.text(file).unwrap_or_default();
+        let mut finder = Fillers { names, found: Vec::new() };
+        parse_file(package, file, &text).inspect(|it| it.program.visit_with(&mut finder));
+        found.extend(finder.found.into_iter().map(|(misses, span)| (misses, file, span)));
+    }
+    found.sort();
+    let location = |(_, file, span)| Location::new(package, file, span);
+    found.into_iter().take(MOST_ORIGINS).map(location).collect()
 }
 
-fn origin_in(code: &str, variable: &str) -> Option<usize> {
-    let (mut declarations, mut changes) = (Vec::new(), Vec::new());
-    for (at, _) in code.match_indices(variable) {
-        let (before, after) = (&code[..at], &code[at + variable.len()..]);
-        if before.ends_with(|it| is_in_word(it) || it == '.') || after.starts_with(is_in_word) {
-            continue;
+struct Fillers<'a> {
+    names: &'a [String],
+    /// Each with how many of the names it does not use.
+    found: Vec<(usize, Span)>,
+}
+
+impl Fillers<'_> {
+    /// `chain` has the names of what is filled, from the variable on.
+    fn note(&mut self, chain: &[&str], span: Span) {
+        let is_known = |name: &&str| self.names.iter().any(|it| it == name);
+        if chain.last().is_some_and(is_known) {
+            let misses = self.names.iter().filter(|it| !chain.contains(&it.as_str())).count();
+            self.found.push((misses + chain.iter().filter(|it| !is_known(it)).count(), span));
         }
-        let value = after.trim_start().strip_prefix('=').filter(|it| !it.starts_with(['=', '>']));
-        let is_emptied = |it: &str| {
-            ["null", "undefined", "[]", "{}"].iter().any(|empty| it.trim_start().starts_with(empty))
+    }
+}
+
+impl Visit for Fillers<'_> {
+    fn visit_assign_expr(&mut self, assignment: &AssignExpr) {
+        let is_constant = match &*assignment.right {
+            Expr::Array(list) => list.elems.is_empty(),
+            Expr::Object(object) => object.props.is_empty(),
+            value => value.is_lit() || value.is_ident_ref_to("undefined"),
         };
-        if ["const", "let", "var"].iter().any(|it| before.trim_end().ends_with(it)) {
-            declarations.push(at);
-        } else if value.is_some_and(|it| !is_emptied(it))
-            || [".push(", ".unshift(", ".add(", ".set("].iter().any(|it| after.starts_with(it))
-        {
-            changes.push(at);
+        let span = Span::of(assignment);
+        match assignment.left.as_simple() {
+            Some(SimpleAssignTarget::Ident(name)) if !is_constant => self.note(&[&name.sym], span),
+            Some(SimpleAssignTarget::Member(it)) if !is_constant || it.prop.is_computed() => {
+                self.note(&member_chain(it), span);
+            }
+            _ => {}
         }
+        assignment.visit_children_with(self);
     }
-    match (&declarations[..], &changes[..]) {
-        ([_], [only]) | ([only], _) => Some(*only),
-        _ => None,
+
+    fn visit_call_expr(&mut self, call: &CallExpr) {
+        let callee = call.callee.as_expr().map(|it| chain(it)).unwrap_or_default();
+        match (&callee[..], call.args.first()) {
+            (["Object", "assign"], Some(target)) => self.note(&chain(&target.expr), Span::of(call)),
+            ([owner @ .., method], Some(_)) if ADDERS.contains(method) => {
+                self.note(owner, Span::of(call));
+            }
+            _ => {}
+        }
+        call.visit_children_with(self);
     }
+}
+
+/// The names in an expression such as `this.log[day].pages`.
+fn chain(expression: &Expr) -> Vec<&str> {
+    match expression.unwrap_parens() {
+        Expr::Ident(name) => vec![&name.sym],
+        Expr::Member(member) => member_chain(member),
+        _ => Vec::new(),
+    }
+}
+
+fn member_chain(member: &MemberExpr) -> Vec<&str> {
+    let mut names = chain(&member.obj);
+    names.extend(member.prop.as_ident().map(|name| &*name.sym));
+    names
 }
 
 fn use_at_sink(names: &[String], before: &str, sink: &str) -> Option<Use> {
     let collection = sink.trim_start_matches('(').split(['(', '[', '=']).next()?;
-    if mentions(collection, names) {
+    // `app.choices` is not `app.last`, so it is the innermost name that decides.
+    let is_call = sink.trim_start_matches('(')[collection.len()..].starts_with('(');
+    let is_method = |word: &&str| is_call && ADDERS.contains(word);
+    if mentions(words(collection).filter(|it| !is_method(it)).last()?, names) {
         return Some(Use::Collection);
     }
-    let alias = words(collection).next()?;
+    let alias = words(collection).next().filter(|alias| !mentions(alias, &names[..1]))?;
     let value = before.rmatch_indices(alias).find_map(|(at, _)| {
         let value = before[at + alias.len()..].trim_start().strip_prefix('=')?;
         (!before[..at].ends_with(is_in_word) && !value.starts_with(['=', '>'])).then_some(value)
@@ -106,9 +153,13 @@ fn is_in_word(character: char) -> bool {
 mod tests {
     use super::*;
 
-    fn use_in(code: &str, names: &str) -> Option<Use> {
+    fn names(names: &str) -> Vec<String> {
+        names.split('.').map(str::to_owned).collect()
+    }
+
+    fn use_in(code: &str, path: &str) -> Option<Use> {
         let (before, sink) = code.split_once('«').unwrap();
-        use_at_sink(&Vec::from_iter(names.split('.').map(str::to_owned)), before, sink)
+        use_at_sink(&names(path), before, sink)
     }
 
     #[test]
@@ -119,19 +170,19 @@ mod tests {
     }
 
     #[test]
-    fn another_variable_with_the_same_data_is_not_taken_for_it() {
+    fn another_variable_or_property_with_the_same_data_is_not_taken_for_it() {
         assert_eq!(use_in("last = tab; «visits.push({ url: last.url })", "last.url"), None);
         assert_eq!(use_in("const visits = []; «visits.push(url)", "this.url"), None);
+        assert_eq!(use_in("var app = {}; «app.choices[now] = text", "app.last"), None);
     }
 
     #[test]
-    fn a_variable_is_blamed_where_it_is_filled_if_that_is_one_place() {
-        for code in [
-            "let last; «last = url; a.last = 1; last = null; last == 1",
-            "let «last; last = a; last = b",
-        ] {
-            assert_eq!(origin_in(&code.replace('«', ""), "last"), code.find('«'));
-        }
-        assert_eq!(origin_in("let last; { let last; }", "last"), None);
+    fn the_lines_that_fill_a_variable_are_ranked_by_the_names_that_they_use() {
+        let code =
+            "let app = {};\nother.last = a;\napp.last = null;\napp.next = b;\napp.last = url";
+        let manifest = r#"{ "manifest_version": 2 }"#;
+        let package = Package::from_files([("manifest.json", manifest), ("a.js", code)]).unwrap();
+        let lines = origins(&names("app.last"), &package).into_iter().map(|it| it.place.line);
+        assert_eq!(Vec::from_iter(lines), [5, 2]);
     }
 }

@@ -6,7 +6,7 @@ use crate::flow::Leak;
 use crate::package::{Package, path};
 use crate::platform::Browser;
 use crate::platform::legacy::NOT_STARTED;
-use crate::repair::guard::{self, Method};
+use crate::repair::guard::{Method, Planner};
 use crate::repair::{Plan, Strategy, legacy};
 use crate::script::Span;
 use crate::{Error, ErrorKind};
@@ -118,10 +118,12 @@ pub(super) fn methods(
 ) -> impl Iterator<Item = (Method, &'static str)> {
     let Examination { analysis, findings, .. } = original;
     let is_kept = analysis.leaks.iter().any(|leak| leak.is_breach() && leak.route.is_kept);
-    let is_used =
-        analysis.reads_back || findings.iter().any(|finding| finding.store == Store::Memory);
+    let is_used = analysis.reads_back
+        || !analysis.summary.used_writes.is_empty()
+        || findings.iter().any(|finding| finding.store == Store::Memory);
     let tries: &'static [_] = match options.strategy {
         _ if findings.is_empty() => &[],
+        Strategy::Exclude => &[],
         Strategy::Guard => &[(false, "it was asked for")],
         Strategy::Session => &[(true, "it was asked for")],
         Strategy::Auto if !is_kept => &[(false, "the data goes straight to the disk")],
@@ -142,5 +144,7 @@ pub(super) fn plan(original: &Examination, method: Method) -> Result<Plan, Error
     // What gets past a repair only once the user has switched it off is repaired.
     let is_wanted =
         |leak: &Leak| original.is_wanted(leak) && !(leak.is_opt_in && method.user_switch);
-    Ok(guard::plan_with(authors, *browser, method, analysis, is_wanted)?.plan)
+    let mut planner = Planner::new(authors, *browser, analysis);
+    planner.method = method;
+    Ok(planner.plan(is_wanted)?.plan)
 }

@@ -6,6 +6,7 @@ mod confirm;
 mod describe;
 mod diff;
 mod doctor;
+mod edits;
 mod examine;
 mod explore;
 mod facts;
@@ -17,8 +18,10 @@ mod options;
 mod outcome;
 mod pattern;
 mod private_mode;
+mod reach;
 mod run;
 mod threads;
+mod trial;
 mod verdict;
 
 use std::path::Path;
@@ -31,8 +34,9 @@ pub use self::fix::{Fix, fix};
 pub use self::network::{compare_captures, network};
 pub use self::options::Options;
 pub(crate) use self::outcome::Verification;
-use self::run::Run;
+use self::run::{Role, Run};
 use self::threads::on_large_stack;
+use self::trial::Trial;
 pub(crate) use self::verdict::Job;
 pub use self::verdict::{Report, Verdict, write_baseline};
 use crate::Error;
@@ -60,13 +64,13 @@ pub fn trace(input: impl AsRef<Path>, options: &Options) -> Result<Report, Error
     on_large_stack(&options.limits, || {
         let mut original = Examination::read(input, options)?;
         let mut run = Run::new(&original, options)?;
-        original.trace_and_explore(&mut run, Job::Trace)?;
+        original.trace_and_explore(&mut run, Job::Trace, None)?;
         Ok(original.into_report(Job::Trace))
     })
 }
 
 /// Holds a patch, however it was made, to the test that [`fix`] holds its own to: the leaks are
-/// gone, normal data is stored as before, and there is no new error.
+/// gone, normal windows get all that they got before, and there is no new error.
 pub fn verify(
     original: impl AsRef<Path>,
     patched: impl AsRef<Path>,
@@ -76,9 +80,10 @@ pub fn verify(
     on_large_stack(&options.limits, || {
         let mut original = Examination::read(original, options)?;
         let patched = Package::read(patched_path, options.limits)?;
-        let mut run = Run::new(&original, options)?.unrecorded();
-        original.trace_and_explore(&mut run, Job::Verify)?;
-        let verification = Verification::of(&original, patched, Some(&run), None)?;
+        let mut run = Run::for_patch(&original, options)?.unrecorded();
+        let mut trial = Trial::new(&original, patched)?;
+        original.trace_and_explore(&mut run, Job::Verify, Some(&mut trial))?;
+        let verification = Verification::of(&original, trial, Some(&run), None)?;
         Ok(original.into_report(Job::Verify).with(verification))
     })
 }

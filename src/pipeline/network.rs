@@ -1,11 +1,11 @@
-//! The jobs that compare runs: what is sent, and what is stored in disguise.
+//! The jobs that compare traffic.
 
 use std::path::Path;
 
 use super::run::Run;
 use super::{Examination, Options, Verdict};
 use crate::browser::{Answers, Mode};
-use crate::network::{self, Captures, Outflow, Setup, Target, Traffic};
+use crate::network::{self, Captures, Setup, Traffic};
 use crate::package::Package;
 use crate::platform::Browser;
 use crate::trace::{Breach, Settings};
@@ -33,7 +33,7 @@ pub fn network(input: impl AsRef<Path>, options: &Options) -> Result<Traffic, Er
     }
     let run = Run::of(&package, browser, options)?;
     let progress = |step: &str| options.report_progress(step);
-    let mut setup = run.setup(Target::Network, &progress)?;
+    let mut setup = run.setup(&progress)?;
     if denial.is_some() {
         setup.settings.scenario.phases.iter_mut().for_each(|phase| phase.window = Mode::Normal);
     }
@@ -63,53 +63,37 @@ impl Traffic {
 }
 
 impl Run<'_> {
-    fn setup<'a>(
-        &self,
-        target: Target,
-        progress: &'a (dyn Fn(&str) + Sync),
-    ) -> Result<Setup<'a>, Error> {
+    fn setup<'a>(&self, progress: &'a (dyn Fn(&str) + Sync)) -> Result<Setup<'a>, Error> {
         let mut settings = Settings { crash: false, ..self.unrecorded().settings };
-        if target == Target::Network
-            && self.options.scenario.is_none()
-            && self.options.url.is_none()
-        {
+        if !self.options.names_scenario() {
             settings.scenario = network::scenario();
         }
         let answers = self.options.answers.as_deref().map(Answers::read).transpose()?;
         Ok(Setup { settings, answers: answers.unwrap_or_default(), progress })
     }
-
-    fn outflow(&self, package: &Package, target: Target, purpose: &str) -> Result<Outflow, Error> {
-        require_web_extension(package)?;
-        let what = if target == Target::Network { "traffic" } else { "storage" };
-        let progress =
-            |step: &str| self.options.report_progress(&format!("{purpose}, {what}: {step}"));
-        network::private_outflow(package, &self.setup(target, &progress)?, target)
-    }
 }
 
 impl Examination {
-    /// The breaches that the comparisons which were asked for add to those of a trace.
-    pub(super) fn compare_runs(
+    /// The breaches that are sent, if those were asked for.
+    pub(super) fn compare_traffic(
         &mut self,
         run: &Run<'_>,
-        purpose: &str,
+        activity: &str,
     ) -> Result<Vec<Breach>, Error> {
-        let asked =
-            [(run.options.differential, Target::Storage), (run.options.network, Target::Network)];
-        let mut breaches = Vec::new();
-        for (_, target) in asked.into_iter().filter(|(is_asked, _)| *is_asked) {
-            let mut outflow = run
-                .outflow(&self.package, target, purpose)
-                .map_err(|error| error.in_file(&self.input))?;
-            breaches.append(&mut outflow.breaches);
-            outflow.notes.retain(|new| !self.notes.iter().any(|note| note.message == *new));
-            self.notes.extend(outflow.notes.drain(..).map(Into::into));
-            if target == Target::Network {
-                self.outflow = outflow;
-            }
+        if run.options.network || run.options.differential {
+            require_web_extension(&self.package).map_err(|error| error.in_file(&self.input))?;
         }
-        Ok(breaches)
+        if !run.options.network {
+            return Ok(Vec::new());
+        }
+        let activity = format!("{activity}, traffic");
+        let progress = run.progress(&activity);
+        let outflow =
+            run.setup(&progress).and_then(|it| network::private_outflow(&self.package, &it));
+        self.outflow = outflow.map_err(|error| error.in_file(&self.input))?;
+        self.outflow.notes.retain(|new| !self.notes.iter().any(|note| note.message == *new));
+        self.notes.extend(self.outflow.notes.drain(..).map(Into::into));
+        Ok(std::mem::take(&mut self.outflow.breaches))
     }
 }
 

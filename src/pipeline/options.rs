@@ -44,7 +44,7 @@ pub struct Options {
     pub no_patterns: bool,
     /// Libraries of breach patterns, to be known beside the built-in one.
     pub pattern_libraries: Vec<PathBuf>,
-    /// Also compare runs, to find private data that is stored in a form which no search knows.
+    /// Play twin runs even where every write seems to be explained by a marker.
     pub differential: bool,
     /// Count sending private data as a breach, so that [`fix`](crate::fix) guards it.
     pub network: bool,
@@ -54,6 +54,8 @@ pub struct Options {
     pub first_party: Vec<String>,
     /// How [`fix`](crate::fix) repairs.
     pub strategy: Strategy,
+    /// Repair only what a browser run has confirmed, and leave the rest as it is.
+    pub only_confirmed: bool,
     /// Repair without tracing or verifying.
     pub no_browser: bool,
     /// Apply this saved plan, with no browser, instead of choosing a repair.
@@ -85,6 +87,10 @@ impl Options {
     pub(super) fn program_for(&self, browser: Browser) -> Option<&Path> {
         if browser == Browser::LegacyFirefox { &self.legacy_firefox } else { &self.browser_path }
             .as_deref()
+    }
+
+    pub(super) fn names_scenario(&self) -> bool {
+        self.scenario.is_some() || self.url.is_some()
     }
 
     pub(super) fn report_progress(&self, step: &str) {

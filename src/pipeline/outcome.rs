@@ -2,12 +2,14 @@
 
 use serde::Serialize;
 
-use super::Examination;
 use super::run::Run;
-use crate::finding::{Finding, Note, Outcome, Status};
+use super::trial::{Harm, Trial};
+use super::{Examination, Role};
+use crate::finding::{Evidence, Finding, Note, Outcome, Status, Store};
 use crate::package::Package;
-use crate::repair::Strategy;
-use crate::trace::{self, LossKind};
+use crate::platform::Browser;
+use crate::repair::{Strategy, session};
+use crate::trace::LossKind;
 use crate::{Error, ErrorKind};
 
 #[derive(Debug, Clone, Serialize)]
@@ -16,9 +18,16 @@ pub(crate) struct Verification {
     pub(crate) strategy: Option<Strategy>,
     /// Why that strategy was taken.
     pub(crate) reason: Option<&'static str>,
+    /// The worst of any finding's.
     pub(crate) outcome: Outcome,
+    /// How many findings are verified.
+    pub(crate) verified: usize,
+    /// Those that it was compared in, with their versions.
+    pub(crate) browsers: Vec<String>,
     /// Why the outcome is "failed" or "left".
     pub(crate) problems: Vec<String>,
+    /// What keeps a confirmed finding from being verified, although no fault was seen.
+    pub(crate) untested: Vec<String>,
     /// What no longer happens in private windows, as a guard intends.
     pub(crate) stopped_in_private: Vec<String>,
     pub(crate) changed_files: Vec<String>,
@@ -30,70 +39,52 @@ pub(crate) struct Verification {
     pub(super) outcomes: Vec<Outcome>,
     #[serde(skip)]
     pub(super) not_analysed: Vec<Note>,
+    #[serde(skip)]
+    pub(super) notes: Vec<String>,
+}
+
+/// What the other browsers that the manifest serves add to a verdict.
+#[derive(Default)]
+struct Elsewhere {
+    /// Confirmed there, in the patched package.
+    left: Vec<(Browser, Finding)>,
+    /// Why a browser could not be asked, as sentences.
+    missed: Vec<String>,
 }
 
 impl Verification {
     /// `run` is the one in which `original` was traced, if it was.
     pub(super) fn of(
         original: &Examination,
-        patched: Package,
+        mut trial: Trial,
         run: Option<&Run<'_>>,
         strategy: Option<Strategy>,
     ) -> Result<Self, Error> {
-        let changed_files =
-            patched.changes_since(&original.package).into_iter().map(str::to_owned).collect();
+        let patched = trial.patched.package.clone();
+        let changed = patched.changes_since(&original.package).into_iter().map(str::to_owned);
         let mut verification = Self {
             strategy,
             reason: None,
             outcome: Outcome::Unverified,
+            verified: 0,
+            browsers: Vec::new(),
             problems: Vec::new(),
+            untested: Vec::new(),
             stopped_in_private: Vec::new(),
-            changed_files,
+            changed_files: changed.collect(),
             patch: (original.package.clone(), patched.clone()),
             outcomes: Vec::new(),
-            not_analysed: Vec::new(),
+            not_analysed: [&*trial.patched.not_analysed, &original.failed_runs].concat(),
+            notes: Vec::new(),
         };
-        let mut patched = Examination::of(
-            patched,
-            original.browser,
-            original.ignores.clone(),
-            original.analysis.sinks,
-        )?;
+        let mut elsewhere = Elsewhere::default();
         if let Some(run) = run {
-            verification.compare(original, &mut patched, &run.unrecorded())?;
+            verification.compare(original, &mut trial, run, "")?;
+            for browser in run.browser().others_served_by(original.package.manifest()) {
+                verification.compare_in(browser, original, run, &mut elsewhere)?;
+            }
         }
-        let has_regressed = !verification.problems.is_empty();
-
-        // A browser's word counts for more than the analysis's, which may not understand a patch.
-        let is_disproved = |left: &Finding| {
-            let before = original.findings.iter().find(|it| it.id == left.id);
-            left.status == Status::Suspected
-                && before.is_some_and(|it| it.status == Status::Confirmed)
-        };
-        // An unchanged package is not run again, and still has what only a browser can find.
-        let is_unrun_copy = run.is_none() && verification.changed_files.is_empty();
-        let mut left: Vec<_> =
-            if is_unrun_copy { original } else { &patched }.findings.iter().collect();
-        left.retain(|left| strategy.is_some() || !is_disproved(left));
-        let outcome_of = |finding: &Finding| match finding.status {
-            _ if left.iter().any(|left| is_same(finding, left, original)) => Outcome::Left,
-            _ if has_regressed => Outcome::Failed,
-            _ if patched.observation.is_none() => Outcome::Unverified,
-            Status::Confirmed => Outcome::Verified,
-            Status::Suspected => Outcome::NotExercised,
-        };
-        verification.outcomes = original.findings.iter().map(outcome_of).collect();
-        let describe =
-            |it: &&Finding| format!("{} ({}): {}", it.sink.place, it.status.name(), it.message);
-        verification.problems.extend(left.iter().map(describe));
-        verification.outcome = match verification.outcomes.iter().min() {
-            _ if has_regressed => Outcome::Failed,
-            _ if !left.is_empty() => Outcome::Left,
-            Some(best) => *best,
-            None if patched.observation.is_some() => Outcome::NotExercised,
-            None => Outcome::Unverified,
-        };
-        verification.not_analysed = patched.not_analysed;
+        verification.judge(original, &trial, &elsewhere);
         Ok(verification)
     }
 
@@ -101,58 +92,144 @@ impl Verification {
         self.outcome < Outcome::Left
     }
 
-    /// Runs the patched package, and lists what it does worse than the original.
     fn compare(
         &mut self,
         original: &Examination,
-        patched: &mut Examination,
+        trial: &mut Trial,
         run: &Run<'_>,
+        prefix: &str,
     ) -> Result<(), Error> {
-        if let Some(reason) = run.browser().denies_private_access(patched.package.manifest()) {
-            if run.browser() == original.browser {
-                self.problems
-                    .push(format!("the extension no longer works in private windows: {reason}"));
-            }
-            return Ok(());
-        }
-        patched.input = "the patched package".into();
-        match patched.trace(run, "Verifying") {
-            // The original ran, so it is the patch that keeps this one from running.
-            Err(error) if error.kind() == ErrorKind::Browser && self.strategy.is_some() => {
-                self.problems.push(error.to_string());
-            }
-            result => result?,
-        }
-        let Some((before, after)) = original.observation.as_ref().zip(patched.observation.as_ref())
-        else {
-            return Ok(());
-        };
-        let mut comparison = trace::compare(before, after);
-        if !comparison.regressions.is_empty() || !comparison.private_losses.is_empty() {
-            // An extension with a race of its own differs from run to run.
-            let before = run.observe(&original.package, "Tracing again")?;
-            let after = run.observe(&patched.package, "Verifying again")?;
-            comparison = comparison.confirmed_by(trace::compare(&before, &after));
-            // A breach needs no repeating.
-            if patched.observation.as_ref().is_some_and(|it| it.breaches.is_empty()) {
-                patched.take_observation(after, &[]);
-            }
-        }
-        self.problems.extend(comparison.regressions);
-        self.problems.extend(original.outflow.lost_in(&patched.outflow));
-        for loss in comparison.private_losses {
+        let Harm { regressions, private_losses } = trial.harm(original, run)?;
+        self.problems.extend(regressions.iter().map(|it| format!("{prefix}{it}")));
+        for loss in private_losses {
             let is_intended =
                 loss.kind == LossKind::PageChange && self.strategy != Some(Strategy::Session);
             if is_intended { &mut self.stopped_in_private } else { &mut self.problems }
-                .push(loss.to_string());
+                .push(format!("{prefix}{loss}"));
+        }
+        if let Some(observation) = &trial.patched.observation {
+            self.browsers.push(observation.browser_version.clone());
+            let thrown = observation.exceptions().iter().map(|it| Role::Patched.note_on(it));
+            self.notes.extend(thrown.map(|note| format!("{prefix}{note}")));
         }
         Ok(())
     }
+
+    /// A user who has named a browser wants the leaks of that one mended, and no harm in others.
+    fn compare_in(
+        &mut self,
+        browser: Browser,
+        original: &Examination,
+        first_run: &Run<'_>,
+        elsewhere: &mut Elsewhere,
+    ) -> Result<(), Error> {
+        let (patched, is_named) = (self.patch.1.clone(), first_run.options.browser.is_some());
+        if is_named && session::declared_options(&patched).is_some() {
+            self.notes.push(format!(
+                "a session repair is for one browser, so this package no longer serves {browser}"
+            ));
+            return Ok(());
+        }
+        let sinks = original.analysis.sinks;
+        let mut there =
+            Examination::of(original.package.clone(), browser, original.ignores.clone(), sinks)?;
+        let mut trial = Trial::new(&there, patched)?;
+        let missed = |error: &Error| format!("the manifest serves {browser} too, but {error}");
+        let run = match first_run.in_browser(browser) {
+            Err(error) if error.kind() == ErrorKind::NoBrowser => {
+                elsewhere.missed.push(missed(&error));
+                return Ok(());
+            }
+            run => run?,
+        };
+        let (traced, played) =
+            rayon::join(|| there.trace(&run, Role::Original), || trial.play(&run));
+        match traced.and(played) {
+            Err(error) if error.is_refusal => {
+                self.notes.push(format!("the original does not run in {browser}: {error}"));
+                return Ok(());
+            }
+            Err(error) if error.kind() == ErrorKind::Browser => {
+                elsewhere.missed.push(missed(&error));
+                return Ok(());
+            }
+            result => result?,
+        }
+        self.compare(&there, &mut trial, &run, &format!("in {browser}, "))?;
+        for left in trial.patched.findings.into_iter().filter(|it| it.status == Status::Confirmed) {
+            match is_named {
+                true => self.notes.push(format!("in {browser}, this is left: {}", describe(&left))),
+                false => elsewhere.left.push((browser, left)),
+            }
+        }
+        Ok(())
+    }
+
+    fn judge(&mut self, original: &Examination, trial: &Trial, elsewhere: &Elsewhere) {
+        let (patched, has_regressed) = (&trial.patched, !self.problems.is_empty());
+        let status_before = |left: &Finding| {
+            original.findings.iter().find(|it| it.id == left.id).map(|it| it.status)
+        };
+        // An unchanged package is not run again, and still has what only a browser can find.
+        let is_unrun_copy = patched.observation.is_none() && self.changed_files.is_empty();
+        let mut left = Vec::from_iter(&if is_unrun_copy { original } else { patched }.findings);
+        // A browser's word counts for more than the analysis's, which may not understand a patch.
+        left.retain(|it| {
+            self.strategy.is_some()
+                || patched.observation.is_none()
+                || self.changed_files.is_empty()
+                || (it.status, status_before(it)) != (Status::Suspected, Some(Status::Confirmed))
+        });
+        let is_spared = |it: &&&Finding| {
+            original.spares_suspected
+                && it.status == Status::Suspected
+                && status_before(it) != Some(Status::Confirmed)
+        };
+        self.problems.extend(left.iter().filter(|it| !is_spared(it)).map(|it| describe(it)));
+        for (browser, finding) in &elsewhere.left {
+            if !left.iter().any(|it| it.id == finding.id) {
+                self.problems.push(format!("in {browser}, {}", describe(finding)));
+                left.push(finding);
+            }
+        }
+
+        let untested = trial.untested_edits(original);
+        let has_run = patched.observation.is_some() && elsewhere.missed.is_empty();
+        self.untested.extend(elsewhere.missed.iter().cloned());
+        let outcome_of = |(index, finding): (usize, &Finding)| match finding.status {
+            _ if left.iter().any(|left| is_same(finding, left, original)) => Outcome::Left,
+            _ if has_regressed => Outcome::Failed,
+            _ if !has_run => Outcome::Unverified,
+            _ if untested.iter().any(|it| it.findings.contains(&index)) => Outcome::NotExercised,
+            Status::Confirmed => Outcome::Verified,
+            Status::Suspected => Outcome::NotExercised,
+        };
+        self.outcomes = original.findings.iter().enumerate().map(outcome_of).collect();
+        self.verified = self.outcomes.iter().filter(|it| **it == Outcome::Verified).count();
+        self.outcome = match self.outcomes.iter().max() {
+            _ if has_regressed => Outcome::Failed,
+            _ if !left.is_empty() => Outcome::Left,
+            Some(worst) => *worst,
+            None if has_run => Outcome::NotExercised,
+            None => Outcome::Unverified,
+        };
+        let is_confirmed = |index: &usize| original.findings[*index].status == Status::Confirmed;
+        let matters = |findings: &[usize]| findings.is_empty() || findings.iter().any(is_confirmed);
+        self.untested
+            .extend(untested.into_iter().filter(|it| matters(&it.findings)).map(|it| it.sentence));
+    }
 }
 
-/// Whether `left`, in the patched package, is what became of `finding`.
+fn describe(left: &Finding) -> String {
+    format!("{} ({}): {}", left.sink.place, left.status.name(), left.message)
+}
+
+/// Whether `left`, in the patched package, is what became of `finding`, or of the part of it that
+/// was in memory.
 fn is_same(finding: &Finding, left: &Finding, original: &Examination) -> bool {
+    let is_shared = |it: &Evidence| finding.evidence.iter().any(|own| own.found_in == it.found_in);
     let is_new = !original.findings.iter().any(|it| it.id == left.id);
     finding.id == left.id
         || (is_new && finding.store == left.store && finding.file() == left.file())
+        || (is_new && left.store == Store::Memory && left.evidence.iter().any(is_shared))
 }

@@ -92,6 +92,7 @@ impl Report {
             finding.repair = Some(*outcome);
         }
         self.not_analysed = std::mem::take(&mut verification.not_analysed);
+        self.notes.extend(verification.notes.drain(..).map(Into::into));
         Self { verification: Some(verification), ..self }
     }
 

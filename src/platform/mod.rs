@@ -1,6 +1,7 @@
 //! What the browsers do: where extension code runs, and what its API calls mean for privacy.
 
 pub(crate) mod legacy;
+pub(crate) mod pure;
 mod shape;
 mod sink;
 pub(crate) mod source;
@@ -59,6 +60,21 @@ impl Browser {
             None => manifest.gecko_id().is_some() || !Self::Chromium.is_named_by(manifest),
         };
         if runs_in_firefox || !manifest.is_version_3() { Self::Firefox } else { Self::Chromium }
+    }
+
+    /// The browsers besides this one in whose private windows the manifest would work too.
+    pub(crate) fn others_served_by(self, manifest: &Manifest) -> impl Iterator<Item = Self> {
+        let is_served = move |other: &Self| {
+            let runs = match manifest.backgrounds().next() {
+                Some(_) => other.background(manifest).is_some(),
+                None => other.is_named_by(manifest) || !self.is_named_by(manifest),
+            };
+            *other != self
+                && manifest.is_version_3()
+                && runs
+                && other.denies_private_access(manifest).is_none()
+        };
+        [Self::Firefox, Self::Chromium].into_iter().filter(is_served)
     }
 
     /// Whether the manifest has a key that only this browser's packages have.

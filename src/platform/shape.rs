@@ -15,6 +15,7 @@ pub(crate) enum Shape {
     Request,
     /// Of a message from a content script.
     Sender,
+    Port,
     Cookie,
     CookieChange,
     Download,
@@ -122,6 +123,7 @@ impl Shape {
             Self::Request if browser == Browser::Firefox => REQUEST,
             Self::Request => &REQUEST[2..],
             Self::Sender => &[("tab", One(Self::Tab)), ("url", ADDRESS), ("origin", ADDRESS)],
+            Self::Port => &[("sender", One(Self::Sender))],
             Self::Cookie => &[
                 ("storeId", CookieStoreId),
                 ("domain", COOKIE),

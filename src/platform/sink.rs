@@ -129,6 +129,13 @@ impl Store {
             _ => return None,
         })
     }
+
+    /// Whether a call that the analysis found to write here may write to `other`. Of
+    /// `storage.sync || storage.local` it names one, and only the browser knows which it is.
+    pub(crate) fn may_be(self, other: Self) -> bool {
+        let is_area = |it| matches!(it, Self::StorageLocal | Self::StorageSync);
+        self == other || (is_area(self) && is_area(other))
+    }
 }
 
 impl Context {

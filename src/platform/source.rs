@@ -50,6 +50,36 @@ pub(crate) fn event(path: &str) -> Option<&'static [Content]> {
     })
 }
 
+/// All arguments of a listener, each with the name that it usually has. Unlike [`event`], it knows
+/// messages too, and `port.onMessage` for those of a port.
+pub(crate) fn listener(path: &str) -> Option<Vec<(&'static str, Content)>> {
+    let name = |content: &Content| match content {
+        One(Tab) | Maybe(Tab) => "tab",
+        One(TabChange) => "change",
+        One(Window) => "win",
+        One(MenuClick) => "info",
+        One(_) => "details",
+        TabId => "tabId",
+        _ => "value",
+    };
+    Some(match path {
+        "port.onMessage" => vec![("message", Harmless), ("port", One(Port))],
+        "runtime.onMessage" | "extension.onMessage" | "runtime.onMessageExternal" => {
+            vec![("message", Harmless), ("sender", One(Sender)), ("respond", Harmless)]
+        }
+        "tabs.onReplaced" => return None,
+        _ => event(path)?.iter().map(|content| (name(content), *content)).collect(),
+    })
+}
+
+/// Whether the browser acts on what a listener of the event returns.
+pub(crate) fn takes_an_answer(path: &str) -> bool {
+    const ENDINGS: [&str; 5] =
+        ["BeforeSendHeaders", "HeadersReceived", "AuthRequired", "Request", "DeterminingFilename"];
+    (path.contains(".onMessage") && path != "port.onMessage")
+        || ENDINGS.iter().any(|it| path.ends_with(it))
+}
+
 pub(crate) fn query(browser: Browser, path: &str) -> Option<Query> {
     let (result, scope) = match path {
         "tabs.get" | "tabs.getCurrent" | "tabs.getSelected" | "tabs.duplicate" | "tabs.update" => {

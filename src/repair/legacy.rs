@@ -73,11 +73,12 @@ impl<'w> Writer<'w> {
     /// An expression that is true for private data, and binds as tightly as a call.
     pub(super) fn is_private(&mut self, witness: Option<&Witness>, has_switch: bool) -> String {
         let test = match witness {
-            Some(Witness { root: Root::Variable(name), path, test: Test::Legacy(shape) }) => self
-                .test(
-                    &path.iter().fold(name.clone(), |all, (part, _)| format!("{all}.{part}")),
-                    *shape,
-                ),
+            Some(Witness {
+                root: Root::Variable(name), path, test: Test::Legacy(shape), ..
+            }) => self.test(
+                &path.iter().fold(name.clone(), |all, (part, _)| format!("{all}.{part}")),
+                *shape,
+            ),
             _ => self.function(RECENT_WINDOW) + "()",
         };
         match has_switch {

@@ -23,6 +23,8 @@ pub enum Strategy {
     Guard,
     /// A second instance for private windows, which forgets when the last one closes.
     Session,
+    /// Keeps the whole extension out of private windows. [`Self::Auto`] never takes it.
+    Exclude,
 }
 
 impl fmt::Display for Strategy {
@@ -31,6 +33,7 @@ impl fmt::Display for Strategy {
             Self::Auto => "auto",
             Self::Guard => "guard",
             Self::Session => "session",
+            Self::Exclude => "exclude",
         })
     }
 }

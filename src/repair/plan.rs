@@ -25,6 +25,9 @@ pub(crate) struct Plan {
     helper: Option<Helper>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     session: Option<session::Options>,
+    /// Whether the manifest is to keep the extension out of private windows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    excludes: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -38,7 +41,18 @@ struct FileEdits {
 impl Plan {
     /// A plan that changes nothing.
     pub(crate) fn new(browser: Browser) -> Self {
-        Self { version: VERSION, browser, guards: BTreeMap::new(), helper: None, session: None }
+        Self {
+            version: VERSION,
+            browser,
+            guards: BTreeMap::new(),
+            helper: None,
+            session: None,
+            excludes: false,
+        }
+    }
+
+    pub(crate) fn excluding(browser: Browser) -> Self {
+        Self { excludes: true, ..Self::new(browser) }
     }
 
     pub(crate) fn with_session(self, options: session::Options) -> Self {
@@ -62,6 +76,9 @@ impl Plan {
 
     /// `None` if it changes nothing.
     pub(crate) fn strategy(&self) -> Option<Strategy> {
+        if self.excludes {
+            return Some(Strategy::Exclude);
+        }
         if self.helper == Some(Helper::LegacySession) {
             return Some(Strategy::Session);
         }
@@ -70,6 +87,9 @@ impl Plan {
     }
 
     pub(crate) fn apply(&self, original: &Package) -> Result<Package, Error> {
+        if self.excludes {
+            return exclude(original);
+        }
         // Guards go into the author's code, and a runtime must come before their helper.
         let earlier = session::declared_options(original).filter(|_| self.strategy().is_some());
         let mut package = match earlier {
@@ -95,7 +115,7 @@ impl Plan {
         for (path, code) in self.helper.iter().flat_map(|helper| helper.files()).rev() {
             if package.get(path).is_none() {
                 package.set(path, code);
-                inject::into_background(&mut package, self.browser, path)?;
+                inject::into_every_background(&mut package, self.browser, path)?;
             }
         }
         if let Some(options) = self.session.as_ref().or(earlier.as_ref()) {
@@ -122,6 +142,18 @@ impl Plan {
     pub(super) fn need(&mut self, helper: Option<Helper>) {
         self.helper = self.helper.max(helper);
     }
+}
+
+fn exclude(original: &Package) -> Result<Package, Error> {
+    let mut package = match session::declared_options(original) {
+        Some(_) => session::without_runtime(original)?,
+        None => original.clone(),
+    };
+    package.edit_manifest(|manifest| match manifest.get("incognito") {
+        Some(property) => property.set_value("not_allowed".into()),
+        None => drop(manifest.append("incognito", "not_allowed".into())),
+    })?;
+    Ok(package)
 }
 
 /// Keeps source maps right for the workers that have been given an import in front.

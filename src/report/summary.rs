@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 
 use super::printable;
-use crate::finding::{Outcome, Status};
+use crate::finding::{Outcome, Rule, Status};
 use crate::pipeline::Verification;
 use crate::{Report, Strategy, Verdict};
 
@@ -16,7 +16,7 @@ pub(super) fn render(report: &Report, is_colored: bool) -> String {
         text += &format!("  {} accepted; --no-ignores shows all\n", report.accepted.len());
     }
     text.extend(report.explored.iter().map(|explored| format!("  {explored}\n")));
-    for detail in report.verification.iter().flat_map(details) {
+    for detail in report.verification.iter().flat_map(|it| details(report, it)) {
         text += &format!("  {}\n", printable(&detail));
     }
     text
@@ -40,15 +40,29 @@ pub(super) fn headline(report: &Report) -> String {
                 format!("no breach found in {scripts}, nor seen in {browser}")
             }
             (_, None) => format!("{breaches} suspected"),
+            (_, Some(browser)) if confirmed == 0 => {
+                format!("{breaches} suspected, none confirmed in {browser}")
+            }
             (_, Some(browser)) => format!("{breaches}, {confirmed} confirmed in {browser}"),
         };
     };
     let with = |outcome| verification_count(report, outcome);
-    let browser = browser.unwrap_or("the browser");
+    let browsers = match verification.browsers.join(" and ") {
+        none if none.is_empty() => browser.unwrap_or("the browser").to_owned(),
+        browsers => browsers,
+    };
+    let (verified, left) = (verification.verified, with(Outcome::Left));
+    let breaches = match confirmed {
+        0 => count(total, "suspected breach", "suspected breaches"),
+        _ => breaches,
+    };
     let mut headline = match verification.outcome {
-        Outcome::Failed => format!("verification failed in {browser}"),
-        Outcome::Left if with(Outcome::Left) == 0 => "a breach is left".to_owned(),
-        Outcome::Left => format!("{} of {breaches} left", with(Outcome::Left)),
+        Outcome::Failed => format!("verification failed in {browsers}"),
+        Outcome::Left if left == 0 => "a breach is left".to_owned(),
+        Outcome::Left if verified == 0 => format!("{left} of {breaches} left"),
+        Outcome::Left => {
+            format!("{left} of {breaches} left; {verified} of {total} verified in {browsers}")
+        }
         _ if total == 0 && verification.changed_files.is_empty() => {
             "no breach found, and nothing changed".to_owned()
         }
@@ -56,18 +70,14 @@ pub(super) fn headline(report: &Report) -> String {
             "no breach found; repaired all the same, unverified".to_owned()
         }
         _ if total == 0 => {
-            format!("no breach found; changed all the same, and works as before in {browser}")
+            format!("no breach found; changed all the same, and no harm seen in {browsers}")
         }
-        Outcome::Verified if with(Outcome::Verified) == total => {
-            format!("{breaches} repaired, and verified in {browser}")
+        Outcome::Verified => {
+            format!("{breaches} repaired, and verified in {browsers} ({total} of {total})")
         }
-        Outcome::Verified => format!(
-            "{breaches} repaired: {} verified in {browser}, {} not exercised",
-            with(Outcome::Verified),
-            with(Outcome::NotExercised),
-        ),
         Outcome::NotExercised => format!(
-            "{breaches} repaired, but not exercised: the original did not leak in {browser}"
+            "{breaches} repaired: {verified} of {total} verified in {browsers}, {} not exercised",
+            total - verified
         ),
         Outcome::Unverified => format!("{breaches} repaired, unverified"),
     };
@@ -81,7 +91,10 @@ fn verification_count(report: &Report, outcome: Outcome) -> usize {
     report.findings.iter().filter(|finding| finding.repair == Some(outcome)).count()
 }
 
-pub(super) fn details(verification: &Verification) -> Vec<String> {
+pub(super) fn details(report: &Report, verification: &Verification) -> Vec<String> {
+    // A session does not stop a send.
+    let session_would_help =
+        report.findings.iter().any(|it| it.repair == Some(Outcome::Left) && it.rule != Rule::Sent);
     let mut details = Vec::new();
     if let Some((strategy, reason)) = verification.strategy.zip(verification.reason) {
         details.push(format!("strategy: {strategy}, since {reason}"));
@@ -97,9 +110,17 @@ pub(super) fn details(verification: &Verification) -> Vec<String> {
     details.extend((!changed.is_empty()).then(|| format!("changed: {}", changed.join(", "))));
     details.extend(verification.stopped_in_private.iter().map(|it| format!("stopped: {it}")));
     details.extend(verification.problems.iter().map(|it| format!("problem: {it}")));
-    if verification.outcome == Outcome::Left && verification.strategy == Some(Strategy::Guard) {
-        details.push("help: `--strategy session` needs no place for a guard".to_owned());
-    }
+    details.extend(verification.untested.iter().map(|it| format!("untested: {it}")));
+    let help = match verification.strategy.filter(|_| !verification.problems.is_empty()) {
+        Some(Strategy::Session) if verification.browsers.len() > 1 => {
+            "a session repair serves one browser; make a package for each with --browser"
+        }
+        Some(Strategy::Guard) if verification.outcome == Outcome::Left && session_would_help => {
+            "`--strategy session` needs no place for a guard"
+        }
+        _ => return details,
+    };
+    details.push(format!("help: {help}"));
     details
 }
 

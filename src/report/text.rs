@@ -42,6 +42,7 @@ fn finding<'r>(finding: &'r Finding, report: &'r Report) -> Vec<Group<'r>> {
     let original = finding.original.iter().map(|place| format!("in the source, this is {place}"));
     let notes =
         original.chain(finding.futile_guard.map(str::to_owned)).chain(evidence(&finding.evidence));
+    let notes = notes.chain(finding.reach.iter().map(|it| it.message.clone()));
     let patterns = report.patterns.iter().filter(|it| finding.patterns.contains(&it.id));
     let notes = notes.chain(patterns.map(pattern));
     let main = Group::with_title(Level::WARNING.primary_title(title).id(finding.rule.name()))

@@ -31,3 +31,13 @@ pub(crate) fn insert_all(text: &str, insertions: &[Insertion]) -> Option<String>
     edited.push_str(&text[copied..]);
     Some(edited)
 }
+
+/// Where `offset` was before the sorted `insertions` were made.
+pub(crate) fn offset_before(insertions: &[Insertion], mut offset: u32) -> u32 {
+    for insertion in insertions {
+        if offset > insertion.at {
+            offset = offset.saturating_sub(insertion.text.len() as u32).max(insertion.at);
+        }
+    }
+    offset
+}

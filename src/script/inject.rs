@@ -34,6 +34,33 @@ pub(crate) fn into_background(
     Ok(())
 }
 
+/// For `browser`, and for each other that the manifest serves.
+pub(crate) fn into_every_background(
+    package: &mut Package,
+    browser: Browser,
+    script: &str,
+) -> Result<(), Error> {
+    let browsers = Vec::from_iter(browser.others_served_by(package.manifest()).chain([browser]));
+    for &each in &browsers {
+        let manifest = package.manifest();
+        match each.background(manifest) {
+            // The same file may be the other browser's background page, which has no such function.
+            Some(Background::ServiceWorker(worker))
+                if browsers.len() > 1 && !manifest.background_is_module() =>
+            {
+                import(
+                    package,
+                    &worker,
+                    &format!(r#"globalThis.importScripts?.("/{script}"); "#),
+                    false,
+                );
+            }
+            _ => into_background(package, each, script)?,
+        }
+    }
+    Ok(())
+}
+
 /// Every page that loads a script, apart from the background's.
 pub(crate) fn into_pages(package: &mut Package, script: &str) {
     let background = package.manifest().path("/background/page");
@@ -68,17 +95,21 @@ pub(crate) fn into_page(package: &mut Package, page: &str, script: &str) {
     insert(package, page, Insertion::new(first.offset, tag));
 }
 
-/// The import shares the first line, after a `"use strict"` that has to stay in front.
 pub(crate) fn into_worker(package: &mut Package, worker: &str, is_module: bool, script: &str) {
+    let statement = match is_module {
+        true => format!(r#"import "/{script}"; "#),
+        false => format!(r#"importScripts("/{script}"); "#),
+    };
+    import(package, worker, &statement, is_module);
+}
+
+/// The statement shares the first line, after a `"use strict"` that has to stay in front.
+fn import(package: &mut Package, worker: &str, statement: &str, is_module: bool) {
     let Some(text) = package.text(worker) else { return };
     let strict = if !is_module && is_strict(&text) { r#""use strict"; "# } else { "" };
-    let import = match is_module {
-        true => format!(r#"import "/{script}"; "#),
-        false => format!(r#"{strict}importScripts("/{script}"); "#),
-    };
     let after_shebang = text.starts_with("#!").then(|| text.find('\n')).flatten();
     let at = after_shebang.map_or(0, |end| end + 1);
-    insert(package, worker, Insertion::new(at as u32, import));
+    insert(package, worker, Insertion::new(at as u32, [strict, statement].concat()));
 }
 
 fn insert(package: &mut Package, path: &str, insertion: Insertion) {

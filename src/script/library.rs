@@ -1,7 +1,9 @@
 //! Third-party libraries. Stores check them by checksum, so they are never edited, and a finding
 //! belongs at the extension's call into one.
 
-use crate::package::path;
+use super::inject;
+use super::source_map::SourceMap;
+use crate::package::{Package, path};
 
 const FOLDERS: [&str; 7] = [
     "node_modules",
@@ -95,6 +97,31 @@ pub(crate) fn is_library(path: &str) -> bool {
     let named = NAMES.iter().filter(|_| stem != "bootstrap");
     path.split('/').any(|segment| FOLDERS.contains(&segment))
         || named.filter_map(|name| stem.strip_prefix(name)).any(is_version_or_flavour)
+}
+
+/// Whether a bundler has put the code at `offset` of `text` there from a dependency. It tells by its
+/// source map, or by the comment that it puts in front of each module.
+pub(crate) fn is_bundled_library(text: &str, map: Option<&SourceMap>, offset: u32) -> bool {
+    const OPENINGS: [&str; 5] =
+        ["// ", ";// CONCATENATED MODULE: ", ";// ", "/***/ \"", "//#region "];
+    let module = |line: &str| {
+        let name = OPENINGS.iter().find_map(|it| line.trim_start().strip_prefix(it))?;
+        let name = name.split('"').next()?.trim_end();
+        let is_script = path::has_extension(name, &["js", "mjs", "cjs", "jsx", "ts", "tsx", "vue"]);
+        (is_script && !name.contains([' ', ':'])).then(|| name.to_owned())
+    };
+    let mapped = map.and_then(|map| map.original(text, offset)).map(|(file, ..)| file);
+    let file = mapped.or_else(|| text.get(..offset as usize)?.lines().rev().find_map(module));
+    file.is_some_and(|file| file.split('/').any(|folder| folder == "node_modules"))
+}
+
+/// The scripts that are neither a library's nor a repair's.
+pub(crate) fn authors_scripts(package: &Package) -> impl Iterator<Item = &str> {
+    package.paths().filter(|file| {
+        path::has_extension(file, &["js", "mjs", "jsm"])
+            && !is_library(file)
+            && !file.starts_with(inject::FOLDER)
+    })
 }
 
 /// Whether the analysis can treat the file as a black box.

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use swc_common::comments::{Comments, SingleThreadedComments};
 use swc_common::{BytePos, GLOBALS, Globals, Mark, Spanned, SyntaxContext};
 use swc_ecma_ast::{EsVersion, Program};
 use swc_ecma_parser::error::SyntaxError as Cause;
@@ -65,7 +66,7 @@ pub(crate) fn parse(text: &str, is_module: bool, limits: &Limits) -> Result<Pars
 /// `text` must have passed [`extent::measure`].
 pub(super) fn parse_measured(text: &str, is_module: bool) -> Result<Parsed, ParseError> {
     GLOBALS.set(&Globals::new(), || {
-        let mut program = syntax_tree(text, is_module).map_err(|error| {
+        let mut program = syntax_tree(text, is_module, None).map_err(|error| {
             let at = text.len().min(Span::from(error.span()).start as usize);
             ParseError::syntax(at, error.kind().msg())
         })?;
@@ -86,7 +87,24 @@ pub(crate) fn parse_file(package: &Package, path: &str, text: &str) -> Option<Pa
     }
 }
 
-fn syntax_tree(text: &str, is_module: bool) -> Result<Program, swc_ecma_parser::error::Error> {
+/// In order. A script that cannot be read has none.
+pub(super) fn comments(text: &str, limits: &Limits) -> Vec<Span> {
+    let found = SingleThreadedComments::default();
+    if extent::measure(text, limits).is_err() || syntax_tree(text, false, Some(&found)).is_err() {
+        return Vec::new();
+    }
+    let (leading, trailing) = found.borrow_all();
+    let all = leading.values().chain(trailing.values()).flatten();
+    let mut spans = Vec::from_iter(all.map(|comment| Span::from(comment.span)));
+    spans.sort();
+    spans
+}
+
+fn syntax_tree(
+    text: &str,
+    is_module: bool,
+    comments: Option<&dyn Comments>,
+) -> Result<Program, swc_ecma_parser::error::Error> {
     let syntax = Syntax::Es(EsSyntax {
         import_attributes: true,
         explicit_resource_management: true,
@@ -94,7 +112,7 @@ fn syntax_tree(text: &str, is_module: bool) -> Result<Program, swc_ecma_parser::
     });
     // Position 0 means "no position" to swc.
     let input = StringInput::new(text, BytePos(1), BytePos(1 + text.len() as u32));
-    let mut parser = Parser::new_from(Lexer::new(syntax, EsVersion::EsNext, input, None));
+    let mut parser = Parser::new_from(Lexer::new(syntax, EsVersion::EsNext, input, comments));
     let program =
         if is_module { Program::Module(parser.parse_module()?) } else { parser.parse_program()? };
     // The parser recovers from some errors that stop a browser.

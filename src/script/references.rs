@@ -1,8 +1,8 @@
 //! The other scripts that a script loads.
 
 use swc_ecma_ast::{
-    CallExpr, Callee, ExportAll, Expr, ImportDecl, KeyValueProp, NamedExport, NewExpr, Program,
-    PropName, Str, Tpl,
+    CallExpr, Callee, ExportAll, Expr, ImportDecl, KeyValueProp, NamedExport, NewExpr, OptCall,
+    Program, PropName, Str, Tpl,
 };
 use swc_ecma_visit::{Visit, VisitWith};
 
@@ -74,6 +74,13 @@ impl Visit for References {
     fn visit_named_export(&mut self, export: &NamedExport) {
         if let Some(source) = &export.src {
             self.add(Loading::Module, source);
+        }
+    }
+
+    fn visit_opt_call(&mut self, call: &OptCall) {
+        match callee_name(&call.callee) {
+            Some("importScripts") => self.visit_loader(Loading::Classic, &call.args),
+            _ => call.visit_children_with(self),
         }
     }
 

@@ -14,9 +14,9 @@ use self::sites::{Mark, find_sites};
 use super::operation::{RESULT, SLOTS};
 use super::{Operation, Site};
 use crate::finding::Place;
-use crate::package::{Package, path};
+use crate::package::Package;
 use crate::script::{
-    Insertion, Span, inject, insert_all, is_library, line_and_column, offset_of, parse,
+    Insertion, Span, authors_scripts, insert_all, line_and_column, offset_of, parse,
 };
 
 /// How much is logged.
@@ -40,11 +40,6 @@ pub(crate) fn instrument(
     detail: Detail,
     watched: &[(&str, Span)],
 ) -> Instrumented {
-    let is_authors = |file: &&str| {
-        path::has_extension(file, &["js", "mjs"])
-            && !is_library(file)
-            && !file.starts_with(inject::FOLDER)
-    };
     let read = |file| {
         let text = original.text(file)?;
         let watched = watched.iter().filter(|(other, _)| *other == file).map(|(_, span)| *span);
@@ -52,7 +47,7 @@ pub(crate) fn instrument(
         let found = find_sites(&parsed.program, detail, watched.collect());
         Some((file, text, found))
     };
-    let files: Vec<_> = original.paths().filter(is_authors).collect();
+    let files: Vec<_> = authors_scripts(original).collect();
     let scripts: Vec<_> = files.into_par_iter().filter_map(read).collect();
 
     let mut all = Instrumented { package: original.clone(), sites: Vec::new(), files: Vec::new() };
@@ -93,19 +88,37 @@ impl Instrumented {
 
     /// Where a place in an instrumented script is in the `original` package.
     pub(crate) fn original_place(&self, place: &Place, original: &Package) -> Place {
-        let Some((file, insertions)) = self.files.iter().find(|(file, _)| *file == place.file)
+        let (Some(text), Some(edited)) =
+            (original.text(&place.file), self.package.text(&place.file))
         else {
             return place.clone();
         };
-        let text = |package: &Package| package.text(file).unwrap_or_default().into_owned();
-        let mut offset = offset_of(&text(&self.package), place.line, place.column);
-        for insertion in insertions {
-            if insertion.at < offset {
-                offset = offset.saturating_sub(insertion.text.len() as u32).max(insertion.at);
-            }
-        }
-        let (line, column) = line_and_column(&text(original), offset);
-        Place { file: file.clone(), line, column }
+        let offset =
+            self.original_offset(&place.file, offset_of(&edited, place.line, place.column));
+        let (line, column) = line_and_column(&text, offset);
+        Place { file: place.file.clone(), line, column }
+    }
+
+    pub(crate) fn original_offset(&self, file: &str, offset: u32) -> u32 {
+        self.insertions(file).iter().fold(offset, |offset, it| match it.at < offset {
+            true => offset.saturating_sub(it.text.len() as u32).max(it.at),
+            false => offset,
+        })
+    }
+
+    /// The reverse of [`Self::original_offset`].
+    pub(crate) fn offset(&self, file: &str, original: u32) -> u32 {
+        let before = self.insertions(file).iter().take_while(|it| it.at <= original);
+        original + before.map(|it| it.text.len() as u32).sum::<u32>()
+    }
+
+    /// The site that a code in a script's text is of.
+    pub(crate) fn site_of(code: usize) -> usize {
+        code / SLOTS
+    }
+
+    fn insertions(&self, file: &str) -> &[Insertion] {
+        self.files.iter().find(|(other, _)| other == file).map_or(&[], |(_, all)| all)
     }
 }
 

@@ -8,7 +8,8 @@
 use std::collections::BTreeSet;
 
 use super::calls::is_extensions;
-use super::{Breach, Settings, play_and_join};
+use super::run::Record;
+use super::{Breach, Progress, Settings, Subject, join};
 use crate::Error;
 use crate::finding::{Evidence, Store};
 use crate::package::{MANIFEST, Package};
@@ -25,10 +26,10 @@ const BOOTSTRAP: &str = "function install() {} function startup() {} function sh
 
 /// Takes out of `breaches` what is not the extension's doing, and says so in notes.
 pub(super) fn discount_browser(
-    package: &Package,
+    subject: &Subject,
     breaches: &mut Vec<Breach>,
     settings: &Settings,
-    progress: &(dyn Fn(&str) + Sync),
+    progress: Progress,
 ) -> Vec<String> {
     let settings = Settings { patterns: None, ..settings.clone() };
     let mut notes = Vec::new();
@@ -36,7 +37,7 @@ pub(super) fn discount_browser(
         if !breaches.iter().any(|it| it.evidence.iter().any(|each| is_in_doubt(it, each))) {
             break;
         }
-        match control.play(package, &settings, progress) {
+        match control.play(subject, &settings, progress) {
             Ok(seen) => notes.extend(control.discount(breaches, &seen)),
             Err(error) => notes.push(format!(
                 "what no call explains is put down to the extension, since a run {} failed: {error}",
@@ -63,16 +64,17 @@ impl Control {
 
     fn play(
         self,
-        package: &Package,
+        subject: &Subject,
         settings: &Settings,
-        progress: &(dyn Fn(&str) + Sync),
+        progress: Progress,
     ) -> Result<Vec<Breach>, Error> {
-        let package = match self {
-            Self::WithoutExtension => &idle_extension(settings.browser)?,
-            Self::Again => package,
+        let subject = match self {
+            Self::WithoutExtension => &Subject::new(&idle_extension(settings.browser)?),
+            Self::Again => subject,
         };
         let progress = |step: &str| progress(&format!("{}, {step}", self.purpose()));
-        Ok(play_and_join(package, settings, &progress)?.1)
+        let record = Record::of(subject, settings, &progress)?;
+        Ok(join::breaches(&record, &settings.scenario.markers(settings.seed)))
     }
 
     /// `seen` are the breaches of this run.

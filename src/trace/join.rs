@@ -2,25 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Breach;
 use super::files::stores_in;
-use super::record::{Area, Holder, Record, Write};
-use super::{Breach, Settings};
+use super::observe::{Area, Holder, Write};
+use super::run::Record;
 use crate::browser::{Form, Liveness, Marker, Markers, Match, Mode};
 use crate::finding::{Evidence, Place, Store};
-
-/// A normal marker that the extension stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Stored {
-    pub(super) store: Store,
-    pub(super) when: When,
-    pub(super) marker: Marker,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum When {
-    Ever,
-    AtEnd,
-}
 
 pub(super) fn breaches(record: &Record, markers: &Markers) -> Vec<Breach> {
     let mut breaches = Breaches { markers, found: BTreeMap::new() };
@@ -39,55 +26,6 @@ pub(super) fn breaches(record: &Record, markers: &Markers) -> Vec<Breach> {
         .collect();
     breaches.sort_by_key(|breach| breach.site.is_none());
     breaches
-}
-
-/// The browser keeps normal pages in its history and cache by itself, so only the stores that are
-/// the extension's alone are read from the disk.
-pub(super) fn stored(record: &Record, settings: &Settings) -> BTreeSet<Stored> {
-    use Store::{CacheApi, Files, IndexedDb, LocalStorage, StorageLocal, StorageSync};
-    let mut stored = BTreeSet::new();
-    for write in record.writes.values().filter(|write| !loads_a_page(write.store)) {
-        let markers = write.markers.iter();
-        stored.extend(markers.map(|&(marker, _)| Stored {
-            store: write.store,
-            when: When::Ever,
-            marker,
-        }));
-    }
-    // What a killed browser had flushed is a matter of chance.
-    for sighting in record.sightings_at_end.iter().filter(|_| !settings.crash) {
-        let store = stores_in(&sighting.file)[0];
-        if let (Match::Marker(marker, _), Liveness::Live) = (sighting.found, sighting.liveness)
-            && matches!(
-                store,
-                StorageLocal | StorageSync | LocalStorage | IndexedDb | CacheApi | Files
-            )
-        {
-            stored.extend([When::Ever, When::AtEnd].map(|when| Stored { store, when, marker }));
-        }
-    }
-    stored.retain(|stored| stored.marker.mode == Mode::Normal && !is_stray(record, stored));
-    stored
-}
-
-/// A dump of working memory, such as a blocker's compiled filters, holds whatever passed through
-/// last, which differs from run to run. What records on purpose does so in more than one phase.
-fn is_stray(record: &Record, stored: &Stored) -> bool {
-    const DUMP_SIZE: u64 = 1 << 18;
-    let writes = || {
-        record
-            .writes
-            .values()
-            .filter(|write| write.store == stored.store && carries(write, stored.marker))
-    };
-    let is_of_other_phase = |(marker, _): &(Marker, Form)| {
-        marker.mode == Mode::Normal && marker.phase != stored.marker.phase
-    };
-    let mut same_site =
-        record.writes.values().filter(|other| writes().any(|write| write.site == other.site));
-    writes().next().is_some()
-        && writes().all(|write| write.size >= DUMP_SIZE)
-        && !same_site.any(|write| write.markers.iter().any(is_of_other_phase))
 }
 
 /// A marker, its form, and the file or whatever else holds it.
@@ -133,7 +71,7 @@ impl Breaches<'_> {
 
 fn private_markers_on_disk(record: &Record) -> OnDisk<'_> {
     let mut on_disk = OnDisk::new();
-    for sighting in record.sightings() {
+    for sighting in &record.disk.sightings {
         if let Match::Marker(marker @ Marker { mode: Mode::Private, .. }, form) = sighting.found {
             let best = on_disk.entry((marker, form, &sighting.file)).or_insert(sighting.liveness);
             *best = sighting.liveness.max(*best);
@@ -143,24 +81,24 @@ fn private_markers_on_disk(record: &Record) -> OnDisk<'_> {
 }
 
 fn add_disk(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
-    let is_breach = |write: &&Write| !(write.store == Store::Bookmarks && write.is_requested);
+    let is_breach = |write: &&Write| !write.is_excused();
     for (&found, &liveness) in on_disk {
         let (marker, _, file) = found;
         let mut causes: Vec<_> =
-            record.writes.values().filter(|write| may_cause(write, marker, file)).collect();
+            record.calls.writes().filter(|write| may_cause(write, marker, file)).collect();
         if causes.iter().any(|write| write.is_sure) {
             causes.retain(|write| write.is_sure);
         }
-        if causes.is_empty() {
+        if causes.is_empty() && !record.calls.has_bookmarked(marker, stores_in(file)) {
             breaches.add(None, stores_in(file)[0], found, liveness);
         }
         for write in causes.into_iter().filter(is_breach) {
-            breaches.add(write.site.as_ref(), write.store, found, liveness);
+            breaches.add(write.site(), write.store, found, liveness);
         }
     }
 
     // A sure write counts even if the next one replaced it before we looked.
-    for write in record.writes.values().filter(|write| write.is_sure).filter(is_breach) {
+    for write in record.calls.writes().filter(|write| write.is_sure).filter(is_breach) {
         for &(marker, form) in
             write.markers.iter().filter(|(marker, _)| marker.mode == Mode::Private)
         {
@@ -169,38 +107,45 @@ fn add_disk(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
                 .any(|&(found, _, file)| found == marker && may_cause(write, marker, file))
             {
                 let found = (marker, form, &*write.store.to_string());
-                breaches.add(write.site.as_ref(), write.store, found, Liveness::Live);
+                breaches.add(write.site(), write.store, found, Liveness::Live);
             }
         }
     }
 }
 
 fn add_memory(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
-    for remembered in &record.remembered {
-        let marker = remembered.marker;
+    for &(marker, form, ref holder) in &record.memory.remembered {
         let mut sites = Vec::new();
-        let holder = match &remembered.holder {
+        let holder = match holder {
             // What the extension read back from the disk is the breach that put it there.
-            Holder::Message | Holder::Page if on_disk.keys().any(|found| found.0 == marker) => {
+            Holder::Message | Holder::Page | Holder::Button
+                if on_disk.keys().any(|found| found.0 == marker) =>
+            {
                 continue;
             }
             Holder::Message => "a message to a normal page",
             Holder::Page => "a page in a normal window",
+            Holder::Button => "the toolbar button of a normal window",
             Holder::Variable(name, through) => {
-                breaches.add_variable(name, through, marker, remembered.form);
+                breaches.add_variable(name, through, marker, form);
                 continue;
             }
-            Holder::Area(area) => {
+            Holder::Area(area, key) => {
                 let (store, name) = match area {
                     Area::Storage => (Store::Memory, "storage.session"),
                     Area::Rules => (Store::Memory, "the session's rules"),
                     Area::Alarms => (Store::Alarms, "the name of an alarm"),
                 };
                 let writes = record
-                    .writes
-                    .values()
+                    .calls
+                    .writes()
                     .filter(|write| write.store == store && carries(write, marker));
-                sites.extend(writes.map(|write| write.site.as_ref()));
+                // The same marker may have been put under another key, and removed in time.
+                let quoted = format!("{}:", serde_json::Value::from(&**key));
+                let (under_key, others): (Vec<_>, Vec<_>) =
+                    writes.partition(|it| it.value.contains(&quoted));
+                let writes = if under_key.is_empty() { others } else { under_key };
+                sites.extend(writes.into_iter().map(Write::site));
                 name
             }
         };
@@ -208,7 +153,7 @@ fn add_memory(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
             sites.push(None);
         }
         for site in sites {
-            breaches.add(site, Store::Memory, (marker, remembered.form, holder), Liveness::Live);
+            breaches.add(site, Store::Memory, (marker, form, holder), Liveness::Live);
         }
     }
 }
@@ -233,43 +178,4 @@ fn may_cause(write: &Write, marker: Marker, file: &str) -> bool {
 
 fn carries(write: &Write, marker: Marker) -> bool {
     write.markers.iter().any(|(carried, _)| *carried == marker)
-}
-
-fn loads_a_page(store: Store) -> bool {
-    matches!(store, Store::NetworkCache | Store::SessionFile)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::browser::MarkerKind;
-    use crate::platform::Browser;
-
-    /// The phases whose host counts as stored, after one site wrote each `(phase, size)`.
-    fn stored_phases(writes: &[(usize, u64)]) -> Vec<usize> {
-        let writes = writes.iter().map(|&(phase, size)| Write {
-            site: None,
-            store: Store::IndexedDb,
-            time: 0,
-            is_sure: true,
-            is_requested: false,
-            size,
-            markers: vec![(
-                Marker { phase, mode: Mode::Normal, kind: MarkerKind::Host },
-                Form::Plain,
-            )],
-        });
-        let record = Record { writes: (0..).zip(writes).collect(), ..Record::default() };
-        stored(&record, &Settings::new(Browser::Firefox))
-            .iter()
-            .map(|stored| stored.marker.phase)
-            .collect()
-    }
-
-    #[test]
-    fn only_a_lone_marker_in_a_dump_is_left_out_of_the_comparison() {
-        assert_eq!(stored_phases(&[(0, 100)]), [0]);
-        assert_eq!(stored_phases(&[(0, 1 << 20)]), [0; 0]);
-        assert_eq!(stored_phases(&[(0, 1 << 20), (3, 1 << 20)]), [0, 3]);
-    }
 }

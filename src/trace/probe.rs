@@ -1,71 +1,37 @@
-//! Our side of the probe in `rewrites/probe`: putting it into a package, and reading its reports.
+//! Puts the probe in `rewrites/probe` into a package, and maps what it reports back.
 
 use std::collections::BTreeMap;
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::stack::{self, Frame};
 use crate::Error;
 use crate::browser::Search;
 use crate::finding::Place;
-use crate::package::{Package, path};
+use crate::package::{Manifest, Package, path};
 use crate::platform::Browser;
-use crate::script::{inject, is_library};
+use crate::repair::session;
+use crate::script::checkpoint::{self, Checkpoint};
+use crate::script::{Insertion, inject, insert_all, is_library, line_and_column, parse};
 
-/// A package with the probe in front of all its scripts.
-pub(super) struct ProbeBuild<'a> {
-    pub(super) package: Package,
-    original: &'a Package,
+/// A package to be run, with checkpoints on the way to the places that are watched.
+#[derive(Clone, Debug)]
+pub(crate) struct Subject {
+    original: Package,
+    with_checkpoints: Package,
+    /// Each with its file, by their numbers.
+    checkpoints: Vec<(String, Checkpoint)>,
+    /// For each file, the line, column and length of each insertion, in order.
+    shifts: BTreeMap<String, Vec<(u32, u32, u32)>>,
 }
 
-/// One line that the probe logged. Needles are numbered as in [`Search::needles`].
-#[derive(Debug, Deserialize)]
-#[serde(tag = "event", rename_all = "lowercase")]
-pub(super) enum Report {
-    Started,
-    Write {
-        id: u64,
-        store: String,
-        /// In real milliseconds since 1970.
-        at: u64,
-        sure: bool,
-        /// Whether its context is private. That of a legacy add-on never is.
-        #[serde(default)]
-        private: bool,
-        size: u64,
-        needles: Vec<usize>,
-        stack: String,
-    },
-    /// A write with no marker.
-    Unmarked {
-        store: String,
-        at: u64,
-        opaque: bool,
-        stack: String,
-    },
-    Listener {
-        path: String,
-        source: String,
-    },
-    /// A listener for messages threw this kind of error.
-    Threw {
-        kind: String,
-        stack: String,
-    },
-    /// Takes a write back.
-    Failed {
-        id: u64,
-    },
-    Message {
-        shape: String,
-        private: bool,
-        answered: bool,
-    },
-    /// A content script in a normal window was sent these.
-    Told {
-        needles: Vec<usize>,
-    },
+/// The package that a browser gets.
+pub(super) struct Build<'a> {
+    pub(super) package: Package,
+    pub(super) original: &'a Package,
+    pub(super) has_probe: bool,
+    pub(super) checkpoints: &'a [(String, Checkpoint)],
+    subject: Option<&'a Subject>,
 }
 
 /// A move of the extension's clock; `rewrites/probe/clock.js` explains the fields.
@@ -77,19 +43,84 @@ pub(super) struct Jump {
     pub(super) hurry_before: Option<u64>,
 }
 
-impl<'a> ProbeBuild<'a> {
-    pub(super) fn new(
-        original: &'a Package,
+impl Subject {
+    pub(crate) fn new(package: &Package) -> Self {
+        Self::watching(package, &BTreeMap::new())
+    }
+
+    /// `places` has the offsets in each file.
+    pub(crate) fn watching(package: &Package, places: &BTreeMap<String, Vec<u32>>) -> Self {
+        let (original, with_checkpoints) = (package.clone(), package.clone());
+        let (checkpoints, shifts) = Default::default();
+        let mut subject = Self { original, with_checkpoints, checkpoints, shifts };
+        // A legacy add-on has no probe inside it.
+        for (file, offsets) in places.iter().filter(|_| package.manifest().legacy().is_none()) {
+            subject.watch(file, offsets);
+        }
+        subject
+    }
+
+    /// Has the extension take itself for the version in `manifest`. A patch may raise the version,
+    /// which the extension then stores or shows.
+    pub(crate) fn pose_as_version(&mut self, manifest: &Manifest) -> Result<(), Error> {
+        let own = self.original.manifest().string("/version");
+        let Some(version) = manifest.string("/version").filter(|&it| own != Some(it)) else {
+            return Ok(());
+        };
+        self.with_checkpoints.edit_manifest(|root| {
+            root.get("version").into_iter().for_each(|it| it.set_value(version.into()));
+        })
+    }
+
+    pub(super) fn package(&self) -> &Package {
+        &self.original
+    }
+
+    fn watch(&mut self, file: &str, offsets: &[u32]) -> Option<()> {
+        let text = self.original.text(file)?;
+        let program = parse(&text, false, self.original.limits()).ok()?.program;
+        let (checkpoints, mut insertions) =
+            checkpoint::place(&program, offsets, self.checkpoints.len());
+        insertions.sort_by_key(|insertion| insertion.at);
+        self.with_checkpoints.set_text(file, &insert_all(&text, &insertions)?);
+        self.checkpoints.extend(checkpoints.into_iter().map(|it| (file.to_owned(), it)));
+        let shift = |Insertion { at, text: added }: &Insertion| {
+            let (line, column) = line_and_column(&text, *at);
+            (line, column, added.len() as u32)
+        };
+        self.shifts.insert(file.to_owned(), insertions.iter().map(shift).collect());
+        Some(())
+    }
+}
+
+impl<'a> Build<'a> {
+    /// The package as it is.
+    pub(super) fn bare(original: &'a Package) -> Self {
+        Self {
+            package: original.clone(),
+            original,
+            has_probe: false,
+            checkpoints: &[],
+            subject: None,
+        }
+    }
+
+    /// With the probe in front of all its scripts.
+    pub(super) fn probed(
+        subject: &'a Subject,
         browser: Browser,
         search: &Search,
     ) -> Result<Self, Error> {
-        let file = probe_file();
-        let mut package = original.clone();
+        let Subject { original, checkpoints, .. } = subject;
+        let build = |package| {
+            Ok(Self { package, original, has_probe: true, checkpoints, subject: Some(subject) })
+        };
+        let (file, mut package) = (probe_file(), subject.with_checkpoints.clone());
         if browser == Browser::LegacyFirefox {
             // That driver brings a probe of its own, which is outside the add-on.
             let needles = Vec::from_iter(search.needles().iter().map(|needle| &needle.text));
             package.set("incognify/needles.json", serde_json::json!(needles).to_string());
-            return Ok(Self { package, original });
+            return build(package);
         }
         package.set(&file, source(&file, search));
         inject::into_background(&mut package, browser, &file)?;
@@ -103,19 +134,7 @@ impl<'a> ProbeBuild<'a> {
         for (worker, is_module) in workers(original) {
             inject::into_worker(&mut package, &worker, is_module, &file);
         }
-        Ok(Self { package, original })
-    }
-
-    /// Adds `rewrites/probe/watch.js`, which leaves private data in the browser's memory.
-    pub(super) fn reporting_values(mut self) -> Self {
-        let source = format!(
-            "{}(() => {{\n\"use strict\";\n{}\n{}\nwatchValues(new Probe());\n}})();\n",
-            self.package.text(&probe_file()).unwrap_or_default(),
-            include_str!("../../rewrites/probe/core.js"),
-            include_str!("../../rewrites/probe/watch.js"),
-        );
-        self.package.set(&probe_file(), source);
-        self
+        build(package)
     }
 
     /// The innermost frame that the extension's author wrote, or failing that, a library's.
@@ -134,18 +153,28 @@ impl<'a> ProbeBuild<'a> {
         frames().skip(site).map(|frame| self.place(frame)).collect()
     }
 
-    /// Takes away what the probe's import added to the first line of a worker.
-    fn place(&self, Frame { file, line, column }: Frame) -> Place {
-        let size = |package: &Package| package.get(&file).map_or(0, <[u8]>::len);
-        let added =
-            if line == 1 { size(&self.package).saturating_sub(size(self.original)) } else { 0 };
-        Place { line, column: column.saturating_sub(added as u32).max(1), file }
+    /// Whether a call came from the session repair's runtime, or went through it.
+    pub(super) fn passes_through_runtime(&self, stack: &str) -> bool {
+        stack::frames(stack).any(|frame| frame.file.starts_with(session::FOLDER))
     }
-}
 
-/// A [`Report`], or a remark on an instrumented extension.
-pub(super) fn parse<T: DeserializeOwned>(console_line: &str) -> Option<T> {
-    serde_json::from_str(console_line.strip_prefix("incognify-probe ")?).ok()
+    /// Takes away the checkpoints, and what the probe's import added to the first line of a worker.
+    fn place(&self, Frame { file, line, mut column }: Frame) -> Place {
+        let Some(subject) = self.subject else { return Place { file, line, column } };
+        if line == 1 {
+            let size = |package: &Package| package.get(&file).map_or(0, <[u8]>::len);
+            let added = size(&self.package).saturating_sub(size(&subject.with_checkpoints));
+            column = column.saturating_sub(added as u32).max(1);
+        }
+        for &(_, at, length) in
+            subject.shifts.get(&file).into_iter().flatten().filter(|it| it.0 == line)
+        {
+            if at < column {
+                column = column.saturating_sub(length).max(at);
+            }
+        }
+        Place { file, line, column }
+    }
 }
 
 /// The expression that runs one of the commands in `rewrites/probe/main.js`, where there is a probe.
@@ -160,7 +189,14 @@ fn probe_file() -> String {
 fn source(file: &str, search: &Search) -> String {
     const PARTS: &[&str] = &[
         include_str!("../../rewrites/probe/core.js"),
+        include_str!("../../rewrites/probe/values.js"),
         include_str!("../../rewrites/probe/needles.js"),
+        include_str!("../../rewrites/probe/state.js"),
+        include_str!("../../rewrites/probe/effects.js"),
+        include_str!("../../rewrites/probe/sends.js"),
+        include_str!("../../rewrites/probe/dialogs.js"),
+        include_str!("../../rewrites/probe/checkpoints.js"),
+        include_str!("../../rewrites/probe/random.js"),
         include_str!("../../rewrites/probe/sinks.js"),
         include_str!("../../rewrites/probe/listeners.js"),
         include_str!("../../rewrites/probe/throws.js"),

@@ -9,21 +9,41 @@ use crate::support::{Run, Scratch, corpus, incognify, laws};
 
 /// Every run searches the profile while the private window is open. These, which differ in store
 /// and browser, are also killed then.
-const CRASHED: [&str; 5] =
-    ["field-journal", "history-mirror", "offscreen-notes", "visit-log", "worker-visits"];
+const CRASHED: [&str; 3] = ["history-mirror", "offscreen-notes", "visit-log"];
 
 /// These differ from others in how they are guarded, which a session repair does not look at.
-const ALIKE_IN_SESSION: [&str; 12] = [
+const ALIKE_IN_SESSION: [&str; 17] = [
     "closed-tabs",
+    "cookie-audit",
     "focus-sampler",
     "guarded-write",
     "half-guarded",
     "hashed-visits",
+    "history-mirror",
     "host-counter",
+    "host-set",
+    "last-read",
+    "minified-bundle",
+    "seen-before",
+    "tab-snapshot",
+    "tracker-learner",
+    "window-backup",
+    "word-count",
+    "wrong-context-guard",
+];
+
+/// These have the shape of others, whose guards are verified in a browser.
+const ALIKE_IN_GUARD: [&str; 12] = [
+    "closed-tabs",
+    "guarded-write",
+    "half-guarded",
+    "hashed-visits",
+    "host-counter",
+    "host-set",
     "last-read",
     "seen-before",
     "tab-snapshot",
-    "time-tracker",
+    "window-backup",
     "word-count",
     "wrong-context-guard",
 ];
@@ -77,25 +97,38 @@ fn test(name: &str) {
         assert_findings(&check.expect(1), &expected, "suspected");
     }
 
-    if ALIKE_IN_SESSION.contains(&name) && env::var_os("INCOGNIFY_TEST_ALL").is_none() {
+    let is_spared =
+        |all: &[&str]| all.contains(&name) && env::var_os("INCOGNIFY_TEST_ALL").is_none();
+    let fails = |strategy: &str| {
+        let scratch = Scratch::new();
+        let output = scratch.path("a.xpi");
+        let run = incognify(&[&"fix", &input, &strategy, &"-o", &output, &"--format=json"]);
+        run.expect(1).json()["inputs"][0]["repair"].clone()
+    };
+    if let Some(harm) = expected["harm"].as_str() {
+        let repair = fails("--strategy=session");
+        assert_eq!(repair["outcome"], "failed");
+        assert!(repair["problems"].to_string().contains(harm), "{repair}");
+    } else if is_spared(&ALIKE_IN_SESSION) {
         laws::repair(&input, &["--strategy=session", "--no-browser"]);
     } else {
-        let session = laws::repair(&input, &["--strategy=session"]);
+        let session = laws::repair(&input, &["--strategy=session", "--no-patterns"]);
         assert_findings(&session.run, &expected, "confirmed");
         assert_eq!(session.summary()["outcome"], "verified");
     }
 
     if expected["guard"] == "leaves" {
-        let output = Scratch::new();
-        let left = incognify(&[
-            &"fix",
-            &input,
-            &"--strategy=guard",
-            &"-o",
-            &output.path("a.xpi"),
-            &"--format=json",
-        ]);
-        assert_eq!(left.expect(1).json()["inputs"][0]["repair"]["outcome"], "left");
+        let run = incognify(&[&"fix", &input, &"--strategy=guard", &"--no-browser", &"--diff"]);
+        assert_eq!(run.expect(1).stdout, "");
+        return;
+    }
+    // Code that was not analysed may hide another leak, so its guard does not get exit code 0.
+    if expected["static"] == false {
+        assert_eq!(fails("--strategy=guard")["outcome"], "verified");
+        return;
+    }
+    if is_spared(&ALIKE_IN_GUARD) {
+        laws::repair(&input, &["--strategy=guard", "--no-browser"]);
         return;
     }
     let guard = laws::repair(&input, &["--strategy=guard"]);

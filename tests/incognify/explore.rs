@@ -1,12 +1,9 @@
 //! The input resolver, on extensions that plain browsing does not make leak.
 
-use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
 
-use serde_json::Value;
-
-use crate::support::{Run, Scratch, corpus, files, incognify, laws};
+use crate::support::case::marked_lines;
+use crate::support::{Scratch, corpus, incognify, laws};
 
 /// The search ends when it has reached every suspected sink, so this is only for a busy machine.
 const AMPLE_TIME: &str = "--explore-time=900";
@@ -15,8 +12,8 @@ const AMPLE_TIME: &str = "--explore-time=900";
 #[track_caller]
 fn confirmed_and_verified(name: &str, flags: &[&str]) -> String {
     let input = corpus(&format!("explore/{name}"));
-    let repaired = laws::repair(&input, &[&[AMPLE_TIME], flags].concat());
-    assert_eq!(places(&repaired.run, "confirmed"), marked_lines(&input), "{}", repaired.run.stdout);
+    let repaired = laws::repair(&input, &[&[AMPLE_TIME, "--no-patterns"], flags].concat());
+    assert_eq!(repaired.run.places("confirmed"), marked_lines(&input), "{}", repaired.run.stdout);
     assert!(
         repaired.run.findings().iter().all(|it| it["repair"] == "verified"),
         "{}",
@@ -33,28 +30,21 @@ fn confirmed_and_verified(name: &str, flags: &[&str]) -> String {
 /// Through `fix`, which stops searching once it has reached them all. Two have no place for a guard.
 #[cfg(feature = "solver")]
 #[track_caller]
-fn opens_every_door(browser: &str) {
-    let (input, scratch) = (corpus("explore/many-doors"), Scratch::new());
+fn opens_every_door(browser: &str, other_background: &str) {
+    // With one background there is no second browser to verify in.
+    let files = crate::support::edited(
+        "explore/many-doors",
+        "manifest.json",
+        other_background,
+        r#""unused""#,
+    );
+    let scratch = Scratch::new();
+    let input = scratch.folder("a", &files);
     let output = scratch.path("fixed.xpi");
     let mut fix = crate::support::command(&[&"fix", &input, &"-o", &output, &"--format=json"]);
-    let run = crate::support::run(fix.args([browser, "--strategy=guard", AMPLE_TIME])).expect(1);
-    assert_eq!(places(&run, "confirmed"), marked_lines(&input), "{}", run.stdout);
-}
-
-fn places(run: &Run, status: &str) -> BTreeSet<String> {
-    let place = |it: &Value| format!("{}:{}", it["file"].as_str().unwrap(), it["line"]);
-    run.findings().iter().filter(|it| it["status"] == status).map(place).collect()
-}
-
-/// The lines that end in `// leak`.
-fn marked_lines(input: &Path) -> BTreeSet<String> {
-    let mut marked = BTreeSet::new();
-    for (file, bytes) in files(input) {
-        let text = String::from_utf8(bytes).unwrap();
-        let lines = (1..).zip(text.lines()).filter(|(_, line)| line.ends_with("// leak"));
-        marked.extend(lines.map(|(number, _)| format!("{file}:{number}")));
-    }
-    marked
+    fix.args([browser, "--strategy=guard", "--no-patterns", AMPLE_TIME]);
+    let run = crate::support::run(&mut fix).expect(1);
+    assert_eq!(run.places("confirmed"), marked_lines(&input), "{}", run.stdout);
 }
 
 #[test]
@@ -70,7 +60,7 @@ fn a_click_in_the_popup_which_replays_from_the_saved_file() {
     let (input, scratch) = (corpus("explore/page-pinner"), Scratch::new());
     let file = scratch.file("found.toml", scenario);
     let replay = incognify(&[&"trace", &input, &"--scenario", &file, &"--format=json"]).expect(1);
-    assert_eq!(places(&replay, "confirmed"), marked_lines(&input));
+    assert_eq!(replay.places("confirmed"), marked_lines(&input));
 }
 
 #[test]
@@ -87,14 +77,14 @@ fn an_option_that_is_off_by_default() {
 #[test]
 #[cfg(feature = "solver")]
 fn every_kind_of_event_in_firefox() {
-    opens_every_door("--browser=firefox");
+    opens_every_door("--browser=firefox", r#""service_worker""#);
 }
 
 #[test]
 #[cfg(feature = "solver")]
 #[ignore = "takes a minute or two"]
 fn every_kind_of_event_in_chromium() {
-    opens_every_door("--browser=chromium");
+    opens_every_door("--browser=chromium", r#""scripts""#);
 }
 
 #[test]
@@ -102,7 +92,7 @@ fn an_address_stands_for_a_scenario() {
     let input = corpus("explore/order-tracker");
     let trace = |url: &str| incognify(&[&"trace", &input, &"--url", &url, &"--format=json"]);
     let run = trace("https://orders.teashop.example/order/41234").expect(1);
-    assert_eq!(places(&run, "confirmed"), marked_lines(&input), "{}", run.stdout);
+    assert_eq!(run.places("confirmed"), marked_lines(&input), "{}", run.stdout);
 
     let mistake = trace("orders.teashop.example").expect(2);
     assert!(mistake.stderr.contains("give a whole address"), "{}", mistake.stderr);

@@ -11,8 +11,8 @@ fn the_verdict_comes_first_and_nothing_is_loaded() {
         "<h1>Repaired, but not verified</h1>",
         "<mark>browser.tabs.onUpdated.addListener</mark>",
         "<mark>browser.storage.local.set({ visits })</mark>",
-        "<mark>if (!tab.incognito) </mark>",
-        "No browser has tested that.",
+        "<code>  if (tab.incognito) return;</code>",
+        "has not tested that.",
     ];
     let places = parts.map(|part| page.find(part).unwrap_or_else(|| panic!("no {part} in {page}")));
     assert!(places.is_sorted(), "{places:?}");

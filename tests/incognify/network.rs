@@ -117,7 +117,7 @@ fn sends_are_guarded_only_on_request_and_that_is_verified() {
     let findings: Vec<_> = repaired.run.findings().iter().map(describe).collect();
     assert_eq!(findings, [r#""sent" 5 "verified""#, r#""sent" 11 "verified""#]);
     let script = String::from_utf8(files(&repaired.archive)["background.js"].clone()).unwrap();
-    assert!(script.contains("if (!tab.incognito) queue.push("), "{script}");
+    assert!(script.contains("if (tab.incognito) return;"), "{script}");
     incognify(&[&"check", &repaired.archive, &"--network"]).expect(0);
 }
 

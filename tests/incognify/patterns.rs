@@ -97,7 +97,7 @@ fn in_firefox_a_pattern_is_shared_by_what_stores_alike_even_unreadably() {
         [
             "cache: C4 confirmed by path",
             "cookie: C3 confirmed by probe",
-            "encrypted: C1 suspected by path",
+            "encrypted: C1 confirmed by path",
             "plain: C1 confirmed by path"
         ]
     );
@@ -123,7 +123,7 @@ fn in_chromium_each_way_of_storing_has_a_known_pattern() {
         [
             "cache: C1 confirmed by probe",
             "cookie: C3 confirmed by probe",
-            "encrypted: C1 suspected by path",
+            "encrypted: C1 confirmed by path",
             "plain: C1 confirmed by path"
         ]
     );

@@ -91,7 +91,7 @@ fn a_diff_is_harmless_on_a_terminal_and_applies_from_a_pipe() {
     let shown = run(terminal.env("PROGRAM", env!("CARGO_BIN_EXE_incognify")).env("INPUT", &input))
         .expect(0)
         .stdout;
-    assert!(shown.contains("+  /* \u{fffd}[8m"), "{shown}");
+    assert!(shown.contains("\n   /* \u{fffd}[8m"), "{shown}");
     assert_harmless(&shown);
     assert_diff_applies(&scratch, &input);
 }

@@ -1,11 +1,13 @@
 //! `verify`, on patches that someone else might write.
 
-use crate::support::{Run, Scratch, corpus, edited, incognify};
+use crate::support::{Run, Scratch, command, corpus, edited, incognify, run};
+
+const ONE_PAGE: &str = "--scenario=tests/incognify/cases/one-page.toml";
 
 fn verify(name: &str, old: &str, new: &str) -> Run {
     let scratch = Scratch::new();
     let patched = scratch.folder("patched", &edited(name, "background.js", old, new));
-    incognify(&[&"verify", &corpus(name), &patched])
+    incognify(&[&"verify", &corpus(name), &patched, &ONE_PAGE])
 }
 
 #[test]
@@ -74,4 +76,189 @@ fn a_marker_in_memory_confirms_only_the_collection_that_holds_it() {
             "{findings:#?}"
         );
     }
+}
+
+const GUARD: (&str, &str) = ("/* guard */", "if (!tab.incognito)");
+const CONDITION: (&str, &str) = ("/* guard */", "&& !tab.incognito");
+
+fn verify_case(name: &str, edits: &[(&str, &str)]) -> Run {
+    let scratch = Scratch::new();
+    incognify(&[&"verify", &scratch.case(name, &[]), &scratch.case(name, edits), &ONE_PAGE])
+}
+
+#[track_caller]
+fn assert_says(run: &Run, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(run.stdout.contains(phrase), "`{phrase}` is not in:\n{}", run.stdout);
+    }
+}
+
+#[test]
+fn a_patch_that_empties_the_popup_and_drops_the_badge_is_rejected() {
+    let scratch = Scratch::new();
+    let [original, patched] =
+        ["original", "patched"].map(|it| scratch.case(&format!("verify-popup-{it}"), &[]));
+    let run = incognify(&[&"verify", &original, &patched]).expect(1);
+    assert_says(&run, &["the popup no longer has", "browserAction.setBadgeText no longer has"]);
+}
+
+/// Runs side by side too, as it does for a user with two cores.
+#[test]
+fn what_varies_by_itself_is_no_harm() {
+    let scratch = Scratch::new();
+    let mut verify =
+        command(&[&"verify", &scratch.case("busy", &[]), &scratch.case("busy", &[GUARD])]);
+    let run = run(verify.env("RAYON_NUM_THREADS", "2")).expect(0);
+    assert_says(&run, &["1 breach repaired, and verified in Firefox", "(1 of 1)"]);
+}
+
+#[test]
+fn a_patch_that_saves_the_same_at_another_time_is_no_harm() {
+    let scratch = Scratch::new();
+    let [original, patched] = [&[][..], &[CONDITION]].map(|it| scratch.case("stopwatch", it));
+    let run = incognify(&[&"verify", &original, &patched]);
+    assert_says(&run.expect(0), &["verified in Chromium"]);
+}
+
+#[test]
+fn each_kind_of_harm_is_named() {
+    let harms = [
+        GUARD,
+        (r#"browser.browserAction.setTitle({ title: "Saved" });"#, ""),
+        ("isRead: false", "isRead: true"),
+        ("blue", "red"),
+        ("30 days", "3 days"),
+    ];
+    assert_says(
+        &verify_case("busy", &harms).expect(1),
+        &[
+            r#"the toolbar button no longer has "Saved""#,
+            "storage.local now has true in",
+            r#"the answer to {type: "colour"} no longer has "blue""#,
+            r##"the options page has 3 in place of 30 for "Keeps # days""##,
+        ],
+    );
+}
+
+#[test]
+fn headers_and_what_is_left_with_a_site_are_compared_and_a_new_field_in_a_message_is_no_harm() {
+    let edits = [
+        GUARD,
+        (r#""first""#, r#""other""#),
+        ("consent=no", "consent=yes"),
+        (r#""storage","tabs""#, r#""storage""#),
+        (r#"sessionStorage.setItem("greeted", "yes");"#, ""),
+        ("location.href }", "location.href, isFramed: false }"),
+    ];
+    let run = verify_case("page-helper", &edits).expect(1);
+    assert_says(&run, &[r#"request no longer has "first""#, r#"the page now has "consent=yes""#]);
+    assert_says(&run, &[r#"the manifest no longer has "tabs""#]);
+    assert!(!run.stdout.contains("problem: the answer"), "{}", run.stdout);
+}
+
+const OWN_COOKIE_STORE: (&str, &str) = ("...cookie,", "...cookie, storeId: tab.cookieStoreId,");
+
+#[test]
+fn naming_the_cookie_store_that_was_meant_and_raising_the_version_are_no_harm() {
+    let run = verify_case("widget", &[OWN_COOKIE_STORE, (r#""1.0""#, r#""1.0.1""#)]);
+    assert_says(&run.expect(0), &["verified in Firefox"]);
+}
+
+#[test]
+fn an_address_that_stays_on_the_toolbar_button_is_a_breach_that_is_left() {
+    let run = verify_case("last-page", &[GUARD]).expect(1);
+    assert_says(&run, &["a breach is left", "private data stays in memory"]);
+}
+
+#[test]
+fn a_finding_is_left_while_its_data_stays_in_memory() {
+    let scratch = Scratch::new();
+    let [original, patched] = [&[][..], &[GUARD]].map(|it| scratch.case("page-list", it));
+    let run = incognify(&[&"verify", &original, &patched, &ONE_PAGE]).expect(1);
+    assert_says(&run, &["1 of 1 breach left"]);
+}
+
+#[test]
+fn a_control_that_can_no_longer_be_used_is_harm() {
+    let harms = [
+        OWN_COOKIE_STORE,
+        ("color: teal", "color: teal; pointer-events: none"),
+        ("button.focus();", ""),
+        (r#"window.postMessage({ from: "widget" }, "*");"#, ""),
+        (r#"["logo.svg"]"#, "[]"),
+        ("tab.url });", "tab.url });\n  tab.missing.id;"),
+    ];
+    assert_says(
+        &verify_case("widget", &harms).expect(1),
+        &[
+            r#"the page no longer has "<button>" in `focus`"#,
+            "in `unusable`",
+            "a message to the page no longer has",
+            r#"the manifest no longer has "logo.svg""#,
+            "the extension raises a new error",
+            "uncaught TypeError",
+        ],
+    );
+}
+
+#[test]
+fn a_count_that_is_off_by_less_than_private_windows_added_is_rejected() {
+    let (scratch, edits) = (Scratch::new(), [GUARD, ("${visits.length}", "${visits.length + 1}")]);
+    let [original, patched] = [&[][..], &edits].map(|it| scratch.case("page-helper", it));
+    let run = incognify(&[&"verify", &original, &patched]);
+    assert_says(&run.expect(1), &["the popup has", r##"for "# pages""##]);
+}
+
+#[test]
+fn a_patch_must_work_in_each_browser_that_the_manifest_serves() {
+    assert_says(&verify_case("two-browsers", &[CONDITION]).expect(0), &["and Chromium"]);
+    let needs_a_page = ("chrome.tabs.onUpdated", "window.chrome.tabs.onUpdated");
+    let run = verify_case("two-browsers", &[CONDITION, needs_a_page]).expect(1);
+    assert_says(&run, &["verification failed", "problem: in Chromium, "]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_second_browser_that_breaks_down_leaves_a_patch_unverified() {
+    let scratch = Scratch::new();
+    std::os::unix::fs::symlink("/bin/false", scratch.path("chromium")).unwrap();
+    let path = format!("{}:{}", scratch.path("").display(), std::env::var("PATH").unwrap());
+    let [original, patched] = [&[][..], &[CONDITION]].map(|it| scratch.case("two-browsers", it));
+    let run =
+        run(command(&[&"verify", &original, &patched, &ONE_PAGE]).env("PATH", path)).expect(0);
+    assert_says(&run, &["unverified", "the manifest serves Chromium too, but"]);
+}
+
+#[test]
+fn a_fault_that_the_probe_hides_shows_as_the_package_ships() {
+    let needs_the_probe = ("-- main.js --\n", "-- main.js --\nglobalThis.incognifyProbe.settle;\n");
+    let run = verify_case("shortcut", &[CONDITION, needs_the_probe]).expect(1);
+    assert_says(&run, &["as it will ship, with no probe, the extension raises a new error"]);
+}
+
+#[test]
+fn a_finding_is_not_verified_while_an_edit_has_not_run() {
+    let guard_of_pinned = ("if (!pinned) return;", "if (!pinned || tab.incognito) return;");
+    let run = verify_case("shortcut", &[CONDITION, guard_of_pinned]).expect(0);
+    assert_says(&run, &["2 breaches repaired: 1 of 2 verified in Firefox", "1 not exercised"]);
+
+    let idle = ("{ last: url });", "{ last: url });\n  if (tab.hidden) browser.tabs.remove(id);");
+    let original = (idle.0, &*idle.1.replace("browser.tabs.remove(id)", "console.log(id)"));
+    let scratch = Scratch::new();
+    let patched = scratch.case("shortcut", &[CONDITION, guard_of_pinned, idle]);
+    let run = incognify(&[&"verify", &scratch.case("shortcut", &[original]), &patched, &ONE_PAGE])
+        .expect(0);
+    assert_says(&run, &["0 of 2 verified", "untested: the edit at main.js:3:19 of the patched"]);
+}
+
+#[test]
+fn a_note_on_an_exception_says_which_package_threw_it() {
+    let throws = ("{ last: url });", "{ last: url });\n  if (url) missing();");
+    let scratch = Scratch::new();
+    let [original, patched] =
+        [&[throws][..], &[throws, CONDITION]].map(|it| scratch.case("shortcut", it));
+    assert_says(
+        &incognify(&[&"verify", &original, &patched, &ONE_PAGE]),
+        &["thrown at main.js:3 by the original", "thrown at main.js:3 by the repaired package"],
+    );
 }

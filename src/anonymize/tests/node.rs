@@ -9,10 +9,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::Error;
-use crate::anonymize::stage::{Action, Stage, scenery};
+use crate::anonymize::stage::{Stage, scenery};
 use crate::anonymize::trial::Trials;
 use crate::anonymize::{Fault, Request, Subject};
-use crate::browser::{Markers, Scenario, Step};
+use crate::browser::{Action, Markers, Scenario, Step};
 use crate::finding::{Finding, Location, Place, Store};
 use crate::package::Package;
 use crate::platform::Browser;
@@ -90,7 +90,7 @@ impl Node {
                 "threw" => news.exceptions.push(Exception { kind: text, site: site() }),
                 "stored" if self.markers.first_in(&text).is_some() => news.writes.push(call()),
                 "stored" => news.values.push((call(), text)),
-                _ => news.remarks.push(serde_json::from_value(report).unwrap()),
+                _ => news.operations.push(serde_json::from_value(report).unwrap()),
             }
         }
         news

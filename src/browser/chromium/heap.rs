@@ -4,6 +4,7 @@
 //! last text that a regular expression matched. So the search starts from variables, and follows
 //! only the edges that a script made.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::{io, iter, mem};
 
@@ -16,6 +17,15 @@ use crate::browser::driver::{Fault, Reply, Retained};
 
 /// How many steps back from a match the properties are named.
 const MOST_STEPS: usize = 12;
+
+/// The classes whose contents are the browser's, and so are in no snapshot.
+const OPAQUE: &str = "Blob File FormData Headers Request Response URL URLSearchParams";
+
+/// Called on one of those.
+const CONTENTS: &str = "function () {
+    if (this instanceof Blob) return this.text();
+    return this.href ?? this.url ?? [...this].join();
+}";
 
 impl Chromium {
     pub(super) fn search_heaps(&mut self, needles: &[&str]) -> Reply<Vec<Retained>> {
@@ -43,14 +53,28 @@ impl Chromium {
             ))?;
             let text = mem::take(&mut self.connection.targets.heap_snapshot);
             if taken.is_some() {
+                let mut read = |id| self.read_opaque(session, id).ok().flatten();
                 let found = protocol::parse(text.as_bytes())
-                    .and_then(|snapshot: Snapshot| snapshot.search(&needles));
+                    .and_then(|snapshot: Snapshot| snapshot.search(&needles, &mut read));
                 retained.extend(found.ok_or_else(|| {
                     Fault::Refused("its heap snapshot has an unknown format".to_owned())
                 })?);
             }
         }
         Ok(retained)
+    }
+
+    /// The contents of the object that has this id in the last snapshot.
+    fn read_opaque(&mut self, session: &str, id: usize) -> Reply<Option<String>> {
+        let wanted = json!({ "objectId": id.to_string() });
+        let found =
+            self.connection.call(session, "HeapProfiler.getObjectByHeapObjectId", wanted)?;
+        let object = &found["result"]["objectId"];
+        let call =
+            json!({ "objectId": object, "functionDeclaration": CONTENTS, "awaitPromise": true });
+        let answer = self.connection.call(session, "Runtime.callFunctionOn", call)?;
+        self.connection.call(session, "Runtime.releaseObject", json!({ "objectId": object }))?;
+        Ok(answer["result"]["value"].as_str().map(str::to_owned))
     }
 }
 
@@ -66,7 +90,11 @@ struct Snapshot {
 
 impl Snapshot {
     /// Gives `None` if the snapshot is not laid out as its header says.
-    fn search(&self, needles: &AhoCorasick) -> Option<Vec<Retained>> {
+    fn search(
+        &self,
+        needles: &AhoCorasick,
+        read_opaque: &mut dyn FnMut(usize) -> Option<String>,
+    ) -> Option<Vec<Retained>> {
         let nodes = self.nodes()?;
         let variables = nodes.iter().flat_map(|node| {
             let edges = node.edges.iter().filter(|edge| node.has_variable(edge));
@@ -92,15 +120,18 @@ impl Snapshot {
                 let edges = node.edges.iter().filter(|edge| node.holds(edge));
                 stack.extend(edges.clone().map(|edge| (edge.to, Some((index, edge.property())))));
                 let keys = edges.filter_map(Edge::property);
-                for text in keys.chain((node.kind == "string").then_some(node.name)) {
-                    for needle in needles.find_iter(text) {
-                        found.insert((&text[needle.range()], variable, properties(&ways, index)));
+                let source = matches!(node.kind, "string" | "regexp").then_some(node.name);
+                let contents = node.is_opaque().then(|| read_opaque(node.id)).flatten();
+                for text in keys.chain(source).map(Cow::from).chain(contents.map(Cow::from)) {
+                    for needle in needles.find_iter(&*text) {
+                        let text = text[needle.range()].to_owned();
+                        found.insert((text, variable, properties(&ways, index)));
                     }
                 }
             }
         }
-        let retained = |(text, variable, through): (&str, &str, Vec<&str>)| Retained {
-            text: text.to_owned(),
+        let retained = |(text, variable, through): (String, &str, Vec<&str>)| Retained {
+            text,
             variable: variable.to_owned(),
             through: through.into_iter().map(str::to_owned).collect(),
         };
@@ -110,8 +141,8 @@ impl Snapshot {
     fn nodes(&self) -> Option<Vec<Node<'_>>> {
         let meta = &self.snapshot.meta;
         let column = |fields: &[String], name| fields.iter().position(|field| field == name);
-        let [node_kind, node_name, edge_count] =
-            ["type", "name", "edge_count"].map(|name| column(&meta.node_fields, name));
+        let [node_id, node_kind, node_name, edge_count] =
+            ["id", "type", "name", "edge_count"].map(|name| column(&meta.node_fields, name));
         let [edge_kind, edge_name, edge_to] =
             ["type", "name_or_index", "to_node"].map(|name| column(&meta.edge_fields, name));
         let node_width = meta.node_fields.len().max(1);
@@ -125,6 +156,7 @@ impl Snapshot {
         });
         let nodes = self.nodes.chunks_exact(node_width).map(|row| {
             Some(Node {
+                id: row[node_id?],
                 kind: meta.node_types[0][row[node_kind?]].as_str()?,
                 name: self.strings.get(row[node_name?])?,
                 edges: edges.by_ref().take(row[edge_count?]).collect::<Option<_>>()?,
@@ -153,6 +185,7 @@ struct Meta {
 }
 
 struct Node<'a> {
+    id: usize,
     kind: &'a str,
     /// A string's text, or an object's class.
     name: &'a str,
@@ -175,6 +208,10 @@ impl Node<'_> {
     fn is_global(&self) -> bool {
         let class = self.name.split(' ').next().unwrap_or_default();
         self.kind == "object" && (class == "Window" || class.ends_with("WorkerGlobalScope"))
+    }
+
+    fn is_opaque(&self) -> bool {
+        matches!(self.kind, "object" | "native") && OPAQUE.split(' ').any(|it| it == self.name)
     }
 
     fn has_variable(&self, edge: &Edge) -> bool {

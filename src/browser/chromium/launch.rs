@@ -60,8 +60,12 @@ const SWITCHES: &[&str] = &[
     "--disable-background-timer-throttling",
     "--disable-renderer-backgrounding",
     "--disable-back-forward-cache",
+    // Pages play their media with nobody to click on them.
+    "--autoplay-policy=no-user-gesture-required",
     // A heap snapshot otherwise has only the start of a long string.
     "--js-flags=--heap-snapshot-string-limit=100000000",
+    // A process for each site only takes time.
+    "--disable-site-isolation-trials",
     // None of the browser's own services.
     "--no-first-run",
     "--disable-background-networking",
@@ -78,6 +82,7 @@ const DISABLED_FEATURES: &[&str] = &[
     "HttpsFirstModeIncognito",
     "HttpsFirstBalancedModeAutoEnable",
     // These only take time.
+    "SpareRendererForSitePerProcess",
     "WebUIOmniboxPopup",
     "WebUIOmniboxAimPopup",
     "OptimizationHints",

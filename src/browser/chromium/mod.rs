@@ -126,6 +126,14 @@ impl Driver for Chromium {
         self.call("moveTab", Value::Null)
     }
 
+    fn group_tab(&mut self, title: &str) -> Reply<bool> {
+        self.call("groupTab", json!(title))
+    }
+
+    fn bookmark(&mut self) -> Reply {
+        self.call("bookmark", Value::Null)
+    }
+
     fn press(&mut self, keys: &[Key]) -> Reply {
         self.act_on_page(keys.iter().flat_map(page::key_events))
     }
@@ -140,6 +148,10 @@ impl Driver for Chromium {
             self.popup = self.click_toolbar_button()?;
         }
         Ok(self.popup.is_some())
+    }
+
+    fn open_page_action(&mut self) -> Reply<bool> {
+        self.close_popup().map(|()| false)
     }
 
     fn open_sidebar(&mut self) -> Reply<bool> {

@@ -5,6 +5,7 @@
 
 mod marionette;
 mod preferences;
+mod prepared;
 
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use std::time::Duration;
 use std::{fs, io, thread};
 
 use marionette::Marionette;
+pub(super) use prepared::{Prepared, is_compiled_code};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -50,6 +52,8 @@ pub(super) fn command(
         .args(["--headless", "--no-remote", "--marionette", "--profile"])
         .arg(profile)
         .env("MOZ_REMOTE_ALLOW_SYSTEM_ACCESS", "1")
+        // Lets Marionette's preference switch Firefox's own downloads of settings off.
+        .env("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1")
         .env("MOZ_CRASHREPORTER_DISABLE", "1");
     Ok(command)
 }
@@ -168,6 +172,14 @@ impl Driver for Firefox {
         self.call("moveTab", json!([]))
     }
 
+    fn group_tab(&mut self, title: &str) -> Reply<bool> {
+        self.call("groupTab", json!([title]))
+    }
+
+    fn bookmark(&mut self) -> Reply {
+        self.call("bookmark", json!([]))
+    }
+
     fn press(&mut self, keys: &[Key]) -> Reply {
         self.call("press", json!([keys]))
     }
@@ -178,6 +190,10 @@ impl Driver for Firefox {
 
     fn open_popup(&mut self) -> Reply<bool> {
         self.call("openPopup", json!([]))
+    }
+
+    fn open_page_action(&mut self) -> Reply<bool> {
+        self.call("openPageAction", json!([]))
     }
 
     fn open_sidebar(&mut self) -> Reply<bool> {

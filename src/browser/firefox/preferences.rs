@@ -42,6 +42,8 @@ pub(super) fn user_js(proxy_port: u16, downloads: &Path) -> String {
         ("dom.min_background_timeout_value_without_budget_throttling", json!(4)),
         ("dom.timeout.enable_budget_timer_throttling", json!(false)),
         ("browser.sessionhistory.max_total_viewers", json!(0)),
+        // Pages play their media with nobody to click on them.
+        ("media.autoplay.default", json!(0)),
         // A private session ends when the scenario says so, not when the extension closes a tab.
         ("browser.tabs.closeWindowWithLastTab", json!(false)),
         // A file that the user downloads is meant to stay, so it is kept out of the search.
@@ -57,6 +59,11 @@ pub(super) fn user_js(proxy_port: u16, downloads: &Path) -> String {
         ("browser.newtab.preload", json!(false)),
         ("browser.aboutwelcome.enabled", json!(false)),
         ("browser.preonboarding.enabled", json!(false)),
+        ("browser.newtabpage.activity-stream.testing.shouldInitializeFeeds", json!(false)),
+        ("browser.urlbar.formatting.enabled", json!(false)),
+        ("browser.urlbar.quicksuggest.enabled", json!(false)),
+        ("browser.translations.enable", json!(false)),
+        ("browser.ml.enable", json!(false)),
         ("app.normandy.enabled", json!(false)),
         ("media.gmp-manager.updateEnabled", json!(false)),
         ("toolkit.telemetry.shutdownPingSender.enabled", json!(false)),

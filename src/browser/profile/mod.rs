@@ -16,6 +16,7 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
+use super::firefox::is_compiled_code;
 use super::{Match, Search, Workspace};
 
 /// A marker in a file.
@@ -82,7 +83,7 @@ fn search_file(path: &Path, scratch: &Path, finds: &mut Finds) {
     if sqlite::is_companion(path) || leveldb::is_part(path) {
         return;
     }
-    let Ok(bytes) = fs::read(path) else { return };
+    let Some(Ok(bytes)) = (!is_compiled_code(path)).then(|| fs::read(path)) else { return };
     let Some(database) = sqlite::Database::new(path, &bytes) else {
         return finds.look(&bytes, Liveness::Live);
     };

@@ -1,6 +1,8 @@
 //! Scenarios: the pages that the test web serves, and the steps that a user takes on them.
 
+mod action;
 mod address;
+mod elsewhere;
 mod step;
 mod validate;
 mod write;
@@ -11,6 +13,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+pub(crate) use self::action::Action;
 pub(crate) use self::step::{Step, StorageArea};
 use super::{Markers, Mode};
 use crate::package::text::decode;
@@ -84,6 +87,16 @@ impl Scenario {
     pub(crate) fn extended(&self, mut pages: Vec<Page>, phases: Vec<Phase>) -> Self {
         pages.extend_from_slice(&self.pages);
         Self { pages, phases: [&*self.phases, &phases].concat() }
+    }
+
+    /// If only its private phases visit a page, they are played in a normal window too.
+    pub(crate) fn with_normal_browsing(&self) -> Self {
+        let (private, normal): (Vec<_>, Vec<_>) =
+            self.phases.iter().partition(|phase| phase.window == Mode::Private);
+        let browses = normal.iter().flat_map(|phase| &phase.steps).any(|it| it.url().is_some());
+        let copies = private.iter().map(|phase| Phase::new(Mode::Normal, phase.steps.clone()));
+        let extended = self.extended(Vec::new(), copies.collect());
+        if browses || !extended.is_valid() { self.clone() } else { extended }
     }
 
     pub(crate) fn is_valid(&self) -> bool {

@@ -21,6 +21,10 @@ pub(crate) enum Step {
     CloseTab {},
     MoveTab {},
     SwitchWindow {},
+    GroupTab {
+        title: String,
+    },
+    Bookmark {},
     Type {
         text: String,
         into: Option<String>,
@@ -49,9 +53,11 @@ pub(crate) enum Step {
     },
     Scroll {},
     OpenPopup {},
+    OpenPageAction {},
     ClosePopup {},
     OpenSidebar {},
     OpenOptions {},
+    OpenNewTabPage {},
     /// Items are counted from 1.
     Menu {
         on: String,
@@ -77,6 +83,10 @@ pub(crate) enum Step {
         code: String,
     },
     Wait {
+        seconds: u32,
+    },
+    /// Unlike `Wait`, this takes real time.
+    Watch {
         seconds: u32,
     },
 }
@@ -108,6 +118,7 @@ impl Step {
             | Self::Drag { from: text, .. }
             | Self::Select { on: text }
             | Self::Omnibox { text }
+            | Self::GroupTab { title: text }
             | Self::Evaluate { code: text } => vec![text],
             Self::Type { text, into: more } | Self::Menu { on: text, item: more, .. } => {
                 std::iter::once(text).chain(more).collect()
@@ -124,9 +135,13 @@ impl Step {
             | Self::SwitchWindow {}
             | Self::Scroll {}
             | Self::OpenPopup {}
+            | Self::OpenPageAction {}
             | Self::ClosePopup {}
             | Self::OpenSidebar {}
             | Self::OpenOptions {}
+            | Self::OpenNewTabPage {}
+            | Self::Bookmark {}
+            | Self::Watch { .. }
             | Self::Idle {}
             | Self::Restart {}
             | Self::Wait { .. } => Vec::new(),
@@ -138,8 +153,10 @@ impl Step {
         matches!(
             self,
             Self::OpenPopup {}
+                | Self::OpenPageAction {}
                 | Self::OpenSidebar {}
                 | Self::OpenOptions {}
+                | Self::OpenNewTabPage {}
                 | Self::Menu { .. }
                 | Self::Command { .. }
                 | Self::Omnibox { .. }
@@ -147,7 +164,11 @@ impl Step {
     }
 
     pub(crate) fn opens_panel(&self) -> bool {
-        matches!(self, Self::OpenPopup {} | Self::OpenSidebar {})
+        matches!(self, Self::OpenPopup {} | Self::OpenPageAction {} | Self::OpenSidebar {})
+    }
+
+    pub(crate) fn shows_own_page(&self) -> bool {
+        self.opens_panel() || matches!(self, Self::OpenOptions {} | Self::OpenNewTabPage {})
     }
 
     /// Whether it stays in the page or popup that is in front.
@@ -163,6 +184,7 @@ impl Step {
                 | Self::Choose { .. }
                 | Self::Scroll {}
                 | Self::Wait { .. }
+                | Self::Watch { .. }
         )
     }
 }

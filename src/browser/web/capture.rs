@@ -94,6 +94,11 @@ impl Capture {
         }
     }
 
+    /// Something was sent that could not be read.
+    pub(super) fn note_loss(&self) {
+        self.state().has_overflowed = true;
+    }
+
     pub(super) fn take(&self) -> Vec<Sent> {
         mem::take(&mut self.state().sent)
     }

@@ -4,22 +4,21 @@ mod answers;
 mod authority;
 mod capture;
 mod http;
+mod server;
 mod site;
 mod socket;
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, OnceLock, Weak};
-use std::thread;
-use std::time::Duration;
+use std::io;
+use std::net::TcpListener;
+use std::sync::Arc;
 
 pub(crate) use answers::Answers;
 pub(crate) use authority::Authority;
 use capture::Capture;
 pub(crate) use capture::{Channel, Sent};
-use http::{Request, Response};
-use rustls::{ServerConnection, StreamOwned};
+use server::Server;
 use site::Site;
+pub(super) use site::without_query;
 
 use super::{Markers, Scenario, System};
 
@@ -34,14 +33,14 @@ impl TestWeb {
     pub(crate) const START_PAGE: &str = "https://start.example/";
 
     pub(crate) fn new(scenario: &Scenario, markers: &Markers) -> io::Result<Self> {
-        let (authority, site) = (Authority::new()?, Site::new(scenario, markers));
-        let server = Server { authority, site, capture: OnceLock::new() };
+        let server = Server::new(Authority::new()?, Site::new(scenario, markers));
         Ok(Self { server: Arc::new(server), visitor: None })
     }
 
     /// Has the browser that is given this web pose as a certain system.
-    pub(crate) fn visited_from(self, visitor: Option<System>) -> Self {
-        Self { visitor, ..self }
+    pub(crate) fn visited_from(mut self, visitor: Option<System>) -> Self {
+        self.visitor = visitor;
+        self
     }
 
     /// From now on, keeps what is sent, and answers every address as a willing server would.
@@ -82,94 +81,29 @@ impl TestWeb {
         &self.server.authority
     }
 
+    /// Why connections have failed, the oldest first. A browser that rejects a certificate says
+    /// why only there.
+    pub(crate) fn errors(&self) -> Vec<String> {
+        self.server.errors()
+    }
+
     pub(super) fn serve(&self, listener: TcpListener) -> io::Result<()> {
-        // The listener may be in another network namespace, where we could not wake a blocked
-        // `accept` by connecting to it.
-        listener.set_nonblocking(true)?;
-        let server = Arc::downgrade(&self.server);
-        thread::Builder::new().name("test web".into()).spawn(move || accept(&listener, &server))?;
-        Ok(())
+        self.server.serve(listener)
     }
 }
 
-struct Server {
-    authority: Authority,
-    site: Site,
-    capture: OnceLock<Capture>,
-}
-
-/// More than any browser opens, so that a hostile extension cannot use up our threads.
-const MAX_CONNECTIONS: usize = 512;
-
-const TLS_HANDSHAKE: u8 = 0x16;
-
-fn accept(listener: &TcpListener, server: &Weak<Server>) {
-    while let Some(server) = server.upgrade() {
-        match listener.accept() {
-            Ok((stream, _)) if Arc::strong_count(&server) < MAX_CONNECTIONS => {
-                // A connection that fails concerns only the browser, which reports it.
-                let _ = thread::Builder::new().spawn(move || server.converse(stream));
-            }
-            _ => thread::sleep(Duration::from_millis(2)),
-        }
-    }
-}
-
-impl Server {
-    fn converse(&self, stream: TcpStream) -> io::Result<()> {
-        stream.set_nonblocking(false)?;
-        stream.set_nodelay(true)?;
-        let mut plain = BufReader::new(stream);
-        let Some(tunnel) = self.answer(&mut plain, "")? else { return Ok(()) };
-
-        if let Some(capture) = self.capture.get() {
-            capture.keep(Sent::bare(Channel::Connection, format!("https://{tunnel}/"), Vec::new()));
-        }
-        plain.get_mut().write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
-        // A WebSocket asks for a tunnel even where it uses no TLS.
-        if plain.fill_buf()?.first() != Some(&TLS_HANDSHAKE) {
-            let origin = format!("http://{}", tunnel.trim_end_matches(":80"));
-            return self.answer(&mut plain, &origin).map(drop);
-        }
-        let host = tunnel.rsplit_once(':').map_or(&*tunnel, |(host, _port)| host);
-        let mut tls =
-            ServerConnection::new(self.authority.server_for(host)?).map_err(io::Error::other)?;
-        let mut hello = plain.buffer();
-        while !hello.is_empty() && tls.read_tls(&mut hello)? > 0 {
-            tls.process_new_packets().map_err(io::Error::other)?;
-        }
-        let origin = format!("https://{}", tunnel.trim_end_matches(":443"));
-        let stream = StreamOwned::new(tls, plain.into_inner());
-        self.answer(&mut BufReader::new(stream), &origin).map(drop)
-    }
-
-    /// Answers requests until the stream ends, or until one asks for a tunnel: then gives its target.
-    fn answer(
-        &self,
-        stream: &mut BufReader<impl Read + Write>,
-        origin: &str,
-    ) -> io::Result<Option<String>> {
-        while let Some(request) = Request::read(stream)? {
-            if request.method == "CONNECT" {
-                return Ok(Some(request.target));
-            }
-            let url = format!("{origin}{}", request.target);
-            let response = match (self.site.respond(&url), self.capture.get()) {
-                (page, None) => page.unwrap_or_else(|| Response::empty(404)),
-                (_, Some(capture)) if socket::is_asked_for(&request) => {
-                    return socket::converse(stream, &request, &url, capture).map(|()| None);
-                }
-                (page, Some(capture)) => capture.respond(&request, url, page),
-            };
-            response.write(&request, stream.get_mut())?;
-        }
-        Ok(None)
+impl Drop for TestWeb {
+    fn drop(&mut self) {
+        self.server.stop();
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::net::{Ipv4Addr, Shutdown};
+    use std::io::{Read, Write};
+    use std::net::{Ipv4Addr, Shutdown, TcpStream};
+
+    use tokio_tungstenite::tungstenite;
 
     use super::*;
 
@@ -236,5 +170,22 @@ mod tests {
             (Channel::Websocket, "ws://live.example/feed", b"secret"),
         ];
         assert_eq!(sent, expected);
+    }
+
+    #[test]
+    fn an_alert_that_ends_a_handshake_is_kept() {
+        let scenario = Scenario::default();
+        let web = TestWeb::new(&scenario, &scenario.markers(1)).unwrap();
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let mut stream = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        web.serve(listener).unwrap();
+        stream.write_all(b"CONNECT start.example:443 HTTP/1.1\r\n\r\n").unwrap();
+        stream.read_exact(&mut [0; 19]).unwrap();
+        let unknown_authority = [0x15, 3, 3, 0, 2, 2, 48];
+        stream.write_all(&unknown_authority).unwrap();
+        while web.errors().is_empty() {
+            std::thread::yield_now();
+        }
+        assert_eq!(web.errors(), ["start.example:443: received fatal alert: UnknownCA"]);
     }
 }

@@ -84,7 +84,7 @@ struct State {
     served: Vec<String>,
 }
 
-pub(super) fn without_query(url: &str) -> String {
+pub(crate) fn without_query(url: &str) -> String {
     let address = url.split(['?', '#']).next().unwrap_or(url);
     let has_path = address.matches('/').count() > 2;
     format!("{address}{}", if has_path { "" } else { "/" })

@@ -10,16 +10,19 @@ use crate::explore::agenda::{Gain, Kind, Task};
 use crate::explore::branch::{Branch, Path};
 use crate::explore::controls::{self, Control};
 use crate::explore::episode::{Episode, Texts};
-use crate::explore::events;
-use crate::symbolic::{self, Shadows};
+use crate::explore::{Aim, events};
+use crate::symbolic::{self, Instrumented, Shadows, Value};
 use crate::trace::Session;
 
 const USUAL_CONTROLS: [&str; 4] = ["#link", "#search", "#message", "#send"];
 const MOST_STEPS: usize = 9;
 const MOST_ELEMENTS: usize = 30;
 
-/// How much sooner a branch is tried when its task runs a function that a leak passes through.
-const ON_PATH: i32 = 30;
+/// How much sooner something is tried when a suspected leak passes through it.
+pub(super) const ON_PATH: i32 = 30;
+
+/// How much later something is tried when no user is likely to bring it about.
+const FAR_FETCHED: i32 = 45;
 
 impl Explorer<'_> {
     pub(super) fn follow(
@@ -29,15 +32,28 @@ impl Explorer<'_> {
         promise: i32,
         markers: &Markers,
     ) {
-        let promise = match outcome.gain {
+        let own = match outcome.gain {
             Gain::NewCodeOnPath => 10,
             Gain::NewCode => promise.min(0) - 3,
             Gain::Nothing => promise.min(0) - 10,
         };
+        // The items of a menu share their listener, so one that led nowhere says little of the next.
         if let Some(next) = events::next_menu_item(&episode.steps).filter(|_| outcome.is_complete) {
-            self.agenda.propose(Kind::Menu, promise, episode.start().then(next));
+            let decay = if outcome.gain == Gain::Nothing { 8 } else { 1 };
+            self.agenda.propose(Kind::Menu, own.max(promise - decay), episode.start().then(next));
         }
-        self.follow_controls(episode, &outcome.controls, promise);
+        let doubt = FAR_FETCHED * i32::from(self.is_far_fetched(episode, &outcome));
+        let promise = own - doubt;
+        let has_come_nearer = outcome.gain == Gain::NewCodeOnPath;
+        self.follow_controls(episode, &outcome.controls, promise, has_come_nearer);
+        let behind = episode.then([Step::ClosePopup {}]);
+        self.follow_controls(&behind, &outcome.controls_behind, promise + 10, false);
+        // A popup shows what the page, or the user on it, has just caused.
+        let is_on_page =
+            !episode.steps.is_empty() && !episode.steps.iter().any(Step::shows_own_page);
+        if has_come_nearer && is_on_page && self.has_popup() && episode.steps.len() < MOST_STEPS {
+            self.agenda.propose(Kind::Surface, promise - 25, episode.then([Step::OpenPopup {}]));
+        }
 
         let mut fitted = episode.clone();
         let missing = self.coverage.missing_elements(&outcome.logs);
@@ -52,7 +68,7 @@ impl Explorer<'_> {
         }
         // A script that the extension's button or menu has injected is not there without that.
         let listening = match episode.uses_extension() && episode.steps.len() < MOST_STEPS {
-            true => episode.then([Step::ClosePopup {}]),
+            true => behind,
             false => episode.start(),
         };
         for (site, (kind, own, steps)) in self.coverage.awaited_events(&outcome.logs) {
@@ -66,7 +82,15 @@ impl Explorer<'_> {
         if has_gained && episode.steps.is_empty() {
             self.follow_start(episode, promise);
         }
-        self.follow_branches(episode, outcome, markers);
+        self.follow_branches(episode, outcome, doubt, markers);
+    }
+
+    /// A key that is not stored yet is tried with `true`, and may have been meant for a list.
+    fn is_far_fetched(&mut self, episode: &Episode, outcome: &Outcome) -> bool {
+        if outcome.has_new_type_error && episode.makes_up_setting() {
+            self.faulty_setups.push(episode.setup.clone());
+        }
+        self.faulty_setups.iter().any(|setup| episode.setup.starts_with(setup))
     }
 
     pub(super) fn survey_options(
@@ -74,8 +98,7 @@ impl Explorer<'_> {
         session: &mut Session,
         promise: i32,
     ) -> Result<(), Error> {
-        let manifest = self.package.manifest();
-        if manifest.get("/options_ui").or(manifest.get("/options_page")).is_none() {
+        if self.package.manifest().options_page().is_none() {
             return Ok(());
         }
         let state = self.prepare(session, &[])?;
@@ -90,10 +113,15 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    fn follow_controls(&mut self, episode: &Episode, all: &[Control], promise: i32) {
+    /// With `again`, those on a path are tried although they have been: a Save button may have
+    /// lacked what this episode did.
+    fn follow_controls(&mut self, episode: &Episode, all: &[Control], promise: i32, again: bool) {
+        if all.is_empty() || episode.steps.len() >= MOST_STEPS {
+            return;
+        }
         // A toolbar button may have no popup.
         let is_page = USUAL_CONTROLS.iter().all(|usual| all.iter().any(|it| it.selector == *usual));
-        let opening = episode.steps.iter().find(|step| step.opens_panel()).filter(|_| !is_page);
+        let opening = episode.steps.iter().find(|step| step.shows_own_page()).filter(|_| !is_page);
         let surface = match opening {
             Some(opening) => episode.start().then([opening.clone()]),
             None => Episode { scope: episode.scope.clone(), ..Episode::default() },
@@ -104,23 +132,31 @@ impl Explorer<'_> {
         let usual =
             usual.into_iter().filter(|_| episode.scope.is_some() && episode.steps.is_empty());
         let special: Vec<_> = special.into_iter().cloned().collect();
-        let ranked =
-            special.iter().map(|control| (control, 8 * i32::from(control.seems_to_keep())));
-        for (control, own) in ranked.chain(usual.map(|control| (control, -20))) {
-            if episode.steps.len() < MOST_STEPS
-                && self.controls.insert((surface.clone(), control.selector.clone()))
-            {
-                for steps in control.uses(&special) {
-                    self.agenda.propose(Kind::Control, promise + own, episode.then(steps));
-                }
+        let code = String::from_iter(self.open_aims().map(|aim| aim.lead_up(self.package)));
+        let rank = |control: &Control| {
+            let mut sites = control.listeners.iter().map(|&code| Instrumented::site_of(code));
+            let is_on_path =
+                sites.any(|site| self.coverage.is_on_path(site)) || control.is_named_in(&code);
+            ON_PATH * i32::from(is_on_path) + 8 * i32::from(control.seems_to_keep())
+        };
+        let ranked = Vec::from_iter(special.iter().map(|control| (control, rank(control))));
+        for (control, own) in ranked.into_iter().chain(usual.map(|control| (control, -20))) {
+            let is_worth_repeating = again && own >= ON_PATH && !control.is_used_in(&episode.steps);
+            let own = match self.controls.insert((surface.clone(), control.selector.clone())) {
+                true => own,
+                false if is_worth_repeating => own - ON_PATH,
+                false => continue,
+            };
+            for steps in control.uses(&special) {
+                self.agenda.propose(Kind::Control, promise + own, episode.then(steps));
             }
         }
     }
 
     /// On another site, or with other settings, what the extension offers may do other things.
     fn follow_start(&mut self, start: &Episode, promise: i32) {
-        for (kind, own, steps) in events::declared(self.package.manifest()) {
-            self.agenda.propose(kind, promise + own - 20, start.then(steps));
+        for (kind, own, steps) in &self.offers {
+            self.agenda.propose(*kind, promise + own - 20, start.then(steps.clone()));
         }
         for other in &self.starts {
             for (settings, page) in [(start, other), (other, start)] {
@@ -131,8 +167,14 @@ impl Explorer<'_> {
         self.starts.push(start.clone());
     }
 
-    fn follow_branches(&mut self, episode: &Episode, outcome: Outcome, markers: &Markers) {
-        let Outcome { logs, settings, .. } = outcome;
+    fn follow_branches(
+        &mut self,
+        episode: &Episode,
+        outcome: Outcome,
+        doubt: i32,
+        markers: &Markers,
+    ) {
+        let Outcome { logs, settings, gain, .. } = outcome;
         let mut inputs = episode.texts.to_inputs(markers, PRIVATE_PHASE);
         inputs.extend(settings.to_inputs());
         let mut shadows = Shadows::new(inputs.clone());
@@ -140,7 +182,8 @@ impl Explorer<'_> {
         settings.cast_shadows(&mut shadows);
         let entries: Vec<_> = logs.into_iter().map(|log| log.entries).collect();
         let tasks = symbolic::decisions(&self.instrumented.sites, &mut shadows, &entries);
-        self.decisions.extend(tasks.iter().flatten().cloned());
+        self.decisions.add(&tasks);
+        let is_promising = gain == Gain::NewCodeOnPath || episode.texts != Texts::default();
 
         let path = Rc::new(Path { episode: episode.clone(), inputs, settings, tasks });
         for (task, entries) in entries.iter().enumerate() {
@@ -148,15 +191,32 @@ impl Explorer<'_> {
             let count = path.tasks[task].len();
             for decision in 0..count {
                 let branch = Branch { path: Rc::clone(&path), task, decision };
-                let goal = branch.goal();
-                let is_known = self.coverage.has_gone_both_ways(goal.site);
-                if self.decisions.insert(goal) {
+                let is_known = self.coverage.has_gone_both_ways(branch.goal().site);
+                if self.decisions.is_new(&branch, is_on_path && is_promising) {
                     // The last decision of a task is the one that ended it.
                     let promise = ON_PATH * i32::from(is_on_path) - 15 * i32::from(is_known)
-                        + 5 * i32::from(decision + 1 == count);
+                        + 5 * i32::from(decision + 1 == count)
+                        + count.min(10) as i32 * i32::from(is_on_path)
+                        - doubt
+                        - self.doubt_about(&branch);
                     self.agenda.add(Kind::Branch, promise, Task::Turn(branch));
                 }
             }
+        }
+    }
+
+    fn open_aims(&self) -> impl Iterator<Item = &Aim> {
+        let all = self.aims.suspected.iter().zip(&self.coverage.is_reached);
+        all.filter_map(|(aim, is_reached)| (!is_reached).then_some(aim))
+    }
+
+    /// The analysis knows which leaks wait for a setting.
+    fn doubt_about(&self, branch: &Branch) -> i32 {
+        let needs_setting = self.open_aims().any(|aim| aim.is_opt_in);
+        match branch.setting() {
+            Some(Value::Text(text)) if text.is_empty() => FAR_FETCHED,
+            Some(_) if !needs_setting => ON_PATH,
+            _ => 0,
         }
     }
 }

@@ -6,24 +6,29 @@ mod play;
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
+use self::follow::ON_PATH;
 use self::play::{Outcome, Sink};
 use super::agenda::{Agenda, Gain, Idea, Kind, Task};
-use super::branch::Branch;
+use super::branch::{Branch, Seen};
 use super::episode::Episode;
+use super::events::Event;
 use super::observe::Coverage;
 use super::pages::{Find, Pages};
 use super::settings::StoredSettings;
 use super::{Aims, Effort, events, scope};
 use crate::Error;
 use crate::browser::{Scenario, Step};
+use crate::finding::Place;
 use crate::package::Package;
-use crate::symbolic::{Decision, Instrumented};
+use crate::symbolic::Instrumented;
 use crate::trace::Session;
 
+/// The browser waits for the solver, so a hard question waits for the easy ones.
+const FIRST_SOLVER_TIME: Duration = Duration::from_secs(2);
 const SOLVER_TIME: Duration = Duration::from_secs(10);
 
 /// A helper that is called for every item of a list has as many branches.
-const MOST_TURNS_OF_A_SITE: usize = 4;
+const MOST_TURNS_OF_A_SITE: usize = 6;
 
 pub(super) struct Explorer<'a> {
     pub(super) found: Vec<Find>,
@@ -38,17 +43,23 @@ pub(super) struct Explorer<'a> {
     deadline: Instant,
     agenda: Agenda,
     coverage: Coverage<'a>,
+    /// What the manifest and the page's scenery give a user to do.
+    offers: Vec<Event>,
+    /// The aims that have written with no marker, in an episode that is kept.
+    hinted: HashSet<usize>,
     /// The unforeseen sinks that have been found.
     surprises: HashSet<Sink>,
 
-    /// The decisions that have been made, or are on the agenda.
-    decisions: HashSet<Decision>,
+    decisions: Seen,
     turns: HashMap<usize, usize>,
     /// The controls that are on the agenda, with the episode whose page or popup they are in.
     controls: HashSet<(Episode, String)>,
     /// The events that are on the agenda, with the site that called for them.
     awaited: HashSet<(usize, Vec<Step>)>,
     selectors: HashSet<String>,
+    type_errors: HashSet<Place>,
+    /// Those after which a script took a made-up setting for a value of another type.
+    faulty_setups: Vec<Vec<Step>>,
     /// The episodes without steps whose settings or page led to new code.
     starts: Vec<Episode>,
 
@@ -78,21 +89,30 @@ impl<'a> Explorer<'a> {
     ) -> Self {
         let (mut agenda, first) = (Agenda::new(seed), Episode::default());
         agenda.propose(Kind::Urgent, 0, first.clone());
-        for (kind, promise, steps) in events::tab_changes(&first.url()) {
+        let (pages, code) = (Pages::new(package), aims.code(package));
+        let aimed = |(kind, promise, steps): Event| {
+            (kind, promise + ON_PATH * i32::from(events::is_named_in(&code, &steps)), steps)
+        };
+        let offers = events::declared(package.manifest()).into_iter().chain(pages.scenery.events());
+        let offers = Vec::from_iter(offers.map(aimed));
+        let tours = events::tab_changes(&first.url()).into_iter().map(aimed);
+        for (kind, promise, steps) in tours.chain(offers.clone()) {
             agenda.propose(kind, promise, first.then(steps));
         }
-        for (kind, promise, steps) in events::declared(package.manifest()) {
-            agenda.propose(kind, promise, first.then(steps));
-        }
+        let mut insecure = first.clone();
+        insecure.texts.scheme = "http".to_owned();
+        agenda.propose(Kind::Site, -ON_PATH, insecure);
         for (rank, scope) in (0..).zip(scope::scopes(package)) {
-            let episode = Episode { texts: scope.example(), scope: Some(scope), ..first.clone() };
+            let episode = Episode::on(scope);
             agenda.propose(Kind::Site, -rank, episode);
         }
         let has_opt_in = aims.suspected.iter().any(|aim| aim.is_opt_in);
         agenda.add(Kind::Option, if has_opt_in { 25 } else { 5 }, Task::SurveyOptions);
         Self {
             found: Vec::new(),
-            pages: Pages::default(),
+            pages,
+            offers,
+            hinted: HashSet::new(),
             effort: Effort::default(),
             package,
             instrumented,
@@ -102,11 +122,13 @@ impl<'a> Explorer<'a> {
             agenda,
             coverage: Coverage::new(instrumented, &aims.suspected),
             surprises: HashSet::new(),
-            decisions: HashSet::new(),
+            decisions: Seen::default(),
             turns: HashMap::new(),
             controls: HashSet::new(),
             awaited: HashSet::new(),
             selectors: HashSet::new(),
+            type_errors: HashSet::new(),
+            faulty_setups: Vec::new(),
             starts: Vec::new(),
             state: None,
         }
@@ -129,11 +151,18 @@ impl<'a> Explorer<'a> {
                 self.effort.is_out_of_time = true;
                 break;
             }
+            if !self.aims.is_patient && self.agenda.has_stalled() {
+                self.effort.has_stalled = true;
+                break;
+            }
             let (tried, found) = (self.effort.episodes, self.found.len());
             progress(&format!("{tried} tried, {found} found, {} s left", left.as_secs()));
             let gain = match task {
                 Task::Play(episode) => self.try_episode(session, &episode, promise)?,
-                Task::Turn(branch) => self.turn(session, &branch, promise, left)?,
+                Task::Turn(branch) => self.turn(session, branch, promise, FIRST_SOLVER_TIME)?,
+                Task::TurnSlowly(branch) => {
+                    self.turn(session, branch, promise, SOLVER_TIME.min(left))?
+                }
                 Task::SurveyOptions => {
                     self.survey_options(session, promise).map(|()| Gain::NewCode)?
                 }
@@ -146,16 +175,23 @@ impl<'a> Explorer<'a> {
     fn turn(
         &mut self,
         session: &mut Session,
-        branch: &Branch,
+        branch: Branch,
         promise: i32,
-        left: Duration,
+        time_limit: Duration,
     ) -> Result<Gain, Error> {
         let turns = self.turns.entry(branch.goal().site).or_default();
         *turns += 1;
         if *turns > MOST_TURNS_OF_A_SITE {
             return Ok(Gain::NewCode);
         }
-        let solved = branch.solve(session.markers(), SOLVER_TIME.min(left), &mut self.effort);
+        let start = Instant::now();
+        let solved = branch.solve(session.markers(), time_limit, &mut self.effort);
+        // What it has by then may have lost a marker that it could keep.
+        if time_limit == FIRST_SOLVER_TIME && start.elapsed() >= time_limit {
+            *turns -= 1;
+            self.agenda.add(Kind::Branch, promise - ON_PATH, Task::TurnSlowly(branch));
+            return Ok(Gain::NewCode);
+        }
         let Some(mut episode) = solved.filter(|episode| self.agenda.is_new(episode)) else {
             return Ok(Gain::Nothing);
         };
@@ -187,7 +223,7 @@ impl<'a> Explorer<'a> {
         } else if !outcome.sinks.is_empty() {
             self.keep(session, episode, &outcome)?;
         }
-        let gain = outcome.gain;
+        let gain = if outcome.sinks.is_empty() { outcome.gain } else { Gain::NewCodeOnPath };
         self.follow(episode, outcome, promise, session.markers());
         Ok(gain)
     }
@@ -218,6 +254,7 @@ impl<'a> Explorer<'a> {
     fn note_reached(&mut self, sink: &Sink) {
         match sink {
             Sink::Suspected(aim) => self.coverage.is_reached[*aim] = true,
+            Sink::Unmarked(aim) => drop(self.hinted.insert(*aim)),
             Sink::Unforeseen(_) => drop(self.surprises.insert(sink.clone())),
         }
     }

@@ -5,7 +5,7 @@ use std::mem;
 
 use super::{Explorer, State};
 use crate::Error;
-use crate::browser::{Mode, Step};
+use crate::browser::{Action, Mode, Step};
 use crate::explore::agenda::Gain;
 use crate::explore::aim::is_at;
 use crate::explore::controls::{self, Control};
@@ -14,7 +14,7 @@ use crate::explore::observe::Log;
 use crate::explore::settings::StoredSettings;
 use crate::finding::Store;
 use crate::symbolic::Entry;
-use crate::trace::{News, Remark, Session, StoreCall};
+use crate::trace::{Exception, News, ProbeEvent, Session, StoreCall};
 
 /// The private window's place among the phases of the browser that explores.
 pub(super) const PRIVATE_PHASE: usize = 1;
@@ -22,11 +22,15 @@ pub(super) const PRIVATE_PHASE: usize = 1;
 /// How many earlier episodes a find may bring along.
 const LONGEST_HISTORY: usize = 6;
 
+const DEEPEST_WRAPPER: usize = 12;
+
 /// A sink that private data has reached for the first time.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Sink {
     /// By its place among the aims.
     Suspected(usize),
+    /// An aim that wrote with no marker. Twin runs will tell, and the search goes on meanwhile.
+    Unmarked(usize),
     Unforeseen(String),
 }
 
@@ -36,9 +40,15 @@ pub(super) struct Outcome {
     pub(super) sinks: HashSet<Sink>,
     pub(super) needs_aftermath: bool,
     pub(super) has_new_answers: bool,
+    /// Whether a content script ran new code.
+    has_changed_page: bool,
+    /// Whether a script took a value for one of another type, where none had before.
+    pub(super) has_new_type_error: bool,
     /// Whether all that the steps named was there.
     pub(super) is_complete: bool,
     pub(super) controls: Vec<Control>,
+    /// Those of the page, if what was done in a popup may have put something there.
+    pub(super) controls_behind: Vec<Control>,
     pub(super) settings: StoredSettings,
     /// The episodes that may have had a part in it, unless the extension was as new.
     pub(super) earlier: Option<Vec<Episode>>,
@@ -61,8 +71,11 @@ impl Explorer<'_> {
             sinks: HashSet::new(),
             needs_aftermath: false,
             has_new_answers: false,
+            has_changed_page: false,
+            has_new_type_error: false,
             is_complete: true,
             controls: Vec::new(),
+            controls_behind: Vec::new(),
             settings: mem::take(&mut state.settings),
             earlier: state.is_used.then(|| state.history.clone()),
         };
@@ -72,7 +85,7 @@ impl Explorer<'_> {
         for step in (!is_there).then(|| episode.visit()).into_iter().chain(episode.actions()) {
             outcome.is_complete = outcome.is_complete && session.take(Mode::Private, &step)?;
         }
-        self.take_news(session, &mut outcome)?;
+        self.take_news(session, episode, &mut outcome)?;
 
         // The built-in scenario reaches these too, and has found that they keep nothing.
         if *episode == Episode::default() {
@@ -83,18 +96,27 @@ impl Explorer<'_> {
         }
 
         let has_gained = outcome.gain > Gain::Nothing;
-        let only_looks = episode.steps.last().is_none_or(Step::opens_panel);
+        let only_looks = episode.steps.last().is_none_or(Step::shows_own_page);
         if outcome.is_complete && !is_repeat && (has_gained || only_looks) {
             outcome.controls = controls::list(session)?;
+            // What is typed there is a setting, which a private marker would pass off as a leak.
+            if episode.uses_extension() && self.is_on_options_page(session)? {
+                outcome.controls.retain(|control| !control.is_field());
+            }
+            if outcome.has_changed_page && episode.ends_in_panel() {
+                session.take(Mode::Private, &Step::ClosePopup {})?;
+                outcome.controls_behind = controls::list(session)?;
+            }
         }
         let only_presses = matches!(episode.steps[..], [Step::Press { .. }]);
         let is_of_interest = outcome.gain == Gain::NewCodeOnPath || (has_gained && !only_presses);
-        if outcome.sinks.is_empty() && (is_repeat || is_of_interest) {
+        let has_marked_write = outcome.sinks.iter().any(|it| !matches!(it, Sink::Unmarked(_)));
+        if !has_marked_write && (is_repeat || is_of_interest) {
             for step in episode.aftermath() {
                 session.take(Mode::Private, &step)?;
             }
-            session.linger()?;
-            self.take_news(session, &mut outcome)?;
+            session.act(&Action::Leave)?;
+            self.take_news(session, episode, &mut outcome)?;
             outcome.needs_aftermath = true;
         }
 
@@ -102,7 +124,8 @@ impl Explorer<'_> {
         let may_have_switched =
             episode.uses_extension() && has_gained && !(only_looks && self.has_popup());
         if !may_have_switched {
-            state.history.extend(has_gained.then(|| episode.clone()));
+            // Using the button or a menu grants `activeTab`, which no code shows.
+            state.history.extend((has_gained || episode.uses_extension()).then(|| episode.clone()));
             state.history.drain(..state.history.len().saturating_sub(LONGEST_HISTORY));
             state.idle_page = (only_presses && !has_gained).then(|| episode.start());
             self.state = Some(State { is_used: true, settings: outcome.settings.clone(), ..state });
@@ -127,33 +150,50 @@ impl Explorer<'_> {
         Ok(State { setup: setup.to_vec(), ..State::default() })
     }
 
-    fn has_popup(&self) -> bool {
-        let has = |key| self.package.manifest().path(&format!("/{key}/default_popup")).is_some();
-        ["action", "browser_action", "page_action"].into_iter().any(has)
+    pub(super) fn has_popup(&self) -> bool {
+        self.package.manifest().popups().next().is_some()
     }
 
-    fn take_news(&mut self, session: &mut Session, outcome: &mut Outcome) -> Result<(), Error> {
-        let News { remarks, writes, .. } = session.take_news()?;
+    fn is_on_options_page(&self, session: &mut Session) -> Result<bool, Error> {
+        let Some(page) = self.package.manifest().page_for_settings_only() else { return Ok(false) };
+        Ok(session.evaluate_in_page("decodeURI(location.pathname).slice(1)")? == page)
+    }
+
+    fn take_news(
+        &mut self,
+        session: &mut Session,
+        episode: &Episode,
+        outcome: &mut Outcome,
+    ) -> Result<(), Error> {
+        let News { operations, writes, values, exceptions } = session.take_news()?;
+        for Exception { site, .. } in exceptions.into_iter().filter(|it| it.kind == "TypeError") {
+            outcome.has_new_type_error |= self.type_errors.insert(site);
+        }
         let (markers, mut logs) = (session.markers(), Vec::new());
-        for remark in remarks {
-            match remark {
-                Remark::Ran { time, is_content_script, entries } => {
+        for event in operations {
+            match event {
+                ProbeEvent::Ran { time, is_content_script, entries } => {
                     // The extension can write to its console whatever it likes.
                     let entries = entries.iter().filter_map(|entry| Entry::parse(entry));
                     let entries = entries.filter(|it| it.site < self.instrumented.sites.len());
                     logs.push(Log { time, is_content_script, entries: entries.collect() });
                 }
-                Remark::Read { area, key, value } => {
+                ProbeEvent::Read { area, key, value } => {
                     outcome.settings.note(area, key, value, markers)
                 }
-                Remark::Asked { url, field } => {
+                ProbeEvent::Asked { url, field } => {
                     outcome.has_new_answers |= self.pages.answer(&markers.blank(&url), &field)
                 }
+                _ => {}
             }
         }
         logs.sort_by_key(|log| log.time);
+        outcome.has_changed_page |=
+            logs.iter().any(|it| it.is_content_script && self.coverage.is_new(it));
         outcome.gain = outcome.gain.max(self.coverage.add(&logs));
         outcome.sinks.extend(writes.iter().filter_map(|write| self.sink_of(write)));
+        let unmarked = values.iter().filter_map(|(write, _)| self.unmarked_sink_of(write, episode));
+        outcome.sinks.extend(unmarked);
         outcome.sinks.extend(
             logs.iter().flat_map(|log| &log.entries).filter_map(|it| self.memory_sink_of(it)),
         );
@@ -162,20 +202,30 @@ impl Explorer<'_> {
     }
 
     fn sink_of(&self, write: &StoreCall) -> Option<Sink> {
-        let place = self.instrumented.original_place(&write.site, self.package);
-        let is_here = |sink| is_at(sink, &place, self.package);
+        // The analysis reports the call into a wrapper or a library, which is further out.
+        let stack = write.stack.iter().take(DEEPEST_WRAPPER);
+        let places =
+            Vec::from_iter(stack.map(|it| self.instrumented.original_place(it, self.package)));
+        let is_here = |sink| places.iter().any(|place| is_at(sink, place, self.package));
         // The probe knows a request only as something that may be cached.
-        let is_of = |store| {
-            store == write.store || (store, write.store) == (Store::Network, Store::NetworkCache)
+        let is_of = |store: Store| {
+            store.may_be(write.store)
+                || (store, write.store) == (Store::Network, Store::NetworkCache)
         };
         let mut aims = self.aims.suspected.iter();
         match aims.position(|aim| is_of(aim.store) && is_here(&aim.sink)) {
             Some(aim) => (!self.coverage.is_reached[aim]).then_some(Sink::Suspected(aim)),
             None if !write.is_sure || self.aims.settled.iter().any(is_here) => None,
-            None => {
-                Some(Sink::Unforeseen(place.to_string())).filter(|it| !self.surprises.contains(it))
-            }
+            None => Some(Sink::Unforeseen(places.first()?.to_string()))
+                .filter(|it| !self.surprises.contains(it)),
         }
+    }
+
+    /// Plain browsing has had its twin runs.
+    fn unmarked_sink_of(&self, write: &StoreCall, episode: &Episode) -> Option<Sink> {
+        let is_news = write.is_sure && *episode != Episode::default();
+        let Sink::Suspected(aim) = is_news.then(|| self.sink_of(write))?? else { return None };
+        (!self.hinted.contains(&aim)).then_some(Sink::Unmarked(aim))
     }
 
     /// No call shows that a variable keeps something, so reaching its statement has to do.

@@ -8,6 +8,7 @@ use crate::flow::heap::{ActivationId, CellId, Closure, Kind, ObjectId};
 use crate::flow::ir::Function;
 use crate::flow::known::Known;
 use crate::flow::names::Name;
+use crate::flow::summary::{Act, Deed};
 use crate::flow::trail::Site;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
@@ -34,13 +35,17 @@ pub(in crate::flow) struct Activation {
     pub(super) cells: Vec<Option<CellId>>,
     pub(super) is_waiting: bool,
     pub(super) has_stopped_waiting: bool,
+    /// What its last evaluation did.
+    pub(in crate::flow) acts: Vec<Act>,
+    /// Whether that evaluation left something out.
+    pub(super) is_partial: bool,
     is_running: bool,
     spent: u64,
 }
 
 /// How a function comes to be called.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(in crate::flow) enum Entry {
+pub(crate) enum Entry {
     Call,
     /// By a built-in, at once, as `map` does.
     Callback,
@@ -61,8 +66,6 @@ pub(in crate::flow) struct Inspection {
     pub(in crate::flow) calls: Vec<(Span, ActivationId)>,
     /// The method that each call names, which is empty if it names none.
     pub(in crate::flow) methods: Vec<(Span, Name)>,
-    /// Where it does something that the user or another script would miss.
-    pub(in crate::flow) effects: Vec<Span>,
 }
 
 impl<'p> Engine<'p> {
@@ -117,6 +120,7 @@ impl<'p> Engine<'p> {
         {
             self.evaluate(id, None);
         }
+        self.note(span, Deed::Calls(id, entry));
         if let Some(inspection) = &mut self.frame.inspection {
             inspection.calls.push((span, id));
         }
@@ -157,12 +161,6 @@ impl<'p> Engine<'p> {
         self.inspections.entry(activation).or_insert(inspection.into()).clone()
     }
 
-    pub(in crate::flow) fn note_effect(&mut self, span: Span) {
-        if let Some(inspection) = &mut self.frame.inspection {
-            inspection.effects.push(span);
-        }
-    }
-
     pub(super) fn evaluate(
         &mut self,
         id: ActivationId,
@@ -173,6 +171,10 @@ impl<'p> Engine<'p> {
         }
         let activation = &mut self.activations[id as usize];
         (activation.is_running, activation.is_waiting) = (true, false);
+        if self.is_noting {
+            activation.acts.clear();
+            activation.is_partial = false;
+        }
         let Activation { closure, known, is_event, result, .. } = *activation;
         let is_first = activation.is_first();
         let (this, arguments) = (activation.this.clone(), activation.arguments.clone());
@@ -225,6 +227,9 @@ impl<'p> Engine<'p> {
         }
         self.callee_steps = spent_by_callees + spent;
         self.activations[id as usize].is_running = false;
+        if self.activations[id as usize].is_waiting || !self.is_within_budget() {
+            self.note_omission();
+        }
         self.heap.reader = outer_reader;
         let frame = std::mem::replace(&mut self.frame, outer);
         frame.inspection.map(|inspection| Inspection { variables: frame.registers, ..inspection })
@@ -318,6 +323,8 @@ impl Activation {
             cells: Vec::new(),
             is_waiting: false,
             has_stopped_waiting: false,
+            acts: Vec::new(),
+            is_partial: true,
             is_running: false,
             spent: 0,
         }

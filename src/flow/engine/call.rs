@@ -4,8 +4,9 @@ use super::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::ir::{Argument, Call, Expression};
 use crate::flow::names::Name;
+use crate::flow::summary::{Deed, Effect};
 use crate::flow::value::{Fact, Thing, Value};
-use crate::platform::Context;
+use crate::platform::{Context, pure};
 use crate::script::Span;
 
 /// Bound functions and proxies can wrap themselves.
@@ -35,6 +36,20 @@ impl<'p> Engine<'p> {
         }
         let Some(target) = self.settled(target) else { return Value::default() };
 
+        if matches!(
+            self.activations[self.frame.activation as usize].caller,
+            Some((_, Entry::Message))
+        ) {
+            self.note(call.span, Deed::Passes);
+        }
+        if matches!(call.callee, Expression::Global(name, _) if self.names.text(self.name(name)) == "clearTimeout")
+        {
+            self.note(call.span, Deed::Cancels);
+        }
+        if !self.is_understood(call, &target) {
+            self.note_effect(call.span, Effect::Unknown);
+        }
+
         let mut result = match key.map(|key| self.settled(key)) {
             Some(Some(key)) => self.call_methods(&target, &key, &arguments, call.span),
             Some(None) => return Value::default(),
@@ -52,6 +67,28 @@ impl<'p> Engine<'p> {
             result = self.as_setting(self.name(*name), result);
         }
         result.given(self.frame.known)
+    }
+
+    /// Whether all that `call` may be of is known, as far as its `target` tells: the receiver of a
+    /// method, or else the callee. The models speak for the methods that they are asked about.
+    fn is_understood(&self, call: &Call, target: &Value) -> bool {
+        let name = |symbol| &**self.names.text(self.name(symbol));
+        let is_vague = |thing| match thing {
+            Thing::Object(object, _) => self.heap.kind(object).is_open(),
+            thing => matches!(thing, Thing::Unknown | Thing::Plain),
+        };
+        match &call.callee {
+            Expression::Global(global, _) if pure::is_function(name(*global)) => true,
+            Expression::Member(member) if call.this.is_none() && !call.is_new => {
+                let is_pure =
+                    matches!(member.key, Expression::Text(it) if pure::is_method(name(it)));
+                is_pure || member.is_optional || target.things().any(|it| it != Thing::Nothing)
+            }
+            Expression::Member(member) if let Expression::Global(root, _) = member.object => {
+                pure::is_function(name(root)) || !target.things().any(is_vague)
+            }
+            _ => !target.things().any(is_vague),
+        }
     }
 
     fn note_method(&mut self, call: &Call) {
@@ -152,6 +189,7 @@ impl<'p> Engine<'p> {
         if self.frame.nesting >= if is_overdue { 1 } else { MAX_NESTING }
             || !self.may_run(self.frame.script)
         {
+            self.note_omission();
             return Value::default();
         }
         self.steps += 1;
@@ -214,7 +252,14 @@ impl<'p> Engine<'p> {
             _ => None,
         };
         match (method, key) {
-            (Some(method), _) => self.call(&method, &this, arguments, span, Entry::Call),
+            (Some(method), _) => {
+                let is_pure =
+                    matches!(key, Key::Named(it) if pure::is_method(self.names.text(*it)));
+                if !is_pure && method.things().any(|it| it == Thing::Unknown) {
+                    self.note_effect(span, Effect::Unknown);
+                }
+                self.call(&method, &this, arguments, span, Entry::Call)
+            }
             (None, Key::Named(name)) => self.builtin_method(receiver, *name, arguments, span),
             (None, _) => self.builtin_method(receiver, Name::EMPTY, arguments, span),
         }
@@ -245,8 +290,8 @@ impl<'p> Engine<'p> {
         span: Span,
         entry: Entry,
     ) -> Value {
-        let object = match callee.thing {
-            Thing::Object(object, _) => object,
+        let (object, subject) = match callee.thing {
+            Thing::Object(object, subject) => (object, subject),
             // As in `(tab.incognito ? storage.session : storage.local).set(…)`.
             Thing::Api(api) if !self.frame.known.includes(callee.path()) => {
                 let given = |value: &Value| value.clone().given(callee.path());
@@ -282,7 +327,10 @@ impl<'p> Engine<'p> {
                 self.call(&target.given(callee.path()), &bound.get(0), &all, span, entry)
             }
             Kind::Resolver(promise) => {
-                self.note_effect(span);
+                self.note(
+                    span,
+                    Deed::Settles(self.birth(callee.becomes(Thing::Object(promise, subject)))),
+                );
                 // As when start-up sleeps in a loop, or waits for an event.
                 let is_later = self.frame.is_event || entry.starts_event();
                 if is_later && self.heap.object(promise).is_lasting {

@@ -19,7 +19,12 @@ impl<'p> Engine<'p> {
         let value = self.eval_once(expression);
         self.steps += 1 + value.len() as u64 / 2;
         if value.len() > FEW && self.is_overdue() {
-            return self.essence(&value);
+            let kept = self.essence(&value);
+            let objects = |it: &Value| it.things().filter_map(Thing::object).count();
+            if objects(&kept) < objects(&value) {
+                self.note_omission();
+            }
+            return kept;
         }
         value
     }
@@ -48,7 +53,6 @@ impl<'p> Engine<'p> {
 
     #[inline]
     fn eval_once(&mut self, expression: &'p Expression) -> Value {
-        let here = Span { end: self.frame.function.span.start, ..self.frame.function.span };
         match expression {
             Expression::Nothing => self.value(Thing::Nothing),
             Expression::Bool(truth) => self.value(Thing::Bool(*truth)),
@@ -56,7 +60,7 @@ impl<'p> Engine<'p> {
             Expression::Text(symbol) => self.value(Thing::Text(self.name(*symbol))),
             Expression::Plain => self.value(Thing::Plain),
             Expression::Unknown => self.value(Thing::Unknown),
-            Expression::Variable(index) => self.read_variable(*index, here),
+            Expression::Variable(index, span) => self.read_variable(*index, *span),
             Expression::Global(symbol, span) => self.read_global(self.name(*symbol), *span),
             Expression::Modelled(path) => self.value(Thing::Api(self.name(*path))),
             Expression::GlobalObject => self.global_object(),
@@ -79,12 +83,12 @@ impl<'p> Engine<'p> {
             Expression::Assign(assign) => self.assignment(assign),
             Expression::Delete(member) => {
                 let (object, key) = (self.eval(&member.object), self.eval(&member.key));
-                self.remove(&object, &key);
+                self.remove(&object, &key, member.span);
                 self.value(Thing::Plain)
             }
             Expression::Has(member) => {
                 let (key, object) = (self.eval(&member.key), self.eval(&member.object));
-                self.has_property(&object, &key)
+                self.has_property(&object, &key, member.span)
             }
             Expression::Not(operand) => {
                 let operand = self.eval(operand);

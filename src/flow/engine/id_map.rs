@@ -1,6 +1,6 @@
 //! Tables keyed by tab or window id, with which extensions make a witness where an event has none.
 
-use super::Engine;
+use super::{Engine, Key};
 use crate::flow::heap::ObjectId;
 use crate::flow::known::{Known, Subject};
 use crate::flow::names::Name;
@@ -39,7 +39,12 @@ impl Engine<'_> {
     }
 
     /// `key in objects`.
-    pub(in crate::flow) fn has_property(&mut self, objects: &Value, key: &Value) -> Value {
+    pub(in crate::flow) fn has_property(
+        &mut self,
+        objects: &Value,
+        key: &Value,
+        span: Span,
+    ) -> Value {
         let has_it = |thing| match (thing, key.only()) {
             (Thing::Host(shape, _), Some(Thing::Text(name))) => {
                 let field = shape.field(self.target.browser, self.names.text(name));
@@ -50,7 +55,7 @@ impl Engine<'_> {
         if objects.things().any(has_it) {
             return self.value(Thing::Bool(true));
         }
-        self.contains(objects, Name::KEYS, key)
+        self.contains(objects, Name::KEYS, key, span)
     }
 
     /// Whether `needle` is among the keys or the entries, as `part` says, of the collections.
@@ -59,7 +64,16 @@ impl Engine<'_> {
         collections: &Value,
         part: Name,
         needle: &Value,
+        span: Span,
     ) -> Value {
+        let key = match needle.facts().find(|it| it.thing.subject().is_some()) {
+            Some(id) if id.thing.id_subject().is_some() => Key::Id(id),
+            Some(data) => Key::Data(data.into()),
+            None => Key::Any,
+        };
+        for object in collections.things().filter_map(Thing::object) {
+            self.note_read(object, &key, span);
+        }
         let either = Value::either_bool(self.frame.known);
         if needle.only().and_then(Thing::id_subject) != Some(Subject::Event) {
             return either;

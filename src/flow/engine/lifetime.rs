@@ -47,12 +47,37 @@ impl Engine<'_> {
     pub(super) fn keep(&mut self, value: &Value, span: Span) -> Value {
         let site = self.site(span);
         let keep = |mut fact: Fact| {
-            if fact.thing.may_carry_data() && !self.is_kept(fact) {
+            if self.is_on_its_way(fact) {
                 fact.trail = self.trails.step(fact.trail, Move::Keep, site);
             }
             self.kept_fact(fact)
         };
         value.clone().map(keep)
+    }
+
+    /// A value as it goes, at `span`, into a variable or an object of `owner`. `None` unless that is
+    /// another function's, the background is starting, and the value has come from a tab.
+    pub(super) fn keep_at_start(
+        &mut self,
+        value: &Value,
+        owner: ActivationId,
+        span: Span,
+    ) -> Option<Value> {
+        let is_from_a_tab = |fact: &Fact| fact.thing.may_carry_data() && fact.trail != Trail::NONE;
+        if self.frame.is_event
+            || owner == self.frame.activation
+            || self.scripts.legacy.is_some()
+            || !value.facts().any(|it| is_from_a_tab(&it))
+        {
+            return None;
+        }
+        let site = self.site(span);
+        Some(value.clone().map(|mut fact| {
+            if is_from_a_tab(&fact) {
+                fact.trail = self.trails.step(fact.trail, Move::KeepAtStart, site);
+            }
+            fact
+        }))
     }
 
     /// A flag that is written at start-up, or into a table by id, will meet others that events keep
@@ -76,7 +101,7 @@ impl Engine<'_> {
         let mut value = self.as_of_now(value);
         if holder.trail != Trail::NONE {
             let carry = |mut fact: Fact| {
-                if fact.thing.may_carry_data() && !self.is_kept(fact) {
+                if self.is_on_its_way(fact) {
                     fact.trail = self.trails.inside(fact.trail, holder.trail);
                 }
                 fact
@@ -105,6 +130,15 @@ impl Engine<'_> {
             Fact { thing, known: fact.known.moved(Subject::Kept, Subject::Event), ..fact }
         };
         value.facts().map(refresh).collect()
+    }
+
+    /// Whether it is data that may have yet to be kept. The answer about an earlier tab is new.
+    fn is_on_its_way(&self, fact: Fact) -> bool {
+        let is_answer = || {
+            !self.record.asked_about_earlier.is_empty()
+                && matches!(self.trails.first(fact.trail), Some((Move::Query(Subject::Kept), _)))
+        };
+        fact.thing.may_carry_data() && (!self.is_kept(fact) || is_answer())
     }
 
     fn is_kept(&self, fact: Fact) -> bool {

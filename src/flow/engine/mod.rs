@@ -7,6 +7,7 @@
 //! [`super::model`].
 
 mod activation;
+mod acts;
 mod arguments;
 mod blanking;
 mod budget;
@@ -31,7 +32,8 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(super) use self::activation::{Activation, Entry, Inspection};
+pub(crate) use self::activation::Entry;
+pub(super) use self::activation::{Activation, Inspection};
 pub(super) use self::arguments::Arguments;
 pub(crate) use self::budget::STACK_FOR_CALLS;
 pub(super) use self::property::Key;
@@ -81,6 +83,7 @@ pub(super) struct Engine<'p> {
     /// How much of the cost is in those.
     charged: u64,
     stack_start: usize,
+    is_noting: bool,
 }
 
 pub(super) struct RealmState {
@@ -166,6 +169,7 @@ impl<'p> Engine<'p> {
             charged: 0,
             cost_by_script: vec![0; scripts.scripts.len()],
             stack_start: budget::stack_position(),
+            is_noting: true,
         };
         for script in &scripts.scripts {
             engine.learn(if let Body::Read(program) = &script.body { program } else { idle });
@@ -212,7 +216,11 @@ impl<'p> Engine<'p> {
     pub(super) fn allocate(&mut self, kind: Kind, at: u32, purpose: u32) -> ObjectId {
         let key = (self.frame.activation, at, purpose ^ self.frame.round.rotate_left(8));
         let is_lasting = !self.frame.is_event;
-        *self.allocations.entry(key).or_insert_with(|| self.heap.new_object(kind, is_lasting))
+        *self.allocations.entry(key).or_insert_with(|| {
+            let object = self.heap.new_object(kind, is_lasting);
+            self.heap.object_mut(object).made_at = at;
+            object
+        })
     }
 
     /// Whether some script assigns to a property by this name.

@@ -131,6 +131,7 @@ impl Engine<'_> {
         if kind == Kind::Proxy {
             return self.load_through_proxy(holder, object, key, span);
         }
+        self.note_read(object, key, span);
         let missing = Fact::new(Thing::Nothing, holder.path());
         let name = match *key {
             Key::Named(name) => name,
@@ -269,6 +270,7 @@ impl Engine<'_> {
         object: ObjectId,
         span: Span,
     ) -> Value {
+        self.note_read(object, &Key::Any, span);
         let mut values = self.open_part(object, Name::ENTRIES);
         for name in self.heap.names(object).into_iter().filter(|name| name.is_enumerable()) {
             let value = self.heap.get(object, name);

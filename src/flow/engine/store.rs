@@ -35,6 +35,7 @@ impl Engine<'_> {
             (Kind::Proxy, _) => return self.store_through_proxy(holder, object, key, value, span),
             (Kind::Global(_), Key::Named(name)) => self.store_global(*name, value, span),
             (Kind::Array, Key::Named(Name::LENGTH)) => {
+                self.note_removal(&holder.into(), key, span);
                 return self.heap.object_mut(object).is_pruned = true;
             }
             (Kind::Open { .. }, Key::Named(name)) if self.names.text(*name).starts_with("on") => {
@@ -60,6 +61,7 @@ impl Engine<'_> {
     /// Gives an object a property of its own, as a literal does.
     pub(in crate::flow) fn define(&mut self, holder: Fact, key: &Key, value: &Value, span: Span) {
         let Thing::Object(object, _) = holder.thing else { return };
+        self.note_write(holder, key, value, span);
         let (name, key) = match key {
             Key::Named(name) => (*name, None),
             Key::Like(pattern) => {
@@ -85,7 +87,9 @@ impl Engine<'_> {
             let kept = if is_long_lived {
                 Some(self.keep(value, span))
             } else {
+                let maker = self.heap.object(object).maker;
                 self.to_last(value, name == Name::BY_ID)
+                    .or_else(|| self.keep_at_start(value, maker, span))
             };
             let value = kept.as_ref().unwrap_or(value);
             if is_long_lived && (name.is_hidden() || name.is_pattern()) {
@@ -135,7 +139,10 @@ impl Engine<'_> {
     }
 
     /// `delete objects[key]`.
-    pub(in crate::flow) fn remove(&mut self, objects: &Value, key: &Value) {
+    pub(in crate::flow) fn remove(&mut self, objects: &Value, key: &Value, span: Span) {
+        for key in self.keys(key) {
+            self.note_removal(objects, &key, span);
+        }
         if key.things().all(Thing::is_constant) {
             return self.note_blanking(objects, key);
         }

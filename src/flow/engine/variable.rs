@@ -7,6 +7,7 @@ use super::{Engine, Key};
 use crate::flow::heap::{ActivationId, CellId, Kind};
 use crate::flow::ir::{Assigned, Pattern, UNDECLARED, Variable, VariableIndex};
 use crate::flow::names::Name;
+use crate::flow::summary::{Birth, Deed, Holder, Reading, Slot};
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
 
@@ -22,6 +23,11 @@ impl<'p> Engine<'p> {
         } else {
             let owner = self.owner_of(variable);
             let value = self.read_cell(owner, variable);
+            if variable.is_captured && variable.is_reassigned {
+                let slot =
+                    Slot { holder: Holder::Variable(self.cell(owner, variable)), part: None };
+                self.note(span, Deed::Reads(slot, Reading::Other));
+            }
             match variable.is_captured {
                 false if value.is_empty() => Thing::Nothing.into(),
                 true if variable.is_reassigned => self.as_mutable(value),
@@ -48,10 +54,18 @@ impl<'p> Engine<'p> {
         if variable.is_captured || variable.is_reassigned {
             let owner = self.owner_of(variable);
             let cell = self.cell(owner, variable);
+            if variable.is_captured && variable.is_reassigned {
+                let birth = match self.outlives_event(owner) {
+                    true => Birth::Shared,
+                    false => Birth::Made(owner, variable.ready_at.max(variable.scope.start)),
+                };
+                let slot = Slot { holder: Holder::Variable(cell), part: None };
+                self.note(span, Deed::Writes(slot, birth, self.change(value)));
+            }
             let kept = if self.outlives_event(owner) {
                 Some(self.keep(value, span))
             } else {
-                self.to_last(value, false)
+                self.to_last(value, false).or_else(|| self.keep_at_start(value, owner, span))
             };
             self.heap.write(cell, kept.as_ref().unwrap_or(value));
         }

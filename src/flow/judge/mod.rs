@@ -13,7 +13,8 @@ use rustc_hash::FxHashSet;
 use super::engine::Engine;
 use super::known::Subject;
 use super::record::Collection;
-use super::trail::Site;
+use super::summary::Summary;
+use super::trail::{Move, Site};
 use super::value::{Fact, Thing, Value};
 use super::{Analysis, Gap, Leak, Spot, Step};
 use crate::platform::{Context, Store};
@@ -31,6 +32,7 @@ struct Arrival {
 }
 
 pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
+    engine.stop_noting();
     let writes = sorted(std::mem::take(&mut engine.record.writes));
     let mut leaks: BTreeMap<Spot, Leak> = BTreeMap::new();
     let mut arrivals = Vec::new();
@@ -40,6 +42,7 @@ pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
             arrivals.extend(fact.map(|fact| Arrival { site: *site, store: *store, fact }));
         }
     }
+    let leaking = arrivals.iter().map(|arrival| arrival.site).collect();
     engine.frame.is_event = true;
     let on_disk =
         writes.iter().filter(|((_, store), _)| *store != Store::Memory && store.excuse().is_none());
@@ -77,13 +80,15 @@ pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
     }
     let (mut gaps, settings) = (engine.gaps(), engine.settings(&writes));
     gaps.extend(is_cut_short.then(|| Gap::of_unlisted_leaks(None)));
+    let (reads_back, used_writes) = engine.uses_of_records();
     Analysis {
         leaks: leaks.into_values().collect(),
         gaps,
         settings,
-        reads_back: engine.reads_back(),
+        reads_back,
         scripts: 0,
         sinks: engine.target.sinks,
+        summary: Summary { used_writes, ..engine.summary(&leaking) }.into(),
     }
 }
 
@@ -157,16 +162,29 @@ impl Engine<'_> {
         arrivals
     }
 
-    fn reads_back(&mut self) -> bool {
+    /// Whether something that was stored for a site is given to a tab, or to an API that acts on one.
+    /// Also returns the writes by which data in memory gets there.
+    fn uses_of_records(&mut self) -> (bool, Vec<Spot>) {
         let shown = std::mem::take(&mut self.record.shown);
+        let mut writes = BTreeSet::new();
         let recalled = self.walk(shown.values().flat_map(Value::facts), |engine, fact| match fact
             .thing
         {
             Thing::Object(object, _) | Thing::Serialized(object, _) => {
                 engine.wholes(object).chain([object]).any(|it| engine.record.recalled.contains(&it))
             }
-            thing => thing == Thing::Private(Subject::Kept),
+            _ => false,
         });
-        recalled.is_some()
+        let mut is_untraced = false;
+        for (_, value) in sorted(shown) {
+            let kept =
+                self.walk(value.facts(), |_, fact| fact.thing == Thing::Private(Subject::Kept));
+            let Some(kept) = kept else { continue };
+            match self.trails.steps(kept.trail).into_iter().find(|(kind, _)| *kind == Move::Keep) {
+                Some((_, site)) => drop(writes.insert(self.spot(site))),
+                None => is_untraced = true,
+            }
+        }
+        (recalled.is_some() || is_untraced, Vec::from_iter(writes))
     }
 }

@@ -18,6 +18,16 @@ impl Engine<'_> {
     pub(super) fn leak(&mut self, arrival: &Arrival, sink: Spot) -> Leak {
         let mut moves = self.trails.steps(arrival.fact.trail);
         moves.dedup();
+        // Such a write counts only if it is how the data got to a later event.
+        let is_from_start = arrival.fact.thing.subject() == Some(Subject::Kept)
+            && !moves
+                .iter()
+                .any(|(kind, _)| matches!(kind, Move::Keep | Move::Query(Subject::Kept)));
+        let first = moves.iter_mut().find(|(kind, _)| *kind == Move::KeepAtStart);
+        if let Some((kind, _)) = first.filter(|_| is_from_start) {
+            *kind = Move::Keep;
+        }
+        moves.retain(|(kind, _)| *kind != Move::KeepAtStart);
         let read = moves
             .iter()
             .find_map(|(kind, _)| if let Move::Read(data) = kind { Some(*data) } else { None });
@@ -54,7 +64,7 @@ impl Engine<'_> {
             // No run confirms what leaves the browser, so it never gets a guard.
             route: match arrival.store {
                 Store::Outside => Route::default(),
-                _ => self.route(&moves, arrival.site),
+                _ => self.route(&moves, arrival.fact, arrival.site),
             },
         }
     }
@@ -99,7 +109,7 @@ impl From<Move> for Step {
             Move::Query(subject) => Self::Query { mixes_modes: subject == Subject::Listed },
             Move::Read(_) => Self::Read,
             Move::Message => Self::Message,
-            Move::Keep => Self::Keep,
+            Move::Keep | Move::KeepAtStart => Self::Keep,
         }
     }
 }

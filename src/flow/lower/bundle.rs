@@ -21,7 +21,7 @@ struct Module {
 impl Lowerer<'_> {
     /// Notes a call that may be `require(id)`.
     pub(super) fn note_constant_call(&mut self, callee: &Expression, id: &Expression) {
-        if let Expression::Variable(callee) = callee
+        if let Expression::Variable(callee, _) = callee
             && let Some(id) = self.id(id)
         {
             self.constant_calls.entry(*callee).or_default().push(id);

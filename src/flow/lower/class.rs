@@ -33,7 +33,7 @@ impl Lowerer<'_> {
 
     pub(super) fn parent_class(&mut self) -> Expression {
         let variable = self.parent_class.map(|(variable, _)| self.use_variable(variable));
-        variable.map_or(Expression::Unknown, Expression::Variable)
+        variable.map_or(Expression::Unknown, |it| Expression::Variable(it, Span::default()))
     }
 
     pub(super) fn super_property(&mut self, property: &ast::SuperPropExpr) -> Expression {

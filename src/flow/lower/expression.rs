@@ -91,7 +91,7 @@ impl Lowerer<'_> {
         if name.sym == "arguments" && self.receiver != 0 {
             self.implicit_variable(|function| &mut function.arguments)
         } else if !self.parsed.is_global(name.ctxt) {
-            Expression::Variable(self.variable(name))
+            Expression::Variable(self.variable(name), name.span.into())
         } else if name.sym == "undefined" {
             Expression::Nothing
         } else {

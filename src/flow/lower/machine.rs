@@ -47,7 +47,10 @@ impl Lowerer<'_> {
 
     pub(super) fn machine_value(&mut self, expression: &Expr) -> Option<Expression> {
         let is_sent = matches!(self.context_field(expression), Some("sent" | "v"));
-        self.machine.as_ref().filter(|_| is_sent).map(|it| Expression::Variable(it.sent))
+        self.machine
+            .as_ref()
+            .filter(|_| is_sent)
+            .map(|it| Expression::Variable(it.sent, Span::default()))
     }
 
     /// Lowers a statement that names the next state. Returns whether it was one.

@@ -202,7 +202,7 @@ impl Lowerer<'_> {
         let existing = *field(&mut self.program.functions[owner as usize]);
         let index = existing.unwrap_or_else(|| self.hidden_variable(owner));
         *field(&mut self.program.functions[owner as usize]) = Some(index);
-        Expression::Variable(self.use_variable(index))
+        Expression::Variable(self.use_variable(index), Span::default())
     }
 
     /// Runs `lower`, and also returns which variables the code that it lowered assigns to.

@@ -4,7 +4,7 @@ use swc_ecma_ast as ast;
 
 use super::pattern::Binding;
 use super::{Lowerer, assign};
-use crate::flow::ir::{Branch, Each, Expression, Pattern, Statement, Switch, Try};
+use crate::flow::ir::{Branch, Each, Expression, Member, Pattern, Statement, Switch, Try};
 use crate::script::Span;
 
 impl Lowerer<'_> {
@@ -112,7 +112,9 @@ impl Lowerer<'_> {
             call.filter(|it| it.prop.is_ident_with("shift") || it.prop.is_ident_with("pop"))
             && cap.obj.is_ident()
         {
-            return;
+            let (object, key) = (self.expression(&cap.obj), self.text(""));
+            let removal = Member { span: Span::of(expression), object, key, is_optional: false };
+            return out.push(Statement::Expression(Expression::Delete(Box::new(removal))));
         }
         if !self.machine_step(expression, out) {
             out.push(Statement::Expression(self.expression(expression)));

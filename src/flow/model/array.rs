@@ -3,7 +3,9 @@
 
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::known::Subject;
 use crate::flow::names::Name;
+use crate::flow::summary::Deed;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
 
@@ -162,13 +164,16 @@ impl Engine<'_> {
             | "toReversed"
             | "Symbol.iterator"
             | "Symbol.asyncIterator" => this,
-            "includes" => self.contains(&this, Name::ENTRIES, &arguments.get(0)),
+            "includes" => self.contains(&this, Name::ENTRIES, &arguments.get(0), span),
             "indexOf" | "lastIndexOf" => {
                 let index = |found: Fact| match found.thing {
                     Thing::Flag(is_found) => found.becomes(Thing::Number(i32::from(is_found) - 1)),
                     _ => found.becomes(Thing::Plain),
                 };
-                self.contains(&this, Name::ENTRIES, &arguments.get(0)).facts().map(index).collect()
+                self.contains(&this, Name::ENTRIES, &arguments.get(0), span)
+                    .facts()
+                    .map(index)
+                    .collect()
             }
             "slice" | "concat" => self.copy(&this, name, arguments, span),
             _ => return self.element_method(&this, name, arguments, span),
@@ -242,11 +247,16 @@ impl Engine<'_> {
             return None;
         }
         let (elements, callback) = (self.elements(this, span), arguments.get(0));
+        let needs_one = matches!(name, "at" | "find" | "findLast" | "pop" | "shift")
+            || (name.starts_with("reduce") && arguments.positional.len() < 2);
+        if needs_one && elements.things().any(|it| matches!(it, Thing::Host(_, Subject::Listed))) {
+            self.note(span, Deed::Picks);
+        }
         let (plain, nothing) = (self.value(Thing::Plain), self.value(Thing::Nothing));
         let selected = match name {
             "at" => return Some(elements.or(&nothing)),
             "pop" | "shift" => {
-                self.remove(this, &plain);
+                self.remove(this, &plain, span);
                 return Some(elements.or(&nothing));
             }
             "next" => {
@@ -285,9 +295,12 @@ impl Engine<'_> {
             }
             "filter" | "find" | "findLast" => self.passing(elements, &callback, this, span),
             _ => {
+                if name == "splice" {
+                    self.note_removal(this, &Key::Any, span);
+                }
                 // With one argument that is not 0, it only caps the length.
                 if arguments.positional.len() == 2 || callback.only() == Some(Thing::Number(0)) {
-                    self.remove(this, &plain);
+                    self.remove(this, &plain, span);
                 }
                 elements
             }

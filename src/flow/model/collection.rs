@@ -21,8 +21,10 @@ impl Engine<'_> {
         let (this, key) = (Value::from(collection), arguments.get(0));
         let kind = self.heap.kind(object);
         let listed = match name {
-            "has" if kind == Kind::Array => return Some(self.contains(&this, Name::ENTRIES, &key)),
-            "has" | "hasOwnProperty" => return Some(self.contains(&this, Name::KEYS, &key)),
+            "has" if kind == Kind::Array => {
+                return Some(self.contains(&this, Name::ENTRIES, &key, span));
+            }
+            "has" | "hasOwnProperty" => return Some(self.contains(&this, Name::KEYS, &key, span)),
             "get" => return Some(self.load_all(&this, &key, span)),
             "set" | "append" => {
                 self.store_all(&this, &key, &arguments.get(1), span);
@@ -30,7 +32,7 @@ impl Engine<'_> {
             }
             "delete" | "clear" => {
                 let plain = self.value(Thing::Plain);
-                self.remove(&this, if name == "clear" { &plain } else { &key });
+                self.remove(&this, if name == "clear" { &plain } else { &key }, span);
                 return Some(plain);
             }
             "forEach" if kind == Kind::Map => {

@@ -4,8 +4,9 @@ use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
 use crate::flow::names::Name;
+use crate::flow::summary::Effect;
 use crate::flow::value::{Fact, Node, Thing, Value};
-use crate::platform::{Context, Data, Shape, Store};
+use crate::platform::{Context, Data, Shape, Store, pure};
 use crate::script::Span;
 
 const ADDRESS_PARTS: [&str; 7] =
@@ -74,7 +75,10 @@ impl Engine<'_> {
     }
 
     pub(super) fn store_on_node(&mut self, node: Node, key: &Key, value: &Value, span: Span) {
-        self.note_effect(span);
+        // Nobody sees the background's page, and an anchor there only takes an address apart.
+        if self.context() != Context::Background {
+            self.note_effect(span, Effect::Draws);
+        }
         if self.context() == Context::Content {
             self.record.show(self.site(span), value);
         }
@@ -141,8 +145,8 @@ impl Engine<'_> {
                 return self.array_of(&mapped, span.end, 0);
             }
             _ => {
-                if !name.starts_with("get") && !name.starts_with("query") {
-                    self.note_effect(span);
+                if !pure::is_method(name) || matches!(name, "add" | "append" | "text") {
+                    self.note_effect(span, Effect::Draws);
                 }
                 self.call_with_node(node, &arguments.all(), span);
                 return self.value(Thing::Node(node));

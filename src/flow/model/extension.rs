@@ -4,10 +4,11 @@ use super::handle::NATIVE_PORT;
 use crate::flow::engine::{Arguments, Engine, Entry};
 use crate::flow::heap::{Closure, Kind};
 use crate::flow::known::{Known, Subject};
+use crate::flow::summary::{Deed, Effect};
 use crate::flow::trail::{Move, Trail};
 use crate::flow::value::{Fact, Thing, Value};
 use crate::platform::source::{self, Query, Scope};
-use crate::platform::{Browser, Context, Data, Exemption, Sink, Store};
+use crate::platform::{Browser, Context, Data, Exemption, Sink, Store, pure};
 use crate::script::Span;
 
 /// Stands for any part of the API whose name is built at run time.
@@ -30,12 +31,33 @@ impl Engine<'_> {
             );
         }
         if method == "addListener" {
+            self.note_effect(span, Effect::UsesApi);
+            self.note_registration(object, &arguments.get(0), span);
             self.add_listener(object, arguments, span);
             return self.value(Thing::Nothing);
         }
         if matches!(path, "tabs.create" | "tabs.update" | "windows.create") {
             let address = self.field(&arguments.all(), "url", span);
             self.open_own_page(&address);
+        }
+        if object.starts_with("storage") {
+            self.note_unknown_callback(&arguments.get(1), span);
+            if method == "set" {
+                self.note_items(&arguments.get(0), span);
+            }
+        }
+        if matches!(object, "tabs" | "windows")
+            && matches!(method, "create" | "discard" | "reload" | "remove" | "update")
+        {
+            self.note_effect(span, Effect::Navigates);
+            let is_other_id = |it: Thing| {
+                it != Thing::Nothing
+                    && it.object().is_none_or(|it| self.heap.kind(it) != Kind::Plain)
+                    && it.id_subject() != Some(Subject::Event)
+            };
+            if method != "create" && arguments.get(0).things().any(is_other_id) {
+                self.note(span, Deed::Steers);
+            }
         }
         let target = self.target;
         if let Some(sink) =
@@ -50,15 +72,34 @@ impl Engine<'_> {
                 return self.answer(&self.value(Thing::Unknown), arguments, span);
             }
         }
-        if !object.starts_with("storage") && !method.starts_with("get") && method != "query" {
-            self.note_effect(span);
-            if object != "runtime" {
+        if object.starts_with("storage") {
+            if matches!(method, "remove" | "clear") {
+                self.note(span, Deed::Erases);
+            }
+        } else if !pure::is_extension_api(object, method) {
+            // What a message or an injected function leads to is followed.
+            if pure::only_decorates(object, method) {
+                self.note_effect(span, Effect::Decorates);
+            } else if !matches!(method, "sendMessage" | "executeScript") {
+                self.note_effect(span, Effect::UsesApi);
+            }
+            if self.shapes_a_tab(path) {
                 self.record.show(self.site(span), &arguments.all());
             }
         }
         let answer = match (object, method) {
             _ if let Some(query) = source::query(target.browser, path) => {
-                self.query(query, arguments, span)
+                let mut first = arguments.get(0);
+                // An id that is not this event's is one that some event keeps, or has yet to.
+                if path == "tabs.get"
+                    && first.things().all(|it| matches!(it, Thing::Nothing | Thing::Plain))
+                {
+                    first = self.value(Thing::TabId(Subject::Kept));
+                    if self.settled(Value::default()).is_none() {
+                        return self.answer(&Value::default(), arguments, span);
+                    }
+                }
+                self.query(query, first, span)
             }
             (_, "removeListener" | "hasListener") => return self.value(Thing::Plain),
             ("runtime" | "extension", "getURL")
@@ -107,8 +148,21 @@ impl Engine<'_> {
         self.answer(&answer, arguments, span)
     }
 
+    /// Whether the call changes what happens in a tab that is open. To open an entry of the record
+    /// anew, to export it, and to use it in the extension's own pages are ways to look at it.
+    fn shapes_a_tab(&self, path: &str) -> bool {
+        let only_shows = ["runtime.", "downloads.", "tabs.create", "windows.create", "sessions."];
+        self.context() == Context::Background && !only_shows.iter().any(|it| path.starts_with(it))
+    }
+
+    pub(super) fn note_registration(&mut self, event: &str, listener: &Value, span: Span) {
+        let key = (self.site(span), event.to_owned());
+        self.record.registrations.entry(key).or_default().add_all(listener);
+    }
+
     /// Records a call that keeps its arguments.
     pub(super) fn write_to(&mut self, sink: Sink, arguments: &Arguments, span: Span) {
+        self.note(span, Deed::Stores(sink.store, false));
         let all = arguments.all();
         let mut kept = if sink.fields.is_empty() { all.clone() } else { Value::default() };
         for name in sink.fields {
@@ -212,8 +266,7 @@ impl Engine<'_> {
         self.call_back(&listener, passed, span, Entry::Event);
     }
 
-    fn query(&mut self, query: Query, arguments: &Arguments, span: Span) -> Value {
-        let first = arguments.get(0);
+    fn query(&mut self, query: Query, first: Value, span: Span) -> Value {
         let mut ids = first.clone();
         for name in ["tabId", "windowId"] {
             ids.add_all(&self.field(&first, name, span));
@@ -227,6 +280,16 @@ impl Engine<'_> {
         };
         let mut subjects: Vec<_> =
             ids.facts().filter_map(|id| Some((id.thing.id_subject()?, id.path()))).collect();
+        if let Some(id) = ids.facts().find(|id| id.thing.id_subject().is_some()) {
+            self.record.asked_about.insert(self.site(span), id.trail);
+        }
+        if subjects.iter().any(|(subject, _)| *subject == Subject::Kept) {
+            self.record.asked_about_earlier.insert(self.site(span));
+            // With one subject, a test of the answer speaks for it whichever tab it is.
+            for (subject, known) in subjects.iter_mut().filter(|(it, _)| *it == Subject::Event) {
+                (*subject, *known) = (Subject::Kept, known.moved(Subject::Event, Subject::Kept));
+            }
+        }
         if subjects.is_empty() {
             let subject = match query.scope {
                 Scope::All if !self.target.is_split => {
@@ -267,7 +330,7 @@ impl Engine<'_> {
         let passed = self.spread(&passed, span);
         let target = self.field(&details, "target", span);
         let tab = self.field(&target, "tabId", span).or(&details);
-        let outer = self.enter_tab(&tab);
+        let outer = self.enter_tab(&tab, span);
 
         let realm = self.realms.iter().position(|realm| realm.context == Context::Content);
         let mut result = Value::default();
@@ -282,6 +345,7 @@ impl Engine<'_> {
             }
         }
         if self.functions_in(&functions).is_empty() {
+            self.note_effect(span, Effect::Unknown);
             result = self.private_here(Data::PageContent, span);
         }
         if object == "scripting" {
@@ -296,7 +360,10 @@ impl Engine<'_> {
     }
 
     /// What is known of the tab with this id becomes known of the event. Returns what was known.
-    pub(super) fn enter_tab(&mut self, id: &Value) -> Known {
+    pub(super) fn enter_tab(&mut self, id: &Value, span: Span) -> Known {
+        for id in id.facts().filter(|id| id.thing.id_subject() == Some(Subject::Event)) {
+            self.note_sight(id.trail, span);
+        }
         let of_id = |id: Fact| Some(id.known.moved(id.thing.id_subject()?, Subject::Event));
         let outer = self.frame.known;
         if let Some(known) = id.facts().filter_map(of_id).reduce(|a, b| a & b) {

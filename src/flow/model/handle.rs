@@ -4,6 +4,7 @@
 use crate::flow::engine::{Arguments, Engine, Entry};
 use crate::flow::heap::Kind;
 use crate::flow::names::{ApiId, Name};
+use crate::flow::summary::Effect;
 use crate::flow::value::{Thing, Value};
 use crate::platform::Store;
 use crate::script::Span;
@@ -79,6 +80,9 @@ impl Engine<'_> {
     ) -> Value {
         let method = path.rsplit('.').next().unwrap_or_default();
         let result = self.handle_result(api, span);
+        if matches!(handle(path), Some((Store::NetworkCache | Store::Network, _))) {
+            self.note_effect(span, Effect::Sends);
+        }
         match handle(path) {
             Some((Store::Memory, _)) if method == "postMessage" => {
                 self.post_event(channels(path).1, &arguments.get(0), span)

@@ -21,6 +21,9 @@ impl Engine<'_> {
             Key::Named(name) => shape.field(browser, self.names.text(*name)),
             _ => shape.data(browser).map_or(Content::Harmless, Content::Private),
         };
+        if subject == Subject::Event && matches!(content, Content::Private(_)) {
+            self.note_sight(host.trail, span);
+        }
         self.content(content, subject, host.trail, span).given(host.path())
     }
 

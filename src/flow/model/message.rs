@@ -5,6 +5,7 @@ use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
 use crate::flow::names::Name;
+use crate::flow::summary::{Birth, Deed, Effect, PORT_MESSAGE};
 use crate::flow::trail::{Move, Site, Trail};
 use crate::flow::value::{Fact, Thing, Value};
 use crate::platform::{Content, Context, Shape};
@@ -79,11 +80,21 @@ impl Engine<'_> {
         arguments: &Arguments,
         span: Span,
     ) -> Value {
-        let outer = self.enter_tab(&arguments.get(0));
+        let outer = self.enter_tab(&arguments.get(0), span);
         let message = self.sent(&self.payload(object, arguments), span);
         let sender = self.sender_in(self.context(), span);
         let (response, respond) = self.promise_with_resolver(span);
-        for listeners in self.listeners_for(object, MESSAGES) {
+        if object != "tabs"
+            && arguments.positional.last().is_some_and(|it| !self.functions_in(it).is_empty())
+        {
+            // Its sender waits for the answer.
+            self.note(span, Deed::Settles(Birth::Shared));
+        }
+        let receivers = self.listeners_for(object, MESSAGES);
+        if object == "tabs" && receivers.iter().all(Value::is_empty) {
+            self.note_effect(span, Effect::Unknown);
+        }
+        for listeners in receivers {
             let returned =
                 self.deliver(&listeners, &message, [sender.clone(), respond.clone()], span);
             let is_promise = |fact: &Fact| {
@@ -172,7 +183,7 @@ impl Engine<'_> {
         arguments: &Arguments,
         span: Span,
     ) -> Value {
-        self.note_effect(span);
+        self.note_effect(span, Effect::Answers);
         let (listeners, port) =
             (self.heap.get(channel, Name::ENTRIES), self.heap.get(channel, Name::INNER));
         let message = self.sent(&arguments.get(0), span);
@@ -185,8 +196,10 @@ impl Engine<'_> {
         channel: ObjectId,
         name: &str,
         arguments: &Arguments,
+        span: Span,
     ) -> Value {
         if name == "addListener" {
+            self.note_registration(PORT_MESSAGE, &arguments.get(0), span);
             self.heap.set(channel, Name::ENTRIES, &arguments.get(0));
         }
         self.value(Thing::Plain)

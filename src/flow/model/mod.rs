@@ -25,7 +25,9 @@ use rustc_hash::FxHashMap;
 use super::engine::{Arguments, Engine, Entry, Key};
 use super::heap::{Kind, ObjectId};
 use super::names::{ApiId, Name};
+use super::summary::{Deed, Effect};
 use super::value::{Fact, Thing, Value};
+use crate::platform::{Context, Shape, pure};
 use crate::script::Span;
 
 /// The root of the extension APIs, under either of their names.
@@ -81,6 +83,9 @@ impl Engine<'_> {
 
     /// A property of something that is not an object of the extension's own making.
     pub(super) fn load_builtin(&mut self, holder: Fact, key: &Key, span: Span) -> Value {
+        if matches!(holder.thing, Thing::Api(api) if self.names.text(api) == "localStorage") {
+            self.note_keys([key.clone()], Deed::Recalls, span);
+        }
         match (holder.thing, key) {
             _ if let Some(member) = self.legacy_property(holder, key, span) => member,
             (Thing::Nothing, _) => Value::default(),
@@ -127,6 +132,16 @@ impl Engine<'_> {
                 let event = Value::from(holder.becomes(holder.thing)).or(&Thing::Unknown.into());
                 self.call_back(value, [event], span, Entry::Later);
             }
+            Thing::Host(Shape::Location, _) => self.note_effect(span, Effect::Navigates),
+            // As an element's `dataset` is.
+            Thing::Private(_) if self.context() == Context::Content => {
+                self.note_effect(span, Effect::Draws);
+                self.note_escape(value);
+            }
+            Thing::Unknown => {
+                self.note_effect(span, Effect::Unknown);
+                self.note_escape(value);
+            }
             _ => self.note_escape(value),
         }
     }
@@ -169,7 +184,7 @@ impl Engine<'_> {
             (Thing::Node(node), _) => Some(self.node_method(node, &name, arguments, span)),
             _ if is_function => self.function_method(&this, &name, arguments, span),
             (Thing::Object(channel, _), Some(Kind::Channel)) => {
-                Some(self.channel_method(channel, &name, arguments))
+                Some(self.channel_method(channel, &name, arguments, span))
             }
             (_, Some(Kind::Promise)) => self.promise_method(&this, &name, arguments, span),
             (Thing::Object(object, _), _) => self
@@ -209,7 +224,13 @@ impl Engine<'_> {
             .or_else(|| self.react_function(&path, arguments, span))
             .or_else(|| self.element_function(&path, this, arguments, span))
             .or_else(|| self.web_function(api, &path, arguments, span))
-            .unwrap_or_else(|| self.call_unknown(&Value::default(), arguments, span))
+            .unwrap_or_else(|| {
+                let method = path.rsplit('.').next().unwrap_or_default();
+                if !pure::is_function(&path) && !pure::is_method(method) {
+                    self.note_effect(span, Effect::Unknown);
+                }
+                self.call_unknown(&Value::default(), arguments, span)
+            })
     }
 
     pub(super) fn construct_builtin(

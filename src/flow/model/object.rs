@@ -26,7 +26,7 @@ impl Engine<'_> {
             "defineProperty" => self.define_property(&first, &second, &arguments.get(2), span),
             "defineProperties" => self.define_properties(&first, &second, span),
             "set" => self.store_all(&first, &second, &arguments.get(2), span),
-            "deleteProperty" => self.remove(&first, &second),
+            "deleteProperty" => self.remove(&first, &second, span),
             _ => return self.object_query(name, arguments, span),
         }
         Some(first)
@@ -99,7 +99,7 @@ impl Engine<'_> {
                 let listed = self.load_all(&first, &keys, span);
                 self.serialized(&[listed])
             }
-            "hasOwn" | "has" => self.contains(&first, Name::KEYS, &second),
+            "hasOwn" | "has" => self.contains(&first, Name::KEYS, &second, span),
             "get" => self.load_all(&first, &second, span),
             "apply" | "construct" => {
                 let passed = self.spread(&arguments.get(if name == "apply" { 2 } else { 1 }), span);

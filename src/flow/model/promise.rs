@@ -27,7 +27,8 @@ impl Engine<'_> {
 
     pub(super) fn new_promise(&mut self, executor: &Value, span: Span) -> Value {
         let (promise, resolve) = self.promise_with_resolver(span);
-        self.call_back(executor, [resolve, Thing::Plain.into()], span, Entry::Callback);
+        let reject = self.api("Promise.reject");
+        self.call_back(executor, [resolve, reject], span, Entry::Callback);
         self.reference(promise).into()
     }
 
@@ -96,6 +97,7 @@ impl Engine<'_> {
             }
             _ => return None,
         };
+        self.note_unknown_callback(&on_value, span);
         let mut next = self.resolved(promise);
         if !self.functions_in(&on_value).is_empty() {
             let outer = self.frame.known;

@@ -4,8 +4,9 @@
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::Kind;
 use crate::flow::names::Name;
+use crate::flow::summary::Effect;
 use crate::flow::value::{Fact, Node, Thing, Value};
-use crate::platform::Data;
+use crate::platform::{Data, Shape, pure};
 use crate::script::Span;
 
 /// Methods whose answer is a yes or no, or a position, which gives no data away.
@@ -68,6 +69,11 @@ impl Engine<'_> {
             || name.strip_prefix("is").is_some_and(|it| it.starts_with(char::is_uppercase));
         let is_opaque =
             matches!(receiver.thing, Thing::Unknown | Thing::Api(_) | Thing::Object(..));
+        if matches!(receiver.thing, Thing::Host(Shape::Location, _)) && name != "toString" {
+            self.note_effect(span, Effect::Navigates);
+        } else if is_opaque && !pure::is_method(name) {
+            self.note_effect(span, Effect::Unknown);
+        }
         let (all, mut operands) = (arguments.all(), vec![this]);
         let mut result = if is_opaque || !self.functions_in(&all).is_empty() {
             self.call_unknown(&operands[0], arguments, span)

@@ -5,6 +5,7 @@ use crate::flow::Sinks;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::known::Subject;
 use crate::flow::names::{ApiId, Name};
+use crate::flow::summary::{Deed, Effect};
 use crate::flow::trail::Trail;
 use crate::flow::value::{Node, Thing, Value};
 use crate::platform::{Context, Data, Sink, Store};
@@ -86,6 +87,7 @@ impl Engine<'_> {
         if self.names.text(api) != "localStorage" {
             return self.listen_to_handle(api, value);
         }
+        self.note_keys([key.clone()], Deed::Files, span);
         self.keep_in(Store::LocalStorage, &key.value().or(value), span);
         true
     }
@@ -101,6 +103,7 @@ impl Engine<'_> {
             return Some(self.call_handle(api, path, arguments, span));
         }
         let (first, here) = (arguments.get(0), self.document(self.frame.realm));
+        self.note_web_function(path, &first, span);
         match path {
             "setTimeout"
             | "setInterval"
@@ -147,7 +150,7 @@ impl Engine<'_> {
             }
             "fetch" => return Some(self.fetch(arguments, span)),
             "navigator.clipboard.writeText" | "navigator.clipboard.write" => {
-                self.note_effect(span);
+                self.note_effect(span, Effect::UsesApi);
                 self.keep_in(Store::Outside, &first, span);
                 return Some(self.value(Thing::Unknown));
             }
@@ -181,6 +184,18 @@ impl Engine<'_> {
         Some(self.value(Thing::Plain))
     }
 
+    fn note_web_function(&mut self, path: &str, first: &Value, span: Span) {
+        let deed = match path {
+            "localStorage.setItem" => Deed::Files,
+            "localStorage.getItem" => Deed::Recalls,
+            "localStorage.removeItem" => return self.note(span, Deed::Erases),
+            "prompt" => return self.note_effect(span, Effect::Draws),
+            _ => return,
+        };
+        let keys = self.keys(first);
+        self.note_keys(keys, deed, span);
+    }
+
     pub(super) fn keep_in(&mut self, store: Store, value: &Value, span: Span) {
         self.write_to(Sink::all(store), &Arguments::of([value.clone()]), span);
     }
@@ -200,7 +215,7 @@ impl Engine<'_> {
         } else if is_cached {
             self.keep_in(Store::NetworkCache, &arguments.get(0), span);
         }
-        self.note_effect(span);
+        self.note_effect(span, Effect::Sends);
         let mut answer = self.computed_from(&arguments.positional).or(&self.value(Thing::Unknown));
         let is_on_site = self.texts(&arguments.get(0)).iter().any(|it| it.starts_with('/'));
         if is_on_site && self.context() == Context::Content {

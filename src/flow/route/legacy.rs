@@ -33,9 +33,9 @@ impl Engine<'_> {
         let sites: Vec<_> = self.callers(kept.unwrap_or(sink)).take(MAX_HOPS).collect();
         // Data that has been put by is no longer about the window of whoever passes it on.
         let mut is_traceable = true;
-        for (index, &site) in sites.iter().enumerate() {
+        for site in sites {
             let witness = self.legacy_witness(site).filter(|_| is_traceable);
-            route.hops.push(Hop { witness, ..self.hop(site, Subject::Event, index == 0) });
+            route.hops.push(Hop { witnesses: Vec::from_iter(witness), ..self.hop(site) });
             match self.activations[site.activation as usize].caller {
                 Some((_, Entry::Event)) | None => break,
                 Some((_, Entry::Message)) => is_traceable = keep(&moves[..event]).is_none(),
@@ -53,7 +53,7 @@ impl Engine<'_> {
         let mut savers = Vec::new();
         let sites: Vec<_> = self.callers(sink).take(MAX_HOPS).collect();
         for site in sites {
-            savers.push(self.hop(site, Subject::Event, true));
+            savers.push(self.hop(site));
             let activation = &self.activations[site.activation as usize];
             let is_callback =
                 matches!(activation.caller, Some((_, Entry::Later | Entry::Callback)));
@@ -70,7 +70,8 @@ impl Engine<'_> {
         let mut scope = Some(site.activation);
         while let Some(owner) = scope {
             let inspection = self.inspect(owner);
-            variables.extend(self.visible_variables(owner, &inspection, site.span));
+            let visible = self.visible_variables(owner, &inspection, site.span);
+            variables.extend(visible.into_iter().map(|(name, _, value)| (name, value)));
             scope = self.activations[owner as usize].closure.scope;
         }
         let mut candidates = Vec::new();
@@ -116,9 +117,6 @@ impl Engine<'_> {
 }
 
 fn witness(name: &str, path: &[(&'static str, bool)], shape: Shape) -> Witness {
-    Witness {
-        root: Root::Variable(name.to_owned()),
-        path: path.to_vec(),
-        test: Test::Legacy(shape),
-    }
+    let witness = Witness::new(Root::Variable(name.to_owned()), Test::Legacy(shape));
+    Witness { path: path.to_vec(), ..witness }
 }

@@ -187,3 +187,19 @@ fn a_default_may_be_assigned_or_described() {
         ));
     }
 }
+
+#[test]
+fn the_answer_about_an_earlier_tab_speaks_for_that_tab_alone() {
+    check(
+        "let front = null;
+         browser.tabs.onActivated.addListener(async ({ tabId }) => {
+           if (front) {
+             const left = await browser.tabs.get(front), now = await browser.tabs.get(tabId);
+             if (!left.incognito) localStorage.a = left.url;
+             if (!left.incognito) localStorage.b = now.url; // leak
+             if (!now.incognito) localStorage.c = left.url; // leak
+           }
+           front = tabId;
+         });",
+    );
+}

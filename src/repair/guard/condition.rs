@@ -1,20 +1,27 @@
 //! A witness as source text, and the parameters that have to be added to reach it.
 
+use super::code::Code;
 use super::signature::Signature;
 use crate::flow::route::{Root, Test, Witness};
 use crate::platform::Browser;
 use crate::script::Insertion;
 
-/// The same test in both directions, so that neither needs a double negation.
+/// One test, and its text in both directions.
 #[derive(Debug, Clone)]
 pub(super) struct Condition {
+    pub(super) test: Code,
     pub(super) is_private: String,
     pub(super) is_normal: String,
 }
 
 impl Condition {
+    pub(super) fn new(test: Code) -> Self {
+        Self { is_private: test.clone().print(), is_normal: test.clone().negated().print(), test }
+    }
+
+    /// `is_private` is a name, or a call in the dialect of a legacy add-on.
     pub(super) fn from_flag(is_private: String) -> Self {
-        Self { is_normal: format!("!{is_private}"), is_private }
+        Self { test: Code::name(&is_private), is_normal: format!("!{is_private}"), is_private }
     }
 
     /// Also returns the edit that brings the witness into scope in `function`, which may be empty.
@@ -25,15 +32,33 @@ impl Condition {
         function: Option<&Signature>,
     ) -> Option<(Self, Vec<Insertion>)> {
         let mut path = &witness.path[..];
-        let (mut operand, edit) = match &witness.root {
+        let mut keys = Vec::new();
+        let (root, edit) = match &witness.root {
             Root::Variable(name) => (name.clone(), Vec::new()),
             Root::Context => {
                 let uses_browser = browser == Browser::Firefox && !text.contains("chrome.");
                 let root = if uses_browser { "browser" } else { "chrome" };
-                (format!("{root}.extension.inIncognitoContext"), Vec::new())
+                keys.extend(["extension", "inIncognitoContext"].map(str::to_owned));
+                (root.to_owned(), Vec::new())
+            }
+            Root::Argument(index, _)
+                if let Some((first, rest)) =
+                    function?.rest().filter(|(first, _)| first <= index) =>
+            {
+                keys.push((index - first).to_string());
+                (rest.to_owned(), Vec::new())
             }
             Root::Argument(index, name) => match function?.parameters.get(*index) {
                 None => add_parameter(text, function?, *index, name)?,
+                Some(named) if named.is_name => (text[named.span.range()].to_owned(), Vec::new()),
+                Some(pattern)
+                    if pattern
+                        .shorthands
+                        .iter()
+                        .any(|it| path.first().is_some_and(|(field, _)| field == it)) =>
+                {
+                    ((*path.split_off_first()?.0).to_owned(), Vec::new())
+                }
                 Some(pattern) if pattern.is_open_pattern => {
                     let (field, _) = path.split_off_first()?;
                     let name = unused_name(&text[function?.span.range()], field);
@@ -47,26 +72,16 @@ impl Condition {
                 Some(_) => return None,
             },
         };
-        for (name, is_optional) in path {
-            operand += &match (*name, is_optional) {
-                ("0", false) => "[0]".to_owned(),
-                ("0", true) => "?.[0]".to_owned(),
-                (_, false) => format!(".{name}"),
-                (_, true) => format!("?.{name}"),
-            };
-        }
-        let store = browser.private_cookie_store();
-        let condition = match witness.test {
-            Test::IsPrivate => Self::from_flag(operand),
-            Test::IsNormal => Self { is_private: format!("!{operand}"), is_normal: operand },
+        let keys = keys.iter().map(|key| (key.as_str(), false)).chain(path.iter().copied());
+        let operand =
+            keys.fold(Code::name(&root), |it, (key, is_optional)| it.member(key, is_optional));
+        let test = match witness.test {
+            Test::IsPrivate => operand,
             Test::Legacy(_) => return None,
-            Test::TabId => Self::from_flag(format!("incognifyTabs.isPrivate({operand})")),
-            Test::CookieStoreId => Self {
-                is_private: format!("{operand} === \"{store}\""),
-                is_normal: format!("{operand} !== \"{store}\""),
-            },
+            Test::TabId => Code::name("incognifyTabs").member("isPrivate", false).call([operand]),
+            Test::CookieStoreId => operand.equals(Code::text(browser.private_cookie_store())),
         };
-        Some((condition, edit))
+        Some((Self::new(test), edit))
     }
 }
 

@@ -1,54 +1,62 @@
 //! A filter on the answer to a query that lists both modes.
 
-use super::condition::{mentions, unused_name};
+use super::code::Code;
+use super::condition::unused_name;
 use super::signature::Signature;
 use super::syntax::Surroundings;
 use crate::package::text::newline;
 use crate::script::{Insertion, Span, line_start};
 
-/// `callback` is the query's last argument, if that is a function written in place.
-pub(super) fn filter(
+/// The ways to write it, the most readable first. A query that `calls_back` does so through its last
+/// argument, and `callback` is that function if it is written in place.
+pub(super) fn filters(
     text: &str,
-    query: Span,
-    around: &Surroundings,
+    (query, around): (Span, &Surroundings),
+    calls_back: bool,
     callback: Option<&Signature>,
-) -> Option<Vec<Insertion>> {
-    let (list, item, flag, arity) = match around.method.as_deref() {
-        Some("getAll") => ("windows", "win", "incognito", 0),
-        Some("search") => ("items", "item", "incognito", 1),
-        Some("getRecentlyClosed") => ("sessions", "session", "tab?.incognito", 0),
-        _ => ("tabs", "tab", "incognito", 1),
+) -> Vec<Vec<Insertion>> {
+    // Any other call is in a wrapper that serves other APIs too.
+    let (list, item) = match around.method.as_deref().filter(|_| around.arguments.is_some()) {
+        Some("query") => ("tabs", "tab"),
+        Some("getAll") => ("windows", "win"),
+        Some("search") => ("items", "item"),
+        Some("getRecentlyClosed") => ("sessions", "session"),
+        _ => return Vec::new(),
     };
-    let filter = format!(".filter(({item}) => !{item}.{flag})");
-    let arguments = around.arguments.as_deref()?;
-    let Some(last) =
-        arguments.last().filter(|last| last.is_function || arguments.len() > arity.max(1))
-    else {
-        return Some(vec![Insertion::new(query.end, format!(".then(({list}) => {list}{filter})"))]);
+    let flag = match item {
+        "session" => Code::name(item).member("tab", false).member("incognito", true),
+        _ => Code::name(item).member("incognito", false),
     };
-    if let Some(insertions) = callback.and_then(|callback| at_top_of(text, callback, &filter)) {
-        return Some(insertions);
-    }
+    let filtered = |list: &str| {
+        Code::name(list).member("filter", false).call([flag.clone().negated().given(item)])
+    };
+    let Some(last) = around.arguments.iter().flatten().last().filter(|_| calls_back) else {
+        return vec![vec![Insertion::new(
+            query.end,
+            format!(".then({})", filtered(list).given(list).print()),
+        )]];
+    };
+    let at_top = callback.and_then(|callback| at_top_of(text, callback, filtered));
     let list = unused_name(&text[last.span.range()], list);
-    let (open, close) = if last.is_function { ("(", ")") } else { ("", "") };
-    Some(vec![
-        Insertion::new(last.span.start, format!("({list}) => {open}")),
-        Insertion::new(last.span.end, format!("{close}({list}{filter})")),
-    ])
+    let wrapper = Code::round(text, last.span, true, |it| it.call([filtered(&list)]).given(&list));
+    at_top.into_iter().chain([wrapper]).collect()
 }
 
 /// Renames the callback's parameter, and gives the old name to the filtered list.
-fn at_top_of(text: &str, callback: &Signature, filter: &str) -> Option<Vec<Insertion>> {
-    let parameter = callback.parameters.first().filter(|it| it.is_name && callback.has_block)?;
-    let (name, body) = (&text[parameter.span.range()], &text[callback.body.range()]);
-    let first = callback.body.start + 1 + (body[1..].len() - body[1..].trim_start().len()) as u32;
+fn at_top_of(
+    text: &str,
+    callback: &Signature,
+    filtered: impl Fn(&str) -> Code,
+) -> Option<Vec<Insertion>> {
+    let parameter = callback.parameters.first().filter(|it| it.is_name)?;
+    let name = &text[parameter.span.range()];
+    let first = callback.statements.as_ref()?.get(callback.directives)?.span.start;
     let margin = &text[line_start(text, first)..first as usize];
     let separator =
         if margin.trim().is_empty() { format!("{}{margin}", newline(text)) } else { " ".into() };
-    let is_assigned = mentions(body, &format!("{name} =")) || mentions(body, &format!("{name}="));
-    let keyword = if is_assigned { "let" } else { "const" };
+    let filtered = filtered(&format!("{name}InAllWindows")).print();
     Some(vec![
         Insertion::new(parameter.span.end, "InAllWindows"),
-        Insertion::new(first, format!("{keyword} {name} = {name}InAllWindows{filter};{separator}")),
+        Insertion::new(first, format!("const {name} = {filtered};{separator}")),
     ])
 }

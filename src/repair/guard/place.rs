@@ -1,232 +1,141 @@
-//! Where a guard goes: at the last place on the path where a witness is in scope, and private data
-//! is still apart from normal data.
+//! The guards that could close a leak, the most natural first. Whether one is safe is not asked here.
 
+mod door;
+mod further_in;
 pub(super) mod legacy;
 
-use std::borrow::Cow;
-use std::rc::Rc;
-
-use rustc_hash::FxHashMap;
-
-use super::condition::{Condition, add_parameter};
-use super::signature::{Signature, signature};
-use super::skip::{Action, skip};
-use super::syntax::{self, Surroundings};
-use super::{Guard, Helper, list};
-use crate::flow::route::{Hop, Test, Witness};
+use super::graph::Graph;
+use super::outline::Listening;
+use super::sources::Sources;
+use super::{Guard, Helper, Skips, list, skip};
+use crate::flow::route::{Hop, Route, Test, Witness};
+use crate::flow::summary::{Deed, Registration};
 use crate::flow::{Leak, Spot};
-use crate::package::Package;
-use crate::platform::{Browser, Context};
-use crate::script::{Insertion, Parsed, Span, inject, is_library, parse_file};
+use crate::platform::Browser;
+use crate::script::{Insertion, Span};
 
 pub(super) struct Placer<'p> {
-    package: &'p Package,
-    browser: Browser,
+    pub(super) sources: &'p Sources<'p>,
+    pub(super) graph: &'p Graph<'p>,
+    pub(super) browser: Browser,
     pub(super) method: legacy::Method,
-    files: FxHashMap<String, Option<Rc<File<'p>>>>,
 }
 
-struct File<'p> {
-    text: Cow<'p, str>,
-    parsed: Parsed,
-}
+/// Ways to write one guard, the smallest first. If one leaves the leak open, so would the others.
+pub(super) type Family = Vec<Guard>;
 
 type Changes = Vec<(String, Vec<Insertion>)>;
 
-impl<'p> Placer<'p> {
-    pub(super) fn new(package: &'p Package, browser: Browser) -> Self {
-        Self { package, browser, method: legacy::Method::default(), files: FxHashMap::default() }
-    }
-
-    pub(super) fn place(&mut self, leak: &Leak) -> Option<Guard> {
-        if self.browser == Browser::LegacyFirefox {
-            return self.place_in_legacy(leak);
+impl Placer<'_> {
+    pub(super) fn families(&self, leak: &Leak) -> Vec<Family> {
+        let mut families = Vec::new();
+        for route in std::iter::successors(Some(&leak.route), |it| it.next.as_deref()) {
+            families.extend(self.doors(route));
+            families.extend(route.list.iter().filter_map(|query| self.filters(query)));
+            families.extend(self.early_returns(route));
+            families.extend(self.further_in(leak, route, skip::skips));
+            families.extend(self.further_in(leak, route, skip::nulls));
         }
-        let hops = leak.route.hops.iter().enumerate();
-        let mut witnesses: Vec<_> =
-            hops.filter_map(|(index, hop)| Some((index, hop.witness.as_ref()?))).collect();
-        // An id needs a helper, so a flag further out is the smaller edit.
-        witnesses.sort_by_key(|(_, witness)| witness.test == Test::TabId);
-        let mut guards: Vec<_> = witnesses
+        families.retain(|family| !family.is_empty());
+        // An id needs a helper, so a flag further in is the smaller edit.
+        families.sort_by_key(|family| {
+            family[0].witness.as_ref().is_some_and(|it| it.test == Test::TabId)
+        });
+        families
             .into_iter()
-            .filter_map(|(at, witness)| self.using(leak, at, witness))
-            .collect();
-        let filter = leak.route.list.as_ref().and_then(|query| self.filter(query));
-        match filter {
-            Some(filter)
-                if guards.iter().all(|guard| guard.helper.is_some() || !guard.only_records) =>
-            {
-                Some(filter)
-            }
-            _ => {
-                guards.sort_by_key(|guard| !guard.only_records);
-                guards.into_iter().next()
-            }
-        }
+            .map(|family| family.into_iter().filter_map(|it| self.with_helper(it)).collect())
+            .collect()
     }
 
-    /// A guard with the witness of hop `at`. If the call there does more than record, the witness
-    /// is passed down to one that does not.
-    fn using(&mut self, leak: &Leak, at: usize, witness: &Witness) -> Option<Guard> {
-        let hops = &leak.route.hops;
-        let file = self.file(&hops[at].spot.file)?;
-        let function = hops[at].function.and_then(|span| file.signature(span));
-        let (condition, parameter) =
-            Condition::of(witness, self.browser, &file.text, function.as_ref())?;
-        let mut changes = vec![(hops[at].spot.file.clone(), parameter)];
-        let helper = match witness.test {
-            Test::TabId => Some(self.tab_helper(leak, &hops[at], &mut changes)?),
-            _ => None,
-        };
-
-        let (mut passed, mut down) = (condition.clone(), changes.clone());
-        for index in (0..=at).rev() {
-            // One that stops more than the record goes round the write, and so stops the least.
-            if (hops[index].only_records || index == 0)
-                && let Some(guard) = self.skip(leak, index, &passed, &down, helper)
-            {
-                return Some(guard);
-            }
-            let Some(inner) = index.checked_sub(1) else { break };
-            let Some(condition) =
-                self.pass_down(&hops[index], &hops[inner], passed.clone(), &mut down)
-            else {
-                break;
-            };
-            passed = condition;
-        }
-        self.skip(leak, at, &condition, &changes, helper)
-    }
-
-    fn skip(
-        &mut self,
-        leak: &Leak,
-        index: usize,
-        condition: &Condition,
-        changes: &Changes,
-        helper: Option<Helper>,
-    ) -> Option<Guard> {
-        let Hop { spot, only_records, gives_nothing, .. } = &leak.route.hops[index];
-        let action = match index {
-            0 if leak.route.is_kept => Action::Keep,
-            0 => Action::Sink(leak.store),
-            _ => Action::Call { gives_nothing: *gives_nothing },
-        };
-        let file = self.file(&spot.file)?;
-        let skipped =
-            skip(&file.text, spot.span, &file.surroundings(spot.span)?, action, condition)?;
-        let changes = changes.iter().cloned().chain([(spot.file.clone(), skipped.insertions)]);
-        Some(Guard {
-            changes: changes.filter(|(_, insertions)| !insertions.is_empty()).collect(),
-            covers: Spot { file: spot.file.clone(), span: skipped.covers },
-            helper,
-            only_records: *only_records,
-        })
-    }
-
-    /// Makes `condition` available in the function that `outer` calls, and returns it as it is
-    /// written there. Other callers pass nothing, which means "not private".
-    fn pass_down(
-        &mut self,
-        outer: &Hop,
-        inner: &Hop,
-        condition: Condition,
-        changes: &mut Changes,
-    ) -> Option<Condition> {
-        let function = inner.function?;
-        if outer.spot.file == inner.spot.file
-            && outer.function.is_some_and(|it| it.contains(function))
-        {
-            return Some(condition);
-        }
-        let (caller, callee) = (self.file(&outer.spot.file)?, self.file(&inner.spot.file)?);
-        let (call, signature) =
-            (caller.surroundings(outer.spot.span)?, callee.signature(function)?);
-        let arguments = call.arguments?;
-        if !inner.takes_another_argument || matches!(call.method.as_deref(), Some("call" | "apply"))
-        {
-            return None;
-        }
-        let index = signature.parameters.len();
-        let (name, parameter) = add_parameter(&callee.text, &signature, index, "isPrivate")?;
-        let passed =
-            "undefined, ".repeat(index.checked_sub(arguments.len())?) + &condition.is_private;
-        let argument = match arguments.last() {
-            Some(last) => Insertion::new(last.span.end, format!(", {passed}")),
-            None => Insertion::new(outer.spot.span.end - 1, passed),
-        };
-        changes.extend([
-            (inner.spot.file.clone(), parameter),
-            (outer.spot.file.clone(), vec![argument]),
-        ]);
-        Some(Condition::from_flag(name))
-    }
-
-    fn tab_helper(&mut self, leak: &Leak, hop: &Hop, changes: &mut Changes) -> Option<Helper> {
-        if hop.context != Context::Background {
-            return None;
-        }
-        let listener = leak.route.listener.as_ref();
-        let Some(listener) =
-            listener.filter(|_| !self.package.manifest().background_is_persistent())
-        else {
-            return Some(Helper::Tabs);
-        };
-        let file = self.file(&listener.file)?;
-        let call = file.surroundings(listener.span)?;
-        let added =
-            call.arguments.filter(|_| call.method.as_deref() == Some("addListener"))?.first()?.span;
-        let name = &file.text[added.range()];
-        let event = &file.text[call.object?.range()];
-        let mut uses = vec![added];
-        for method in ["removeListener", "hasListener"] {
-            let start = format!("{event}.{method}(");
-            let found = file
-                .text
-                .match_indices(&format!("{start}{name})"))
-                .map(|(at, _)| (at + start.len()) as u32)
-                .collect::<Vec<_>>();
-            uses.extend(found.into_iter().map(|start| Span { start, end: start + added.len() }));
-        }
-        let wrap = |it: Span| {
-            [Insertion::new(it.start, "incognifyWhenTabsAreKnown("), Insertion::new(it.end, ")")]
-        };
-        changes.push((listener.file.clone(), uses.into_iter().flat_map(wrap).collect()));
-        Some(Helper::TabsAfterWaking)
-    }
-
-    fn filter(&mut self, query: &Spot) -> Option<Guard> {
-        let file = self.file(&query.file)?;
-        let around = file.surroundings(query.span)?;
+    fn filters(&self, query: &Hop) -> Option<Family> {
+        let Spot { file: path, span } = &query.spot;
+        let file = self.sources.file(path)?;
+        let around = file.surroundings(*span)?;
         let callback = around.arguments.as_ref()?.last().and_then(|last| file.signature(last.span));
-        let insertions = list::filter(&file.text, query.span, &around, callback.as_ref())?;
-        let covers =
-            Spot { file: query.file.clone(), span: Span { start: query.span.end, ..query.span } };
-        Some(Guard {
-            changes: vec![(query.file.clone(), insertions)],
-            covers,
-            helper: None,
-            only_records: true,
-        })
+        let guard = |insertions| {
+            Guard::new(query, Skips::Elements, *span, vec![(path.clone(), insertions)])
+        };
+        let runs = self.graph.runs_of(path, query.function).into_iter();
+        let mut acts = runs.flat_map(|run| self.graph.acts(run)).filter(|(_, it)| it.span == *span);
+        // An answer that is dropped goes to a callback, though the analysis may not know which.
+        let calls_back = around.is_dropped()
+            || acts.any(|(_, it)| matches!(it.deed, Deed::Calls(..) | Deed::Settles(_)));
+        let filters = list::filters(&file.text, (*span, &around), calls_back, callback.as_ref());
+        Some(filters.into_iter().map(guard).collect())
     }
 
-    /// `None` for a file that must not be edited.
-    fn file(&mut self, path: &str) -> Option<Rc<File<'p>>> {
-        let read = || {
-            let is_authors = !is_library(path) && !path.starts_with(inject::FOLDER);
-            let text = self.package.text(path).filter(|_| is_authors)?;
-            Some(Rc::new(File { parsed: parse_file(self.package, path, &text)?, text }))
-        };
-        self.files.entry(path.to_owned()).or_insert_with(read).clone()
+    /// A background that is suspended has to learn the tabs again before an event is handled.
+    fn with_helper(&self, mut guard: Guard) -> Option<Guard> {
+        if guard.witness.as_ref().is_none_or(|it| it.test != Test::TabId) {
+            return Some(guard);
+        }
+        if self.sources.package.manifest().background_is_persistent() {
+            return Some(Guard { helper: Some(Helper::Tabs), ..guard });
+        }
+        let runs = self.graph.runs_of(&guard.function.0, guard.function.1);
+        let mut registrations = self.graph.registrations(&runs);
+        if let Skips::Listener(own) = &guard.skips {
+            registrations.retain(|it| it.call == *own);
+        }
+        for registration in registrations {
+            let (path, uses) = (&registration.call.file, self.uses_of_listener(registration)?);
+            let opening =
+                uses.iter().map(|it| Insertion::new(it.start, "incognifyWhenTabsAreKnown("));
+            let closing = uses.iter().map(|it| Insertion::new(it.end, ")"));
+            let opening = (path.clone(), opening.collect());
+            if guard.changes.contains(&opening) {
+                continue;
+            }
+            guard.changes.insert(0, opening);
+            guard.changes.push((path.clone(), closing.collect()));
+            guard.wraps.push(registration.call.clone());
+        }
+        Some(Guard { helper: Some(Helper::TabsAfterWaking), ..guard })
+    }
+
+    /// The argument of `addListener`, wherever its file adds, removes or asks for it in those words.
+    fn uses_of_listener(&self, registration: &Registration) -> Option<Vec<Span>> {
+        let file = self.sources.file(&registration.call.file)?;
+        let calls = &file.outline().listenings;
+        let own = calls.iter().find(|it| it.call == registration.call.span)?;
+        let is_same = |it: &&Listening| it.words(&file.text) == own.words(&file.text);
+        Some(calls.iter().filter(is_same).map(|it| it.listener).collect())
     }
 }
 
-impl File<'_> {
-    fn surroundings(&self, span: Span) -> Option<Surroundings> {
-        syntax::surroundings(&self.parsed.program, span)
+impl Guard {
+    /// One in the function of `hop`.
+    fn new(hop: &Hop, skips: Skips, covers: Span, mut changes: Changes) -> Self {
+        changes.retain(|(_, insertions)| !insertions.is_empty());
+        Self {
+            changes,
+            function: (hop.spot.file.clone(), hop.function),
+            skips,
+            covers: Spot { file: hop.spot.file.clone(), span: covers },
+            witness: None,
+            listener: None,
+            passed_to: None,
+            wraps: Vec::new(),
+            helper: None,
+        }
     }
 
-    fn signature(&self, function: Span) -> Option<Signature> {
-        signature(&self.parsed.program, function)
+    /// With a witness that is in scope at `hop`.
+    fn testing(self, witness: &Witness, hop: &Hop) -> Self {
+        let listener = hop.function.map(|span| Spot { file: hop.spot.file.clone(), span });
+        Self { witness: Some(witness.clone()), listener, ..self }
     }
+}
+
+/// The hops that have a witness, each with one of its witnesses, from the write outwards.
+fn witnesses(route: &Route) -> impl DoubleEndedIterator<Item = (usize, &Witness)> {
+    let hops = route.hops.iter().enumerate();
+    hops.flat_map(|(index, hop)| {
+        // The first of a list may be missing, and reads less well.
+        let (firsts, others): (Vec<_>, Vec<_>) = hop
+            .witnesses
+            .iter()
+            .partition(|it| it.path.first().is_some_and(|(name, _)| *name == "0"));
+        others.into_iter().chain(firsts).map(move |witness| (index, witness))
+    })
 }

@@ -1,7 +1,9 @@
 //! Edits that skip one write or call for private data, and leave the code round it running.
 
-use super::condition::{Condition, mentions};
-use super::syntax::{Statement, Summary, Surroundings, Usage};
+use super::Skips;
+use super::code::Code;
+use super::condition::Condition;
+use super::syntax::{Summary, Surroundings, Usage};
 use crate::package::text::newline;
 use crate::platform::Store;
 use crate::script::{Insertion, Span, line_start};
@@ -21,81 +23,169 @@ pub(super) enum Action {
 pub(super) struct Skip {
     pub(super) insertions: Vec<Insertion>,
     pub(super) covers: Span,
+    pub(super) skips: Skips,
 }
 
-/// `None` where the code after it needs a result that there is no stand-in for.
-pub(super) fn skip(
+/// How many statements round the write may go with it: outwards, before it and after it.
+const MAX_LEVELS: usize = 3;
+const MAX_FOLLOWING: usize = 6;
+
+/// The ways to skip the write or call at `span`, the most readable first.
+pub(super) fn skips(
     text: &str,
     span: Span,
     around: &Surroundings,
     action: Action,
     condition: &Condition,
-) -> Option<Skip> {
-    let Condition { is_private, is_normal } = condition;
-    let arguments = around.arguments.as_deref().unwrap_or_default();
-    let wrap = |before: String, after: &str| Skip {
-        insertions: vec![Insertion::new(span.start, before), Insertion::new(span.end, after)],
+) -> Vec<Skip> {
+    let Condition { test, is_normal, .. } = condition;
+    let (runs, expression) =
+        (runs(text, around, is_normal), expression(text, span, around, action, test.clone()));
+    match around.usage {
+        Usage::Statement | Usage::Dropped => runs.into_iter().chain(expression).collect(),
+        _ => expression.into_iter().chain(runs).collect(),
+    }
+}
+
+/// The ways to give `null` in place of a private tab: to the assignment at `span`, or to the call there.
+pub(super) fn nulls(
+    text: &str,
+    span: Span,
+    around: &Surroundings,
+    action: Action,
+    condition: &Condition,
+) -> Vec<Skip> {
+    let arguments = Vec::from_iter(around.arguments.iter().flatten().map(|it| it.span));
+    let choices = match action {
+        Action::Keep if around.is_dropped() => Vec::from_iter(around.assigned.map(|it| vec![it])),
+        Action::Call { .. } => (1..=arguments.len())
+            .flat_map(|count| arguments.windows(count))
+            .map(<[_]>::to_vec)
+            .collect(),
+        _ => Vec::new(),
+    };
+    let unless_private = |part: &Span| {
+        Code::round(text, *part, true, |it| condition.test.clone().chooses(Code::name("null"), it))
+    };
+    let skip = |parts: Vec<Span>| Skip {
+        insertions: parts.iter().flat_map(unless_private).collect(),
         covers: span,
+        skips: Skips::Tab(parts),
+    };
+    choices.into_iter().map(skip).collect()
+}
+
+/// The statement alone, and with more and more of its neighbours.
+fn runs(text: &str, around: &Surroundings, is_normal: &str) -> Vec<Skip> {
+    let mut runs = Vec::new();
+    for statement in around.statements.iter().rev().take(MAX_LEVELS) {
+        let following = statement.following.as_deref().unwrap_or_default();
+        for first in 0..=statement.preceding.len() {
+            for last in 0..=following.len().min(MAX_FOLLOWING) {
+                let run = statement.preceding[first..]
+                    .iter()
+                    .chain([&statement.own])
+                    .chain(&following[..last]);
+                runs.extend(run_of(
+                    text,
+                    &Vec::from_iter(run),
+                    statement.following.is_none(),
+                    is_normal,
+                ));
+            }
+        }
+    }
+    runs.sort_by_key(|it| it.covers.len());
+    runs
+}
+
+/// `is_bare` says that the run is the body of an `if` or a loop, with no braces.
+pub(super) fn run_of(text: &str, run: &[&Summary], is_bare: bool, is_normal: &str) -> Option<Skip> {
+    let covers = Span { start: run.first()?.span.start, end: run.last()?.span.end };
+    let test = format!("if ({is_normal}) ");
+    let insertions = match run {
+        _ if is_bare => vec![
+            Insertion::new(covers.start, format!("{{ {test}")),
+            Insertion::new(covers.end, " }"),
+        ],
+        [only] if only.is_expression => vec![Insertion::new(covers.start, test)],
+        _ => block(text, covers, &test),
+    };
+    Some(Skip { insertions, covers, skips: Skips::Code })
+}
+
+/// `None` where the code round it needs a result that there is no stand-in for.
+fn expression(
+    text: &str,
+    span: Span,
+    around: &Surroundings,
+    action: Action,
+    test: Code,
+) -> Option<Skip> {
+    let arguments = around.arguments.as_deref().unwrap_or_default();
+    let skip = |insertions, skips| Skip { insertions, covers: span, skips };
+    let unless_private = |part: Span, stands_alone, stand_in: Code| {
+        Code::round(text, part, stands_alone, |it| test.clone().chooses(stand_in, it))
     };
     let is_synchronous = matches!(action, Action::Keep | Action::Sink(Store::LocalStorage));
-    let has_callback = matches!(action, Action::Sink(_))
-        && !is_synchronous
-        && (arguments.last().is_some_and(|it| it.is_function)
-            || arguments.len() > 1 && is_storage(action));
+    let is_sink = matches!(action, Action::Sink(_)) && !is_synchronous;
     match around.usage {
         // Storing nothing still resolves the promise, and calls the callback.
-        usage if is_storage(action) && (has_callback || usage != Usage::Statement) => {
+        _ if is_storage(action) && around.method.as_deref() == Some("set") => {
             let items = arguments.first()?.span;
-            Some(Skip {
-                insertions: vec![Insertion::new(items.start, format!("{is_private} ? {{}} : "))],
-                covers: span,
-            })
+            Some(skip(unless_private(items, true, Code::empty_object()), Skips::Write(items)))
         }
-        _ if has_callback => {
-            let callee_end = text[..arguments.first()?.span.start as usize].rfind('(')? as u32;
-            let guard = if around.usage == Usage::Statement { "void " } else { "" };
-            let stand_in = format!("{guard}({is_private} ? (...all) => all.pop()() : ");
-            Some(Skip {
-                insertions: vec![
-                    Insertion::new(span.start, stand_in),
-                    Insertion::new(callee_end, ")"),
-                ],
-                covers: span,
-            })
+        _ if is_sink && arguments.last().is_some_and(|it| it.is_function) => {
+            let callee = Span {
+                end: text[..arguments.first()?.span.start as usize].rfind('(')? as u32,
+                ..span
+            };
+            let calls_back =
+                Code::name("all").member("pop", false).call([]).call([]).given("...all");
+            let mut insertions = unless_private(callee, false, calls_back);
+            if starts_statement(span, around) {
+                insertions.first_mut()?.text.insert_str(0, "void ");
+            }
+            // Only the function of a namespace, such as `chrome.history.addUrl`, needs no `this`.
+            (text[callee.range()].split('.').count() == 3
+                && text[callee.range()].starts_with("chrome."))
+            .then(|| skip(insertions, Skips::Write(callee)))
         }
-        Usage::Statement => statements(text, around, action, is_normal),
-        Usage::Dropped => Some(wrap(format!("void ({is_private} || ("), "))")),
+        Usage::Statement => None,
+        Usage::Dropped => Some(skip(
+            Code::round(text, span, false, |it| test.clone().or(it).dropped()),
+            Skips::Code,
+        )),
         Usage::ArrowBody if is_synchronous || action == (Action::Call { gives_nothing: true }) => {
-            Some(wrap(format!("{is_private} ? undefined : "), ""))
+            let stands_alone = text[..span.start as usize].trim_end().ends_with("=>");
+            Some(skip(unless_private(span, stands_alone, Code::name("undefined")), Skips::Code))
         }
-        _ if action == Action::Keep => statements(text, around, action, is_normal)
-            .or_else(|| into_spare(text, span, around, is_private)),
+        _ if starts_statement(span, around) => None,
+        // A write whose value is used, as in `return table[key] = value`, goes to an empty collection.
+        _ if action == Action::Keep => {
+            let object = around.object.filter(|it| !text[it.end as usize..].starts_with(".#"))?;
+            Some(skip(unless_private(object, false, spare(around)?), Skips::Write(object)))
+        }
         _ => {
-            let gives_promise = matches!(action, Action::Sink(store) if !matches!(store, Store::IndexedDb | Store::NetworkCache | Store::Network) && !is_synchronous);
-            let open = if starts_statement(span, around) { "void (" } else { "(" };
-            gives_promise.then(|| wrap(format!("{open}{is_private} ? Promise.resolve() : "), ")"))
+            let gives_promise = is_sink
+                && !matches!(
+                    action,
+                    Action::Sink(Store::IndexedDb | Store::NetworkCache | Store::Network)
+                );
+            let resolved = Code::name("Promise").member("resolve", false).call([]);
+            gives_promise.then(|| skip(unless_private(span, false, resolved), Skips::Code))
         }
     }
 }
 
-/// Has a write whose value is used, as in `return table[key] = value`, go to an empty collection.
-fn into_spare(text: &str, span: Span, around: &Surroundings, is_private: &str) -> Option<Skip> {
-    let object = around.object?;
-    let spare = match around.method.as_deref() {
-        None if around.is_plain_assignment => "{}",
-        Some("push" | "unshift") => "[]",
-        Some("add") => "new Set()",
-        Some("set") => "new Map()",
-        _ => return None,
-    };
-    let is_private_field = text[object.end as usize..].starts_with(".#");
-    (!is_private_field && !starts_statement(span, around)).then(|| Skip {
-        insertions: vec![
-            Insertion::new(object.start, format!("({is_private} ? {spare} : ")),
-            Insertion::new(object.end, ")"),
-        ],
-        covers: span,
-    })
+fn spare(write: &Surroundings) -> Option<Code> {
+    match write.method.as_deref() {
+        None if write.assigned.is_some() => Some(Code::empty_object()),
+        Some("push" | "unshift") => Some(Code::empty_array()),
+        Some("add") => Some(Code::new_instance("Set")),
+        Some("set") => Some(Code::new_instance("Map")),
+        _ => None,
+    }
 }
 
 /// A statement that starts with a bracket would continue one that has no semicolon.
@@ -105,72 +195,6 @@ fn starts_statement(span: Span, around: &Surroundings) -> bool {
 
 fn is_storage(action: Action) -> bool {
     matches!(action, Action::Sink(Store::StorageLocal | Store::StorageSync | Store::Memory))
-}
-
-/// Guards the innermost statement, with those that cannot run without it.
-pub(super) fn statements(
-    text: &str,
-    around: &Surroundings,
-    action: Action,
-    is_normal: &str,
-) -> Option<Skip> {
-    let is_keyed =
-        action == Action::Keep && around.method.as_deref().is_none_or(|method| method == "set");
-    let table = around.object.filter(|_| is_keyed).map(|object| &text[object.range()]);
-    let mut needed: Vec<_> = table
-        .iter()
-        .flat_map(|it| [format!("{it}["), format!("{it}.get("), format!("{it}.has(")])
-        .collect();
-    let uses = |span: Span, needed: &[String]| {
-        needed.iter().any(|phrase| mentions(&text[span.range()], phrase))
-    };
-
-    // `if (!counts[host]) counts[host] = 0` is all part of the record.
-    let initialises =
-        |statement: &&Statement| statement.own.test.is_some_and(|test| uses(test, &needed));
-    let mut nearest = around.statements.iter().rev().take(3);
-    let first = nearest.find(initialises).or(around.statements.last())?;
-
-    let following = first.following.as_deref().unwrap_or_default();
-    needed.extend(first.own.declares.iter().cloned());
-    let mut count = 0;
-    for (index, statement) in following.iter().enumerate() {
-        if uses(statement.span, &needed) {
-            needed
-                .extend(following[count..=index].iter().flat_map(|it| it.declares.iter().cloned()));
-            count = index + 1;
-        }
-    }
-    // Making room for an entry, or finishing it, would change normal data if the entry is not added.
-    let object = around.object.map_or("", |object| &text[object.range()]);
-    let changes: &[&str] = match action {
-        Action::Keep => {
-            &[".shift(", ".pop(", ".splice(", ".clear(", ".length =", ".length=", " = ", "=[", "["]
-        }
-        _ => &[".remove(", ".removeItem(", ".clear("],
-    };
-    let changes: Vec<_> =
-        changes.iter().filter(|_| !object.is_empty()).map(|it| format!("{object}{it}")).collect();
-    let is_companion =
-        |it: &&Summary| it.declares.is_empty() && !it.returns_a_value && uses(it.span, &changes);
-    count += following[count..].iter().take_while(is_companion).count();
-    let before = first.preceding.iter().rev().take_while(is_companion).count();
-    let before = &first.preceding[first.preceding.len() - before..];
-    let run: Vec<&Summary> = before.iter().chain([&first.own]).chain(&following[..count]).collect();
-    if run.iter().any(|statement| statement.returns_a_value) {
-        return None;
-    }
-    let covers = Span { start: run.first()?.span.start, end: run.last()?.span.end };
-    let test = format!("if ({is_normal}) ");
-    let insertions = match (&run[..], &first.following) {
-        (_, None) => vec![
-            Insertion::new(covers.start, format!("{{ {test}")),
-            Insertion::new(covers.end, " }"),
-        ],
-        ([only], _) if only.is_expression => vec![Insertion::new(covers.start, test)],
-        _ => block(text, covers, &test),
-    };
-    Some(Skip { insertions, covers })
 }
 
 /// Puts `span` in a block, indented if it stands on lines of its own.

@@ -15,8 +15,8 @@ pub(super) struct Surroundings {
     pub(super) object: Option<Span>,
     /// The method's name, or `None` for an assignment or a plain call.
     pub(super) method: Option<String>,
-    /// Whether it is an assignment with `=`, whose value is that of its right side.
-    pub(super) is_plain_assignment: bool,
+    /// Its right side, if it is an assignment with `=`.
+    pub(super) assigned: Option<Span>,
     /// `None` unless it is a call without a spread.
     pub(super) arguments: Option<Vec<Argument>>,
     /// Outermost first. Empty in an arrow function that has no block.
@@ -58,6 +58,13 @@ pub(super) struct Summary {
     pub(super) test: Option<Span>,
     pub(super) declares: Vec<String>,
     pub(super) returns_a_value: bool,
+}
+
+impl Surroundings {
+    /// Whether nothing takes the expression's value.
+    pub(super) fn is_dropped(&self) -> bool {
+        matches!(self.usage, Usage::Statement | Usage::Dropped)
+    }
 }
 
 pub(super) fn surroundings(program: &ast::Program, target: Span) -> Option<Surroundings> {
@@ -183,15 +190,22 @@ fn describe(expression: &Expr) -> Surroundings {
         method: callee
             .filter(|_| arguments.is_some())
             .and_then(|it| Some(it.prop.as_ident()?.sym.to_string())),
-        is_plain_assignment: expression
+        assigned: expression
             .as_assign()
-            .is_some_and(|it| it.op == ast::AssignOp::Assign),
+            .filter(|it| it.op == ast::AssignOp::Assign)
+            .map(|it| Span::of(&it.right)),
         arguments: arguments.and_then(|list| list.iter().map(argument).collect()),
         ..Surroundings::default()
     }
 }
 
-fn summary(statement: &Stmt) -> Summary {
+/// How many of the statements at the start of `body` are such as `"use strict"`.
+pub(super) fn directives(body: &[Stmt]) -> usize {
+    let is_text = |it: &Expr| matches!(it, Expr::Lit(ast::Lit::Str(_)));
+    body.iter().take_while(|it| it.as_expr().is_some_and(|it| is_text(&it.expr))).count()
+}
+
+pub(super) fn summary(statement: &Stmt) -> Summary {
     let declarators =
         statement.as_decl().and_then(|it| it.as_var()).map_or(&[][..], |it| &it.decls);
     let mut facts = StatementFacts::default();

@@ -1,18 +1,21 @@
 //! Routes for leaks that only a browser run found. The run gives the stack of the call and the text
-//! of each listener, which together name a witness however the code reaches its APIs.
+//! of each listener, which together name a witness however the code reaches its APIs. Where the
+//! analysis has been through that code, it knows the listeners further out too.
 
 use std::collections::BTreeSet;
 
 use swc_ecma_ast::{self as ast, Expr};
 use swc_ecma_visit::{Visit, VisitWith};
 
-use super::signature::signature;
+use super::graph::Graph;
+use super::sources::{File, Sources};
 use crate::finding::Place;
 use crate::flow::route::{Hop, Root, Route, Test, Witness};
-use crate::flow::{Leak, Spot};
+use crate::flow::summary::RunId;
+use crate::flow::{Analysis, Leak, Spot};
 use crate::package::Package;
-use crate::platform::{Browser, Content, Context, Data, Shape, Store, source};
-use crate::script::{Span, offset_of, parse};
+use crate::platform::{Browser, Context, Data, Store, source};
+use crate::script::{Span, offset_of};
 
 /// What a run showed of the code that kept private data.
 #[derive(Debug, Clone, Default)]
@@ -38,93 +41,105 @@ pub(crate) struct Listener {
 }
 
 impl Traced {
-    /// `call` as the analysis would have described it, if its stack leads to a witness.
-    pub(crate) fn leak(
+    /// The `calls` as the analysis would have described them: once for each listener that leads there.
+    pub(crate) fn leaks<'c>(
         &self,
-        call: &TracedCall,
-        package: &Package,
-        browser: Browser,
-    ) -> Option<Leak> {
-        let context =
-            if call.is_in_private_context { Context::Content } else { Context::Background };
-        let mut route = Route::default();
-        for Place { file, line, column } in &call.stack {
-            let text = package.text(file)?;
-            let program = parse(&text, false, package.limits()).ok()?.program;
-            let span = call_at(&program, offset_of(&text, *line, *column))?;
-            let (function, witness) = match call.is_in_private_context {
-                true => (
-                    None,
-                    Some(Witness { root: Root::Context, path: Vec::new(), test: Test::IsPrivate }),
-                ),
-                false => self.witness(&text, &program, span, browser).unzip(),
-            };
-            // A background that is suspended forgets which tab is whose.
-            let is_persistent = package.manifest().background_is_persistent();
-            route.hops.push(Hop {
-                spot: Spot { file: file.clone(), span },
-                context,
-                function,
-                witness: witness.filter(|it| it.test != Test::TabId || is_persistent),
-                only_records: route.hops.is_empty(),
-                gives_nothing: false,
-                takes_another_argument: false,
-            });
-            if route.hops.last()?.witness.is_some() {
-                return Some(Leak {
-                    sink: route.hops[0].spot.clone(),
-                    context,
-                    store: call.store,
-                    data: Data::PageContent,
-                    steps: Vec::new(),
-                    is_opt_in: false,
-                    is_indirect: false,
-                    futile_guard: None,
-                    route,
-                });
+        calls: impl Iterator<Item = &'c TracedCall>,
+        (package, browser): (&Package, Browser),
+        analysis: &Analysis,
+    ) -> Vec<Leak> {
+        let (sources, graph) = (Sources::new(package), Graph::new(&analysis.summary));
+        let mut leaks = Vec::new();
+        for call in calls {
+            let hops =
+                call.stack.iter().map_while(|place| self.hop(place, call, &sources, browser));
+            let hops = Vec::from_iter(hops);
+            let Some(write) = hops.first() else { continue };
+            let runs = graph.runs_of(&write.spot.file, write.function);
+            let doors = graph.handlers(&runs).into_iter().filter_map(|it| door(&graph, it));
+            let mut routes = Vec::from_iter(doors.map(|door| vec![write.clone(), door]));
+            if routes.is_empty() {
+                routes.push(hops.clone());
             }
+            leaks.extend(routes.into_iter().map(|hops| Leak {
+                sink: write.spot.clone(),
+                context: write.context,
+                store: call.store,
+                data: Data::PageContent,
+                steps: Vec::new(),
+                is_opt_in: false,
+                is_indirect: false,
+                futile_guard: None,
+                route: Route { hops, is_traced: true, ..Route::default() },
+            }));
         }
-        None
+        leaks
     }
 
-    /// The innermost listener round `call`, and the best witness among its arguments.
-    fn witness(
+    fn hop(
         &self,
-        text: &str,
-        program: &ast::Program,
-        call: Span,
+        place: &Place,
+        call: &TracedCall,
+        sources: &Sources<'_>,
         browser: Browser,
-    ) -> Option<(Span, Witness)> {
+    ) -> Option<Hop> {
+        let file = sources.file(&place.file)?;
+        let span = call_at(&file.parsed.program, offset_of(&file.text, place.line, place.column))?;
+        let (context, witness) = match call.is_in_private_context {
+            true => (Context::Content, Some(Witness::new(Root::Context, Test::IsPrivate))),
+            false => (Context::Background, self.witness(&file, span, browser)),
+        };
+        Some(Hop {
+            spot: Spot { file: place.file.clone(), span },
+            context,
+            function: file.outline().function_at(span),
+            witnesses: Vec::from_iter(witness),
+            gives_nothing: false,
+        })
+    }
+
+    /// The best witness among the arguments of the innermost listener round `call`.
+    fn witness(&self, file: &File<'_>, call: Span, browser: Browser) -> Option<Witness> {
         let enclosing = self.listeners.iter().flat_map(|listener| {
-            let found = text.match_indices(&listener.source);
+            let found = file.text.match_indices(&listener.source);
             let spans =
                 found.map(|(at, code)| Span { start: at as u32, end: (at + code.len()) as u32 });
             spans.filter(|span| span.contains(call)).map(move |span| (span, listener))
         });
         let (span, listener) = enclosing.min_by_key(|(span, _)| span.len())?;
-        let signature = signature(program, span)?;
-        let arguments = match listener.event.as_str() {
-            "runtime.onMessage" => &[Content::Harmless, Content::One(Shape::Sender)],
-            event => source::event(event)?,
-        };
-        let witnesses = arguments.iter().enumerate().filter_map(|(index, &content)| {
-            let root = match signature.parameters.get(index).filter(|it| it.is_name) {
-                Some(parameter) => {
-                    let name = &text[parameter.span.range()];
-                    is_bound_once(program, span, name).then(|| Root::Variable(name.to_owned()))?
-                }
-                None if content == Content::One(Shape::Sender) => Root::Argument(index, "sender"),
-                None => Root::Argument(index, "tab"),
+        let parameters = file.signature(span)?.parameters;
+        // A parameter can be added where the function is written into its one registration.
+        let is_only_a_listener = file.outline().function_at(call) == Some(span)
+            && file.outline().listenings.iter().any(|it| it.adds && it.listener == span)
+            && self.listeners.iter().filter(|it| it.source == listener.source).count() == 1;
+        let arguments = source::listener(&listener.event)?.into_iter().enumerate();
+        let witnesses = arguments.filter_map(|(index, (usual_name, content))| {
+            let Some(parameter) = parameters.get(index) else {
+                return Witness::within(Root::Argument(index, usual_name), content, browser)
+                    .filter(|_| is_only_a_listener);
             };
-            match content {
-                Content::Maybe(shape) => {
-                    Witness::within(root, Vec::new(), Content::One(shape), true, browser)
-                }
-                _ => Witness::within(root, Vec::new(), content, false, browser),
-            }
+            let name = &file.text[parameter.span.range()];
+            let namesakes = file.outline().names.iter().filter(|(id, _)| id.0 == name);
+            let bindings =
+                namesakes.flat_map(|(_, it)| &it.bindings).filter(|it| span.contains(**it));
+            (parameter.is_name && bindings.count() == 1)
+                .then(|| Witness::within(Root::Variable(name.to_owned()), content, browser))?
         });
-        Some((span, witnesses.min_by_key(|witness| witness.test)?))
+        witnesses.min_by_key(|witness| witness.test)
     }
+}
+
+/// The end of a listener, as the last hop of a route.
+fn door(graph: &Graph<'_>, handler: RunId) -> Option<Hop> {
+    let function =
+        graph.function(handler).filter(|it| !graph.summary.registrations_of(it).is_empty())?;
+    Some(Hop {
+        spot: graph.spot(handler, Span { start: function.span.end, ..function.span }),
+        context: graph.summary.run(handler).context,
+        function: Some(function.span),
+        witnesses: Vec::new(),
+        gives_nothing: false,
+    })
 }
 
 /// The smallest call or assignment round an offset. Browsers point at different parts of one.
@@ -148,23 +163,11 @@ fn call_at(program: &ast::Program, offset: u32) -> Option<Span> {
     finder.1
 }
 
-/// Whether a parameter is neither assigned to nor hidden, anywhere in its function.
-fn is_bound_once(program: &ast::Program, function: Span, name: &str) -> bool {
-    struct Counter<'n>(Span, &'n str, usize);
-    impl Visit for Counter<'_> {
-        fn visit_binding_ident(&mut self, binding: &ast::BindingIdent) {
-            self.2 += usize::from(binding.sym == self.1 && self.0.contains(Span::of(binding)));
-        }
-    }
-    let mut counter = Counter(function, name, 0);
-    program.visit_with(&mut counter);
-    counter.2 == 1
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::flow::Analysis;
+    use crate::flow::{Sinks, analyse};
+    use crate::repair::guard::Planner;
     use crate::script::line_and_column;
 
     /// The listener is between `‹` and `›`, the stack's frames are at `①` and `②`, and what the
@@ -186,26 +189,36 @@ mod tests {
             stack: ['①', '②'].into_iter().filter_map(frame).collect(),
             is_in_private_context: false,
         };
-        let leak =
-            Traced { listeners, ..Traced::default() }.leak(&call, &package, Browser::Firefox);
-        let analysis = Analysis { leaks: Vec::from_iter(leak), ..Analysis::default() };
-        let plan =
-            super::super::plan(&package, Browser::Firefox, &analysis, |_| true).unwrap().plan;
+        let analysis = analyse(&package, Browser::Firefox, Sinks::Local);
+        assert!(analysis.leaks.is_empty());
+        let traced = Traced { listeners, ..Traced::default() };
+        let mut planner = Planner::new(&package, Browser::Firefox, &analysis);
+        planner.traced = traced.leaks([&call].into_iter(), (&package, Browser::Firefox), &analysis);
+        let plan = planner.plan(|_| true).unwrap().plan;
         let repaired = plan.apply(&package).unwrap();
         assert_eq!(repaired.text("background.js").unwrap(), without(fixture, "‹›①②«»"));
     }
 
     #[test]
     fn the_witness_is_an_argument_of_the_listener_on_the_stack() {
-        check("tabs.onUpdated", "o[a](‹(e,t,r)=>{«if (!r.incognito) »o[b][n(1)]①({u:r[c]})}›)");
         check(
             "tabs.onUpdated",
-            "o[a](‹(e,t«, tab»)=>{«if (!tab.incognito) »o[b].①set({u:t[c]})}›)",
+            "o[a].addListener(‹(e,t«, tab»)=>{«if (!tab.incognito) »o[b][d]①({u:t[c]})}›)",
         );
+        check("tabs.onUpdated", "o[a](‹(e,t,r)=>{«if (r.incognito) return; »o[b][d]①({u:r[c]})}›)");
         check(
             "runtime.onMessage",
             "function save(u) { o[b].①set({ u }); }
-             o[a](‹function (m, from) { «if (!from.tab?.incognito) »②save(m); }›);",
+             o[a](‹function (m, from) { «if (!from.tab?.incognito) »②save(m); reply(); }›);",
+        );
+    }
+
+    #[test]
+    fn a_listener_that_only_records_is_guarded_though_it_is_not_on_the_stack() {
+        check(
+            "tabs.onUpdated",
+            "const mark = () => browser.storage.local.get().then(() => browser.storage.local.①set({ mail: 1 }));
+             browser.tabs.onUpdated.addListener(‹(id, change«, tab») => { «if (tab.incognito) return; »if (/mail/.test(change.url)) mark(); }›);",
         );
     }
 

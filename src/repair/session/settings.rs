@@ -80,7 +80,7 @@ impl Settings {
         let adds_background = serves_storage && !has_background;
         let suspends = browser == Browser::Firefox
             && (adds_background || has_background && !manifest.background_is_persistent());
-        let options_page = manifest.path("/options_ui/page").or(manifest.path("/options_page"));
+        let options_page = manifest.options_page();
         let is_spanning = matches!(manifest.string("/incognito"), None | Some("spanning"));
         let additions = [
             (Addition::Storage, (suspends || reserves_local) && !manifest.may_use("storage")),
@@ -92,14 +92,14 @@ impl Settings {
         let mut kept_keys = options.kept_keys.clone();
         kept_keys.sort();
         kept_keys.dedup();
-        let switch_page = options_page.clone().unwrap_or(format!("{FOLDER}{SWITCH_PAGE}"));
+        let switch_page = options_page.unwrap_or(format!("{FOLDER}{SWITCH_PAGE}"));
         let mut settings = Self {
             format: FORMAT,
             browser,
             kept_keys,
             user_switch: options.user_switch,
             added: additions.into_iter().filter_map(|(it, needed)| needed.then_some(it)).collect(),
-            options_page: options_page.filter(|page| !is_panel(manifest, page)).map(absolute),
+            options_page: manifest.page_for_settings_only().map(absolute),
             switch_page: options.user_switch.then(|| absolute(switch_page)),
             serves_storage,
             reserved_areas: [("local", reserves_local), ("session", suspends)]
@@ -132,17 +132,6 @@ impl Settings {
 
 fn absolute(path: String) -> String {
     format!("/{path}")
-}
-
-/// A page that is also a popup or sidebar shows the private session, and may not save what it sees.
-fn is_panel(manifest: &Manifest, page: &str) -> bool {
-    const PANELS: [&str; 4] = [
-        "/action/default_popup",
-        "/browser_action/default_popup",
-        "/page_action/default_popup",
-        "/sidebar_action/default_panel",
-    ];
-    PANELS.iter().any(|pointer| manifest.path(pointer).is_some_and(|panel| panel == page))
 }
 
 /// Firefox applies no other directive to an extension's own frames.

@@ -167,13 +167,15 @@ fn explain(outcome: &Outcome) -> &'static str {
     match outcome {
         Outcome::Verified => {
             "The original leaked in a browser. In the same scenario the patched package did not, \
-             stored the same normal data, and raised no new error."
+             its edits ran, and normal windows got the same calls, data and pages as before."
         }
         Outcome::NotExercised => {
-            "The patched package works as before in a browser. But the original did not leak in \
-             that scenario either, so the run proves nothing about the leak."
+            "No harm was seen in a browser. But a leak was not confirmed, or an edit did not run, \
+             so the runs prove nothing about that one."
         }
-        Outcome::Unverified => "The analysis finds no path left open. No browser has tested that.",
+        Outcome::Unverified => {
+            "The analysis finds no path left open. A browser that it serves has not tested that."
+        }
         Outcome::Left => "The patched package still has a breach.",
         Outcome::Failed => "The patched package does something worse than the original did.",
     }

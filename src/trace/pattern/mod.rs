@@ -12,8 +12,8 @@ use self::owner::Owners;
 use self::slice::{Identified, Slice};
 use super::Breach;
 use super::calls::{Recording, Time, is_extensions};
-use super::record::{Record, Write};
-use crate::browser::Mode;
+use super::observe::Write;
+use super::run::Record;
 use crate::finding::{Attribution, Category, Diagram, Pattern, Place, Status, Store, SystemCalls};
 
 /// The probe's clock counts milliseconds, and Firefox rounds them at random.
@@ -52,35 +52,34 @@ pub(super) fn find(
     breaches: &[Breach],
     library: &Library,
 ) -> Option<Patterns> {
-    let calls = &mut record.recording.as_mut()?.calls;
+    let calls = &mut record.disk.recording.as_mut().ok()?.as_mut()?.calls;
     let own = breaches.iter().filter(|it| matches!(it.store, Store::OwnFiles | Store::Database));
     let files = own.flat_map(|breach| &breach.evidence).map(|evidence| &evidence.found_in);
     BTreeSet::from_iter(files).into_iter().for_each(|file| calls.adopt(file));
 
-    let recording = record.recording.as_ref()?;
+    let recording = record.disk.recording.as_ref().ok()?.as_ref()?;
     let mut owners = Owners::new(&recording.calls);
-    let marked = record.writes.values().map(|write| (write.store, write.time));
-    let unmarked = record.unmarked.iter().map(|write| (write.store, write.time));
-    owners.attribute_by_time(marked.chain(unmarked).map(|(store, time)| (store, earliest(time))));
+    owners.attribute_by_time(record.calls.writes().map(|it| (it.store, earliest(it.time))));
 
     let mut finder = Finder { record, recording, library, owners, occurrences: Vec::new() };
     breaches.iter().for_each(|breach| finder.explain(breach));
-    finder.recognise_unreadable();
+    finder.recognise_unreadable(breaches);
     Some(Patterns { system_calls: finder.owners.statistics(), occurrences: finder.occurrences })
 }
 
 impl Finder<'_> {
-    fn explain(&mut self, Breach { site, store, evidence, .. }: &Breach) {
+    fn explain(&mut self, breach: &Breach) {
+        let Breach { site, store, evidence, .. } = breach;
         let occurrence =
             |pattern| Occurrence { site: site.clone(), store: *store, is_opaque: false, pattern };
         if *store == Store::Memory {
             return self.occurrences.push(occurrence(in_memory(site.is_some())));
         }
         let is_cause = |write: &&Write| {
-            (&write.site, write.store) == (site, *store)
-                && write.markers.iter().any(|(marker, _)| marker.mode == Mode::Private)
+            (write.site(), write.store) == (site.as_ref(), *store)
+                && (write.has_private_marker() || (breach.is_by_twin() && write.follows_private))
         };
-        let called = self.record.writes.values().filter(is_cause).map(|it| earliest(it.time)).min();
+        let called = self.record.calls.writes().filter(is_cause).map(|it| earliest(it.time)).min();
         let since = called.unwrap_or(self.recording.session.start);
 
         let mut files = BTreeSet::from_iter(evidence.iter().map(|it| it.found_in.as_str()));
@@ -96,14 +95,16 @@ impl Finder<'_> {
         }
     }
 
-    /// Calls that were made for a private window, and never once with a marker.
-    fn recognise_unreadable(&mut self) {
-        let readable: BTreeSet<_> =
-            self.record.writes.values().map(|write| (&write.site, write.store)).collect();
+    /// Calls that were made for a private window, never once with a marker, and are no breach.
+    fn recognise_unreadable(&mut self, breaches: &[Breach]) {
+        let (unmarked, marked): (Vec<_>, Vec<_>) =
+            self.record.calls.writes().partition(|write| write.markers.is_empty());
+        let mut readable: BTreeSet<_> = marked.iter().map(|it| (it.site(), it.store)).collect();
+        readable.extend(breaches.iter().map(|it| (it.site.as_ref(), it.store)));
         let mut calls = BTreeMap::new();
-        for write in self.record.unmarked.iter().filter(|it| it.is_private && it.site.is_some()) {
+        for write in unmarked.into_iter().filter(|it| it.is_for_private && it.site().is_some()) {
             let first = (earliest(write.time), false);
-            calls.entry((&write.site, write.store)).or_insert(first).1 |= write.is_opaque;
+            calls.entry((write.site(), write.store)).or_insert(first).1 |= write.is_opaque;
         }
         calls.retain(|call, _| !readable.contains(call));
         for ((site, store), (since, is_opaque)) in calls {
@@ -111,7 +112,12 @@ impl Finder<'_> {
             let pattern = self.pattern(file, store, since, Attribution::Probe);
             if let Some(pattern) = pattern.filter(|pattern| pattern.name.is_some()) {
                 let pattern = Pattern { status: Status::Suspected, ..pattern };
-                self.occurrences.push(Occurrence { site: site.clone(), store, is_opaque, pattern });
+                self.occurrences.push(Occurrence {
+                    site: site.cloned(),
+                    store,
+                    is_opaque,
+                    pattern,
+                });
             }
         }
     }

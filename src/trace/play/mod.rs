@@ -1,281 +1,262 @@
-//! Plays a scenario in a browser, and records what happens.
+//! The scenario player. It works the browser, and tells its [observers](Observer) what happens.
 
-mod listen;
-mod memory;
-mod session;
+mod scene;
 mod steps;
 mod time;
-pub(super) mod watch;
 
-use std::time::Duration;
-
-pub(crate) use self::session::{News, Remark, Session, StoreCall};
-use super::Settings;
-use super::calls::Recorder;
-use super::probe::ProbeBuild;
-use super::record::Record;
-use crate::browser::{Markers, Match, Mode, Phase, Search, Step, TestBrowser, TestWeb};
+pub(super) use self::scene::{Cue, Observer, Period, Scene};
+pub(crate) use self::scene::{Moment, Occasion, Window};
+use super::event::ProbeEvent;
+use super::probe::{self, Build};
+use super::{Progress, Settings, Variant};
+use crate::browser::{Action, Markers, Mode, Search, Step, TestBrowser, TestWeb};
+use crate::package::Manifest;
 use crate::{Error, ErrorKind};
 
-/// How many browsers may be tried for one run.
-const STARTS: usize = 3;
-
-const CONTROL_ATTEMPTS: usize = 60;
-const ATTEMPTS_PER_VISIT: usize = 20;
-const CONTROL_PAUSE: Duration = Duration::from_millis(200);
-
-pub(super) fn play(
-    build: &ProbeBuild,
-    settings: &Settings,
-    markers: &Markers,
-    search: &Search,
-    progress: &(dyn Fn(&str) + Sync),
-) -> Result<Record, Error> {
-    progress(&format!("starting {}", settings.browser));
-    let mut player = Player::start_with_control(build, settings, markers, search)?;
-    progress("installing the extension");
-    player.install()?;
-    let phases = &settings.scenario.phases;
-    let last_private = phases.iter().rposition(|phase| !ends_private_session(phase));
-    let played = last_private.filter(|_| settings.crash).map_or(phases.len(), |last| last + 1);
-    for (index, phase) in phases[..played].iter().enumerate() {
-        let window = if phase.window == Mode::Private { "private" } else { "normal" };
-        progress(&format!("browsing in a {window} window (phase {} of {played})", index + 1));
-        player.play_phase(index, phase)?;
-    }
-    progress("searching the profile");
-    player.finish()
-}
-
-fn ends_private_session(phase: &Phase) -> bool {
-    phase.window == Mode::Normal && !phase.keep_private_open
-}
-
-fn proves_nothing(cause: &str) -> Error {
-    Error::new(ErrorKind::Browser, format!("the run proves nothing: {cause}"))
-}
-
-fn no_page_loaded(window: Mode) -> Error {
-    let window = if window == Mode::Private { "private" } else { "normal" };
-    proves_nothing(&format!("the {window} window loaded none of the scenario's pages")).help(
-        "check that the steps visit the pages' `urls`, and that the extension neither blocks them \
-         nor sets a proxy",
-    )
-}
-
-struct Player<'a> {
-    browser: TestBrowser,
-    recorder: Recorder,
-    build: &'a ProbeBuild<'a>,
-    settings: &'a Settings,
-    markers: &'a Markers,
-    search: &'a Search,
-    record: Record,
+pub(super) struct Player<'a, O> {
+    pub(super) scene: Scene<'a>,
+    pub(super) observer: O,
+    /// What limits the result, as sentences.
+    pub(super) notes: Vec<String>,
+    /// Whether a long timer of the private session waits for that session's end. It may be the
+    /// one that would hide a breach of memory by forgetting it.
+    pub(super) spares_private_timers: bool,
+    pub(super) variant: Variant,
     /// How many milliseconds the extension's clock is ahead.
     clock: u64,
     /// The clock when the private session began, while there is one.
     private_since: Option<u64>,
-    phase: usize,
-    /// Whether the user is in the extension's popup, or has just used its menu or shortcut.
-    is_using_extension: bool,
+    /// How many steps the phase has had.
+    steps: usize,
     has_probe: bool,
-    saw_private_page: bool,
+    first_error: Option<String>,
+    /// The kinds of window that have loaded one of the scenario's pages.
+    have_loaded: Vec<Mode>,
 }
 
-impl<'a> Player<'a> {
-    /// Now and then a Firefox starts that loads no page over HTTPS. The control shows that before
-    /// there is an extension to blame, and another browser takes over.
-    fn start_with_control(
-        build: &'a ProbeBuild<'a>,
+impl<'a, O: Observer> Player<'a, O> {
+    /// Starts a browser, and the extension in it.
+    pub(super) fn start(
+        build: &'a Build<'a>,
         settings: &'a Settings,
-        markers: &'a Markers,
-        search: &'a Search,
-    ) -> Result<Self, Error> {
-        for _ in 0..STARTS {
-            let mut player = Self::start(build, settings, markers, search)?;
-            if player.plant_control()? {
-                return Ok(player);
-            }
-        }
-        let message = "the browser cannot store anything for the test web's start page";
-        Err(Error::new(ErrorKind::Browser, message))
-    }
-
-    fn start(
-        build: &'a ProbeBuild<'a>,
-        settings: &'a Settings,
-        markers: &'a Markers,
-        search: &'a Search,
+        (markers, search): (&'a Markers, &'a Search),
+        mut observer: O,
     ) -> Result<Self, Error> {
         let web = TestWeb::new(&settings.scenario, markers).map_err(|cause| {
             Error::new(ErrorKind::Browser, format!("cannot set up the test web: {cause}"))
         })?;
-        let mut recorder = Recorder::default();
         let browser = TestBrowser::start_with(
             settings.browser,
             settings.executable.as_deref(),
             web.visited_from(settings.system.clone()),
             settings.timeout,
-            |workspace| settings.patterns.iter().for_each(|_| recorder.attach(workspace)),
+            |workspace| observer.prepare(workspace),
         )?;
-        let record = Record { browser_version: browser.version().to_owned(), ..Record::default() };
-        Ok(Self {
-            browser,
-            recorder,
-            build,
-            settings,
-            markers,
-            search,
-            record,
+        let mut player = Self {
+            scene: Scene::new(browser, build, settings, markers, search),
+            observer,
+            notes: Vec::new(),
+            spares_private_timers: true,
+            variant: Variant::AS_GIVEN,
             clock: 0,
             private_since: None,
-            phase: 0,
-            is_using_extension: false,
+            steps: 0,
             has_probe: false,
-            saw_private_page: false,
-        })
+            first_error: None,
+            have_loaded: Vec::new(),
+        };
+        player.tell(&Cue::Started)?;
+        player.scene.browser.open_start_page()?;
+        player.tell(&Cue::Ready)?;
+        player.install()?;
+        player.tell(&Cue::Installed)?;
+        Ok(player)
     }
 
-    /// Stores the control marker the way that an extension's data is stored, before there is an
-    /// extension that could interfere. Returns whether that worked.
-    fn plant_control(&mut self) -> Result<bool, Error> {
-        let store = format!(
-            "new Promise((resolve, reject) => {{
-                const request = indexedDB.open('control');
-                request.onupgradeneeded = () => request.result.createObjectStore('control').put('{}', 1);
-                request.onsuccess = () => {{ request.result.close(); resolve(true); }};
-                request.onerror = () => reject(request.error);
-            }}).catch(() => false)",
-            self.markers.control()
-        );
-        // On a busy machine, the first visit can return before its page has replaced the blank one.
-        for attempt in 0..CONTROL_ATTEMPTS {
-            if attempt % ATTEMPTS_PER_VISIT == 0 {
-                self.browser.drive(|driver| driver.visit(TestWeb::START_PAGE))?;
+    /// Plays the whole scenario, and then looks at the extension's own pages in a normal window.
+    pub(super) fn play(&mut self, progress: Progress) -> Result<(), Error> {
+        let settings = self.scene.settings;
+        let mut actions = settings.scenario.actions();
+        let last_end = actions.iter().rposition(|it| *it == Action::EndPrivateSession);
+        actions.truncate(last_end.filter(|_| settings.crash).unwrap_or(actions.len()));
+        let count = actions.iter().filter(|it| matches!(it, Action::Enter(..))).count();
+        for action in &actions {
+            match *action {
+                Action::Enter(phase, Mode::Private) if self.variant.leaves_private_out => {
+                    self.pass_over(phase)?;
+                }
+                Action::Step(Mode::Private, _) | Action::Leave
+                    if self.variant.leaves_private_out && self.scene.period.is_private() => {}
+                Action::Enter(phase, mode) => {
+                    progress(&format!(
+                        "browsing in a {mode} window (phase {} of {count})",
+                        phase + 1
+                    ));
+                    self.act(action)?;
+                }
+                _ => {
+                    if let Some(missing) = self.act(action)? {
+                        let (step, phase) = (self.steps, self.scene.phase + 1);
+                        self.notes.push(format!(
+                            "step {step} of phase {phase} was skipped: there was no {missing}"
+                        ));
+                    }
+                }
             }
-            let stored = self.browser.drive(|driver| driver.evaluate_in_page(&store));
-            if stored.is_ok_and(|stored| stored == true) {
-                return Ok(true);
-            }
-            std::thread::sleep(CONTROL_PAUSE);
         }
-        Ok(false)
+        self.check_pages()?;
+        if !self.scene.browser.is_isolated() {
+            let note = "this system allows no network namespace, so an extension that changes the proxy settings could reach the network unseen";
+            self.notes.push(note.to_owned());
+        }
+        if settings.crash || !self.observer.wants_tour() { Ok(()) } else { self.tour() }
     }
 
-    fn install(&mut self) -> Result<(), Error> {
-        let package = &self.build.package;
-        self.browser.drive(|driver| driver.install(package))?;
+    /// Gives what a step named and did not find, if anything.
+    pub(super) fn act(&mut self, action: &Action) -> Result<Option<String>, Error> {
+        if *action == Action::EndPrivateSession && self.private_since.is_none() {
+            return Ok(None);
+        }
+        self.scene.begin(action);
+        self.tell(&Cue::Acting(action))?;
+        let mut missing = None;
+        match action {
+            Action::Enter(phase, mode) => self.enter(*phase, *mode)?,
+            Action::Step(_, step) => {
+                self.steps += 1;
+                missing = self.take_step(step)?;
+            }
+            Action::Leave => self.leave()?,
+            Action::EndPrivateSession => self.end_private_session()?,
+        }
+        self.tell(&Cue::Acted(action))?;
+        Ok(missing)
+    }
+
+    /// Lets the browser write what it holds, or kills it if the settings ask for a crash.
+    pub(super) fn end(&mut self) -> Result<(), Error> {
+        match self.scene.settings.crash {
+            true => self.scene.browser.kill(),
+            false => self.scene.browser.quit()?,
+        }
+        self.tell(&Cue::Ended)
+    }
+
+    pub(super) fn install(&mut self) -> Result<(), Error> {
+        let Scene { build, settings, .. } = self.scene;
+        self.scene.browser.drive(|driver| driver.install(&build.package))?;
         self.start_up()?;
-        if self.settings.browser.background(package.manifest()).is_some() && !self.has_probe {
-            let cause =
-                self.record.errors.first().map(|error| format!(": {error}")).unwrap_or_default();
-            return Err(Error::new(
-                ErrorKind::Browser,
-                format!("the extension's background did not start{cause}"),
-            )
-            .help(
+        let has_background = settings.browser.background(build.package.manifest()).is_some();
+        if has_background && build.has_probe && !self.has_probe {
+            let cause = self.first_error.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
+            let message = format!("the extension's background did not start{cause}");
+            return Err(Error::refusal(message).help(
                 "check that the files named under `background` in manifest.json exist and load",
             ));
         }
         Ok(())
     }
 
-    fn play_phase(&mut self, index: usize, phase: &Phase) -> Result<(), Error> {
-        if ends_private_session(phase) {
-            self.end_private_session()?;
-        }
-        self.enter_phase(index, phase)?;
-        for (number, step) in (1..).zip(&phase.steps) {
-            self.take_numbered_step(number, step)?;
-        }
-        self.leave_phase()?;
-
-        let served = self.browser.web().take_served();
-        if phase.window == Mode::Private {
-            self.saw_private_page |= !served.is_empty();
-            self.record
-                .behaviour
-                .note_served(served.iter().map(|address| self.markers.blank(address)));
-        }
-        // The next phase may overwrite what this one left.
-        if self.private_since.is_some() {
-            self.record.sightings_meanwhile.extend(self.browser.search_profile(self.search));
+    /// Passes on what the extension and its probe have logged.
+    pub(super) fn listen(&mut self) -> Result<(), Error> {
+        for message in self.scene.browser.drive(|driver| driver.take_console())? {
+            if message.is_error {
+                let text = self.scene.presentable(&message.text);
+                self.tell(&Cue::Error { text: &text, stack: message.stack.as_deref() })?;
+                self.first_error.get_or_insert(text);
+            } else if let Some(event) = ProbeEvent::parse(&message.text) {
+                self.has_probe |= matches!(event, ProbeEvent::Started);
+                self.tell(&Cue::Event(&event))?;
+            }
         }
         Ok(())
     }
 
-    fn enter_phase(&mut self, index: usize, phase: &Phase) -> Result<(), Error> {
-        if phase.window == Mode::Private {
+    /// Runs one of the commands in `rewrites/probe/main.js`, and tells whether any context did
+    /// something.
+    pub(super) fn command(
+        &mut self,
+        name: &str,
+        argument: impl serde::Serialize,
+    ) -> Result<bool, Error> {
+        let expression = probe::command(name, argument);
+        let answers = self.scene.browser.drive(|it| it.evaluate_in_extension(&expression))?;
+        Ok(answers.contains(&true.into()))
+    }
+
+    fn tell(&mut self, cue: &Cue) -> Result<(), Error> {
+        self.observer.notice(cue, &mut self.scene)
+    }
+
+    fn enter(&mut self, phase: usize, mode: Mode) -> Result<(), Error> {
+        if mode == Mode::Private {
             self.private_since.get_or_insert(self.clock);
-            self.recorder.note_private_window();
         }
-        self.phase = index;
-        self.browser.web().enter_phase(index);
-        self.browser.drive(|driver| driver.use_window(phase.window))?;
+        self.steps = 0;
+        self.scene.browser.web().enter_phase(phase);
+        self.scene.browser.drive(|driver| driver.use_window(mode))?;
         self.settle()
     }
 
-    fn take_numbered_step(&mut self, number: usize, step: &Step) -> Result<(), Error> {
-        if let Some(missing) = self.take_step(step)? {
-            let phase = self.phase + 1;
-            let note =
-                format!("step {number} of phase {phase} was skipped: there was no {missing}");
-            self.record.notes.push(note);
-        }
+    fn leave(&mut self) -> Result<(), Error> {
+        self.close_popup()?;
+        self.linger()?;
+        self.scene.served = self.scene.browser.web().take_served();
+        self.have_loaded.extend((!self.scene.served.is_empty()).then(|| self.scene.mode()));
         Ok(())
     }
 
-    fn leave_phase(&mut self) -> Result<(), Error> {
-        self.browser.drive(|driver| driver.close_popup())?;
-        self.is_using_extension = false;
-        self.linger()
+    /// In place of a private phase that is left out. Timers have their turn, and no time passes.
+    fn pass_over(&mut self, phase: usize) -> Result<(), Error> {
+        (self.scene.period, self.scene.has_been_private) = (Period::Private(phase), true);
+        self.hurry()
     }
 
     fn end_private_session(&mut self) -> Result<(), Error> {
-        if self.private_since.is_none() {
-            return Ok(());
-        }
-        self.browser.drive(|driver| driver.end_private_session())?;
-        self.recorder.note_end_of_session();
+        self.scene.browser.drive(|driver| driver.end_private_session())?;
+        self.tell(&Cue::PrivateWindowsClosed)?;
         // An extension may clean up a little later, and that is in time.
         self.wait(30)?;
-        self.private_since = None;
-        self.search_memory()
+        (self.private_since, self.scene.is_private_open) = (None, false);
+        Ok(())
     }
 
-    fn finish(mut self) -> Result<Record, Error> {
-        if self.settings.crash {
-            self.browser.kill();
-        } else {
-            self.end_private_session()?;
-            self.browser.quit()?;
+    fn tour(&mut self) -> Result<(), Error> {
+        self.scene.period = Period::Tour;
+        for step in own_pages(self.scene.build.package.manifest()) {
+            self.act(&Action::Step(Mode::Normal, step))?;
         }
-        match self.recorder.finish() {
-            Ok(recording) => self.record.recording = recording,
-            Err(note) => self.record.notes.push(note),
-        }
-        self.record.sightings_at_end = self.browser.search_profile(self.search);
-
-        if !self.record.sightings().any(|sighting| sighting.found == Match::Control) {
-            let version = &self.record.browser_version;
-            return Err(proves_nothing(&format!(
-                "a control marker that was stored in {version} was not found in its profile"
-            ))
-            .help(
-                "this browser may encrypt its profile or use a new format; try another release",
-            ));
-        }
-        if !self.saw_private_page {
-            return Err(no_page_loaded(Mode::Private));
-        }
-        if !self.browser.is_isolated() {
-            let note = "this system allows no network namespace, so an extension that changes the proxy settings could reach the network";
-            self.record.notes.push(note.to_owned());
-        }
-        Ok(self.record)
+        self.close_popup()
     }
 
-    fn mode(&self) -> Mode {
-        self.settings.scenario.phases[self.phase].window
+    fn check_pages(&self) -> Result<(), Error> {
+        let settings = self.scene.settings;
+        let has_private = settings.scenario.phases.iter().any(|it| it.window == Mode::Private);
+        let window = if has_private { Mode::Private } else { Mode::Normal };
+        if self.variant.leaves_private_out || self.have_loaded.contains(&window) {
+            return Ok(());
+        }
+        let cause = format!("the {window} window loaded none of the scenario's pages");
+        Err(proves_nothing(&cause).help(
+            "check that the steps visit the pages' `urls`, and that the extension neither blocks \
+             them nor sets a proxy",
+        ))
     }
+}
+
+pub(super) fn proves_nothing(cause: &str) -> Error {
+    Error::new(ErrorKind::Browser, format!("the run proves nothing: {cause}"))
+}
+
+/// The steps that show each page which the manifest names.
+fn own_pages(manifest: &Manifest) -> impl Iterator<Item = Step> {
+    let pages: [(&[&str], _); 5] = [
+        (&["/action/default_popup", "/browser_action/default_popup"], Step::OpenPopup {}),
+        (&["/page_action/default_popup"], Step::OpenPageAction {}),
+        (&["/sidebar_action/default_panel", "/side_panel/default_path"], Step::OpenSidebar {}),
+        (&["/options_ui/page", "/options_page"], Step::OpenOptions {}),
+        (&["/chrome_url_overrides/newtab"], Step::OpenNewTabPage {}),
+    ];
+    let is_named = |keys: &[&str]| keys.iter().any(|key| manifest.path(key).is_some());
+    pages.into_iter().filter_map(move |(keys, step)| is_named(keys).then_some(step))
 }

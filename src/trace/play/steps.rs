@@ -1,12 +1,13 @@
 //! What each step of a scenario does.
 
+use std::thread;
+use std::time::Duration;
+
 use serde_json::json;
 
-use super::Player;
+use super::{Observer, Player};
 use crate::Error;
 use crate::browser::{Choice, Key, Mode, MouseEvent, Point, Step};
-use crate::trace::behaviour::Snapshot;
-use crate::trace::probe;
 
 /// How many menu items or commands a step tries when it names none. Some extensions have fifty.
 const MOST_TRIED: usize = 3;
@@ -21,45 +22,46 @@ const SCROLL: &str = "new Promise((resolve) => {
     scrollBy({ top: innerHeight, behavior: 'instant' });
 })";
 
-impl Player<'_> {
+impl<O: Observer> Player<'_, O> {
     /// Gives what the step named and did not find, if anything. A step that names nothing is meant
     /// for the extensions that have such a thing, and is silent about the others.
     pub(super) fn take_step(&mut self, step: &Step) -> Result<Option<String>, Error> {
-        let (markers, phase) = (self.markers, self.phase);
+        let (markers, phase) = (self.scene.markers, self.scene.phase);
         let fill = |template| markers.fill(template, phase);
         let element = |selector| format!("element `{selector}`");
         if step.uses_extension() {
-            self.is_using_extension = true;
+            self.scene.is_using_extension = true;
         } else if !step.stays_in_page() {
-            self.browser.drive(|driver| driver.close_popup())?;
-            self.is_using_extension = false;
+            self.close_popup()?;
         }
 
         let missing = match step {
             Step::Visit { url } => {
-                self.browser.drive(|driver| driver.visit(&fill(url))).map(|()| None)?
+                self.scene.browser.drive(|driver| driver.visit(&fill(url))).map(|()| None)?
             }
             Step::NewTab { url } => {
-                self.browser.drive(|driver| driver.new_tab(&fill(url))).map(|()| None)?
+                self.scene.browser.drive(|driver| driver.new_tab(&fill(url))).map(|()| None)?
             }
             Step::SwitchTab { tab } => unless(
-                self.browser.drive(|driver| driver.switch_tab(tab - 1))?,
+                self.scene.browser.drive(|driver| driver.switch_tab(tab - 1))?,
                 format!("tab {tab}"),
             ),
-            Step::CloseTab {} => {
-                unless(self.browser.drive(|driver| driver.close_tab())?, "second tab".to_owned())
-            }
-            Step::MoveTab {} => {
-                unless(self.browser.drive(|driver| driver.move_tab())?, "second tab".to_owned())
-            }
+            Step::CloseTab {} => unless(
+                self.scene.browser.drive(|driver| driver.close_tab())?,
+                "second tab".to_owned(),
+            ),
+            Step::MoveTab {} => unless(
+                self.scene.browser.drive(|driver| driver.move_tab())?,
+                "second tab".to_owned(),
+            ),
             Step::SwitchWindow {} => self.switch_window().map(|()| None)?,
             Step::Type { text, into } => {
-                let typed = self.browser.type_text(&fill(text), into.as_deref())?;
+                let typed = self.scene.browser.type_text(&fill(text), into.as_deref())?;
                 into.as_ref().and_then(|selector| unless(typed, element(selector)))
             }
             Step::Press { keys } => {
                 let keys: Vec<Key> = keys.iter().flat_map(|key| key.parse()).collect();
-                self.browser.drive(|driver| driver.press(&keys)).map(|()| None)?
+                self.scene.browser.drive(|driver| driver.press(&keys)).map(|()| None)?
             }
             Step::Click { on } => {
                 unless(self.use_mouse(on, false, |at| MouseEvent::clicks(at, 1))?, element(on))
@@ -75,17 +77,36 @@ impl Player<'_> {
                 unless(self.use_mouse(on, true, MouseEvent::release)?, element(on))
             }
             Step::Choose { value, on } => {
-                unless(self.browser.choose(&fill(value), on)?, element(on))
+                unless(self.scene.browser.choose(&fill(value), on)?, element(on))
             }
             Step::Scroll {} => {
-                self.browser.drive(|driver| driver.evaluate_in_page(SCROLL)).map(|_| None)?
+                self.scene.browser.drive(|driver| driver.evaluate_in_page(SCROLL)).map(|_| None)?
             }
-            Step::OpenPopup {} => self.browser.drive(|driver| driver.open_popup()).map(|_| None)?,
+            Step::OpenPopup {} => {
+                self.scene.browser.drive(|driver| driver.open_popup()).map(|_| None)?
+            }
+            Step::OpenPageAction {} => {
+                self.scene.browser.drive(|driver| driver.open_page_action()).map(|_| None)?
+            }
             Step::ClosePopup {} => None,
-            Step::OpenSidebar {} => {
-                unless(self.browser.drive(|driver| driver.open_sidebar())?, "sidebar".to_owned())
-            }
-            Step::OpenOptions {} => unless(self.open_options()?, "options page".to_owned()),
+            Step::OpenSidebar {} => unless(
+                self.scene.browser.drive(|driver| driver.open_sidebar())?,
+                "sidebar".to_owned(),
+            ),
+            Step::OpenOptions {} => unless(
+                self.open_own_page(&["/options_ui/page", "/options_page"])?,
+                "options page".to_owned(),
+            ),
+            Step::OpenNewTabPage {} => unless(
+                self.open_own_page(&["/chrome_url_overrides/newtab"])?,
+                "new-tab page".to_owned(),
+            ),
+            Step::GroupTab { title } => unless(
+                self.scene.browser.drive(|driver| driver.group_tab(&fill(title)))?,
+                "way to group tabs".to_owned(),
+            ),
+            Step::Bookmark {} => self.scene.browser.drive(|it| it.bookmark()).map(|()| None)?,
+            Step::Watch { seconds } => self.watch(*seconds).map(|()| None)?,
             Step::Menu { on, number: Some(number), .. } => unless(
                 self.choose(on, Choice::Index(number - 1))?,
                 format!("menu item {number} on `{on}`"),
@@ -96,26 +117,27 @@ impl Player<'_> {
             ),
             Step::Menu { on, .. } => return self.try_menu_items(on).map(|()| None),
             Step::Command { name: Some(name) } => unless(
-                self.browser.drive(|driver| driver.run_command(name))?,
+                self.scene.browser.drive(|driver| driver.run_command(name))?,
                 format!("command `{name}`"),
             ),
             Step::Command { name: None } => return self.try_commands().map(|()| None),
             Step::Omnibox { text } => {
                 let input =
-                    json!({ "text": fill(text), "isPrivate": self.mode() == Mode::Private });
-                let was_heard = self.command(&probe::command("omnibox", input))?;
+                    json!({ "text": fill(text), "isPrivate": self.scene.mode() == Mode::Private });
+                let was_heard = self.command("omnibox", input)?;
                 unless(was_heard, "listener for the address bar".to_owned())
             }
             Step::Idle {} => {
-                self.command(&probe::command("idle", true))?;
+                self.command("idle", true)?;
                 self.wait(IDLE_SECONDS)?;
-                self.command(&probe::command("idle", false)).map(|_| None)?
+                self.command("idle", false).map(|_| None)?
             }
             Step::Set { .. } => unless(
-                self.command(&probe::command("set", step))?,
+                self.command("set", step)?,
                 "script outside private windows that can reach that storage".to_owned(),
             ),
             Step::Evaluate { code } => self
+                .scene
                 .browser
                 .drive(|driver| driver.evaluate_in_extension(&fill(code)))
                 .map(|_| None)?,
@@ -123,10 +145,12 @@ impl Player<'_> {
             Step::Wait { seconds } => return self.wait((*seconds).into()).map(|()| None),
         };
         self.pause()?;
-        if step.url().is_some() || matches!(step, Step::OpenPopup {}) {
-            self.look_at_page(step.url().is_some())?;
-        }
         Ok(missing)
+    }
+
+    pub(super) fn close_popup(&mut self) -> Result<(), Error> {
+        self.scene.is_using_extension = false;
+        self.scene.browser.drive(|driver| driver.close_popup())
     }
 
     fn use_mouse(
@@ -135,23 +159,33 @@ impl Player<'_> {
         select: bool,
         events: impl FnOnce(Point) -> Vec<MouseEvent>,
     ) -> Result<bool, Error> {
-        let Some(point) = self.browser.aim_at(selector, select)? else { return Ok(false) };
-        self.browser.drive(|driver| driver.use_mouse(&events(point))).map(|()| true)
+        let Some(point) = self.scene.browser.aim_at(selector, select)? else { return Ok(false) };
+        self.scene.browser.drive(|driver| driver.use_mouse(&events(point))).map(|()| true)
     }
 
     /// Gives the normal window the focus for a moment.
     fn switch_window(&mut self) -> Result<(), Error> {
-        let own = self.mode();
-        self.browser.drive(|driver| driver.use_window(Mode::Normal))?;
+        let own = self.scene.mode();
+        self.scene.browser.drive(|driver| driver.use_window(Mode::Normal))?;
         self.pause()?;
-        self.browser.drive(|driver| driver.use_window(own))
+        self.scene.browser.drive(|driver| driver.use_window(own))
     }
 
-    fn open_options(&mut self) -> Result<bool, Error> {
-        let manifest = self.build.package.manifest();
-        let page = manifest.string("/options_ui/page").or(manifest.string("/options_page"));
+    /// Real time passes, for what the extension's clock does not move: media, and the browser's
+    /// own reports on a page.
+    fn watch(&mut self, seconds: u32) -> Result<(), Error> {
+        (0..seconds).try_for_each(|_| {
+            thread::sleep(Duration::from_secs(1));
+            self.pause()
+        })
+    }
+
+    /// In a new tab. `keys` are where the manifest may name it.
+    fn open_own_page(&mut self, keys: &[&str]) -> Result<bool, Error> {
+        let manifest = self.scene.build.package.manifest();
+        let page = keys.iter().find_map(|key| manifest.string(key));
         let Some(page) = page.map(|page| page.trim_start_matches('/')) else { return Ok(false) };
-        self.browser.drive(|driver| {
+        self.scene.browser.drive(|driver| {
             driver.close_popup()?;
             let address = driver.address_of(page);
             // Chromium lets no extension open another's page, and its driver is one.
@@ -161,9 +195,9 @@ impl Player<'_> {
     }
 
     fn choose(&mut self, selector: &str, item: Choice) -> Result<bool, Error> {
-        self.browser.drive(|driver| driver.close_popup())?;
-        let Some(point) = self.browser.aim_at(selector, true)? else { return Ok(false) };
-        self.browser.drive(|driver| driver.choose_menu_item(point, item))
+        self.scene.browser.drive(|driver| driver.close_popup())?;
+        let Some(point) = self.scene.browser.aim_at(selector, true)? else { return Ok(false) };
+        self.scene.browser.drive(|driver| driver.choose_menu_item(point, item))
     }
 
     fn try_menu_items(&mut self, selector: &str) -> Result<(), Error> {
@@ -178,27 +212,13 @@ impl Player<'_> {
 
     fn try_commands(&mut self) -> Result<(), Error> {
         let commands =
-            self.build.package.manifest().get("/commands").and_then(|all| all.as_object());
+            self.scene.build.package.manifest().get("/commands").and_then(|all| all.as_object());
         // Those that begin with an underscore are the browser's, and open a popup or sidebar.
         let names =
             commands.into_iter().flat_map(|all| all.keys()).filter(|name| !name.starts_with('_'));
         for name in names.take(MOST_TRIED) {
-            self.browser.drive(|driver| driver.run_command(name))?;
+            self.scene.browser.drive(|driver| driver.run_command(name))?;
             self.pause()?;
-        }
-        Ok(())
-    }
-
-    fn look_at_page(&mut self, is_web_page: bool) -> Result<(), Error> {
-        if self.private_since.is_none() {
-            return self.search_page();
-        }
-        if is_web_page && self.mode() == Mode::Private {
-            let snapshot =
-                self.browser.drive(|driver| driver.evaluate_in_page(Snapshot::EXPRESSION))?;
-            if let Ok(snapshot) = serde_json::from_value(snapshot) {
-                self.record.behaviour.note_page(snapshot, |address| self.markers.blank(address));
-            }
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ fn check_error(manifest_fields: &str, settings: &Settings, kind: ErrorKind, expe
     let fixture = format!(
         "--- manifest.json\n{{ \"name\": \"x\", \"version\": \"1\", {manifest_fields} }}\n--- broken.js\nthrow new Error('at once');"
     );
-    let error = observe(&package(&fixture), settings, &|_| {}).unwrap_err();
+    let error = observe(&Subject::new(&package(&fixture)), settings, &|_| {}).unwrap_err();
     assert!(error.to_string().contains(expected), "{error}");
     assert_eq!((error.kind(), error.next_step().is_some()), (kind, true));
 }

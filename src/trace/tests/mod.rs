@@ -6,7 +6,10 @@ mod session;
 mod sinks;
 mod verification;
 
+use std::time::Duration;
+
 use super::*;
+use crate::platform::Browser;
 
 /// Each file of `fixture` begins with a line `--- PATH`.
 fn package(fixture: &str) -> Package {
@@ -16,7 +19,7 @@ fn package(fixture: &str) -> Package {
 }
 
 fn run(fixture: &str, settings: &Settings) -> Observation {
-    observe(&package(fixture), settings, &|_| {}).unwrap()
+    observe(&Subject::new(&package(fixture)), settings, &|_| {}).unwrap()
 }
 
 /// Asserts that exactly the marked lines are blamed, and that exactly the stores in `without_site`
@@ -37,7 +40,12 @@ fn check(fixture: &str, settings: &Settings, without_site: &[Store]) -> Observat
         Some(Place { file, line, .. }) => format!("{file}:{line} {store}"),
         None => store.to_string(),
     });
-    assert_eq!(found.collect::<BTreeSet<_>>(), expected, "errors: {:?}", observation.errors);
+    assert_eq!(
+        found.collect::<BTreeSet<_>>(),
+        expected,
+        "errors: {:?}",
+        observation.samples[0].log.errors
+    );
     observation
 }
 

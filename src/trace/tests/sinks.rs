@@ -22,7 +22,7 @@ fn firefox_blames_each_line_that_keeps_private_data() {
             "the variable `titles`"
         ]
     );
-    assert_eq!(observation.errors, BTreeSet::new());
+    assert_eq!(observation.samples[0].log.errors, BTreeSet::new());
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn chromium_blames_each_line_that_keeps_private_data() {
     assert!(
         evidence(&observation, Store::IndexedDb, |each| &each.found_in)[0].contains("IndexedDB/")
     );
-    assert_eq!(observation.errors, BTreeSet::new());
+    assert_eq!(observation.samples[0].log.errors, BTreeSet::new());
 
     // The import of the probe shares the first line of the worker.
     let first_line = observation
@@ -48,6 +48,41 @@ fn chromium_blames_each_line_that_keeps_private_data() {
         .flat_map(|breach| &breach.site)
         .find(|site| site.file == "worker.js");
     assert_eq!(first_line.map(|site| (site.line, site.column)), Some((1, 44)));
+}
+
+#[test]
+fn memory_is_searched_inside_the_browsers_own_objects() {
+    let fixture = r#"
+--- manifest.json
+{ "manifest_version": 3, "name": "x", "version": "1", "permissions": ["tabs"],
+  "background": { "scripts": ["main.js"], "service_worker": "main.js" } }
+--- main.js
+const [addresses, blobs, bytes, forms, patterns, queries, requests] = [[], [], [], [], [], [], []];
+const perTab = new Map();
+chrome.tabs.onUpdated.addListener((id, change, { url }) => {
+  if (!url?.startsWith("http")) return;
+  addresses.push(new URL(url));
+  blobs.push(new Blob([url]));
+  bytes.push(new TextEncoder().encode(url));
+  forms.push(new FormData());
+  forms.at(-1).set("url", url);
+  patterns.push(new RegExp(`^${new URL(url).host}$`));
+  queries.push(new URLSearchParams({ url }));
+  requests.push(new Request(url));
+  perTab.set(id, new URL(url));
+});
+chrome.tabs.onRemoved.addListener((id) => perTab.delete(id));
+"#;
+    let holders = ["addresses", "blobs", "bytes", "forms", "patterns", "queries", "requests"];
+    for browser in [Browser::Firefox, Browser::Chromium] {
+        let observation = check(fixture, &Settings::new(browser), &[Store::Memory]);
+        let readable = holders.iter().filter(|it| **it != "bytes" || browser == Browser::Firefox);
+        assert_eq!(
+            evidence(&observation, Store::Memory, |each| &each.found_in),
+            Vec::from_iter(readable.map(|name| format!("the variable `{name}`"))),
+            "{browser}"
+        );
+    }
 }
 
 #[test]

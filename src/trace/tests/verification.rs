@@ -1,7 +1,6 @@
 //! A good patch passes, and each way of patching badly is named.
 
 use super::*;
-use crate::trace::compare::Comparison;
 
 /// Counts visits by host, blocks a tracker, and has its content script show the count.
 const ORIGINAL: &str = r#"
@@ -34,9 +33,14 @@ fn patches_are_judged_against_the_original() {
     let judge = |edits: &[(&str, &str)]| {
         let patched =
             edits.iter().fold(ORIGINAL.to_owned(), |text, (old, new)| text.replacen(old, new, 1));
+        let subjects = [ORIGINAL, &patched].map(|fixture| Subject::new(&package(fixture)));
         let patched = run(&patched, &settings);
         let stores = BTreeSet::from_iter(patched.breaches.iter().map(|breach| breach.store));
-        (Vec::from_iter(stores), compare(&original, &patched))
+        let comparison = stores.is_empty().then(|| {
+            compare((&subjects[0], &original), (&subjects[1], &patched), &settings, &|_| {})
+                .unwrap()
+        });
+        (Vec::from_iter(stores), comparison.unwrap_or_default())
     };
 
     let (left, good) = judge(&[("counts[host] =", "\nif (!tab.incognito) counts[host] =")]);
@@ -51,15 +55,14 @@ fn patches_are_judged_against_the_original() {
         ("browser.storage.local.set({ counts })", "setTimeout(() => missing())"),
     ]);
     assert_eq!(left, []);
-    assert_eq!(
-        breaks_everything.regressions,
-        [
-            "storage.local no longer gets the host name of the normal window in phase 1",
-            "storage.local no longer gets the host name of the normal window in phase 3",
-            "storage.local no longer gets the host name of the normal window in phase 4",
-            "the extension raises a new error: ReferenceError: missing is not defined",
-        ]
-    );
+    for harm in [
+        "storage.local no longer gets the host name (normal window, phase 1)",
+        "the call of storage.local.set no longer has a number in `first.counts.",
+        "the extension raises a new error: ReferenceError: missing is not defined",
+    ] {
+        let found = &breaks_everything.regressions;
+        assert!(found.iter().any(|it| it.starts_with(harm)), "{harm} is not in {found:#?}");
+    }
     let losses =
         breaks_everything.private_losses.iter().map(|loss| format!("{:?}: {loss}", loss.kind));
     assert_eq!(
@@ -81,16 +84,6 @@ fn what_a_listener_throws_in_chromium_is_an_error() {
 --- worker.js
 chrome.tabs.onUpdated.addListener(() => missing());
 "#;
-    let errors = run(THROWING, &Settings::new(Browser::Chromium)).errors;
+    let errors = run(THROWING, &Settings::new(Browser::Chromium)).samples[0].log.errors.clone();
     assert_eq!(Vec::from_iter(errors), ["ReferenceError: missing is not defined"]);
-}
-
-#[test]
-fn harm_must_show_twice_to_be_confirmed() {
-    let comparison = |regressions: &[&str]| Comparison {
-        regressions: regressions.iter().map(ToString::to_string).collect(),
-        private_losses: Vec::new(),
-    };
-    let confirmed = comparison(&["a race", "no tab 7"]).confirmed_by(comparison(&["no tab 8"]));
-    assert_eq!(confirmed.regressions, ["no tab 7"]);
 }

@@ -227,6 +227,30 @@ fn a_browser_run_that_fails_leaves_what_the_analysis_found() {
 }
 
 #[test]
+fn a_package_whose_browser_run_fails_is_not_clean() {
+    let scratch = Scratch::new();
+    let (input, output) =
+        (scratch.archive("in/a.xpi", &files(&corpus("settings-only"))), scratch.path("out"));
+    for job in ["--run=trace", "--run=fix"] {
+        incognify(&[
+            &"batch",
+            &input,
+            &"-o",
+            &output,
+            &job,
+            &"--all",
+            &"--browser-path=/bin/false",
+        ])
+        .expect(2);
+        let record = &records(&output)[0];
+        assert_eq!(
+            [&record["verdict"], &record["browser_error"]["kind"]],
+            ["not-analysed", "browser"]
+        );
+    }
+}
+
+#[test]
 fn a_bad_file_of_settings_ends_the_run_at_once() {
     let scratch = Scratch::new();
     let (output, config) = (scratch.path("out"), scratch.file("config.toml", "nonsense"));

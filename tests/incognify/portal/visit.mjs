@@ -69,7 +69,8 @@ async function visit(page) {
   assert.equal(await text("h1", report), "Repaired and verified");
   assert.equal(await text(".subject bdi", report), markup);
   assert.ok((await text(".path", report)).includes(markup));
-  assert.ok((await text(".added", report)).includes(markup));
+  assert.match(await text(".added", report), /tab\.incognito/);
+  assert.ok((await text(".code:has(.added)", report)).includes(markup));
   assert.equal(await report.$("img, script"), null);
   assert.equal(await page.$("#job img, #job script"), null);
   const isStyled = () => getComputedStyle(document.querySelector("h1")).color !== getComputedStyle(document.body).color;

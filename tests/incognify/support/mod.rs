@@ -1,6 +1,7 @@
 //! Running the command, and the packages that tests give it.
 
 pub(crate) mod background;
+pub(crate) mod case;
 pub(crate) mod laws;
 mod linter;
 
@@ -29,6 +30,8 @@ pub(crate) fn command(arguments: &[&dyn AsRef<OsStr>]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_incognify"));
     // Recording makes a run a third dearer, so only the tests of patterns ask for it.
     command.args(arguments).env("INCOGNIFY_NO_PATTERNS", "1");
+    // Tests run side by side already, so each plays one browser at a time.
+    command.env("RAYON_NUM_THREADS", "1");
     command
 }
 

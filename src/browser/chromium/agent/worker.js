@@ -48,6 +48,17 @@ self.commands = {
     return true;
   },
 
+  async groupTab(title) {
+    const { id, windowId } = await activeTab();
+    await chrome.tabGroups.update(await chrome.tabs.group({ tabIds: id, createProperties: { windowId } }), { title });
+    return true;
+  },
+
+  async bookmark() {
+    const { title, url } = await activeTab();
+    await chrome.bookmarks.create({ title, url });
+  },
+
   async untilLoaded() {
     await untilLoaded(await activeTab());
   },

@@ -1,7 +1,7 @@
 // Searches an extension's live objects through the debugger, which sees into closures and, unlike
 // a script, runs no getter and trips no proxy.
 
-/* global ChromeUtils, Cu, Debugger */
+/* global ChromeUtils, Cu, Debugger, TextDecoder */
 
 ChromeUtils.importESModule("resource://gre/modules/jsdebugger.sys.mjs").addDebuggerToGlobal(globalThis);
 
@@ -30,6 +30,7 @@ export async function findRetained(windows, pattern) {
     for (const object of inspector.findObjects()) {
       search.visit(object.isBoundFunction ? object : object.environment, "this");
     }
+    await search.readBlobs();
     return [...search.found.values()];
   } finally {
     inspector.removeAllDebuggees();
@@ -39,6 +40,7 @@ export async function findRetained(windows, pattern) {
 class Search {
   found = new Map();
   #seen = new Set();
+  #blobs = [];
   #pattern;
 
   constructor(pattern) {
@@ -51,17 +53,27 @@ class Search {
       const step = stack.pop();
       const { value, variable } = step;
       if (typeof value === "string") {
-        for (const text of value.match(this.#pattern) ?? []) {
-          this.found.set(`${text} ${variable} ${step.from?.property}`, { text, variable, through: properties(step) });
-        }
+        this.#read(value, step);
       } else if (typeof value === "object" && value && !this.#seen.has(value)) {
         this.#seen.add(value);
         try {
+          if (value.class === "Blob" || value.class === "File") this.#blobs.push(step);
           for (const part of parts(value)) stack.push(part.variable ? part : { ...part, variable, from: step });
         } catch {
           // The object is dead, or belongs to the browser and not to the extension.
         }
       }
+    }
+  }
+
+  async readBlobs() {
+    for (const step of this.#blobs) this.#read(await step.value.unsafeDereference().text(), step);
+  }
+
+  #read(whole, step) {
+    const { variable } = step;
+    for (const text of whole.match(this.#pattern) ?? []) {
+      this.found.set(`${text} ${variable} ${step.from?.property}`, { text, variable, through: properties(step) });
     }
   }
 }
@@ -82,9 +94,10 @@ function* parts(holder) {
     for (const variable of holder.names()) yield { value: holder.getVariable(variable), variable };
   } else if (holder instanceof Debugger.Object) {
     if (holder.isProxy) return yield { value: holder.proxyTarget };
-    // Listing a window's properties creates them all, a buffer has one for each byte, and those of
-    // localStorage are on disk.
-    if (holder.class === "Window" || holder.class === "Storage" || /.Array$/.test(holder.class)) return;
+    // Listing a window's properties creates them all, those of localStorage are on disk, and a
+    // buffer has one for each byte.
+    if (holder.class === "Window" || holder.class === "Storage") return;
+    if (/.Array$|^ArrayBuffer$/.test(holder.class)) return yield { value: new TextDecoder().decode(holder.unsafeDereference()) };
     for (const value of contents(holder)) yield { value };
     yield* ownProperties(holder);
   }
@@ -108,6 +121,13 @@ function* ownProperties(object) {
 function* contents(object) {
   const kind = object.class;
   if (kind === "URL" || kind === "URLSearchParams") yield String(object.unsafeDereference());
+  if (kind === "RegExp") yield object.unsafeDereference().source;
+  if (kind === "Request" || kind === "Response") yield object.unsafeDereference().url;
+  if (kind === "FormData" || kind === "Headers") {
+    const texts = [];
+    globalThis[kind].prototype.forEach.call(object.unsafeDereference(), (value, key) => texts.push(String(value), key));
+    yield* texts;
+  }
   if (kind === "Map" || kind === "Set") {
     const entries = [];
     globalThis[kind].prototype.forEach.call(object.unsafeDereference(), (value, key) => entries.push(value, key));

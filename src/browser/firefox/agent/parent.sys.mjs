@@ -125,6 +125,18 @@ const commands = {
     return true;
   },
 
+  async groupTab(label) {
+    await focusPage();
+    return Boolean(tabs().addTabGroup?.([tabs().selectedTab], { label, insertBefore: tabs().selectedTab }));
+  },
+
+  async bookmark() {
+    await focusPage();
+    const { bookmarks } = windows.current.PlacesUtils;
+    const { currentURI, contentTitle } = tabs().selectedBrowser;
+    await bookmarks.insert({ parentGuid: bookmarks.unfiledGuid, url: currentURI.spec, title: contentTitle });
+  },
+
   async press(keys) {
     await focusPage();
     await askPage("press", { keys });
@@ -137,24 +149,9 @@ const commands = {
     await untilLoaded();
   },
 
-  async openPopup() {
-    await commands.closePopup();
-    await focusPage();
-    const { browserActionFor, pageActionFor } = lazy.ExtensionParent.apiManager.global;
-    const button = browserActionFor?.(extension()) ?? pageActionFor?.(extension());
-    const tab = tabs().selectedTab;
-    if (!button || !(button.action.isShownForTab?.(tab) ?? true)) return false;
-    const hasPopup = button.action.getPopupUrl(tab);
-    button.triggerAction(windows.current);
-    if (!hasPopup) return false;
-    // A popup may close itself at once.
-    let appeared = false;
-    await until(() => {
-      appeared ||= Boolean(popup());
-      return popup() ? isShown(popup()) : appeared;
-    });
-    return Boolean(popup());
-  },
+  openPopup: () => clickButton(buttonOf("browserActionFor") ?? buttonOf("pageActionFor")),
+
+  openPageAction: () => clickButton(buttonOf("pageActionFor")),
 
   async openSidebar() {
     await commands.closePopup();
@@ -234,6 +231,26 @@ const hasLoaded = (browser) => browser.currentURI?.schemeIs("moz-extension") && 
 const isShown = (browser) => browser.closest("panel").state === "open" && hasLoaded(browser);
 
 const currentPage = () => popup() ?? sidebar() ?? tabs().selectedBrowser;
+
+const buttonOf = (finder) => lazy.ExtensionParent.apiManager.global[finder]?.(extension());
+
+/** Tells whether a popup opened. */
+async function clickButton(button) {
+  await commands.closePopup();
+  await focusPage();
+  const tab = tabs().selectedTab;
+  if (!button || !(button.action.isShownForTab?.(tab) ?? true)) return false;
+  const hasPopup = button.action.getPopupUrl(tab);
+  button.triggerAction(windows.current);
+  if (!hasPopup) return false;
+  // A popup may close itself at once.
+  let appeared = false;
+  await until(() => {
+    appeared ||= Boolean(popup());
+    return popup() ? isShown(popup()) : appeared;
+  });
+  return Boolean(popup());
+}
 
 function loadScript(address) {
   const scope = { Cc, Ci };

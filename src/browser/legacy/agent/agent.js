@@ -116,6 +116,7 @@ const commands = {
   },
 
   moveTab: () => false,
+  openPageAction: () => false,
   openSidebar: () => false,
 
   /** Such an add-on has no popup. Its text field stands in for one, or else its button is pressed. */

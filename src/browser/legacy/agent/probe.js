@@ -39,7 +39,6 @@ var probe = {
       store,
       at: Date.now(),
       sure,
-      size: text.length,
       needles: found,
       stack,
     });

@@ -5,6 +5,7 @@ use crate::flow::engine::{Arguments, Engine, Entry};
 use crate::flow::heap::ObjectId;
 use crate::flow::known::{Known, Subject};
 use crate::flow::names::Name;
+use crate::flow::summary::Effect;
 use crate::flow::trail::{Move, Trail};
 use crate::flow::value::{Fact, Node, Thing, Value};
 use crate::platform::legacy;
@@ -223,7 +224,7 @@ impl Engine<'_> {
     }
 
     fn send(&mut self, names: &[Name], message: &Arguments, span: Span) {
-        self.note_effect(span);
+        self.note_effect(span, Effect::UsesApi);
         let is_content = self.context() == Context::Content;
         let known = if is_content { self.sdk_knowledge() } else { Known::NOTHING };
         let message =

@@ -3,6 +3,7 @@
 use super::{Call, PERSISTED};
 use crate::flow::engine::{Engine, Entry, Key};
 use crate::flow::known::{Known, Subject};
+use crate::flow::summary::Effect;
 use crate::flow::trail::Trail;
 use crate::flow::value::{Fact, Node, Thing, Value};
 use crate::platform::legacy::{self, Service};
@@ -67,7 +68,7 @@ impl Engine<'_> {
                 .iter()
                 .any(|it| method.starts_with(it)) =>
             {
-                self.note_effect(span);
+                self.note_effect(span, Effect::UsesApi);
             }
             _ => {}
         }

@@ -5,6 +5,7 @@ use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::Kind;
 use crate::flow::known::{Known, Subject};
 use crate::flow::names::Name;
+use crate::flow::summary::Effect;
 use crate::flow::value::{Fact, Node, Thing, Value};
 use crate::platform::legacy::{self, SWITCH, Service};
 use crate::platform::{Data, Shape, Store};
@@ -248,7 +249,7 @@ impl Engine<'_> {
 
     /// What follows the features is the dialog's `window.arguments`.
     pub(super) fn open_dialog(&mut self, Call { arguments, span, .. }: Call<'_>) {
-        self.note_effect(span);
+        self.note_effect(span, Effect::UsesApi);
         let passed = self.array_of_arguments(&arguments.skip(3), span.end, 5);
         let name = self.names.of("arguments");
         for realm in self.realms_at(&arguments.get(0)) {

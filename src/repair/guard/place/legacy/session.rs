@@ -1,23 +1,23 @@
 //! The session repair of a legacy add-on. It lets a write to long-lived state happen, and has it out
 //! of sight wherever that state is saved.
 
-use super::{Available, Changes, Placer, from_making_an_entry};
+use super::{Available, Changes, Placer, from_making_an_entry, statements};
 use crate::flow::Leak;
 use crate::flow::route::{Hop, Root, Route, Witness};
 use crate::package::text::newline;
 use crate::platform::Store;
 use crate::repair::guard::condition::mentions;
-use crate::repair::guard::skip::{Action, block, statements};
+use crate::repair::guard::skip::{Action, block};
 use crate::repair::guard::{Guard, Helper};
 use crate::repair::legacy::Writer;
 use crate::script::{Insertion, line_start};
 
 impl Placer<'_> {
-    pub(super) fn hold_back(&mut self, leak: &Leak, test: &Available) -> Option<Guard> {
+    pub(super) fn hold_back(&self, leak: &Leak, test: &Available) -> Option<Guard> {
         let Route { hops, savers, is_kept, .. } = &leak.route;
         let keep = hops.first().filter(|_| test.hop == 0 && *is_kept)?;
         // The SDK saves its storage whenever it likes, so there is no moment at which to hide.
-        let file = self.file(&keep.spot.file).filter(|_| leak.store != Store::SimpleStorage)?;
+        let file = self.own_file(&keep.spot.file).filter(|_| leak.store != Store::SimpleStorage)?;
         let around = file.surroundings(keep.spot.span)?;
         let covers = from_making_an_entry(&file.text, &around)
             .or_else(|| Some(statements(&file.text, &around, Action::Keep, "")?.covers))?;
@@ -27,7 +27,7 @@ impl Placer<'_> {
         {
             return None;
         }
-        let mut writer = Writer::new(self.package, &keep.spot.file, &file.text)?;
+        let mut writer = Writer::new(self.sources.package, &keep.spot.file, &file.text)?;
         let (session, state) = (writer.session(), &file.text[around.object?.range()]);
         // What the statements set up may not be there yet, but the table that it goes into is.
         let state = state.split('[').next().filter(|it| !it.contains('('))?;
@@ -50,18 +50,18 @@ impl Placer<'_> {
             let is_late = |witness: &Witness| matches!(&witness.root, Root::Variable(it) if mentions(earlier, &format!("{it} =")));
             changes.extend(self.set_view(
                 keep,
-                if keep.witness.as_ref().is_some_and(is_late) { "false" } else { is_private },
+                if keep.witnesses.first().is_some_and(is_late) { "false" } else { is_private },
             )?);
         }
         // Other savers of the same state need edits of their own.
         let covers = if savers.is_empty() { &keep.spot } else { &leak.sink };
-        self.guard(changes, covers.clone(), Some(Helper::LegacySession), true)
+        self.guard(keep, changes, covers.clone(), Some(Helper::LegacySession))
     }
 
     /// Has the function that `hop` is in see what is private only if `is_private` holds. The edits
     /// touch its braces, so that any other edit in it falls between them.
-    fn set_view(&mut self, hop: &Hop, is_private: &str) -> Option<Changes> {
-        let file = self.file(&hop.spot.file)?;
+    fn set_view(&self, hop: &Hop, is_private: &str) -> Option<Changes> {
+        let file = self.own_file(&hop.spot.file)?;
         let Some(function) = hop.function else { return Some(Vec::new()) };
         let body = file.signature(function)?.body;
         let inside = file.text[body.range()].strip_prefix('{')?.strip_suffix('}')?;
@@ -71,7 +71,7 @@ impl Placer<'_> {
         if !is_padded || has_directive || !may_be_in_try(inside) {
             return None;
         }
-        let mut writer = Writer::new(self.package, &hop.spot.file, &file.text)?;
+        let mut writer = Writer::new(self.sources.package, &hop.spot.file, &file.text)?;
         let session = writer.session();
         let (begin, end) = (
             format!("{session}.begin({is_private});"),

@@ -4,7 +4,7 @@ use super::Method;
 use crate::flow::{Leak, Sinks, analyse};
 use crate::package::Package;
 use crate::platform::Browser::LegacyFirefox;
-use crate::repair::guard::plan_with;
+use crate::repair::guard::Planner;
 
 const GUARD: Method = Method { is_session: false, user_switch: false };
 const SESSION: Method = Method { is_session: true, user_switch: false };
@@ -17,14 +17,16 @@ fn check(method: Method, fixture: &str) {
         Package::fixture(&parts().collect::<String>()),
     );
     let analysis = analyse(&original, LegacyFirefox, Sinks::Local);
-    let guarded = plan_with(&original, LegacyFirefox, method, &analysis, Leak::is_breach).unwrap();
+    let mut planner = Planner::new(&original, LegacyFirefox, &analysis);
+    planner.method = method;
+    let guarded = planner.plan(Leak::is_breach).unwrap();
     let repaired = guarded.plan.apply(&original).unwrap();
     for path in original.paths() {
         let text = repaired.text(path).unwrap();
         let edited = text.split("\nfunction incognify").next().unwrap();
         assert_eq!(edited.trim_end(), expected.text(path).unwrap().trim_end());
     }
-    assert!(guarded.is_complete);
+    assert!(guarded.left.is_empty());
 }
 
 #[test]

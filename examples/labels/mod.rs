@@ -1,0 +1,48 @@
+//! The arguments of the examples that measure against labels: a file of `docs/labels`, and a
+//! folder that has a folder for each extension that the file names.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use incognify::{Browser, Format, Report};
+use serde::Deserialize;
+use serde_json::Value;
+
+#[derive(Deserialize)]
+struct Labels {
+    extensions: BTreeMap<String, Extension>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Extension {
+    pub(crate) browser: Browser,
+    /// Each sink that leaks, as `file:line`, with why.
+    pub(crate) leaks: BTreeMap<String, String>,
+    #[serde(skip)]
+    pub(crate) folder: PathBuf,
+}
+
+impl Extension {
+    /// Chromium no longer loads Manifest V2.
+    pub(crate) fn browser_to_run(&self) -> Result<Browser, Box<dyn Error>> {
+        let text = std::fs::read_to_string(self.folder.join("manifest.json"))?;
+        let manifest: Value = jsonc_parser::parse_to_serde_value(&text, &Default::default())?;
+        Ok(if manifest["manifest_version"] == 2 { Browser::Firefox } else { self.browser })
+    }
+}
+
+pub(crate) fn from_arguments() -> Result<BTreeMap<String, Extension>, Box<dyn Error>> {
+    let [_, labels, folder] = &std::env::args().collect::<Vec<_>>()[..] else {
+        return Err("expected two arguments: LABELS EXTENSIONS".into());
+    };
+    let Labels { mut extensions } = serde_json::from_slice(&std::fs::read(labels)?)?;
+    for (name, extension) in &mut extensions {
+        extension.folder = Path::new(folder).join(name);
+    }
+    Ok(extensions)
+}
+
+pub(crate) fn as_json(report: &Report) -> serde_json::Result<Value> {
+    serde_json::from_str(&incognify::render([report], Format::Json))
+}

@@ -1,0 +1,113 @@
+/* global describeValue */
+/* exported ProbeEffects */
+
+/** Reports what the extension does, with the arguments, so that two runs can be compared. */
+class ProbeEffects {
+  /** A function counts as having an effect unless its name says that it only reads. */
+  static #READS = /^(get|query|is[A-Z]|has|contains|detect|capture|can[A-Z]|test|match|search$|find$)/;
+  static #NOT_APIS = /^(on[A-Z]|[A-Z]|lastError$|i18n$|app$|csi$|dom$|loadTimes$|test$)/;
+
+  /** In one step. An animation would fill any log. */
+  static #MOST = 300;
+
+  #probe;
+  /** @type {Set<string>} */
+  #reported = new Set();
+
+  /** @param {Probe} probe */
+  constructor(probe) {
+    this.#probe = probe;
+    const seen = new Set();
+    for (const api of probe.apis) this.#watch(api, "", seen);
+    this.#watchBlocking();
+    probe.wrap(probe.scope.navigator.clipboard, "writeText", (call, args) => (this.note("the clipboard", args), call(args)));
+    if (probe.isContentScript) {
+      probe.wrap(probe.scope.window, "postMessage", (call, args) => (this.note("a message to the page", args[0]), call(args)));
+    }
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} what
+   */
+  note(name, what) {
+    if (this.#reported.size >= ProbeEffects.#MOST) return;
+    const value = describeValue(what);
+    if (this.#reported.has(name + value)) return;
+    this.#reported.add(name + value);
+    this.#probe.report({ event: "effect", name, value, side: this.#probe.side, stack: this.#probe.stack() });
+  }
+
+  forget() {
+    this.#reported.clear();
+  }
+
+  /**
+   * @param {any} owner
+   * @param {string} prefix
+   * @param {Set<unknown>} seen `browser` and `chrome` may share their namespaces.
+   */
+  #watch(owner, prefix, seen) {
+    for (const key of Object.keys(owner).filter((key) => !ProbeEffects.#NOT_APIS.test(key))) {
+      const member = ProbeEffects.#read(owner, key);
+      const name = (prefix + key).replace(/^contextMenus\./, "menus.");
+      if (typeof member === "object" && member && !seen.has(member) && name.split(".").length < 4) {
+        this.#watch(member, `${name}.`, seen.add(member));
+      } else if (typeof member === "function" && (!ProbeEffects.#READS.test(key) || prefix === "search.")) {
+        this.#probe.wrap(owner, key, (call, args) => (this.note(name, ProbeEffects.#named(name, args)), call(args)));
+      }
+    }
+  }
+
+  /** What a blocking listener returns is what it does. */
+  #watchBlocking() {
+    const probe = this.#probe;
+    /** @type {WeakMap<Function, Function>} */
+    const standIns = new WeakMap();
+    for (const event of ["onBeforeRequest", "onBeforeSendHeaders", "onHeadersReceived"]) {
+      const path = `webRequest.${event}`;
+      /** @param {Function} listener */
+      const standInFor = (listener) => (/** @type {any} */ request) => {
+        const note = (/** @type {unknown} */ answer) => {
+          if (answer && !request.incognito && request.tabId >= 0) this.note(`the answer to ${path}`, { [request.type]: answer });
+          return answer;
+        };
+        const answer = listener(request);
+        return answer instanceof Promise ? answer.then(note) : note(answer);
+      };
+      probe.wrapApi(`${path}.addListener`, (call, args) => {
+        if (typeof args[0] !== "function" || !args[2]?.includes("blocking")) return call(args);
+        if (!standIns.has(args[0])) standIns.set(args[0], standInFor(args[0]));
+        return call(args.with(0, standIns.get(args[0])));
+      });
+      for (const method of ["removeListener", "hasListener"]) {
+        probe.wrapApi(`${path}.${method}`, (call, [listener]) => call([standIns.get(listener) ?? listener]));
+      }
+    }
+  }
+
+  /**
+   * A member that this context may not use can throw.
+   * @param {any} owner
+   * @param {string} key
+   */
+  static #read(owner, key) {
+    try {
+      return owner[key];
+    } catch {
+      return undefined;
+    }
+  }
+
+  /**
+   * The arguments by name. Code that is injected as text may have been repaired, and shows by what
+   * it does.
+   * @param {string} name
+   * @param {any[]} args
+   */
+  static #named(name, args) {
+    const takesId = /^(tabs|tabGroups|windows|pageAction|sessions)\./.test(name) && typeof [args[0]].flat()[0] === "number";
+    const names = [takesId ? "tabId" : "first", "second", "third"];
+    return Object.fromEntries(args.map((it, at) => [names[at] ?? "last", typeof it?.code === "string" ? { ...it, code: "" } : it]));
+  }
+}

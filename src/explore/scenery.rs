@@ -1,0 +1,112 @@
+//! The things that a page can have besides text and a form. Each takes time to load and to try, so
+//! a page gets those that the extension's code speaks of.
+
+use super::events::{Event, click, type_into};
+use crate::browser::{Page, Step};
+use crate::explore::agenda::Kind;
+use crate::package::{MANIFEST, Package};
+use crate::script::authors_scripts;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Feature {
+    Media,
+    Article,
+    SignIn,
+    Frame,
+    ShadowTree,
+    Download,
+    Feed,
+    /// The browser's reports on how the page loaded.
+    Timing,
+}
+
+/// Each with the words by which code shows that it waits for it, and its markup.
+const FEATURES: [(Feature, &[&str], &str); 8] = [
+    (
+        Feature::Media,
+        &[
+            "timeupdate",
+            ".currentTime",
+            "playbackRate",
+            "\"video",
+            "'video",
+            "\"audio\"",
+            "'audio'",
+        ],
+        include_str!("page/media.html"),
+    ),
+    (
+        Feature::Article,
+        &["article", "Readability", "og:title", "innerText", "description\"]"],
+        include_str!("page/article.html"),
+    ),
+    (Feature::SignIn, &["password"], include_str!("page/sign-in.html")),
+    (Feature::Frame, &["all_frames", "allFrames", "sub_frame"], include_str!("page/frame.html")),
+    (Feature::ShadowTree, &["shadowRoot", "composedPath"], include_str!("page/shadow.html")),
+    (Feature::Download, &["downloads.", "\"downloads\""], include_str!("page/download.html")),
+    (Feature::Feed, &["rss+xml", "atom+xml"], include_str!("page/feed.html")),
+    (Feature::Timing, &["PerformanceObserver", "getEntriesBy"], ""),
+];
+
+#[derive(Clone, Default)]
+pub(super) struct Scenery(Vec<(Feature, &'static str)>);
+
+impl Scenery {
+    pub(super) fn for_package(package: &Package) -> Self {
+        let files = Vec::from_iter(authors_scripts(package).chain([MANIFEST]));
+        let is_named = |word: &&str| files.iter().any(|file| package.mentions(file, word));
+        let wanted = FEATURES.into_iter().filter(|(_, words, _)| words.iter().any(is_named));
+        Self(wanted.map(|(feature, _, markup)| (feature, markup)).collect())
+    }
+
+    pub(super) fn markup(&self) -> String {
+        let parts = self.0.iter().map(|(_, markup)| *markup);
+        [include_str!("page/usual.html")].into_iter().chain(parts).collect()
+    }
+
+    /// What the markup of pages at these origins refers to.
+    pub(super) fn files(&self, origins: &[String]) -> Vec<Page> {
+        let file = |(feature, _): &(Feature, &str)| {
+            let beside = |name: &str| vec![format!("https://www.{{host}}.example/{{path}}/{name}")];
+            let (urls, kind, body) = match feature {
+                Feature::Frame => {
+                    let urls = origins.iter().map(|origin| format!("{origin}/frame")).collect();
+                    (urls, "text/html", include_str!("page/framed.html"))
+                }
+                Feature::Download => (beside("{query}.zip"), "application/zip", "{text}"),
+                Feature::Feed => {
+                    (beside("feed.xml"), "application/xml", include_str!("page/feed.xml"))
+                }
+                _ => return None,
+            };
+            Some(Page { content_type: kind.to_owned(), ..Page::html(urls, body.to_owned()) })
+        };
+        self.0.iter().filter_map(file).filter(|page| !page.urls.is_empty()).collect()
+    }
+
+    /// Media begin to play a moment after their page has loaded.
+    pub(super) fn after_loading(&self) -> Option<Step> {
+        self.0.iter().any(|(it, _)| *it == Feature::Media).then_some(Step::Watch { seconds: 1 })
+    }
+
+    /// What a user would do with each.
+    pub(super) fn events(&self) -> Vec<Event> {
+        let steps = |(feature, _): &(Feature, &str)| match feature {
+            Feature::Media => vec![Step::Watch { seconds: 2 }, click("#video")],
+            Feature::Timing => {
+                vec![Step::Watch { seconds: 1 }, click("#text"), Step::Watch { seconds: 1 }]
+            }
+            Feature::SignIn => vec![
+                type_into("#user", "{email}@example.org"),
+                type_into("#password", "{password}"),
+                click("#enter"),
+            ],
+            Feature::Frame => vec![type_into("#frame >>> #message", "{typed}")],
+            Feature::ShadowTree => vec![type_into("#shadow >>> #message", "{typed}")],
+            Feature::Download => vec![click("#download"), Step::Watch { seconds: 1 }],
+            Feature::Article | Feature::Feed => Vec::new(),
+        };
+        let all = self.0.iter().map(steps).filter(|steps| !steps.is_empty());
+        all.map(|steps| (Kind::PageEvent, -20, steps)).collect()
+    }
+}

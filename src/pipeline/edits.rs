@@ -1,0 +1,127 @@
+//! The edits of a patch, whether each has run, and which findings it is for.
+
+use std::collections::BTreeMap;
+
+use super::Examination;
+use crate::finding::{Finding, Location};
+use crate::package::{Background, Package, path};
+use crate::script::checkpoint::Checkpoint;
+use crate::script::{Difference, Span, inject};
+use crate::trace::Observation;
+
+/// What a repair adds in its own folder is not among them: that runs wherever it is loaded.
+pub(super) struct Edits {
+    scripts: BTreeMap<String, Difference>,
+    /// The other files that were changed or removed, and that only a look at them can test.
+    others: Vec<String>,
+}
+
+/// An edit that the scenario did not put to the test.
+pub(super) struct Untested {
+    /// Their indices among those of the original.
+    pub(super) findings: Vec<usize>,
+    pub(super) sentence: String,
+}
+
+impl Edits {
+    /// Both are without a session runtime.
+    pub(super) fn between(original: &Package, patched: &Package) -> Self {
+        let (mut scripts, mut others) = (BTreeMap::new(), Vec::new());
+        // A run does not tell which parts of a legacy add-on it has used.
+        let is_watched = original.manifest().legacy().is_none();
+        for file in patched.changes_since(original).into_iter().filter(|_| is_watched) {
+            let Some(old) = original.text(file).filter(|_| !file.starts_with(inject::FOLDER))
+            else {
+                continue;
+            };
+            match patched.text(file).filter(|_| path::has_extension(file, &["js", "mjs"])) {
+                Some(new) => {
+                    let difference = Difference::between(&old, &new, patched.limits());
+                    scripts.insert(file.to_owned(), difference);
+                }
+                None if is_in_every_run(file, original) || is_never_loaded(file) => {}
+                None => others.push(file.to_owned()),
+            }
+        }
+        Self { scripts, others }
+    }
+
+    /// The file and offset of each that is in a script.
+    pub(super) fn places(&self) -> impl Iterator<Item = (&str, u32)> {
+        let scripts = self.scripts.iter();
+        scripts.flat_map(|(file, it)| it.edits.iter().map(move |&at| (file.as_str(), at)))
+    }
+
+    /// Those that did not run for both kinds of window. Code that runs only when the extension
+    /// starts serves both.
+    pub(super) fn untested(
+        &self,
+        findings: &[Finding],
+        patched: &Examination,
+        observation: &Observation,
+    ) -> Vec<Untested> {
+        let unseen = self.others.iter().filter(|file| !observation.has_shown(file));
+        let mut untested = Vec::from_iter(unseen.map(|file| Untested {
+            findings: (0..findings.len()).collect(),
+            sentence: format!("the patch changes {file}, which no normal window showed"),
+        }));
+        let (coverage, mut outer) = (&observation.coverage, None::<(&str, &Checkpoint)>);
+        for (file, at) in self.places() {
+            let shift = patched.shift(file);
+            let Some(&(checkpoint, passes)) = coverage.way_to(file, at + shift).last() else {
+                continue;
+            };
+            // What an edited condition leads to is meant for one kind of window.
+            if outer.is_some_and(|(other, it)| {
+                other == file
+                    && it.function == checkpoint.function
+                    && it.code.contains(checkpoint.code)
+            }) {
+                continue;
+            }
+            outer = Some((file, checkpoint));
+            let window = match (passes.for_normal, passes.for_private) {
+                (true, true) => continue,
+                (false, _) if passes.at_start => continue,
+                (true, false) => " for a private window",
+                (false, true) => " for a normal window",
+                (false, false) => "",
+            };
+            let within = |span: Span| -> Vec<usize> {
+                let is_inside = |it: &Location| {
+                    let moved =
+                        self.scripts[file].moved(it.span.start).filter(|_| it.place.file == file);
+                    moved.is_some_and(|at| (span.start..span.end).contains(&(at + shift)))
+                };
+                let passes_through = |it: &Finding| {
+                    is_inside(&it.sink) || it.path.iter().any(|label| is_inside(&label.location))
+                };
+                (0..findings.len()).filter(|&index| passes_through(&findings[index])).collect()
+            };
+            let mut nearest = [checkpoint.code, checkpoint.function].into_iter().map(within);
+            let place = Location::new(&patched.authors, file, Span { start: at, end: at }).place;
+            untested.push(Untested {
+                findings: nearest
+                    .find(|it| !it.is_empty())
+                    .unwrap_or_else(|| (0..findings.len()).collect()),
+                sentence: format!("the edit at {place} of the patched package never ran{window}"),
+            });
+        }
+        untested
+    }
+}
+
+/// What is wrong with one of these shows in whatever a run does.
+fn is_in_every_run(file: &str, package: &Package) -> bool {
+    let manifest = package.manifest();
+    let mut styles = manifest.content_scripts().flat_map(|it| manifest.paths(&format!("{it}/css")));
+    file == manifest.file()
+        || manifest.backgrounds().any(|it| matches!(it, Background::Page(page) if page == file))
+        || styles.any(|it| it == file)
+}
+
+/// Signatures, source maps and documents.
+fn is_never_loaded(file: &str) -> bool {
+    ["META-INF/", "_metadata/"].iter().any(|folder| file.starts_with(folder))
+        || path::has_extension(file, &["map", "md"])
+}

@@ -1,0 +1,117 @@
+//! How near the runs came to each finding.
+
+use std::collections::BTreeMap;
+
+use super::Examination;
+use crate::finding::{Finding, Location, Note, Reach, ReachKind, Status};
+use crate::script::Span;
+use crate::trace::{Coverage, Passes, Subject};
+
+const LONGEST_QUOTE: usize = 60;
+
+impl Examination {
+    /// The package, with checkpoints on the way of every flow, and before `more`.
+    pub(super) fn subject<'m>(&self, more: impl IntoIterator<Item = (&'m str, u32)>) -> Subject {
+        let mut places = BTreeMap::<_, Vec<_>>::new();
+        let mut watch = |file: &str, offset| {
+            places.entry(file.to_owned()).or_default().push(offset + self.shift(file));
+        };
+        for leak in self.analysis.leaks.iter().filter(|it| it.store.excuse().is_none()) {
+            let spots = leak.steps.iter().map(|(_, spot)| spot).chain([&leak.sink]);
+            spots.for_each(|spot| watch(&spot.file, spot.span.start));
+        }
+        more.into_iter().for_each(|(file, offset)| watch(file, offset));
+        Subject::watching(&self.package, &places)
+    }
+
+    /// What a session runtime has put in front of the author's text of a file.
+    pub(super) fn shift(&self, file: &str) -> u32 {
+        let [with, without] =
+            [&self.package, &self.authors].map(|it| it.get(file).map_or(0, <[u8]>::len));
+        with.saturating_sub(without) as u32
+    }
+
+    /// Whether this code may have run once there was private data. Without a checkpoint, it may.
+    pub(super) fn may_have_run(&self, code: &Location, coverage: &Coverage) -> bool {
+        let file = &code.place.file;
+        coverage.passes(file, code.span.start + self.shift(file)).is_none_or(|it| it.since_private)
+    }
+
+    /// Says of each finding that stays suspected why that is.
+    pub(super) fn explain_suspicions(&mut self) {
+        let Some(observation) = &self.observation else { return };
+        let mut reaches =
+            Vec::from_iter(self.findings.iter().map(|it| self.reach(it, &observation.coverage)));
+        let mut notes = Vec::new();
+        for (site, store) in &observation.contentless {
+            let message = format!(
+                "it wrote to {} for a private window, and twin runs found no more in that than a \
+                 count, a time or a random value",
+                store.description()
+            );
+            match self.finding_at(site, *store) {
+                Some(index)
+                    if reaches[index]
+                        .as_ref()
+                        .is_some_and(|it| it.kind == ReachKind::NotReached) => {}
+                Some(index) => {
+                    reaches[index] = Some(Reach { kind: ReachKind::Ran, at: None, message })
+                }
+                None => notes.push(Note { location: Some(self.word_at(site)), message }),
+            }
+        }
+        self.notes.extend(notes);
+        for (finding, reach) in self.findings.iter_mut().zip(reaches) {
+            finding.reach = reach.filter(|_| finding.status == Status::Suspected);
+        }
+    }
+
+    fn reach(&self, finding: &Finding, coverage: &Coverage) -> Option<Reach> {
+        let way = finding.path.iter().map(|label| &label.location).chain([&finding.sink]);
+        let sink = coverage
+            .passes(finding.file(), finding.sink.span.start + self.shift(finding.file()))?;
+        let stop = way.enumerate().find_map(|(step, it)| self.stop_before(it, step == 0, coverage));
+        Some(stop.unwrap_or_else(|| {
+            let (kind, message) = match sink.since_private {
+                true => (ReachKind::Ran, "it ran after private data had come its way, and nothing private was found in what it kept"),
+                false => (ReachKind::NotReached, "it ran only when the extension started"),
+            };
+            Reach { kind, at: None, message: message.to_owned() }
+        }))
+    }
+
+    /// Where the runs turned away on the way to one step of a flow, if they did.
+    fn stop_before(&self, step: &Location, is_source: bool, coverage: &Coverage) -> Option<Reach> {
+        let (file, shift) = (&step.place.file, self.shift(&step.place.file));
+        let way = coverage.way_to(file, step.span.start + shift);
+        // What a private event has left may be passed on by a normal one.
+        let is_passed =
+            |it: &Passes| it.for_private || it.at_start || (it.since_private && !is_source);
+        let reached = way.iter().rposition(|(_, passes)| is_passed(passes));
+        let (next, _) = way.get(reached.map_or(0, |last| last + 1))?;
+        let locate = |span: Span| {
+            let [start, end] = [span.start, span.end].map(|it| it.saturating_sub(shift));
+            Location::new(&self.authors, file, Span { start, end })
+        };
+        let (at, why) = match (reached, next.gate) {
+            (None, _) => (None, format!("no run loaded {file}")),
+            (_, Some(gate)) => {
+                let at = locate(gate);
+                let text = self.authors.text(file)?;
+                let words = Vec::from_iter(text.get(at.span.range())?.split_whitespace()).join(" ");
+                let cut = words.floor_char_boundary(LONGEST_QUOTE);
+                let more = if cut < words.len() { "…" } else { "" };
+                let why =
+                    format!("the runs turned away at `{}{more}` ({})", &words[..cut], at.place);
+                (Some(at), why)
+            }
+            (_, None) => {
+                let at = locate(next.code);
+                let why = format!("nothing in the runs led to {}", at.place);
+                (Some(at), why)
+            }
+        };
+        let message = format!("it was never reached with a private window's data: {why}");
+        Some(Reach { kind: ReachKind::NotReached, at, message })
+    }
+}

@@ -1,0 +1,47 @@
+//! Which calls outside the extension's own code only give an answer. Any other has an effect.
+
+/// Global functions and constructors, and the namespaces of such.
+const GLOBALS: &str = "Array ArrayBuffer BigInt Blob Boolean DataView Date DOMParser Error \
+    FileReader Float64Array FormData Headers ImageData Int32Array Intl JSON Map Math Number Object Promise RangeError \
+    Reflect RegExp Response Set String Symbol TextDecoder TextEncoder TypeError Uint16Array \
+    Uint32Array Uint8Array Uint8ClampedArray URL URLSearchParams WeakRef atob btoa clearTimeout decodeURI \
+    decodeURIComponent encodeURI encodeURIComponent escape isFinite isNaN parseFloat unescape";
+
+/// Methods of strings, lists, dates, addresses, DOM nodes and the like.
+const METHODS: &str = "add append arrayBuffer assert at blob catch charAt charCodeAt closest codePointAt concat \
+    contains createObjectURL debug decode digest encode encrypt endsWith entries error every exec \
+    filter finally find findIndex flat flatMap forEach importKey includes indexOf info item join \
+    json keys lastIndexOf localeCompare log map match matchAll matches normalize now objectStore padEnd \
+    padStart randomUUID reduce repeat replace replaceAll reverse search slice some sort split \
+    startsWith stringify substr substring test text then transaction trim trimEnd trimStart valueOf values warn";
+
+/// A method whose name is one of these, or starts with one as a word, asks or converts.
+const VERBS: [&str; 8] = ["format", "get", "has", "is", "parse", "query", "readAs", "to"];
+
+/// `path` is as in `URL.canParse`.
+pub(crate) fn is_function(path: &str) -> bool {
+    let root = path.split('.').next().unwrap_or(path);
+    GLOBALS.split(' ').any(|it| it == root)
+}
+
+pub(crate) fn is_method(name: &str) -> bool {
+    METHODS.split(' ').any(|it| it == name) || asks(name)
+}
+
+/// `object` is as in `tabs`.
+pub(crate) fn is_extension_api(object: &str, method: &str) -> bool {
+    (asks(method) && object != "identity")
+        || matches!(method, "contains" | "detectLanguage" | "captureTab" | "captureVisibleTab")
+        || (method == "search" && object != "search")
+}
+
+/// Whether it only changes how the extension's button looks.
+pub(crate) fn only_decorates(object: &str, method: &str) -> bool {
+    matches!(object, "action" | "browserAction")
+        && (method.starts_with("setBadge") || matches!(method, "setIcon" | "setTitle"))
+}
+
+fn asks(name: &str) -> bool {
+    let mut rests = VERBS.iter().filter_map(|verb| name.strip_prefix(verb));
+    rests.any(|rest| !rest.starts_with(char::is_lowercase)) && name != "getUserMedia"
+}

@@ -1,0 +1,123 @@
+//! State that says where the user is. If a private tab does not change it, whatever happens next is
+//! put down to the last normal one.
+
+use super::state::Split;
+use super::{Prover, Refusal};
+use crate::flow::summary::{Birth, Change, Deed, Entry, RunId};
+use crate::repair::guard::graph::Step;
+
+const STANDS_IN: &str = "the last normal tab would stand in for a private one";
+
+impl<'p> Prover<'p> {
+    pub(super) fn leaves_no_stand_in(&self, split: &Split<'_, 'p>) -> Result<(), Refusal> {
+        let registrations = self.graph.registrations(&split.handlers);
+        let follows_focus = registrations
+            .iter()
+            .any(|it| matches!(&*it.event, "tabs.onActivated" | "windows.onFocusChanged"));
+        for &write in &split.skipped.reach.steps {
+            let Deed::Writes(slot, birth @ (Birth::Shared | Birth::Entry), change) = write.1.deed
+            else {
+                continue;
+            };
+            let is_latest = birth == Birth::Shared
+                && matches!(change, Change::Record | Change::Id)
+                && !self.adds_up(write);
+            if slot.is_collection() || !(is_latest || follows_focus) {
+                continue;
+            }
+            let is_misled = |handler: RunId| match self.is_timer(handler) {
+                true => follows_focus && self.counts(handler),
+                false => {
+                    is_latest
+                        && !split.handlers.contains(&handler)
+                        && self.records_an_event(handler)
+                }
+            };
+            let misleads = |read: &Step<'p>| {
+                if self.is_the_same_code(split, *read) || split.rest.contains(read) {
+                    return is_latest
+                        && follows_focus
+                        && self.takes_the_earlier_value(*read, write);
+                }
+                self.graph.handlers(&[read.0]).into_iter().any(is_misled)
+            };
+            let mut reads = self
+                .graph
+                .accesses(slot)
+                .filter(|(_, it)| matches!(it.deed, Deed::Reads(..)) && !it.is_guarded);
+            if let Some(read) = reads.find(misleads) {
+                return Err(self.because(STANDS_IN, read));
+            }
+        }
+        Ok(())
+    }
+
+    /// The same for a key of storage that is overwritten, and that `read` gets in another handler.
+    /// A key of the tab's own may be missing, if that is tested.
+    pub(super) fn stored_is_no_stand_in(&self, read: Step<'_>) -> Result<(), Refusal> {
+        let file = self.file(read.0);
+        let is_expected = file.is_some_and(|it| {
+            it.text[read.1.span.range()].ends_with(']') && it.outline().is_tested(read.1.span)
+        });
+        let mut handlers = self.graph.handlers(&[read.0]).into_iter();
+        match !is_expected && handlers.any(|it| !self.is_timer(it) && self.records_an_event(it)) {
+            true => Err(self.because("what would not be stored goes into another record", read)),
+            false => Ok(()),
+        }
+    }
+
+    /// So is the listener of any event that is about no tab.
+    pub(super) fn is_timer(&self, handler: RunId) -> bool {
+        self.graph.callers(handler).iter().any(|(_, entry)| *entry == Entry::Timer)
+    }
+
+    /// Whether it is at a place that is skipped, though maybe for another caller.
+    pub(super) fn is_the_same_code(&self, split: &Split<'_, 'p>, (run, act): Step<'_>) -> bool {
+        let file = |run: RunId| self.graph.summary.run(run).file;
+        split
+            .skipped
+            .reach
+            .steps
+            .iter()
+            .any(|(other, it)| it.span == act.span && file(*other) == file(run))
+    }
+
+    /// Whether a write is made from the value that it replaces, as with `+=`.
+    fn adds_up(&self, (run, write): Step<'_>) -> bool {
+        self.graph
+            .reads_in(run, write.span)
+            .any(|(read, _)| matches!(write.deed, Deed::Writes(slot, ..) if slot == read))
+    }
+
+    fn counts(&self, handler: RunId) -> bool {
+        let is_lasting = |(_, act): &&Step<'_>| {
+            matches!(act.deed, Deed::Writes(_, Birth::Shared | Birth::Entry, Change::Other))
+        };
+        self.handler(handler).steps.iter().filter(is_lasting).any(|it| self.adds_up(*it))
+    }
+
+    fn records_an_event(&self, handler: RunId) -> bool {
+        let keeps = |(_, act): &Step<'_>| {
+            !act.is_guarded
+                && matches!(
+                    act.deed,
+                    Deed::Stores(..)
+                        | Deed::Writes(_, Birth::Shared | Birth::Entry, Change::Record)
+                )
+        };
+        self.graph.summary.run(handler).is_event
+            && !self.graph.serves_own_pages(handler)
+            && self.handler(handler).steps.iter().any(keeps)
+    }
+
+    /// To test it, as for a repeated address, is not to take it.
+    fn takes_the_earlier_value(&self, (run, read): Step<'_>, write: Step<'_>) -> bool {
+        let file = self.file(run);
+        let is_later = self.graph.function(run) == self.graph.function(write.0)
+            && read.span.start >= write.1.span.end;
+        !is_later
+            && file.is_none_or(|it| {
+                !it.outline().conditions.iter().any(|test| test.contains(read.span))
+            })
+    }
+}

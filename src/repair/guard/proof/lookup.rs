@@ -1,0 +1,137 @@
+//! Whether the code that reads a record can do without one of its entries.
+
+use super::state::Split;
+use super::{Prover, Refusal};
+use crate::flow::Leak;
+use crate::flow::summary::{Change, Deed, Entry, Reading, RunId, Slot};
+use crate::repair::guard::graph::Step;
+use crate::script::Span;
+
+/// How many functions may hand an entry on before it is tested.
+const MAX_GETTERS: usize = 3;
+
+impl<'p> Prover<'p> {
+    /// Returns whether some entry is looked up to decide what happens in a tab.
+    pub(super) fn readers_do_without(
+        &self,
+        split: &Split<'_, 'p>,
+        slot: Slot,
+        leak: &Leak,
+    ) -> Result<bool, Refusal> {
+        let mut stops_a_feature = false;
+        for step in self.outside(split, slot) {
+            if self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
+                return Err(self.because("the entry that it would skip is counted on", step));
+            }
+            match step.1.deed {
+                Deed::Reads(_, Reading::ById) if self.acts_on(step.0) => {
+                    return Err(self.because(
+                        "what is kept for a tab is used for more than the record,",
+                        step,
+                    ));
+                }
+                Deed::Reads(_, Reading::ByData) => stops_a_feature |= self.acts_on(step.0),
+                Deed::Reads(_, Reading::Other) => {
+                    // One value is what the user is at, and so no list to look through.
+                    let is_the_latest = !slot.is_collection() && !split.rest.contains(&step);
+                    stops_a_feature |= self.steers_tabs(step.0)
+                        || (is_the_latest && self.does_more_than_leak(step.0, leak));
+                }
+                Deed::Writes(_, _, Change::Take)
+                    if !split.rest.contains(&step) && self.works_a_queue_off(step, leak) =>
+                {
+                    return Err(self
+                        .because("what it would skip puts work in a queue, which is done", step));
+                }
+                _ => {}
+            }
+        }
+        Ok(stops_a_feature)
+    }
+
+    /// Whether some handler that leads to `run` works on tabs that it knows from a record.
+    fn steers_tabs(&self, run: RunId) -> bool {
+        let mut handlers = self.graph.handlers(&[run]).into_iter();
+        handlers.any(|it| self.handler(it).steps.iter().any(|(_, act)| act.deed == Deed::Steers))
+    }
+
+    /// A queue that leads to nothing but the sink is part of the record.
+    fn works_a_queue_off(&self, (run, act): Step<'_>, leak: &Leak) -> bool {
+        let file = self.file(run);
+        let around = file.and_then(|it| it.surroundings(act.span));
+        around.is_some_and(|it| it.method.is_some() && !it.is_dropped())
+            && self.does_more_than_leak(run, leak)
+    }
+
+    fn does_more_than_leak(&self, run: RunId, leak: &Leak) -> bool {
+        self.acts_besides(run, |(run, act)| self.graph.spot(run, act.span) == leak.sink)
+    }
+
+    /// Whether a lookup is safe where the entry is missing: its result is tested, it comes under a
+    /// test for the entry, or code that still runs has made the entry.
+    pub(super) fn expects_no_entry(
+        &self,
+        split: &Split<'_, 'p>,
+        (run, act): Step<'_>,
+        slot: Slot,
+    ) -> bool {
+        let Some(file) = self.file(run) else { return false };
+        let outline = file.outline();
+        let comes_under = |&(_, whole): &(Span, Span)| {
+            whole.contains(act.span) || outline.jumps.iter().any(|it| whole.contains(it.span))
+        };
+        let mut earlier = self.graph.acts(run).filter(|(_, it)| it.span.start <= act.span.start);
+        self.is_tested_by_all(split, (run, act), MAX_GETTERS)
+            || earlier.any(|(_, other)| match other.deed {
+                Deed::Reads(it, _) if it.overlaps(slot) && self.is_a_lookup((run, other)) => {
+                    outline
+                        .branches
+                        .iter()
+                        .filter(|(test, _)| test.contains(other.span))
+                        .any(comes_under)
+                }
+                Deed::Writes(it, _, change) if change != Change::Take && other.span != act.span => {
+                    it.overlaps(slot) && split.still_runs(other)
+                }
+                _ => false,
+            })
+    }
+
+    /// Whether it reads the entry for the event's own address, tab or request.
+    fn is_a_lookup(&self, step: Step<'_>) -> bool {
+        matches!(step.1.deed, Deed::Reads(_, reading) if reading != Reading::Other || self.is_by_an_id(step))
+    }
+
+    /// As `pending[details.requestId]` is, of which the analysis knows nothing but its name.
+    fn is_by_an_id(&self, (run, read): Step<'_>) -> bool {
+        let file = self.file(run);
+        file.is_some_and(|file| {
+            let key = file.text[read.span.range()]
+                .strip_suffix([']', ')'])
+                .and_then(|it| it.rsplit(['[', '(']).next());
+            key.is_some_and(|it| {
+                it.ends_with("requestId") || (it.contains('.') && it.to_lowercase().ends_with("id"))
+            })
+        })
+    }
+
+    /// Whether the value is tested where it is, or else wherever the getter that returns it is called.
+    fn is_tested_by_all(
+        &self,
+        split: &Split<'_, 'p>,
+        (run, act): Step<'_>,
+        getters: usize,
+    ) -> bool {
+        let Some(file) = self.file(run) else { return false };
+        let is_tested_there = |&(caller, entry): &(RunId, Entry)| {
+            let calls =
+                self.graph.acts(caller).filter(|(_, it)| it.deed == Deed::Calls(run, entry));
+            let mut calls = calls.filter(|(_, it)| split.still_runs(it));
+            entry == Entry::Call
+                && calls.all(|call| self.is_tested_by_all(split, call, getters - 1))
+        };
+        let is_returned = getters > 0 && file.outline().results.contains(&act.span);
+        file.outline().is_tested(act.span)
+            || (is_returned && self.graph.callers(run).iter().all(is_tested_there))
+    }
+}

@@ -1,0 +1,200 @@
+//! The second condition: the code that is skipped does nothing but record. What it does to state
+//! that other code uses is judged [apart](super::state).
+
+use super::{Proof, Prover, Refusal};
+use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, RunId};
+use crate::flow::{Leak, Spot};
+use crate::platform::{Context, source};
+use crate::repair::guard::graph::{Reach, Step, is_own_page, is_passive};
+use crate::repair::guard::{Guard, Skips};
+use crate::script::Span;
+
+/// What a guard keeps private events from.
+pub(super) struct Skipped<'p> {
+    /// The runs of the function that the guard is in.
+    pub(super) runs: Vec<RunId>,
+    /// The part of that function.
+    pub(super) region: Span,
+    pub(super) reach: Reach<'p>,
+}
+
+pub(super) const EVERYTHING: Span = Span { start: 0, end: u32::MAX };
+
+impl Skipped<'_> {
+    /// Whether the skipped code itself has made a variable or an object, in the same event.
+    pub(super) fn has_made(&self, birth: Birth) -> bool {
+        let Birth::Made(run, at) = birth else { return false };
+        match self.runs.contains(&run) {
+            true => (self.region.start..=self.region.end).contains(&at),
+            false => self.reach.called.contains(&run),
+        }
+    }
+}
+
+impl<'p> Prover<'p> {
+    pub(super) fn only_records(&self, guard: &Guard, leak: &Leak) -> Result<Proof, Refusal> {
+        if let Skips::Tab(parts) = &guard.skips {
+            return self.stops_the_clock(guard, parts).map(|()| Proof::default());
+        }
+        let skipped = self.skipped(guard);
+        self.keeps_the_flow(guard, &skipped)?;
+        for &(run, act) in &skipped.reach.steps {
+            let spot = self.graph.spot(run, act.span);
+            let is_the_leak = spot == leak.sink;
+            let what = match act.deed {
+                Deed::Picks if guard.skips == Skips::Elements && !self.is_tested(&spot) => {
+                    Some("counts on an element of the list")
+                }
+                Deed::Writes(_, birth, Change::Defer)
+                    if !skipped.has_made(birth) && birth != Birth::Entry =>
+                {
+                    Some("leaves a function for other code to call")
+                }
+                Deed::Settles(_)
+                    if guard.skips == Skips::Elements && self.answers_own_pages(run) =>
+                {
+                    None
+                }
+                Deed::Causes(_) | Deed::Stores(..) if is_the_leak => None,
+                _ => self.effect((run, act), &skipped),
+            };
+            if let Some(what) = what {
+                return Err(format!("the code that it would skip {what} at {}", self.place(&spot)));
+            }
+        }
+        let partial =
+            skipped.runs.iter().copied().find(|it| self.graph.summary.run(*it).is_partial);
+        if let Some(run) = partial.or(skipped.reach.partial) {
+            let spot =
+                self.graph.spot(run, self.graph.summary.run(run).function.unwrap_or_default());
+            return Err(format!(
+                "the analysis did not follow all of the code at {}",
+                self.place(&spot)
+            ));
+        }
+        self.stores_nothing_else(guard, &skipped, leak)?;
+        let stops_a_feature = self.state_is_spared(guard, &skipped, leak)?;
+        Ok(Proof { stops_a_feature: stops_a_feature || !is_passive(leak.store) })
+    }
+
+    /// What the act does that would be missed, if anything.
+    pub(super) fn effect(
+        &self,
+        (run, act): Step<'_>,
+        within: &Skipped<'_>,
+    ) -> Option<&'static str> {
+        let context = |run: &RunId| self.graph.summary.run(*run).context;
+        // A page that is told of a new entry shows the record.
+        let only_shows =
+            is_own_page(context(&run)) && !within.runs.iter().map(context).any(is_own_page);
+        match act.deed {
+            Deed::Causes(Effect::Draws | Effect::Unknown) if only_shows => None,
+            Deed::Causes(Effect::Answers) => Some("sends a message"),
+            Deed::Causes(Effect::UsesApi | Effect::Decorates | Effect::Navigates) => {
+                Some("uses an API that has an effect")
+            }
+            Deed::Causes(Effect::Draws) => Some("changes a page"),
+            Deed::Causes(Effect::Sends) => Some("makes a request"),
+            Deed::Causes(Effect::Unknown) => {
+                Some("calls something that the analysis does not know")
+            }
+            Deed::Settles(promise) if !within.has_made(promise) => Some("answers or calls back"),
+            Deed::Stores(store, _) if !is_passive(store) => Some("uses an API that has an effect"),
+            _ => None,
+        }
+    }
+
+    /// Whether the browser takes what the handler returns.
+    pub(super) fn answers(&self, handler: RunId) -> bool {
+        let summary = self.graph.summary;
+        let registrations = self.graph.function(handler).map(|it| summary.registrations_of(&it));
+        summary.run(handler).returns
+            && registrations.iter().flatten().any(|it| source::takes_an_answer(&it.event))
+    }
+
+    fn is_tested(&self, spot: &Spot) -> bool {
+        self.sources.file(&spot.file).is_some_and(|it| it.outline().is_tested(spot.span))
+    }
+
+    fn answers_own_pages(&self, run: RunId) -> bool {
+        self.graph.summary.run(run).context == Context::Background && self.is_for_own_pages(run)
+    }
+
+    fn skipped(&self, guard: &Guard) -> Skipped<'p> {
+        let mut runs = self.graph.runs_of(&guard.function.0, guard.function.1);
+        let (mut region, mut call) = (guard.covers.span, None);
+        match guard.skips {
+            Skips::Code | Skips::Rest | Skips::Tab(_) => {}
+            Skips::Write(operand) => (region, call) = (operand, Some(region)),
+            Skips::Listener(_) => {
+                let is_by_browser = |run: &RunId| {
+                    self.graph
+                        .callers(*run)
+                        .iter()
+                        .any(|(_, it)| matches!(it, Entry::Event | Entry::Message))
+                };
+                runs.retain(is_by_browser);
+                region = EVERYTHING;
+            }
+            Skips::Elements => region = self.users_of_answer(guard),
+        }
+        let is_skipped = |(_, act): &Step<'_>| match call {
+            Some(call) if act.span == call => {
+                !matches!(act.deed, Deed::Calls(..) | Deed::Settles(_))
+            }
+            _ => region.contains(act.span),
+        };
+        if let Some((call, function)) = &guard.passed_to {
+            // Other callers pass nothing, and so are never skipped.
+            let acts = self
+                .graph
+                .runs_of(&call.file, *function)
+                .into_iter()
+                .flat_map(|it| self.graph.acts(it));
+            let reach = self.graph.reach(acts.filter(|(_, act)| act.span == call.span));
+            runs.retain(|run| reach.called.contains(run) || reach.partial.is_some());
+        }
+        if matches!(guard.skips, Skips::Code | Skips::Write(_)) {
+            runs.retain(|run| {
+                self.graph.summary.run(*run).is_partial
+                    || self.graph.acts(*run).any(|it| is_skipped(&it))
+            });
+        }
+        let steps = runs.iter().flat_map(|run| self.graph.acts(*run)).filter(is_skipped);
+        let mut skipped = Skipped { reach: self.graph.reach(steps), runs, region };
+        if guard.skips != Skips::Elements {
+            skipped.reach.steps.retain(|(_, act)| !act.is_guarded);
+        } else if self.passes_the_answer_on(&skipped) {
+            let runs = self.graph.handlers(&skipped.runs);
+            let reach = self.graph.reach(runs.iter().flat_map(|it| self.graph.acts(*it)));
+            skipped = Skipped { runs, region: EVERYTHING, reach };
+        }
+        skipped
+    }
+
+    /// The statement of a query, if that only calls back, and otherwise the rest of its function.
+    fn users_of_answer(&self, guard: &Guard) -> Span {
+        let query = guard.covers.span;
+        let file = self.sources.file(&guard.covers.file);
+        let statements = file.iter().flat_map(|it| &it.outline().statements);
+        let function = guard.function.1.unwrap_or(EVERYTHING);
+        let statement = statements
+            .filter(|it| it.contains(query) && function.contains(**it))
+            .min_by_key(|it| it.len());
+        match statement {
+            Some(statement) if statement.start == query.start => *statement,
+            Some(statement) => Span { start: statement.start, end: function.end },
+            None => function,
+        }
+    }
+
+    fn passes_the_answer_on(&self, skipped: &Skipped<'_>) -> bool {
+        let returns = |run: &RunId| {
+            let run = self.graph.summary.run(*run);
+            run.returns && run.function.is_some_and(|it| skipped.region.end >= it.end)
+        };
+        let settles =
+            |(_, act): &Step<'_>| matches!(act.deed, Deed::Settles(it) if !skipped.has_made(it));
+        skipped.runs.iter().any(returns) || skipped.reach.steps.iter().any(settles)
+    }
+}

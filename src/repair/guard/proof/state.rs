@@ -1,0 +1,313 @@
+//! What skipped code does to variables and objects that other code uses.
+//!
+//! A *record* holds private data. Other code may read it, if it can do without an entry. All other
+//! state, such as a lock, a queue's position or a count, must matter to nothing but the skipped code.
+
+use rustc_hash::FxHashSet;
+
+use super::skipped::Skipped;
+use super::{Prover, Refusal};
+use crate::flow::Leak;
+use crate::flow::summary::{Act, Birth, Change, Deed, Entry, Reading, RunId, Slot};
+use crate::repair::guard::graph::Step;
+use crate::repair::guard::{Guard, Skips};
+use crate::script::Span;
+
+/// The skipped code, and the rest of the handlers that it is part of.
+pub(super) struct Split<'a, 'p> {
+    pub(super) skipped: &'a Skipped<'p>,
+    pub(super) handlers: Vec<RunId>,
+    inside: FxHashSet<*const Act>,
+    pub(super) rest: Vec<Step<'p>>,
+}
+
+impl Split<'_, '_> {
+    pub(super) fn still_runs(&self, act: &Act) -> bool {
+        !act.is_guarded && !self.inside.contains(&std::ptr::from_ref(act))
+    }
+}
+
+impl<'p> Prover<'p> {
+    /// Returns whether the record changes what happens in a tab.
+    pub(super) fn state_is_spared(
+        &self,
+        guard: &Guard,
+        skipped: &Skipped<'p>,
+        leak: &Leak,
+    ) -> Result<bool, Refusal> {
+        let split = self.split(guard, skipped);
+        let is_erasure = |(run, act): &&Step<'_>| {
+            act.deed == Deed::Erases
+                && skipped.runs.contains(run)
+                && self.go_together(guard, act.span)
+        };
+        if let Some(step) = split.rest.iter().find(is_erasure).filter(|_| !leak.route.is_kept) {
+            return Err(self.because("stored data would still be removed", *step));
+        }
+        let mut written = Vec::new();
+        for &(run, act) in &skipped.reach.steps {
+            if let Deed::Writes(slot, birth, change) = act.deed
+                && !skipped.has_made(birth)
+                && !written.iter().any(|(it, _)| *it == (slot, birth, change))
+            {
+                written.push(((slot, birth, change), (run, act)));
+            }
+        }
+        self.stops_no_clock(&split, leak)?;
+        self.cancels_no_record(&split, leak)?;
+        if guard.skips != Skips::Elements {
+            self.leaves_no_stand_in(&split)?;
+        }
+        if guard.witness.is_some() && leak.route.list.is_some() {
+            self.keeps_elements_apart(&split)?;
+        }
+        let mut stops_a_feature = self.storage_is_spared(guard, &split, leak)?;
+        for &((slot, birth, change), step) in &written {
+            self.rest_does_without(&split, slot, leak)?;
+            stops_a_feature |= self.is_given_to_a_tab(slot);
+            let counts_tabs = leak.route.list.is_some()
+                && guard.witness.is_some()
+                && change == Change::Other
+                && matches!(birth, Birth::Made(..));
+            if let Some(tally) = self.tally(slot).or(counts_tabs.then_some(step)) {
+                return Err(
+                    self.because("code would wait for ever for the count to be full,", tally)
+                );
+            }
+            let adds = |((other, _, change), _): &((Slot, _, _), _)| {
+                other.overlaps(slot) && *change == Change::Record
+            };
+            let is_record = match change {
+                Change::Record => true,
+                // To take something out is part of a record only where it makes room.
+                Change::Take => written.iter().any(adds),
+                _ => birth == Birth::Entry || self.holds_a_record(slot),
+            };
+            match is_record {
+                true => stops_a_feature |= self.readers_do_without(&split, slot, leak)?,
+                false => self.matters_to_nothing(&split, slot, step)?,
+            }
+        }
+        Ok(stops_a_feature)
+    }
+
+    fn split<'a>(&self, guard: &Guard, skipped: &'a Skipped<'p>) -> Split<'a, 'p> {
+        let inside = FxHashSet::from_iter(
+            skipped.reach.steps.iter().map(|(_, act)| std::ptr::from_ref(*act)),
+        );
+        let handlers = match guard.skips {
+            Skips::Listener(_) => skipped.runs.clone(),
+            _ => self.graph.handlers(&skipped.runs),
+        };
+        let is_left =
+            |(_, act): &Step<'_>| !act.is_guarded && !inside.contains(&std::ptr::from_ref(*act));
+        let rest = handlers
+            .iter()
+            .flat_map(|it| Vec::from_iter(self.handler(*it).steps.iter().copied().filter(is_left)));
+        Split { skipped, rest: rest.collect(), handlers, inside }
+    }
+
+    /// Whether the code at `span` is in no other branch than the guard is.
+    fn go_together(&self, guard: &Guard, span: Span) -> bool {
+        let Some(file) = self.sources.file(&guard.covers.file) else { return true };
+        let function = guard.function.1;
+        let is_common = |it: &&Span| {
+            it.contains(span)
+                && it.contains(guard.covers.span)
+                && function.is_none_or(|function| function.contains(**it))
+        };
+        let common = file.outline().statements.iter().filter(is_common).min_by_key(|it| it.len());
+        common.is_none_or(|it| file.text[it.range()].starts_with('{'))
+    }
+
+    /// A test of one element of a list says nothing of the others, or of what they have been put in.
+    fn keeps_elements_apart(&self, split: &Split<'_, 'p>) -> Result<(), Refusal> {
+        let all = || split.skipped.reach.steps.iter().chain(&split.rest);
+        let mut reads = all().filter(|(_, act)| matches!(act.deed, Deed::Picks | Deed::Walks));
+        let first = reads.next().map(|(_, act)| act.span);
+        let gathers = |(_, act): &&Step<'_>| matches!(act.deed, Deed::Writes(_, _, Change::Record));
+        match reads.find(|(_, act)| Some(act.span) != first).or(split.rest.iter().find(gathers)) {
+            Some(step) => {
+                Err(self.because("it would test one tab of a list, whose others are used", *step))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn tally(&self, slot: Slot) -> Option<Step<'p>> {
+        self.graph.accesses(slot).find(|(run, act)| {
+            let file = self.file(*run);
+            file.is_some_and(|it| it.outline().tallies.iter().any(|it| it.contains(act.span)))
+        })
+    }
+
+    fn is_given_to_a_tab(&self, slot: Slot) -> bool {
+        let used = &self.graph.summary.used_writes;
+        !used.is_empty()
+            && self
+                .graph
+                .accesses(slot)
+                .any(|(run, act)| used.contains(&self.graph.spot(run, act.span)))
+    }
+
+    fn holds_a_record(&self, slot: Slot) -> bool {
+        self.graph
+            .accesses(slot)
+            .any(|(_, it)| matches!(it.deed, Deed::Writes(_, _, Change::Record)))
+    }
+
+    /// The same handler must not go on with what the skipped code has begun, or wait for it in a loop.
+    fn rest_does_without(
+        &self,
+        split: &Split<'_, 'p>,
+        slot: Slot,
+        leak: &Leak,
+    ) -> Result<(), Refusal> {
+        for &(run, act) in &split.rest {
+            let is_start = !self.graph.summary.run(run).is_event;
+            match act.deed {
+                Deed::Writes(other, birth, _)
+                    if other.overlaps(slot) && !is_start && !is_set_up(run, act, birth) =>
+                {
+                    return Err(self.because(
+                        "it would skip one half of a change, whose other half is",
+                        (run, act),
+                    ));
+                }
+                Deed::Writes(_, Birth::Shared, Change::Record)
+                    if self.reads(run, slot) && split.skipped.runs.contains(&run) =>
+                {
+                    return Err(self.because(
+                        "the record would still be trimmed for the new entry",
+                        (run, act),
+                    ));
+                }
+                Deed::Writes(_, birth, _)
+                    if (birth == Birth::Entry && self.reads(run, slot))
+                        || (birth == Birth::Shared && self.keeps_an_entry((run, act), slot)) =>
+                {
+                    return Err(
+                        self.because("an earlier entry would be taken for the new one", (run, act))
+                    );
+                }
+                Deed::Reads(other, _)
+                    if other.overlaps(slot) && self.is_in_loop_test((run, act), leak) =>
+                {
+                    return Err(self
+                        .because("the code that it would skip is a step of the loop", (run, act)));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn reads(&self, run: RunId, slot: Slot) -> bool {
+        self.graph.acts(run).any(
+            |(_, act)| matches!(act.deed, Deed::Reads(it, Reading::Other) if it.overlaps(slot)),
+        )
+    }
+
+    /// As `current = sites[host]` does.
+    fn keeps_an_entry(&self, (run, write): Step<'_>, slot: Slot) -> bool {
+        self.graph
+            .reads_in(run, write.span)
+            .any(|(it, reading)| reading == Reading::ByData && it.overlaps(slot))
+    }
+
+    fn is_in_loop_test(&self, (run, act): Step<'_>, leak: &Leak) -> bool {
+        let path = self.graph.summary.file_of(run);
+        let leads_there = |whole: Span| {
+            leak.route.hops.iter().any(|it| it.spot.file == path && whole.contains(it.spot.span))
+        };
+        let file = self.sources.file(path);
+        file.is_none_or(|it| {
+            it.outline()
+                .loops
+                .iter()
+                .any(|(test, whole)| test.contains(act.span) && leads_there(*whole))
+        })
+    }
+
+    fn matters_to_nothing(
+        &self,
+        split: &Split<'_, 'p>,
+        slot: Slot,
+        write: Step<'_>,
+    ) -> Result<(), Refusal> {
+        let is_for_an_event = |run: RunId| {
+            let mut entries =
+                self.graph.handlers(&[run]).into_iter().flat_map(|it| self.graph.callers(it));
+            entries.any(|(_, entry)| matches!(entry, Entry::Event | Entry::Message))
+        };
+        let matters = |step: &Step<'p>| match step.1.deed {
+            _ if split.rest.contains(step) => matches!(step.1.deed, Deed::Reads(..)),
+            _ if self.is_the_same_code(split, *step) => false,
+            Deed::Writes(_, Birth::Shared, _) => {
+                is_for_an_event(step.0) && !self.is_for_own_pages(step.0)
+            }
+            Deed::Reads(_, reading) => {
+                self.acts_on(step.0)
+                    || (reading != Reading::Other && !self.expects_no_entry(split, *step, slot))
+            }
+            _ => false,
+        };
+        match self.outside(split, slot).find(matters) {
+            Some((run, act)) => {
+                let other = self.place(&self.graph.spot(run, act.span));
+                Err(self.because(
+                    &format!("the code that it would skip changes state that {other} uses,"),
+                    write,
+                ))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The uses of `slot` that private events still get to.
+    pub(super) fn outside<'a>(
+        &'a self,
+        split: &'a Split<'_, 'p>,
+        slot: Slot,
+    ) -> impl Iterator<Item = Step<'p>> + use<'a, 'p> {
+        self.graph.accesses(slot).filter(|(_, act)| split.still_runs(act))
+    }
+
+    pub(super) fn is_for_own_pages(&self, run: RunId) -> bool {
+        self.graph.handlers(&[run]).into_iter().all(|it| self.graph.serves_own_pages(it))
+    }
+
+    /// Whether some handler that leads to `run` has an effect, other than in the extension's pages.
+    pub(super) fn acts_on(&self, run: RunId) -> bool {
+        self.acts_besides(run, |_| false)
+    }
+
+    pub(super) fn acts_besides(&self, run: RunId, is_excused: impl Fn(Step<'_>) -> bool) -> bool {
+        let has_effect = |handler: RunId| {
+            let reach = self.handler(handler);
+            let called = reach.called.clone();
+            let whole = Skipped {
+                runs: vec![handler],
+                region: Span { start: 0, end: u32::MAX },
+                reach: super::Reach { called, ..Default::default() },
+            };
+            self.answers(handler)
+                || reach.partial.is_some()
+                || reach
+                    .steps
+                    .iter()
+                    .any(|it| self.effect(*it, &whole).is_some() && !is_excused(*it))
+        };
+        let mut handlers = self.graph.handlers(&[run]).into_iter();
+        handlers.any(|it| !self.graph.serves_own_pages(it) && has_effect(it))
+    }
+
+    pub(super) fn because(&self, what: &str, (run, act): Step<'_>) -> Refusal {
+        format!("{what} at {}", self.place(&self.graph.spot(run, act.span)))
+    }
+}
+
+/// Whether a write only gives a new variable its first value.
+fn is_set_up(run: RunId, act: &Act, birth: Birth) -> bool {
+    birth == Birth::Made(run, act.span.end)
+}

@@ -1,0 +1,205 @@
+//! What skipped code would have stored, and what other code does with those keys.
+
+use super::skipped::Skipped;
+use super::state::Split;
+use super::{Prover, Refusal};
+use crate::flow::Leak;
+use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, Reading, RunId};
+use crate::platform::{Context, Store};
+use crate::repair::guard::graph::{Reach, Step};
+use crate::repair::guard::{Guard, Skips};
+
+impl<'p> Prover<'p> {
+    /// Returns whether what is stored changes what happens in a tab.
+    pub(super) fn storage_is_spared(
+        &self,
+        guard: &Guard,
+        split: &Split<'_, 'p>,
+        leak: &Leak,
+    ) -> Result<bool, Refusal> {
+        let steps = &split.skipped.reach.steps;
+        let is_earlier = |(run, act): &Step<'_>| {
+            split.skipped.runs.contains(run) && act.span.end <= guard.covers.span.start
+        };
+        if steps
+            .iter()
+            .any(|(_, it)| matches!(it.deed, Deed::Stores(store, _) if store != Store::History))
+            && let Some(step) = split
+                .rest
+                .iter()
+                .find(|it| it.1.deed == Deed::Causes(Effect::Navigates) && !is_earlier(it))
+        {
+            return Err(self.because(
+                "a tab is closed, opened or reloaded as if the data had been stored,",
+                *step,
+            ));
+        }
+        let later = self.after_the_write(guard, leak).steps;
+        let mut stops_a_feature = false;
+        for (_, write) in steps {
+            let Deed::Files(key) = write.deed else { continue };
+            let recalls =
+                |steps: &[Step<'_>]| steps.iter().any(|(_, it)| it.deed == Deed::Recalls(key));
+            let is_overwritten = !recalls(steps) && !recalls(&split.rest);
+            for step in self.graph.recalls(key).filter(|(_, act)| split.still_runs(act)) {
+                if !split.rest.contains(&step) && guard.skips == Skips::Elements {
+                    stops_a_feature |= self.does_more_than_reopen(step);
+                } else if !split.rest.contains(&step) {
+                    stops_a_feature |= self.is_used_elsewhere(step, key, is_overwritten)?;
+                } else if later.contains(&step) {
+                    return Err(self.because("what would not be stored is read back", step));
+                } else {
+                    stops_a_feature |=
+                        self.decides_by_an_entry(split) || self.is_for_a_page(step.0, split);
+                }
+            }
+        }
+        Ok(stops_a_feature)
+    }
+
+    /// What follows the guarded code in its function, and each call that leads there in that call's.
+    fn after_the_write(&self, guard: &Guard, leak: &Leak) -> Reach<'p> {
+        let outwards =
+            leak.route.hops.iter().skip_while(|it| !guard.covers.span.contains(it.spot.span));
+        let steps = outwards.enumerate().flat_map(|(index, hop)| {
+            let call = if index == 0 { guard.covers.span } else { hop.spot.span };
+            let calls_back = index == 0 && matches!(guard.skips, Skips::Write(_));
+            let is_later = move |(_, act): &Step<'_>| {
+                act.span.start >= call.end
+                    || (act.span.contains(call) && (act.span != call || calls_back))
+            };
+            let runs = self.graph.runs_of(&hop.spot.file, hop.function).into_iter();
+            runs.flat_map(|run| self.graph.acts(run)).filter(is_later)
+        });
+        self.graph.reach(steps)
+    }
+
+    /// A filtered list is still stored, and to open its tabs again is a way to look at it.
+    fn does_more_than_reopen(&self, (reader, _): Step<'_>) -> bool {
+        let opens = |(run, act): Step<'_>| {
+            let does =
+                |deed| self.graph.acts(run).any(|(_, it)| it.span == act.span && it.deed == deed);
+            does(Deed::Causes(Effect::Navigates)) && !does(Deed::Steers)
+        };
+        match self.graph.summary.run(reader) {
+            run if run.context == Context::Content => self.graph.pages_are_changed(),
+            run => run.is_event && self.acts_besides(reader, opens),
+        }
+    }
+
+    fn is_used_elsewhere(
+        &self,
+        step: Step<'_>,
+        key: u32,
+        is_overwritten: bool,
+    ) -> Result<bool, Refusal> {
+        let reader = self.graph.summary.run(step.0);
+        if reader.context == Context::Content {
+            return Ok(self.graph.pages_are_changed());
+        }
+        if !reader.is_event || self.is_for_own_pages(step.0) {
+            return Ok(false);
+        }
+        if is_overwritten {
+            self.stored_is_no_stand_in(step)?;
+        }
+        let mut passes_it_on = false;
+        for handler in self.graph.handlers(&[step.0]) {
+            let reach = self.handler(handler);
+            let does = |is_it: fn(Deed) -> bool| reach.steps.iter().any(|(_, act)| is_it(act.deed));
+            if is_overwritten && self.is_timer(handler) && does(|it| matches!(it, Deed::Stores(..)))
+            {
+                return Err(self.because(
+                    "the time in a private tab would be counted for the last normal one,",
+                    step,
+                ));
+            }
+            let files_it = reach.steps.iter().any(|(_, act)| act.deed == Deed::Files(key));
+            passes_it_on |= !files_it && does(|it| matches!(it, Deed::Writes(_, Birth::Shared, _)));
+        }
+        Ok(passes_it_on || self.acts_on(step.0))
+    }
+
+    /// Whether a content script reads the key for more than to add to it.
+    fn is_for_a_page(&self, reader: RunId, split: &Split<'_, 'p>) -> bool {
+        let leads_to_the_write = || {
+            let called = self.graph.reach(self.graph.acts(reader)).called;
+            split.skipped.runs.iter().any(|run| *run == reader || called.contains(run))
+        };
+        self.graph.summary.run(reader).context == Context::Content
+            && self.graph.pages_are_changed()
+            && !leads_to_the_write()
+    }
+
+    /// Whether the rest of the handler looks the event's own entry up, to leave or to have an effect.
+    fn decides_by_an_entry(&self, split: &Split<'_, 'p>) -> bool {
+        let lookups =
+            split.rest.iter().filter(|(_, it)| matches!(it.deed, Deed::Reads(_, Reading::ByData)));
+        let has_effects = split.rest.iter().any(|(_, it)| matches!(it.deed, Deed::Causes(_)));
+        lookups.filter(|_| has_effects).any(|&(run, lookup)| {
+            let Some(file) = self.file(run) else {
+                return true;
+            };
+            let outline = file.outline();
+            outline.branches.iter().filter(|(test, _)| test.contains(lookup.span)).any(
+                |(_, whole)| {
+                    let within = self
+                        .graph
+                        .reach(self.graph.acts(run).filter(|(_, it)| whole.contains(it.span)));
+                    outline.jumps.iter().any(|it| whole.contains(it.span))
+                        || within.steps.iter().any(|(_, it)| matches!(it.deed, Deed::Causes(_)))
+                },
+            )
+        })
+    }
+
+    /// A count or a time may go with the record of a browser's event. What the user or a script asks
+    /// to be stored may be a setting, which a private window must be able to change.
+    pub(super) fn stores_nothing_else(
+        &self,
+        guard: &Guard,
+        skipped: &Skipped<'p>,
+        leak: &Leak,
+    ) -> Result<(), Refusal> {
+        let records = |&(run, act): &Step<'_>| {
+            matches!(act.deed, Deed::Stores(_, true) | Deed::Writes(_, _, Change::Record))
+                || self.graph.spot(run, act.span) == leak.sink
+        };
+        if !skipped.reach.steps.iter().any(records) {
+            return Err("the analysis does not see the record made there".into());
+        }
+        let summary = self.graph.summary;
+        let is_the_browsers = |handler: RunId| {
+            summary.run(handler).context == Context::Background
+                && self.graph.callers(handler).iter().all(|(_, entry)| *entry != Entry::Message)
+        };
+        if guard.skips == Skips::Elements
+            || self.graph.handlers(&skipped.runs).into_iter().all(is_the_browsers)
+        {
+            return Ok(());
+        }
+        for &run in &skipped.runs {
+            let own = skipped.reach.steps.iter().filter(|it| it.0 == run).copied();
+            let steps = self.graph.reach(own).steps;
+            let is_private = |step: &Step<'_>| match step.1.deed {
+                Deed::Stores(_, false) => leak.route.is_traced && records(step),
+                _ => records(step),
+            };
+            let at = |(run, act): &Step<'_>| (summary.run(*run).file, act.span);
+            let private = Vec::from_iter(steps.iter().filter(|it| is_private(it)));
+            let is_other = |step: &&Step<'_>| match step.1.deed {
+                _ if step.1.is_guarded => false,
+                Deed::Stores(..) => !private.iter().any(|it| at(it) == at(step)),
+                Deed::Erases => !private.iter().any(|it| it.0 == step.0),
+                _ => false,
+            };
+            if let Some((run, act)) = steps.iter().find(is_other) {
+                let place = self.place(&self.graph.spot(*run, act.span));
+                return Err(format!(
+                    "the code that it would skip also stores other things, at {place}"
+                ));
+            }
+        }
+        Ok(())
+    }
+}

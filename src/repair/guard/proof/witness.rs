@@ -1,0 +1,275 @@
+//! The first condition: the witness is about the very tab that the data came from, has not been
+//! changed, and is there for every caller, in every context and browser.
+
+use super::edited::Edited;
+use super::{Prover, Refusal};
+use crate::flow::route::{Root, Test, Witness};
+use crate::flow::summary::{Deed, Origin, RunId};
+use crate::flow::{self, Leak, Spot};
+use crate::platform::{Browser, Context, Shape};
+use crate::repair::guard::graph::Step;
+use crate::repair::guard::outline::Name;
+use crate::repair::guard::{Guard, Helper, Skips};
+
+impl Prover<'_> {
+    pub(super) fn witness_fits(&self, guard: &Guard, leak: &Leak) -> Result<(), Refusal> {
+        let Some(witness) = &guard.witness else { return Ok(()) };
+        let runs = self.graph.runs_of(&guard.function.0, guard.function.1);
+        if witness.is_of_earlier_tab != leak.route.is_of_earlier_tab
+            || !self.is_about_the_data(witness, leak, &runs)
+        {
+            return Err(
+                "what tells a private tab here may be about another tab than the data".into()
+            );
+        }
+        self.is_declared_outside(guard, witness)?;
+        self.works_everywhere(witness, &runs)?;
+        if leak.route.list.is_some() {
+            self.uses_no_earlier_element(guard)?;
+        }
+        match witness.test {
+            Test::TabId => self.id_can_be_looked_up(guard, witness, &runs),
+            _ => Ok(()),
+        }
+    }
+
+    /// The edited text must give the witness's variable one value, by the time that it is read.
+    pub(super) fn witness_is_stable(
+        &self,
+        guard: &Guard,
+        edited: &[Edited<'_>],
+    ) -> Result<(), Refusal> {
+        for file in edited.iter().filter(|_| guard.witness.is_some()) {
+            let outline = &file.outline;
+            for (id, name) in &outline.names {
+                let Some(read) = name.uses.iter().find(|it| file.is_inserted(**it)) else {
+                    continue;
+                };
+                let (home, here) = (
+                    name.bindings.first().and_then(|it| outline.function_at(*it)),
+                    outline.function_at(*read),
+                );
+                // A parameter that is read first thing has not been changed yet.
+                let mut changes = name.bindings.iter().skip(1);
+                let is_changed =
+                    match home == here && outline.loops.iter().all(|(_, it)| !it.contains(*read)) {
+                        true => changes.any(|it| it.start < read.start),
+                        false => changes.next().is_some(),
+                    };
+                if is_changed
+                    || (name.is_var_in_loop
+                        && name.uses.iter().any(|it| outline.function_at(*it) != home))
+                {
+                    return Err(format!(
+                        "`{}` may have changed by the time that it is tested",
+                        id.0
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// In front of the statement that declares it, its name means nothing, or another tab.
+    fn is_declared_outside(&self, guard: &Guard, witness: &Witness) -> Result<(), Refusal> {
+        let (Root::Variable(variable), Skips::Code) = (&witness.root, &guard.skips) else {
+            return Ok(());
+        };
+        let Some(file) = self.sources.file(&guard.covers.file) else { return Ok(()) };
+        let namesakes = file.outline().names.iter().filter(|(id, _)| id.0 == *variable);
+        match namesakes
+            .flat_map(|(_, name)| &name.bindings)
+            .any(|it| guard.covers.span.contains(*it))
+        {
+            true => Err(format!("`{variable}` is declared in the code that it would decide on")),
+            false => Ok(()),
+        }
+    }
+
+    /// A local variable that is assigned to may hold an element from an earlier round of a loop.
+    fn uses_no_earlier_element(&self, guard: &Guard) -> Result<(), Refusal> {
+        let Some(file) = self.sources.file(&guard.covers.file) else { return Ok(()) };
+        let (outline, region) = (file.outline(), guard.covers.span);
+        let is_carried = |name: &Name| {
+            name.uses.iter().any(|it| region.contains(*it))
+                && name.bindings.iter().skip(1).any(|it| !region.contains(*it))
+                && name.bindings.first().is_some_and(|it| outline.function_at(*it).is_some())
+        };
+        match outline.names.iter().filter(|(_, name)| is_carried(name)).map(|(id, _)| &id.0).min() {
+            Some(name) => Err(format!(
+                "`{name}` may hold another tab of the list than the one that is tested"
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn is_about_the_data(&self, witness: &Witness, leak: &Leak, runs: &[RunId]) -> bool {
+        let summary = self.graph.summary;
+        let is_event = |call: &Spot| summary.registrations.iter().any(|it| it.call == *call);
+        let is_in = |context| runs.iter().any(|it| summary.run(*it).context == context);
+        match (&leak.route.origin, &witness.origin) {
+            // A split background is all of one mode, and a popup asks about its own window.
+            (Some(Origin::Call(call)), None) => {
+                return is_in(Context::Background) || !is_event(call);
+            }
+            (Some(Origin::Call(call)), Some(Origin::Page)) if witness.root == Root::Context => {
+                return self.is_sent_to_its_tab(call, leak);
+            }
+            (Some(data), Some(tested)) if data != tested => return false,
+            (None, Some(Origin::Page))
+                if leak.route.hops.iter().any(|it| it.context == Context::Popup) =>
+            {
+                return false;
+            }
+            _ => {}
+        }
+        let Some(tested) = witness.origin.as_ref().filter(|_| leak.route.list.is_none()) else {
+            return true;
+        };
+        // The analysis follows one of the ways by which data gets here, so no other tab's may be at hand.
+        let is_other = |(file, end): (u32, u32)| {
+            let is_it =
+                |call: &Spot| call.file == summary.files[file as usize] && call.span.end == end;
+            match tested {
+                Origin::Page => !summary.registrations.iter().any(|it| is_it(&it.call)),
+                Origin::Call(call) => {
+                    !is_it(call)
+                        && (is_event(call)
+                            || summary.registrations.iter().any(|it| is_it(&it.call)))
+                }
+            }
+        };
+        let is_own = |handler: &RunId| match tested {
+            Origin::Call(call) if is_event(call) => {
+                self.graph.registrations(&[*handler]).iter().all(|it| it.call == *call)
+            }
+            _ => true,
+        };
+        let writes = |handler: &RunId| {
+            let is_write = |(run, act): &Step<'_>| {
+                leak.route.hops.first().is_none_or(|it| {
+                    it.spot.span == act.span && it.spot.file == summary.file_of(*run)
+                })
+            };
+            self.handler(*handler).steps.iter().any(is_write)
+        };
+        self.graph.handlers(runs).into_iter().filter(is_own).filter(writes).all(|handler| {
+            self.handler(handler).steps.iter().all(|(run, act)| {
+                let is_only_tested = || {
+                    let file = self.file(*run);
+                    file.is_some_and(|it| it.outline().conditions.iter().any(|it| it.contains(act.span)))
+                };
+                !matches!(act.deed, Deed::Sees(Origin::Call(it)) if !act.is_guarded && is_other(it) && !is_only_tested())
+            })
+        })
+    }
+
+    /// Whether what `call` tells of a tab is sent to the content scripts of that same tab.
+    fn is_sent_to_its_tab(&self, call: &Spot, leak: &Leak) -> bool {
+        let summary = self.graph.summary;
+        let mut sends = leak.steps.iter().filter(|(step, _)| *step == flow::Step::Message);
+        sends.any(|(_, send)| {
+            let function = self.sources.file(&send.file).and_then(|it| it.outline().function_at(send.span));
+            let mut acts = self.graph.runs_of(&send.file, function).into_iter().flat_map(|it| self.graph.acts(it));
+            acts.any(|(_, act)| {
+                matches!(act.deed, Deed::Sees(Origin::Call((file, end)))
+                    if act.span == send.span && summary.files[file as usize] == call.file && end == call.span.end)
+            })
+        })
+    }
+
+    fn works_everywhere(&self, witness: &Witness, runs: &[RunId]) -> Result<(), Refusal> {
+        let mut contexts = runs.iter().map(|it| self.graph.summary.run(*it).context);
+        if witness.root == Root::Context {
+            // A worker has no extension API, and an offscreen document next to none.
+            let lacks_it = |it| {
+                it == Context::Worker || (it == Context::Page && self.browser == Browser::Chromium)
+            };
+            if contexts.clone().any(lacks_it) {
+                return Err("the code also runs where `inIncognitoContext` is missing".into());
+            }
+        }
+        let differs = witness.test == Test::CookieStoreId
+            || (witness.shape == Some(Shape::Request) && witness.test == Test::IsPrivate)
+            || (witness.root == Root::Context && contexts.all(|it| it != Context::Content));
+        match self.browser.others_served_by(self.sources.package.manifest()).next() {
+            Some(other) if differs => {
+                Err(format!("its test would not work in {other}, which the manifest serves too"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// An id that the table lacks counts as private, so it must not lack a normal one.
+    fn id_can_be_looked_up(
+        &self,
+        guard: &Guard,
+        witness: &Witness,
+        runs: &[RunId],
+    ) -> Result<(), Refusal> {
+        let summary = self.graph.summary;
+        let is_shared = |path: &str| {
+            self.graph
+                .runs_of(path, None)
+                .iter()
+                .any(|it| summary.run(*it).context != Context::Background)
+        };
+        let mut users = guard
+            .changes
+            .iter()
+            .filter(|(_, edits)| edits.iter().any(|it| it.text.contains("incognify")));
+        if let Some((path, _)) = users.find(|(path, _)| is_shared(path)) {
+            return Err(format!(
+                "a tab's id is all there is, and {path} is not the background's alone"
+            ));
+        }
+        if witness.may_be_other {
+            return Err("not every caller gives a tab's id".into());
+        }
+        if witness.shape == Some(Shape::Request) && !self.hears_only_tabs(runs) {
+            return Err(
+                "a request may have no tab, and nothing then tells whether it is private".into()
+            );
+        }
+        let registrations = self.graph.registrations(runs);
+        let holds_an_answer_up = |handler: RunId| self.answers(handler);
+        if guard.helper == Some(Helper::TabsAfterWaking)
+            && (registrations.is_empty()
+                || self.graph.handlers(runs).into_iter().any(holds_an_answer_up))
+        {
+            return Err(
+                "a background that has just woken does not yet know which tabs are private".into(),
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether each listener asks for the requests of frames only, or turns those with no tab away.
+    fn hears_only_tabs(&self, runs: &[RunId]) -> bool {
+        let compact = |spot: &Spot| {
+            let file = self.sources.file(&spot.file)?;
+            Some(file.text[spot.span.range()].replace(char::is_whitespace, "").replace('\'', "\""))
+        };
+        let asks_for_frames = |call: String| {
+            let types = call.rsplit_once("types:[").and_then(|(_, rest)| rest.split_once(']'));
+            types.is_some_and(|(list, _)| {
+                list.split_terminator(',').all(|it| it.ends_with("_frame\""))
+            })
+        };
+        let tests_the_id = |code: String| {
+            let tests = [
+                "tabId<0)return",
+                "tabId===-1)return",
+                "tabId==-1)return",
+                "tabId<=0)return",
+                "type!==\"main_frame\")return",
+            ];
+            let code = code.replace("){return", ")return");
+            tests.iter().any(|it| code.contains(it))
+        };
+        self.graph.registrations(runs).iter().all(|it| {
+            compact(&it.call).is_some_and(asks_for_frames)
+                || it.listeners.iter().all(|it| compact(it).is_some_and(tests_the_id))
+        })
+    }
+}

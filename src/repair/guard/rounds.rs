@@ -1,0 +1,302 @@
+//! Adds guards until no leak is left, or none can be guarded.
+
+use std::collections::BTreeSet;
+
+use super::graph::Graph;
+use super::place::Placer;
+use super::proof::{Condition, Proof, Prover, Refusal};
+use super::sources::Sources;
+use super::{Guard, Method, Skips};
+use crate::Error;
+use crate::flow::route::{Hop, Route};
+use crate::flow::summary::Origin;
+use crate::flow::{self, Analysis, Leak, Spot};
+use crate::package::Package;
+use crate::platform::Browser;
+use crate::repair::Plan;
+use crate::script::{Span, offset_before};
+
+const MAX_ROUNDS: usize = 24;
+
+pub(crate) struct Planner<'p> {
+    package: &'p Package,
+    browser: Browser,
+    /// That of `package`.
+    analysis: &'p Analysis,
+    /// For a legacy add-on, both of whose repairs are edits that are found in rounds.
+    pub(crate) method: Method,
+    /// Leaks that a browser has shown, and the analysis does not see.
+    pub(crate) traced: Vec<Leak>,
+    /// Whether to stop at the first leak that is left, since another repair will then be tried first.
+    pub(crate) gives_up: bool,
+    pub(super) waived: Option<Condition>,
+}
+
+pub(crate) struct Guarded {
+    pub(crate) plan: Plan,
+    /// The sinks that still leak, each with why it has no guard. That completes "since …".
+    pub(crate) left: Vec<(Spot, String)>,
+    /// The sinks of the traced leaks.
+    pub(crate) traced: Vec<Spot>,
+    /// Whether some record that is now skipped changed what happened in a private tab.
+    pub(crate) stops_a_feature: bool,
+    /// Whether every guard turns a whole event away, or filters a list.
+    pub(crate) is_at_doors: bool,
+}
+
+/// What tells one path from another: its sink, where the data is from, and the calls on the way.
+type Path = (Spot, Option<Origin<Spot>>, Vec<Spot>);
+
+struct Placed {
+    guard: Guard,
+    proof: Proof,
+    /// Those that it was placed for, and has not been seen to leave open.
+    paths: Vec<Path>,
+}
+
+impl<'p> Planner<'p> {
+    pub(crate) fn new(package: &'p Package, browser: Browser, analysis: &'p Analysis) -> Self {
+        Self {
+            package,
+            browser,
+            analysis,
+            method: Method::default(),
+            traced: Vec::new(),
+            gives_up: false,
+            waived: None,
+        }
+    }
+
+    /// Guards the leaks that `is_wanted` picks.
+    pub(crate) fn plan(&self, is_wanted: impl Fn(&Leak) -> bool) -> Result<Guarded, Error> {
+        let (sources, graph) = (Sources::new(self.package), Graph::new(&self.analysis.summary));
+        let chooser = self.chooser(&sources, &graph);
+        let (mut placed, mut futile) = (Vec::<Placed>::new(), Vec::new());
+        let mut unguarded = Vec::new();
+        for leak in &self.traced {
+            match chooser.choose(leak, &[], &placed) {
+                Ok(chosen) => add(&mut placed, chosen, path_of(leak)),
+                Err(refusal) => unguarded.push((leak.sink.clone(), refusal)),
+            }
+        }
+        let mut plan = Plan::new(self.browser);
+        let mut leaks =
+            Vec::from_iter(self.analysis.leaks.iter().filter(|it| is_wanted(it)).cloned());
+        for round in 0.. {
+            let mut left = Vec::new();
+            for leak in &leaks {
+                let path = path_of(leak);
+                // The path is still open, so a guard for it would only cost a feature.
+                for it in placed.iter_mut().filter(|it| it.paths.contains(&path)) {
+                    it.paths.retain(|other| *other != path);
+                    futile.push((path.clone(), it.guard.clone()));
+                }
+                let tried =
+                    Vec::from_iter(futile.iter().filter(|(it, _)| *it == path).map(|(_, it)| it));
+                match chooser.choose(leak, &tried, &placed) {
+                    Ok(_) if round == MAX_ROUNDS => {
+                        left.push((leak.sink.clone(), "too many paths lead there".to_owned()))
+                    }
+                    Ok(chosen) => add(&mut placed, chosen, path),
+                    Err(refusal) => left.push((leak.sink.clone(), refusal)),
+                }
+            }
+            placed.retain(|it| !it.paths.is_empty());
+            let (guards, is_settled) = (outermost(&placed), left.len() == leaks.len());
+            let next = plan_of(guards.iter().map(|it| &it.guard), self.package, self.browser);
+            let stops_a_feature = guards.iter().any(|it| it.proof.stops_a_feature);
+            let is_in_vain = stops_a_feature || !left.is_empty() || !unguarded.is_empty();
+            if (next == plan && is_settled) || round == MAX_ROUNDS || (self.gives_up && is_in_vain)
+            {
+                return Ok(Guarded {
+                    plan: next,
+                    left: [left, unguarded].concat(),
+                    traced: self.traced.iter().map(|it| it.sink.clone()).collect(),
+                    stops_a_feature,
+                    is_at_doors: guards.iter().all(|it| {
+                        !matches!(it.guard.skips, Skips::Code | Skips::Write(_) | Skips::Tab(_))
+                    }),
+                });
+            }
+            if next != plan {
+                plan = next;
+                let analysis =
+                    flow::analyse(&plan.apply(self.package)?, self.browser, self.analysis.sinks);
+                leaks = analysis
+                    .leaks
+                    .iter()
+                    .map(|it| in_authors_text(it, &plan))
+                    .filter(&is_wanted)
+                    .collect();
+            }
+        }
+        unreachable!("the last round returns")
+    }
+
+    /// The first guard for each leak, to show beside it.
+    pub(crate) fn suggest(&self, leaks: &[&Leak]) -> Vec<Option<Guard>> {
+        if leaks.is_empty() {
+            return Vec::new();
+        }
+        let (sources, graph) = (Sources::new(self.package), Graph::new(&self.analysis.summary));
+        let chooser = self.chooser(&sources, &graph);
+        let guards = leaks.iter().map(|leak| chooser.choose(leak, &[], &[]).ok());
+        guards.map(|it| it.map(|(guard, _)| guard).filter(|guard| guard.helper.is_none())).collect()
+    }
+
+    fn chooser<'a>(&self, sources: &'a Sources<'a>, graph: &'a Graph<'a>) -> Chooser<'a> {
+        Chooser {
+            placer: Placer { sources, graph, browser: self.browser, method: self.method },
+            prover: Prover::new(sources, graph, self.browser, self.waived),
+        }
+    }
+}
+
+struct Chooser<'p> {
+    placer: Placer<'p>,
+    prover: Prover<'p>,
+}
+
+fn plan_of<'g>(
+    guards: impl Iterator<Item = &'g Guard>,
+    package: &Package,
+    browser: Browser,
+) -> Plan {
+    let mut plan = Plan::new(browser);
+    for guard in guards {
+        plan.need(guard.helper);
+        for (path, insertions) in &guard.changes {
+            plan.insert(package, path, insertions);
+        }
+    }
+    plan
+}
+
+impl Chooser<'_> {
+    fn fits(&self, guard: &Guard, placed: &[Placed]) -> Result<(), Refusal> {
+        let others = placed.iter().map(|it| &it.guard);
+        let edits =
+            |path: &&String| others.clone().flat_map(|it| &it.changes).any(|(it, _)| it == *path);
+        let shared = BTreeSet::from_iter(guard.changes.iter().map(|(path, _)| path).filter(edits));
+        let plan = plan_of(
+            others.clone().chain([guard]),
+            self.placer.sources.package,
+            self.placer.browser,
+        );
+        shared
+            .into_iter()
+            .try_for_each(|path| self.prover.fit_together(path, plan.insertions(path)))
+    }
+
+    /// The first guard that is proven safe, and is not among those that left the leak open.
+    fn choose(
+        &self,
+        leak: &Leak,
+        futile: &[&Guard],
+        placed: &[Placed],
+    ) -> Result<(Guard, Proof), Refusal> {
+        let no_witness =
+            || "nothing on the data's way tells whether it is from a private window".to_owned();
+        if self.placer.browser == Browser::LegacyFirefox {
+            let guard = self.placer.place_in_legacy(leak).filter(|it| !futile.contains(&it));
+            return guard.map(|guard| (guard, Proof::default())).ok_or_else(no_witness);
+        }
+        // The smallest guard is refused for the reason that says the most.
+        let mut refusal: Option<((bool, u32), Refusal)> = None;
+        for family in self.placer.families(leak) {
+            if family.iter().any(|guard| futile.contains(&guard)) {
+                continue;
+            }
+            for guard in family {
+                let size = (
+                    matches!(guard.skips, Skips::Listener(_) | Skips::Tab(_)),
+                    guard.covers.span.len(),
+                );
+                match self
+                    .prover
+                    .prove(&guard, leak)
+                    .and_then(|proof| self.fits(&guard, placed).map(|()| proof))
+                {
+                    Ok(proof) => return Ok((guard, proof)),
+                    Err(reason) if refusal.as_ref().is_none_or(|(least, _)| size < *least) => {
+                        refusal = Some((size, reason))
+                    }
+                    Err(_) => {}
+                }
+            }
+        }
+        Err(match refusal {
+            Some((_, reason)) => reason,
+            None if futile.is_empty() => no_witness(),
+            None => "the data gets past every guard that could be placed".to_owned(),
+        })
+    }
+}
+
+fn add(placed: &mut Vec<Placed>, (guard, proof): (Guard, Proof), path: Path) {
+    match placed.iter_mut().find(|it| it.guard.changes == guard.changes) {
+        Some(same) => same.paths.push(path),
+        None => placed.push(Placed { guard, proof, paths: vec![path] }),
+    }
+}
+
+/// Without those that stand in code which another skips for the same tab.
+fn outermost(placed: &[Placed]) -> Vec<&Placed> {
+    let hides = |outer: &Guard, inner: &Guard| {
+        let origin = |it: &Guard| it.witness.as_ref().map(|it| it.origin.clone());
+        matches!(outer.skips, Skips::Code | Skips::Rest)
+            && outer.covers.file == inner.covers.file
+            && outer.covers.span.contains(inner.covers.span)
+            && origin(outer) == origin(inner)
+    };
+    let is_hidden = |index: usize, inner: &Placed| {
+        let mut others = placed.iter().enumerate().filter(|(other, _)| *other != index);
+        others.any(|(other, it)| {
+            hides(&it.guard, &inner.guard) && (other < index || !hides(&inner.guard, &it.guard))
+        })
+    };
+    placed
+        .iter()
+        .enumerate()
+        .filter(|(index, it)| !is_hidden(*index, it))
+        .map(|(_, it)| it)
+        .collect()
+}
+
+fn path_of(leak: &Leak) -> Path {
+    let calls = leak.route.hops.iter().map(|hop| hop.spot.clone());
+    (leak.sink.clone(), leak.route.origin.clone(), calls.collect())
+}
+
+/// A leak that was found with `plan` applied, with its places as they are without it.
+fn in_authors_text(leak: &Leak, plan: &Plan) -> Leak {
+    let mut leak = leak.clone();
+    restore(&mut leak.sink, plan);
+    leak.steps.iter_mut().for_each(|(_, spot)| restore(spot, plan));
+    let mut route = Some(&mut leak.route);
+    while let Some(Route { hops, list, origin, savers, next, .. }) = route {
+        restore_origin(origin, plan);
+        for Hop { spot, function, witnesses, .. } in hops.iter_mut().chain(list).chain(savers) {
+            *function = function.map(|span| before(&spot.file, span, plan));
+            restore(spot, plan);
+            witnesses.iter_mut().for_each(|it| restore_origin(&mut it.origin, plan));
+        }
+        route = next.as_deref_mut();
+    }
+    leak
+}
+
+fn restore_origin(origin: &mut Option<Origin<Spot>>, plan: &Plan) {
+    if let Some(Origin::Call(call)) = origin {
+        restore(call, plan);
+    }
+}
+
+fn restore(spot: &mut Spot, plan: &Plan) {
+    spot.span = before(&spot.file, spot.span, plan);
+}
+
+fn before(file: &str, span: Span, plan: &Plan) -> Span {
+    let [start, end] = [span.start, span.end].map(|it| offset_before(plan.insertions(file), it));
+    Span { start, end }
+}

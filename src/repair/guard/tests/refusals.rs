@@ -1,0 +1,238 @@
+//! Leaks for which no guard is safe, and the reason that is given.
+
+use crate::flow::{Leak, Sinks, analyse};
+use crate::package::Package;
+use crate::platform::Browser;
+use crate::repair::guard::Planner;
+
+#[track_caller]
+pub(super) fn refused(reason: &str, fixture: &str) {
+    let package = Package::fixture(fixture);
+    let browser = Browser::needed_by(package.manifest());
+    let analysis = analyse(&package, browser, Sinks::Local);
+    let planner = Planner::new(&package, browser, &analysis);
+    let guarded = planner.plan(Leak::is_breach).unwrap();
+    assert_eq!(guarded.plan.strategy(), None, "{}", guarded.plan.to_json());
+    assert!(guarded.left.iter().any(|(_, it)| it.contains(reason)), "{:?}", guarded.left);
+    let suggested = planner.suggest(&Vec::from_iter(&analysis.leaks));
+    assert!(suggested.iter().all(Option::is_none), "{suggested:?} for {fixture}");
+}
+
+#[test]
+fn the_witness_is_of_another_tab() {
+    refused(
+        "another tab",
+        "const front = async () => (await browser.tabs.query({ active: true, currentWindow: true }))[0].url;
+         browser.tabs.onCreated.addListener(async (tab) => { localStorage.last = await front(); });",
+    );
+}
+
+#[test]
+fn a_request_may_have_no_tab() {
+    refused(
+        "may have no tab",
+        r#"chrome.webRequest.onCompleted.addListener((it) => { chrome.storage.local.set({ last: it.url }); }, { urls: ["<all_urls>"] });
+        //- manifest.json
+        { "manifest_version": 3, "background": { "service_worker": "background.js" } }"#,
+    );
+}
+
+#[test]
+fn the_test_is_for_one_of_two_browsers() {
+    refused(
+        "would not work in Chromium",
+        r#"chrome.cookies.onChanged.addListener((it) => { chrome.storage.local.set({ last: it.cookie.domain }); });
+        //- manifest.json
+        { "manifest_version": 3, "background": { "service_worker": "background.js", "scripts": ["background.js"] } }"#,
+    );
+}
+
+#[test]
+fn a_clock_would_run_on_for_the_last_normal_tab() {
+    for counting in [
+        "browser.idle.onStateChanged.addListener(() => { const now = Date.now(); totals[site] += now - begun; begun = now; });",
+        "setInterval(() => { totals[site] = (totals[site] || 0) + 1; }, 1000);",
+    ] {
+        refused(
+            "counted for the last normal one",
+            &format!(
+                "let site = '', begun = 0; const totals = {{}};
+                 browser.tabs.onUpdated.addListener((id, change, tab) => {{ site = tab.url; }});
+                 {counting}
+                 browser.alarms.onAlarm.addListener(() => browser.storage.local.set({{ totals }}));"
+            ),
+        );
+    }
+}
+
+#[test]
+fn other_code_counts_on_the_entry() {
+    refused(
+        "is counted on",
+        "const sites = {};
+         browser.tabs.onCreated.addListener((tab) => { sites[tab.url] = { clicks: 0 }; localStorage.sites = JSON.stringify(sites); });
+         browser.browserAction.onClicked.addListener((tab) => console.log(sites[tab.url].clicks));",
+    );
+}
+
+#[test]
+fn the_record_is_a_queue_of_work() {
+    refused(
+        "puts work in a queue",
+        "const waiting = [];
+         browser.tabs.onCreated.addListener((tab) => { waiting.push(tab); localStorage.waiting = JSON.stringify(waiting); });
+         setInterval(() => { const next = waiting.shift(); if (next) browser.tabs.reload(next.id); }, 100);",
+    );
+}
+
+#[test]
+fn the_only_place_is_in_a_bundled_library() {
+    refused(
+        "library's code",
+        "// node_modules/history-keeper/index.js
+         const keep = (event) => event.addListener((tab) => { localStorage.last = tab.url; });
+         // src/main.js
+         keep(browser.tabs.onCreated);",
+    );
+}
+
+#[test]
+fn one_tab_of_a_list_does_not_speak_for_the_others() {
+    for body in [
+        "for (const tab of tabs) { out.push(tab.url); browser.pageAction.show(tab.id); await browser.storage.local.set({ out }); }",
+        "const [first, ...rest] = tabs; localStorage.all = first.url + rest.map((it) => it.url);",
+        "for (let i = 1; i < tabs.length; i++) { const tab = tabs[i]; localStorage[tab.url] = tabs[i - 1].url; }",
+        "let best; for (const tab of tabs) { if (tab.active) best = tab; browser.pageAction.show(tab.id); localStorage[tab.url] = best?.url; }",
+        "for (const tab of tabs) setTimeout(() => { out.push(tab.url); if (out.length === tabs.length) localStorage.all = out; });",
+        "let done = 0; for (const tab of tabs) setTimeout(() => { out.push(tab.url); if (++done >= tabs.length) localStorage.all = out; });",
+        "for (var tab of tabs) browser.storage.local.get().then(() => { localStorage.last = tab.url; });",
+    ] {
+        refused(
+            "",
+            &format!(
+                "browser.alarms.onAlarm.addListener(async () => {{
+                   const tabs = await browser.tabs.query({{}}), out = [];
+                   browser.browserAction.setBadgeText({{ text: `${{tabs.length}}` }});
+                   {body}
+                 }});"
+            ),
+        );
+    }
+}
+
+#[test]
+fn the_handler_goes_on_as_if_the_data_had_been_stored() {
+    refused(
+        "as if the data had been stored",
+        "//- content.js
+         chrome.storage.local.get(location.host, (done) => {
+           if (!done[location.host]) chrome.storage.local.set({ [location.host]: 1 }, () => location.reload());
+         });",
+    );
+    refused(
+        "as if the data had been stored",
+        "const save = (tab) => { localStorage.later += tab.url; };
+         browser.browserAction.onClicked.addListener((tab) => { save(tab); browser.tabs.remove(tab.id); });",
+    );
+    refused(
+        "is read back",
+        "browser.tabs.onCreated.addListener((tab) => {
+           const { local } = browser.storage;
+           local.set({ last: tab.url }).then(() => local.get()).then((it) => browser.browserAction.setTitle({ title: it.last }));
+         });",
+    );
+    refused(
+        "is read back",
+        "browser.tabs.onCreated.addListener(async (tab) => {
+           await browser.storage.local.set({ last: tab.url });
+           browser.browserAction.setTitle({ title: (await browser.storage.local.get()).last });
+         });",
+    );
+}
+
+#[test]
+fn a_clock_in_storage_would_run_on() {
+    for tracker in [
+        "browser.tabs.onCreated.addListener((tab) => { localStorage.site = tab.url; });
+         setInterval(() => { localStorage[localStorage.site]++; }, 1000);",
+        "browser.tabs.onCreated.addListener(async (tab) => {
+           const { last, totals } = await browser.storage.local.get();
+           totals[last.url] = totals[last.url] + Date.now() - last.at;
+           browser.storage.local.set({ totals, last: { url: tab.url, at: Date.now() } });
+         });",
+        "browser.tabs.onCreated.addListener(async (tab) => {
+           const { log } = await browser.storage.local.get();
+           log.at(-1).end = Date.now();
+           browser.storage.local.set({ log: [...log, { url: tab.url }] });
+         });",
+    ] {
+        refused("counted for the last normal one", tracker);
+    }
+}
+
+#[test]
+fn a_later_event_of_the_same_request_or_tab_counts_on_the_entry() {
+    refused(
+        "counted on",
+        "const pending = {}, filter = { urls: ['<all_urls>'] };
+         browser.webRequest.onBeforeRequest.addListener((it) => { pending[it.requestId] = { url: it.url }; }, filter);
+         browser.webRequest.onCompleted.addListener((it) => { console.log(pending[it.requestId].url); }, filter);
+         setInterval(() => browser.storage.local.set({ pending }), 9);",
+    );
+    refused(
+        "another record",
+        "browser.tabs.onCreated.addListener((tab) => { browser.storage.local.set({ ['tab' + tab.id]: tab.url }); });
+         browser.tabs.onRemoved.addListener(async (id) => {
+           const all = await browser.storage.local.get();
+           browser.storage.local.set({ closed: { url: all['tab' + id] } });
+         });",
+    );
+}
+
+#[test]
+fn a_wrapper_that_serves_any_api_gets_no_filter() {
+    refused(
+        "",
+        "const ask = (api, ...all) => new Promise((resolve) => api(...all, resolve));
+         ask(chrome.tabs.query, {}).then((tabs) => { localStorage.all = JSON.stringify(tabs); });",
+    );
+}
+
+#[test]
+fn a_list_that_must_have_some_element_gets_no_filter() {
+    for pick in
+        ["wins.find((it) => it.focused)", "wins.reduce((a, b) => (a.id > b.id ? a : b))", "wins[0]"]
+    {
+        refused(
+            "",
+            &format!(
+                "browser.alarms.onAlarm.addListener(async () => {{
+                   const wins = await browser.windows.getAll({{ populate: true }});
+                   browser.storage.local.set({{ first: {pick}.id, all: wins.map((it) => it.tabs) }});
+                 }});"
+            ),
+        );
+    }
+}
+
+#[test]
+fn a_listener_is_not_wrapped_where_others_would_be_or_where_it_could_not_be_removed() {
+    let worker = r#"//- manifest.json
+        { "manifest_version": 3, "background": { "service_worker": "background.js" } }"#;
+    let keep = "const keep = (it) => { chrome.storage.local.set({ last: it.url }); };";
+    refused(
+        "adds other listeners too",
+        &format!(
+            "{keep} const on = (event, listener) => event.addListener(listener);
+             on(chrome.webNavigation.onCompleted, keep);
+             on(chrome.runtime.onMessage, () => true);\n{worker}"
+        ),
+    );
+    refused(
+        "removes listeners in a way",
+        &format!(
+            "{keep} chrome.webNavigation.onCompleted.addListener(keep);
+             const stop = () => Object.values(chrome.webNavigation).forEach((it) => it.removeListener?.(keep));\n{worker}"
+        ),
+    );
+}

@@ -1,0 +1,143 @@
+//! The calls that hand something to a store.
+
+use std::collections::BTreeMap;
+
+use crate::Error;
+use crate::browser::{Action, Form, Marker, Mode, Step};
+use crate::finding::{Place, Store};
+use crate::repair::guard::{Listener, Traced, TracedCall};
+use crate::script::checkpoint;
+use crate::trace::calls::Time;
+use crate::trace::event::ProbeEvent;
+use crate::trace::files::store_named;
+use crate::trace::play::{Cue, Observer, Period, Scene};
+
+/// Bounds what a hostile extension can make us hold.
+const MOST_BYTES_OF_VALUES: usize = 128 << 20;
+
+#[derive(Default)]
+pub(in crate::trace) struct Calls {
+    /// In the order of their reports.
+    writes: Vec<Option<Write>>,
+    /// Their places there, by the number that the probe gave each.
+    places: BTreeMap<u64, usize>,
+    listeners: Vec<Listener>,
+    bytes: usize,
+    /// The phases in which the user made a bookmark.
+    bookmarked: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::trace) struct Write {
+    /// From the site outwards. Empty if no frame is the extension's.
+    pub(in crate::trace) stack: Vec<Place>,
+    pub(in crate::trace) store: Store,
+    pub(in crate::trace) time: Time,
+    pub(in crate::trace) period: Period,
+    /// Whether a private window was open, or had been.
+    pub(in crate::trace) follows_private: bool,
+    /// Whether it was made by a private context, or by a shared one while a private window was in use.
+    pub(in crate::trace) is_for_private: bool,
+    pub(in crate::trace) is_in_private_context: bool,
+    /// Whether it is known to reach the disk, even if a later write hides that from our search.
+    pub(in crate::trace) is_sure: bool,
+    /// Whether it followed the use of one of the extension's own buttons, menus or shortcuts.
+    pub(in crate::trace) is_requested: bool,
+    /// Whether the value looks encrypted, compressed or encoded.
+    pub(in crate::trace) is_opaque: bool,
+    pub(in crate::trace) markers: Vec<(Marker, Form)>,
+    /// The call's arguments, as JSON.
+    pub(in crate::trace) value: String,
+}
+
+impl Calls {
+    /// Without those that failed.
+    pub(in crate::trace) fn writes(&self) -> impl Iterator<Item = &Write> + Clone {
+        self.writes.iter().flatten()
+    }
+
+    /// Whether a marker in a file of these stores may be of a bookmark that the user made.
+    pub(in crate::trace) fn has_bookmarked(&self, marker: Marker, stores: &[Store]) -> bool {
+        stores.contains(&Store::Bookmarks) && self.bookmarked.contains(&marker.phase)
+    }
+
+    /// With the calls that `is_leak` picks.
+    pub(in crate::trace) fn traced(&self, is_leak: impl Fn(&Write) -> bool) -> Traced {
+        let call = |it: &Write| TracedCall {
+            store: it.store,
+            stack: it.stack.clone(),
+            is_in_private_context: it.is_in_private_context,
+        };
+        let calls = self.writes().filter(|it| is_leak(it)).map(call).collect();
+        Traced { calls, listeners: self.listeners.iter().cloned().collect() }
+    }
+}
+
+impl Write {
+    /// The innermost frame that the extension's author wrote, or failing that, a library's.
+    pub(in crate::trace) fn site(&self) -> Option<&Place> {
+        self.stack.first()
+    }
+
+    pub(in crate::trace) fn has_private_marker(&self) -> bool {
+        self.markers.iter().any(|(marker, _)| marker.mode == Mode::Private)
+    }
+
+    /// A bookmark that the user asked for is no breach.
+    pub(in crate::trace) fn is_excused(&self) -> bool {
+        self.store == Store::Bookmarks && self.is_requested
+    }
+}
+
+impl Observer for Calls {
+    fn notice(&mut self, cue: &Cue, scene: &mut Scene) -> Result<(), Error> {
+        if let Cue::Acting(Action::Step(_, Step::Bookmark {})) = cue {
+            self.bookmarked.push(scene.phase);
+        }
+        let Cue::Event(event) = cue else { return Ok(()) };
+        match event {
+            ProbeEvent::Write {
+                id,
+                store,
+                at,
+                sure,
+                needles,
+                stack,
+                private,
+                side,
+                opaque,
+                value,
+            } => {
+                let Some(store) = store_named(store) else { return Ok(()) };
+                self.bytes += value.0.len();
+                self.places.insert(*id, self.writes.len());
+                self.writes.push(Some(Write {
+                    stack: scene.build.stack(stack),
+                    store,
+                    time: at.saturating_mul(1000),
+                    period: scene.period,
+                    follows_private: scene.has_been_private,
+                    is_for_private: side.unwrap_or(scene.mode()) == Mode::Private,
+                    is_in_private_context: *private,
+                    is_sure: *sure,
+                    is_requested: scene.is_using_extension,
+                    is_opaque: *opaque,
+                    markers: scene.markers_of(needles),
+                    value: match self.bytes <= MOST_BYTES_OF_VALUES {
+                        true => value.0.clone(),
+                        false => String::new(),
+                    },
+                }));
+            }
+            ProbeEvent::Failed { id } => {
+                self.places.remove(id).into_iter().for_each(|place| self.writes[place] = None);
+            }
+            ProbeEvent::Listener { path, source } => {
+                let source = checkpoint::strip(source);
+                self.listeners.push(Listener { event: path.clone(), source });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

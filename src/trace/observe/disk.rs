@@ -1,0 +1,77 @@
+//! The markers in the profile, and the system calls that put them there.
+
+use crate::browser::{Action, Match, Mode, Sighting, Workspace};
+use crate::trace::calls::{Recorder, Recording};
+use crate::trace::play::{Cue, Observer, Scene, proves_nothing};
+use crate::{Error, ErrorKind};
+
+pub(in crate::trace) struct Disk {
+    /// What was there at the end of each phase of a private session, and when the browser had ended.
+    pub(in crate::trace) sightings: Vec<Sighting>,
+    /// The error is a note.
+    pub(in crate::trace) recording: Result<Option<Recording>, String>,
+    /// `None` unless system calls are recorded.
+    recorder: Option<Recorder>,
+}
+
+impl Disk {
+    pub(in crate::trace) fn new(records_calls: bool) -> Self {
+        let recorder = records_calls.then(Recorder::default);
+        Self { sightings: Vec::new(), recording: Ok(None), recorder }
+    }
+
+    fn finish(&mut self, scene: &Scene) -> Result<(), Error> {
+        self.recording = self.recorder.take().map_or(Ok(None), Recorder::finish);
+        self.sightings.extend(scene.browser.search_profile(scene.search));
+        if self.sightings.iter().any(|sighting| sighting.found == Match::Control) {
+            return Ok(());
+        }
+        let version = scene.browser.version();
+        let cause =
+            format!("a control marker that was stored in {version} was not found in its profile");
+        Err(proves_nothing(&cause)
+            .help("this browser may encrypt its profile or use a new format; try another release"))
+    }
+}
+
+impl Observer for Disk {
+    fn prepare(&mut self, workspace: &mut Workspace) {
+        self.recorder.iter_mut().for_each(|recorder| recorder.attach(workspace));
+    }
+
+    fn notice(&mut self, cue: &Cue, scene: &mut Scene) -> Result<(), Error> {
+        match (cue, &mut self.recorder) {
+            (Cue::Ready, _) => plant_control(scene)?,
+            (Cue::Acting(Action::Enter(_, Mode::Private)), Some(it)) => it.note_private_window(),
+            (Cue::PrivateWindowsClosed, Some(recorder)) => recorder.note_end_of_session(),
+            // The next phase may overwrite what this one left.
+            (Cue::Acted(Action::Leave), _) if scene.is_private_open => {
+                self.sightings.extend(scene.browser.search_profile(scene.search));
+            }
+            (Cue::Ended, _) => self.finish(scene)?,
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// Stores the control marker the way that an extension's data is stored, before there is an
+/// extension that could interfere.
+fn plant_control(scene: &mut Scene) -> Result<(), Error> {
+    let store = format!(
+        "new Promise((resolve) => {{
+            const request = indexedDB.open('control');
+            request.onupgradeneeded = () => request.result.createObjectStore('control').put('{}', 1);
+            request.onsuccess = () => {{ request.result.close(); resolve(true); }};
+            request.onerror = () => resolve(String(request.error));
+        }})",
+        scene.markers.control()
+    );
+    let answer = scene.browser.drive(|driver| driver.evaluate_in_page(&store))?;
+    if answer == true {
+        return Ok(());
+    }
+    let message =
+        format!("the browser cannot store anything for the test web's start page: {answer}");
+    Err(Error::new(ErrorKind::Browser, message))
+}

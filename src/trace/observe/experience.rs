@@ -1,0 +1,262 @@
+//! All that the extension does for its user, in a form that can be held against another run's.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde_json::Value;
+
+use crate::Error;
+use crate::browser::{Action, Match, Mode, Step};
+use crate::finding::Store;
+use crate::package::path;
+use crate::script::inject;
+use crate::trace::behaviour::{Behaviour, Snapshot};
+use crate::trace::event::{Backwards, ProbeEvent};
+use crate::trace::facts::{Fact, Facts};
+use crate::trace::files::store_named;
+use crate::trace::play::{Cue, Observer, Period, Scene};
+use crate::trace::probe;
+
+/// The keys of a manifest that decide by themselves what a user gets.
+const VISIBLE_KEYS: [&str; 19] = [
+    "action",
+    "browser_action",
+    "chrome_settings_overrides",
+    "chrome_url_overrides",
+    "commands",
+    "declarative_net_request",
+    "devtools_page",
+    "externally_connectable",
+    "host_permissions",
+    "icons",
+    "name",
+    "omnibox",
+    "options_page",
+    "options_ui",
+    "page_action",
+    "permissions",
+    "side_panel",
+    "sidebar_action",
+    "web_accessible_resources",
+];
+
+/// What a private window shows first. It has no marker, and is the private window's all the same.
+const NEW_WINDOW: &str = "about:blank";
+
+#[derive(Clone, Debug, Default)]
+pub(in crate::trace) struct Experience {
+    /// What normal windows got.
+    pub(in crate::trace) normal: Facts<(Period, Channel)>,
+    /// The part of that which the session repair's runtime did, or passed on in its own way.
+    pub(in crate::trace) through_runtime: Facts<(Period, Channel)>,
+    pub(in crate::trace) private: Behaviour,
+    /// The extension's pages and style sheets that a normal window showed.
+    pub(in crate::trace) shown_files: BTreeSet<String>,
+    /// The calls of `storage` that were made while a private window was in use.
+    stored_meanwhile: Facts<(Period, Channel)>,
+    /// The parts of the state that could be read. That takes a script of the extension's that runs.
+    read: BTreeSet<(Period, Channel)>,
+    /// What the page in front is called.
+    page: &'static str,
+}
+
+/// One way in which an extension has an effect.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::trace) enum Channel {
+    /// The markers that were handed to a store, by their kinds and phases.
+    Markers(Store),
+    /// What is stored or set at the end of a phase.
+    State(String),
+    Page(&'static str),
+    /// A call with its arguments, or an answer.
+    Effect(String),
+    /// The scenario's pages that were neither blocked nor redirected.
+    Served,
+    Manifest,
+}
+
+impl Channel {
+    /// Whether it is the extension's own business, in which a repair may have more to say.
+    pub(in crate::trace) fn may_grow(&self) -> bool {
+        match self {
+            Self::State(name) | Self::Effect(name) => {
+                ["Message", "answer to {", "runtime.connect", "storage.session"]
+                    .iter()
+                    .any(|part| name.contains(part))
+            }
+            Self::Markers(_) | Self::Manifest => true,
+            Self::Page(_) | Self::Served => false,
+        }
+    }
+}
+
+impl fmt::Display for Channel {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Markers(store) => store.fmt(formatter),
+            Self::State(name) => formatter.write_str(name),
+            Self::Page(name) => formatter.write_str(name),
+            Self::Effect(name) if name.contains(' ') => formatter.write_str(name),
+            Self::Effect(name) => write!(formatter, "the call of {name}"),
+            Self::Served => formatter.write_str("the list of requests that get through"),
+            Self::Manifest => formatter.write_str("the manifest"),
+        }
+    }
+}
+
+impl Observer for Experience {
+    fn wants_tour(&self) -> bool {
+        true
+    }
+
+    fn notice(&mut self, cue: &Cue, scene: &mut Scene) -> Result<(), Error> {
+        match (cue, scene.mode()) {
+            (Cue::Started, _) => self.read_manifest(scene),
+            (Cue::Event(event), _) => self.hear(event, scene),
+            (Cue::Acted(Action::Step(_, step)), Mode::Normal) => self.look(step, scene)?,
+            (Cue::Acted(Action::Step(_, step)), Mode::Private) if step.url().is_some() => {
+                let page = scene.browser.drive(|it| it.evaluate_in_page(Snapshot::EXPRESSION))?;
+                if let Ok(page) = serde_json::from_value(page) {
+                    self.private.note_page(page, |address| scene.markers.blank(address));
+                }
+            }
+            (Cue::Acted(Action::Leave), Mode::Normal) => self.read_state(scene)?,
+            (Cue::Acted(Action::Leave), Mode::Private) => {
+                self.private.note_served(scene.served.iter().map(|it| scene.markers.blank(it)));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl Experience {
+    /// Whether this was handed to `storage` at any time. A patch may save sooner or less often,
+    /// as long as each phase ends with the same state.
+    pub(in crate::trace) fn has_stored(&self, channel: &Channel, fact: &Fact) -> bool {
+        let mut all = self.normal.iter().chain(self.stored_meanwhile.iter());
+        matches!(channel, Channel::Effect(name) if name.starts_with("storage."))
+            && all.any(|(((_, other), it), _)| other == channel && it == fact)
+    }
+
+    /// Whether this fact about the state of a storage area was ever handed to its `set`.
+    pub(in crate::trace) fn has_set(&self, channel: &Channel, fact: &Fact) -> bool {
+        let Channel::State(area) = channel else { return false };
+        let set = Channel::Effect(format!("{area}.set"));
+        self.has_stored(&set, &Fact { path: format!(".first{}", fact.path), ..fact.clone() })
+    }
+
+    /// Whether there may be more in this channel than the run could see.
+    pub(in crate::trace) fn is_blind_to(&self, place: &(Period, Channel)) -> bool {
+        matches!(place.1, Channel::State(_)) && !self.read.contains(place)
+    }
+
+    fn hear(&mut self, event: &ProbeEvent, scene: &Scene) {
+        use Store::{CacheApi, Cookies, Files, IndexedDb, LocalStorage};
+        let is_normal = |side| side != Some(Mode::Private) && scene.mode() == Mode::Normal;
+        match event {
+            ProbeEvent::Message { shape, private: true, answered } => {
+                self.private.note_message(shape.clone(), *answered);
+            }
+            ProbeEvent::Effect { name, value, side, stack } if is_normal(*side) => {
+                let (channel, value) = (Channel::Effect(name.clone()), value.json());
+                if scene.build.passes_through_runtime(stack) {
+                    add(&mut self.through_runtime, channel.clone(), &value, scene);
+                }
+                add(&mut self.normal, channel, &value, scene);
+            }
+            ProbeEvent::Effect { name, value, side: None | Some(Mode::Normal), .. }
+                if name.starts_with("storage.") =>
+            {
+                add(
+                    &mut self.stored_meanwhile,
+                    Channel::Effect(name.clone()),
+                    &value.json(),
+                    scene,
+                );
+            }
+            ProbeEvent::Write { store, needles, side, value, .. } => {
+                let Some(store) = store_named(store) else { return };
+                // The other stores are written by calls that are effects.
+                if is_normal(*side)
+                    && [LocalStorage, IndexedDb, CacheApi, Files, Cookies].contains(&store)
+                {
+                    let channel = Channel::Effect(format!("a write to {}", store.description()));
+                    add(&mut self.normal, channel, &value.json(), scene);
+                }
+                let loads_a_page = matches!(store, Store::NetworkCache | Store::SessionFile);
+                for (marker, _) in scene.markers_of(needles).into_iter().filter(|_| !loads_a_page) {
+                    let key = (Period::Normal(marker.phase), Channel::Markers(store));
+                    if marker.mode == Mode::Normal {
+                        self.normal.add(&key, &marker.kind.description().into(), &|_| false);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn look(&mut self, step: &Step, scene: &mut Scene) -> Result<(), Error> {
+        self.page = match step {
+            Step::OpenPopup {} => "the popup",
+            Step::OpenPageAction {} => "the popup in the address bar",
+            Step::OpenSidebar {} => "the sidebar",
+            Step::OpenOptions {} => "the options page",
+            Step::OpenNewTabPage {} => "the new-tab page",
+            _ if step.stays_in_page() && !self.page.is_empty() => self.page,
+            _ => "the page",
+        };
+        // A legacy add-on's browser is too old for the script.
+        if scene.build.package.manifest().legacy().is_none() {
+            let shown = scene.browser.drive(|it| it.evaluate_in_page(include_str!("shown.js")))?;
+            let files = shown["files"].as_array().into_iter().flatten();
+            self.shown_files.extend(files.filter_map(|it| path::resolve("", it.as_str()?)));
+            add(&mut self.normal, Channel::Page(self.page), &shown, scene);
+        }
+        Ok(())
+    }
+
+    fn read_state(&mut self, scene: &mut Scene) -> Result<(), Error> {
+        // Whether a browser gets round to fetching an icon is a matter of timing.
+        let served = scene.served.iter().filter(|it| !it.contains("favicon")).cloned();
+        add(&mut self.normal, Channel::Served, &served.collect(), scene);
+        let command = probe::command("state", ());
+        for answer in scene.browser.drive(|driver| driver.evaluate_in_extension(&command))? {
+            let parts: BTreeMap<String, Backwards> =
+                serde_json::from_value(answer).unwrap_or_default();
+            for (name, value) in parts {
+                self.read.insert((scene.period, Channel::State(name.clone())));
+                add(&mut self.normal, Channel::State(name), &value.json(), scene);
+            }
+        }
+        Ok(())
+    }
+
+    fn read_manifest(&mut self, scene: &Scene) {
+        let manifest = scene.build.original.manifest();
+        let part = |key: &str| Some((key.to_owned(), manifest.get(&format!("/{key}"))?.clone()));
+        let scripts = manifest.content_scripts().flat_map(|script| {
+            ["matches", "exclude_matches", "css", "all_frames", "run_at", "world"].map(|key| {
+                let value = manifest.get(&format!("{script}/{key}")).cloned();
+                Value::from_iter(value.map(|value| (key, value)))
+            })
+        });
+        let scripts = ("content_scripts".to_owned(), scripts.collect());
+        let visible = VISIBLE_KEYS.into_iter().filter_map(part).chain([scripts]);
+        add(&mut self.normal, Channel::Manifest, &visible.collect(), scene);
+    }
+}
+
+/// Leaves out what a repair is there to take away, and what is the repair's own.
+fn add(facts: &mut Facts<(Period, Channel)>, channel: Channel, value: &Value, scene: &Scene) {
+    let is_private = |found| matches!(found, Match::Marker(it, _) if it.mode == Mode::Private);
+    let own_name = inject::FOLDER.trim_end_matches('/');
+    let is_left_out = |text: &str| {
+        text == NEW_WINDOW
+            || text.contains(own_name)
+            || scene.search.find(text.as_bytes()).any(is_private)
+    };
+    // How much of its start-up is over when the first phase begins is a matter of timing.
+    let period = if scene.period == Period::Start { Period::Normal(0) } else { scene.period };
+    facts.add(&(period, channel), value, &is_left_out);
+}

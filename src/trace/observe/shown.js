@@ -1,0 +1,49 @@
+// An expression: what the page that it is evaluated in shows, shadow trees included.
+
+(() => {
+  const MOST = 2000;
+  const shown = { text: [], elements: [], fields: [], styles: [], looks: [], media: [], unusable: [] };
+
+  /** @param {Element} element */
+  function visit(element) {
+    const { localName } = element;
+    if (localName === "style") shown.styles.push(element.textContent.slice(0, 2000));
+    // The session repair's switch is meant to be there.
+    if (shown.elements.length > MOST || element.querySelector(":scope > #incognify-switch")) return;
+    if (element.matches("video, audio")) {
+      const { playbackRate, volume, muted, loop } = element;
+      shown.media.push({ [localName]: { playbackRate, volume, muted, loop } });
+    }
+    if (element.checkVisibility({ visibilityProperty: true })) {
+      const attributes = element.getAttributeNames().map((name) => `<${localName} ${name}="${element.getAttribute(name).replace(/^blob:.*|(?<=-extension:)\/\/[^/]*/, "").slice(0, 500)}">`);
+      shown.elements.push(`<${localName}>`, ...attributes);
+      const { color, backgroundColor, display, filter, fontSize, opacity, pointerEvents } = getComputedStyle(element);
+      if (opacity === "0") shown.unusable.push(`a transparent <${localName}>`);
+      if (pointerEvents === "none") shown.unusable.push(`a <${localName}> that ignores the mouse`);
+      if (element.matches("img[src]") && element.complete && element.naturalWidth === 0) shown.unusable.push("a broken image");
+      shown.looks.push(`<${localName}> ${color} on ${backgroundColor}, ${display}, ${filter}, ${fontSize}, ${opacity}`);
+      const texts = [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE);
+      shown.text.push(...texts.map((node) => node.data.trim().slice(0, 500)).filter(Boolean));
+      if (element.matches("input, textarea, select")) shown.fields.push({ [element.id || localName]: element.checked || element.value });
+    }
+    for (const child of [...element.children, ...(element.shadowRoot?.children ?? [])]) visit(child);
+  }
+
+  /** What a content script may have left with the site. */
+  function keptBySite() {
+    try {
+      return { cookies: document.cookie.split("; "), localStorage: { ...localStorage }, sessionStorage: { ...sessionStorage } };
+    } catch {
+      // An error page or a sandboxed one has none.
+      return {};
+    }
+  }
+
+  if (document.documentElement) visit(document.documentElement);
+  const ownOrigin = /^[\w-]+-extension:\/\/[^/]*\//;
+  const loaded = [location.href, ...[...document.styleSheets].map((sheet) => sheet.href)];
+  const files = loaded.filter((it) => ownOrigin.test(it)).map((it) => it.replace(ownOrigin, ""));
+  const kept = location.protocol.startsWith("http") ? keptBySite() : {};
+  const focus = `<${document.activeElement?.localName}>`;
+  return { ...shown, ...kept, focus, isScrolled: scrollY > 0, title: document.title, address: location.href.replace(ownOrigin, ""), files };
+})()

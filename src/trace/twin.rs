@@ -1,0 +1,252 @@
+//! Twin runs, for lasting writes that no marker explains.
+//!
+//! What a line writes carries private data if it repeats while the private input does, and changes
+//! when that changes. A value that never repeats, such as a ciphertext with a random vector, gives
+//! itself away by its length, or by not being written once the private phases are left out.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::facts::{Fact, Facts, Leaf};
+use super::observe::{Calls, Write};
+use super::play::Period;
+use super::unexplained::{Line, SMALLEST_HASH, line, unexplained};
+use super::{Breach, Settings, Variant};
+use crate::Error;
+use crate::browser::Markers;
+use crate::finding::{Evidence, Store};
+use crate::package::Package;
+use crate::platform::Browser;
+
+/// Random ids differ in length by a character or two.
+const TELLING_LENGTH: f64 = 4.0;
+
+/// What a short hash leaves of itself, in quotes and with `#` for each run of digits.
+const SHORTEST_SHAPE: usize = 10;
+
+/// A smaller number that never repeats may be a duration in milliseconds.
+const SMALLEST_SALTED_HASH: f64 = 16_777_216.0;
+
+/// How often each input is played where the difference may be chance. A coin flip follows the input
+/// in one of 8 trials of two runs each, and in one of 128 of four.
+const RUNS_AGAINST_CHANCE: usize = 4;
+
+type Written = Facts<(Line, Period)>;
+
+#[derive(Default)]
+pub(super) struct Twins {
+    pub(super) breaches: Vec<Breach>,
+    /// These need the analysis to have found a flow too: what they write may also be a count, or
+    /// a random id.
+    pub(super) if_suspected: Vec<Breach>,
+    /// The other lines that wrote something new for a private window.
+    pub(super) contentless: BTreeSet<Line>,
+}
+
+/// How surely a line's writes depend on private input.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Proof {
+    IfSuspected,
+    Sure,
+}
+
+/// `first` are the calls of the run as given. Nothing is played if all of them are explained,
+/// unless the settings ask for it.
+pub(super) fn examine(
+    first: &Calls,
+    package: &Package,
+    settings: &Settings,
+    play: &(dyn Fn(Variant) -> Result<Calls, Error> + Sync),
+) -> Result<Twins, Error> {
+    let markers = &settings.scenario.markers(settings.seed);
+    let marked =
+        BTreeSet::from_iter(first.writes().filter(|it| it.has_private_marker()).filter_map(line));
+    let lasting = |calls: &Calls| -> Vec<Write> {
+        let is_open = |it: &&Write| line(it).is_some_and(|line| !marked.contains(&line));
+        calls
+            .writes()
+            .filter(|it| may_last(it, settings.browser) && !it.is_excused())
+            .filter(is_open)
+            .cloned()
+            .collect()
+    };
+    let writes = lasting(first);
+    let unexplained = unexplained(&writes, package, &settings.scenario, markers);
+    let for_private = unexplained.iter().filter(|(_, it)| it.is_for_private);
+    let mut twins = Twins {
+        contentless: for_private.map(|(line, _)| line.clone()).collect(),
+        ..Twins::default()
+    };
+    let is_forced = settings.forces_twins && writes.iter().any(|it| it.follows_private);
+    if !is_forced && !unexplained.values().any(|it| it.may_depend_on_input) {
+        return Ok(twins);
+    }
+    let written = |writes: &[Write]| {
+        written(writes, |line| settings.forces_twins || unexplained.contains_key(line))
+    };
+    let run = |variant| play(variant).map(|calls| written(&lasting(&calls)));
+    let mut given = vec![written(&writes)];
+    let mut other = vec![run(Variant::OTHER_INPUT)?];
+    let mut found = dependent(&given, &other);
+    let mut unreadable = unreadable(&given[0], &other[0]);
+    if !found.is_empty() || !unreadable.is_empty() {
+        found = repeat(&mut given, &mut other, &run)?;
+        unreadable = self::unreadable(&given[0], &given[1]);
+        unreadable.retain(|((line, _), _)| !found.contains_key(line));
+    }
+    if !unreadable.is_empty() {
+        let without = run(Variant::LEFT_OUT)?;
+        for slot in unreadable {
+            let longest = |lengths: &[f64]| lengths.last().copied().unwrap_or_default();
+            let with = given[0].get(&slot).map_or(0.0, longest);
+            let is_shorter = |it| slot.1.leaf == Leaf::Text && with - longest(it) >= TELLING_LENGTH;
+            if without.get(&slot).is_none_or(is_shorter) {
+                found.insert(slot.0.0, (Proof::IfSuspected, slot.1));
+            }
+        }
+    }
+
+    for (line, (proof, fact)) in found {
+        let is_sure = writes.iter().any(|it| it.is_sure && self::line(it).as_ref() == Some(&line));
+        let proof = if is_sure { proof } else { Proof::IfSuspected };
+        if proof == Proof::Sure {
+            twins.contentless.remove(&line);
+        }
+        let list = if proof == Proof::Sure { &mut twins.breaches } else { &mut twins.if_suspected };
+        list.push(breach(line, &fact, markers));
+    }
+    Ok(twins)
+}
+
+/// A worker or an offscreen document cannot tell whether its web storage is a private window's.
+/// Rules, alarms, menus and settings are saved later, and so may be gone before that.
+fn may_last(write: &Write, browser: Browser) -> bool {
+    use Store::{Alarms, CacheApi, DynamicRules, Files, IndexedDb, LocalStorage, Menus};
+    let is_saved = match write.store {
+        LocalStorage | IndexedDb | CacheApi | Files | DynamicRules => true,
+        Alarms | Menus | Store::Settings => browser == Browser::Chromium,
+        _ => false,
+    };
+    write.is_sure || (is_saved && !write.is_in_private_context)
+}
+
+fn written(writes: &[Write], is_wanted: impl Fn(&Line) -> bool) -> Written {
+    let mut facts = Written::default();
+    for write in writes.iter().filter(|it| it.follows_private) {
+        let Some(line) = line(write).filter(&is_wanted) else { continue };
+        let value = serde_json::from_str(&write.value).unwrap_or_default();
+        facts.add(&(line, write.period), &value, &|_| false);
+    }
+    facts
+}
+
+/// The lines whose writes are the same in all the runs with one input, and differ between inputs.
+fn dependent(given: &[Written], other: &[Written]) -> BTreeMap<Line, (Proof, Fact)> {
+    let mut found = BTreeMap::<Line, (Proof, Fact)>::new();
+    for (key, numbers) in given[0].iter() {
+        let ((line, _), fact) = key;
+        let theirs = other[0].get(key);
+        let is_steady = given.iter().all(|run| run.get(key) == Some(numbers))
+            && other.iter().all(|run| run.get(key) == theirs);
+        let largest = |numbers: &[f64]| numbers.iter().fold(0.0, |most, it| it.abs().max(most));
+        let proof = match (&fact.leaf, theirs) {
+            _ if !is_steady || theirs == Some(numbers) => continue,
+            (Leaf::Text, Some(theirs))
+                if (largest(numbers) - largest(theirs)).abs() < TELLING_LENGTH =>
+            {
+                continue;
+            }
+            (Leaf::Text, _) | (_, None) => Proof::Sure,
+            (_, Some(theirs)) => {
+                let changed =
+                    Vec::from_iter(numbers.iter().copied().filter(|it| !theirs.contains(it)));
+                if largest(&changed) >= SMALLEST_HASH { Proof::Sure } else { Proof::IfSuspected }
+            }
+        };
+        if found.get(line).is_none_or(|(known, _)| *known < proof) {
+            found.insert(line.clone(), (proof, fact.clone()));
+        }
+    }
+    found
+}
+
+/// Plays both inputs again, and returns what still follows them.
+fn repeat(
+    given: &mut Vec<Written>,
+    other: &mut Vec<Written>,
+    run: &(dyn Fn(Variant) -> Result<Written, Error> + Sync),
+) -> Result<BTreeMap<Line, (Proof, Fact)>, Error> {
+    loop {
+        let again = rayon::join(|| run(Variant::AS_GIVEN), || run(Variant::OTHER_INPUT));
+        given.push(again.0?);
+        other.push(again.1?);
+        let found = dependent(given, other);
+        if given.len() == RUNS_AGAINST_CHANCE || !found.values().any(|(_, it)| may_be_chance(it)) {
+            return Ok(found);
+        }
+    }
+}
+
+/// Whether it may be one of a few values that the line picks from.
+fn may_be_chance(fact: &Fact) -> bool {
+    matches!(&fact.leaf, Leaf::Plain(shape) if !shape.contains('#'))
+}
+
+/// Where the first run has a long text or a large number that the second has not, as a fact about
+/// any text or number there.
+fn unreadable(first: &Written, second: &Written) -> BTreeSet<((Line, Period), Fact)> {
+    let own = first.iter().filter_map(|(slot @ (key, fact), numbers)| {
+        let theirs = second.get(slot);
+        let is_hash =
+            |it: &f64| it.abs() >= SMALLEST_SALTED_HASH && !theirs.unwrap_or_default().contains(it);
+        let leaf = match &fact.leaf {
+            Leaf::Plain(shape) if shape.len() >= SHORTEST_SHAPE && theirs.is_none() => Leaf::Text,
+            Leaf::Number if numbers.iter().any(is_hash) => Leaf::Number,
+            _ => return None,
+        };
+        Some((key.clone(), Fact { leaf, path: fact.path.clone() }))
+    });
+    own.filter(|slot| first.get(slot).is_some()).collect()
+}
+
+fn breach((site, store): Line, fact: &Fact, markers: &Markers) -> Breach {
+    let evidence = Evidence {
+        part: "data".to_owned(),
+        marker: markers.blank(&fact.to_string()).chars().take(100).collect(),
+        found_in: store.to_string(),
+        form: Evidence::BY_TWIN.to_owned(),
+        residue: false,
+    };
+    Breach { site: Some(site), store, names: Vec::new(), evidence: vec![evidence] }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+    use crate::finding::Place;
+
+    /// `given` is what each run with the given input writes. The others all write "tails".
+    fn follows_the_input(given: [&str; RUNS_AGAINST_CHANCE]) -> bool {
+        let written = |word: &str| {
+            let line = (Place { file: "a.js".to_owned(), line: 1, column: 1 }, Store::StorageLocal);
+            let mut facts = Written::default();
+            facts.add(&(line, Period::Private(1)), &word.into(), &|_| false);
+            facts
+        };
+        let words = Mutex::new(given.into_iter());
+        let run = |variant| match variant == Variant::AS_GIVEN {
+            true => Ok(written(words.lock().unwrap().next().unwrap())),
+            false => Ok(written("tails")),
+        };
+        let [mut given, mut other] =
+            [Variant::AS_GIVEN, Variant::OTHER_INPUT].map(|it| vec![run(it).unwrap()]);
+        !repeat(&mut given, &mut other, &run).unwrap().is_empty()
+    }
+
+    #[test]
+    fn a_word_that_follows_the_input_twice_may_still_be_a_coin() {
+        assert!(follows_the_input(["heads", "heads", "heads", "heads"]));
+        assert!(!follows_the_input(["heads", "heads", "heads", "tails"]));
+    }
+}

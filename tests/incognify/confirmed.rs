@@ -1,0 +1,153 @@
+//! "Confirmed" is said of every line that was seen to keep private data, and of no other.
+
+use serde_json::Value;
+
+use crate::support::case::marked_lines;
+use crate::support::{Run, Scratch, files, incognify, laws};
+
+/// The search ends when it has reached every suspected sink, so this is only for a busy machine.
+const AMPLE_TIME: &str = "--explore-time=900";
+
+#[track_caller]
+fn confirmed_and_verified(case: &str, lines: &[&str]) {
+    let scratch = Scratch::new();
+    let repaired = laws::repair(&scratch.case(case, &[]), &[AMPLE_TIME, "--no-patterns"]);
+    assert_eq!(Vec::from_iter(repaired.run.places("confirmed")), lines, "{}", repaired.run.stdout);
+    assert_eq!(repaired.summary()["outcome"], "verified", "{}", repaired.run.stdout);
+}
+
+#[track_caller]
+fn confirmed(case: &str, lines: &[&str]) {
+    let scratch = Scratch::new();
+    let run = incognify(&[&"trace", &scratch.case(case, &[]), &"--no-patterns", &"--format=json"]);
+    assert_eq!(Vec::from_iter(run.expect(1).places("confirmed")), lines);
+}
+
+/// Traces a case, which must confirm its lines that end in `// leak`.
+#[track_caller]
+fn traced(case: &str) -> Run {
+    let scratch = Scratch::new();
+    let input = scratch.case(case, &[]);
+    let run = incognify(&[&"trace", &input, &"--format=json"]).expect(1);
+    assert_eq!(run.places("confirmed"), marked_lines(&input), "{}", run.stdout);
+    run
+}
+
+fn lines_with_a_count(run: &Run) -> Vec<u64> {
+    let notes = run.json()["notes"].as_array().unwrap().clone();
+    let is_count = |it: &&Value| it["message"].as_str().unwrap().contains("a count, a time");
+    notes.iter().filter(is_count).map(|it| it["line"].as_u64().unwrap()).collect()
+}
+
+#[test]
+fn a_home_made_cipher() {
+    confirmed_and_verified("sealed-log", &["main.js:5"]);
+}
+
+#[test]
+fn encryption_compression_and_a_salted_hash_but_no_count_or_id() {
+    assert_eq!(lines_with_a_count(&traced("disguises")), [13, 14]);
+}
+
+#[test]
+fn a_hash_in_an_alarm_and_in_a_browser_setting_but_no_random_id() {
+    traced("hashed-alarm");
+}
+
+#[test]
+fn a_hash_with_a_lasting_salt_but_no_write_that_failed_was_emptied_or_was_removed_in_time() {
+    traced("kept-nothing");
+}
+
+#[test]
+fn assigned_and_delegated_listeners_and_a_store_that_is_chosen_at_run_time() {
+    let scratch = Scratch::new();
+    let (input, output) = (scratch.case("popup-list", &[]), scratch.path("fixed.zip"));
+    let run = incognify(&[&"fix", &input, &"-o", &output, &"--no-patterns", &"--format=json"]);
+    assert_eq!(run.places("confirmed"), marked_lines(&input), "{}", run.stdout);
+    let stores = Vec::from_iter(run.findings().into_iter().map(|it| it["store"].clone()));
+    assert_eq!(stores, ["storage.local", "storage.sync", "storage.local"]);
+}
+
+#[test]
+fn the_button_in_the_address_bar_beside_one_in_the_toolbar() {
+    confirmed_and_verified("two-buttons", &["site.js:3"]);
+}
+
+#[test]
+fn no_setting_that_is_typed_on_the_options_page_to_which_the_popup_leads() {
+    let scratch = Scratch::new();
+    let input = scratch.case("way-to-options", &[]);
+    let run = incognify(&[&"trace", &input, &"--explore", &"--no-patterns", &"--format=json"]);
+    assert_eq!(run.places("confirmed"), marked_lines(&input), "{}", run.stdout);
+}
+
+#[test]
+fn the_name_of_a_listed_site() {
+    confirmed("listed-site", &["main.js:5"]);
+}
+
+#[test]
+fn a_listed_site_beside_a_plain_leak() {
+    confirmed("fixed-site", &["bg.js:4", "bg.js:6"]);
+}
+
+#[test]
+fn a_content_script_that_says_only_that_it_ran_on_its_one_site() {
+    assert_eq!(lines_with_a_count(&traced("one-site-flag")), [1]);
+}
+
+#[test]
+fn a_playing_video() {
+    confirmed_and_verified("playing-video", &["resume.js:2"]);
+}
+
+#[test]
+#[cfg(feature = "solver")]
+fn three_conditions_on_one_address() {
+    confirmed_and_verified("three-conditions", &["main.js:3"]);
+}
+
+#[test]
+fn groups_downloads_sign_in_frames_shadow_trees_and_a_form_in_the_popup() {
+    let scratch = Scratch::new();
+    let input = scratch.case("scenery", &[]);
+    let run = laws::repair(&input, &[AMPLE_TIME, "--no-patterns"]).run;
+    assert_eq!(run.places("confirmed"), marked_lines(&input), "{}", run.stdout);
+}
+
+#[test]
+fn a_marker_in_memory_confirms_no_line_that_never_ran() {
+    let scratch = Scratch::new();
+    let input = scratch.case("confirmed-at-wrong-line", &[]);
+    let run = incognify(&[&"trace", &input, &"--format=json"]).expect(1);
+    assert_eq!(Vec::from_iter(run.places("confirmed")), ["b.js:3"]);
+    assert_eq!(Vec::from_iter(run.places("suspected")), ["b.js:6"]);
+}
+
+#[test]
+fn what_stays_suspected_names_the_condition_at_which_the_runs_turned_away() {
+    let findings = traced("two-properties").findings();
+    let reaches = findings.iter().filter_map(|it| it["reach"]["message"].as_str());
+    let conditions = Vec::from_iter(reaches.map(|it| it.split('`').nth(1).unwrap_or(it)));
+    assert_eq!(conditions, ["tab.pinned", "!tab.audible"], "{findings:#?}");
+}
+
+#[test]
+fn only_confirmed_leaves_what_is_suspected_as_it_is() {
+    let scratch = Scratch::new();
+    let fix = |input, output: &str| {
+        let output = scratch.path(output);
+        let run =
+            incognify(&[&"fix", &input, &"-o", &output, &"--only-confirmed", &"--no-explore"]);
+        (run.expect(1).stdout, files(&output))
+    };
+    let (report, fixed) = fix(scratch.case("shortcut", &[]), "one.xpi");
+    assert!(report.contains("1 of 2 breaches left; 1 of 2 verified in Firefox"), "{report}");
+    assert_eq!(String::from_utf8_lossy(&fixed["main.js"]).matches("incognito").count(), 1);
+
+    let input = scratch.case("shortcut", &[("/* guard */", "&& !tab.incognito")]);
+    let (report, fixed) = fix(input.clone(), "none.xpi");
+    assert!(report.contains("1 of 1 suspected breach left"), "{report}");
+    assert!(fixed == files(&input));
+}
