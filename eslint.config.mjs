@@ -25,7 +25,7 @@ export default [
   },
   {
     files: ["rewrites/session/**/*.js", "src/trace/tests/session/**/*.js"],
-    languageOptions: { globals: { incognify: "readonly", incognifySettings: "readonly" } },
+    languageOptions: { globals: { incognify: "readonly", settings: "readonly", uses: "readonly" } },
   },
   {
     files: ["rewrites/session/firefox/private/**/*.js"],

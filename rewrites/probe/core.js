@@ -5,6 +5,15 @@
 
 /** @typedef {(call: (args: any[]) => any, args: any[], self: any) => any} ProbeHandler */
 
+/**
+ * @typedef {object} ProbeTable What the platform table and the manifest say. In a path, `*` stands for any one name.
+ * @property {[path: string, store: string, isCertain: boolean][]} apiSinks
+ * @property {[path: string, store: string, isCertain: boolean][]} webSinks By interface. A setter ends in `=`.
+ * @property {string[]} reads The functions that only give an answer.
+ * @property {string | null} settingsPage The path of the options page, unless it doubles as a popup.
+ * @property {string[]} privateEvents The events that can be a private window's.
+ */
+
 /** What the other files share: wrapping, reporting, and knowing whether the extension is busy. */
 class Probe {
   /** @type {any} */
@@ -29,6 +38,11 @@ class Probe {
   /** The work under way, each with the time at which we stop waiting for it. @type {Set<{until: number}>} */
   #work = new Set();
   #activity = 0;
+
+  /** @param {ProbeTable} table */
+  constructor(table) {
+    this.table = table;
+  }
 
   /**
    * The console is the one channel that every context has and that leaves nothing on disk.
@@ -89,8 +103,9 @@ class Probe {
    * @returns {any[]}
    */
   namespaces(path) {
-    const found = this.apis.map((api) => path.split(".").reduce((owner, name) => owner?.[name], api));
-    return [...new Set(found)].filter(Boolean);
+    /** @type {(owners: any[], name: string) => any[]} */
+    const step = (owners, name) => owners.flatMap((it) => (name === "*" ? Object.values(it) : [it[name]])).filter(Boolean);
+    return [...new Set(path.split(".").reduce(step, this.apis))];
   }
 
   /**

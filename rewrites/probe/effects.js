@@ -3,20 +3,21 @@
 
 /** Reports what the extension does, with the arguments, so that two runs can be compared. */
 class ProbeEffects {
-  /** A function counts as having an effect unless its name says that it only reads. */
-  static #READS = /^(get|query|is[A-Z]|has|contains|detect|capture|can[A-Z]|test|match|search$|find$)/;
   static #NOT_APIS = /^(on[A-Z]|[A-Z]|lastError$|i18n$|app$|csi$|dom$|loadTimes$|test$)/;
 
   /** In one step. An animation would fill any log. */
   static #MOST = 300;
 
   #probe;
+  /** A function counts as having an effect unless its row says that it only reads. */
+  #reads;
   /** @type {Set<string>} */
   #reported = new Set();
 
   /** @param {Probe} probe */
   constructor(probe) {
     this.#probe = probe;
+    this.#reads = new RegExp(`^(${probe.table.reads.join("|").replaceAll("*", "\\w+")})$`);
     const seen = new Set();
     for (const api of probe.apis) this.#watch(api, "", seen);
     this.#watchBlocking();
@@ -53,7 +54,7 @@ class ProbeEffects {
       const name = (prefix + key).replace(/^contextMenus\./, "menus.");
       if (typeof member === "object" && member && !seen.has(member) && name.split(".").length < 4) {
         this.#watch(member, `${name}.`, seen.add(member));
-      } else if (typeof member === "function" && (!ProbeEffects.#READS.test(key) || prefix === "search.")) {
+      } else if (typeof member === "function" && !this.#reads.test(name)) {
         this.#probe.wrap(owner, key, (call, args) => (this.note(name, ProbeEffects.#named(name, args)), call(args)));
       }
     }

@@ -1,4 +1,4 @@
-/* exported privateEvents, probeListeners */
+/* exported probeListeners */
 
 /**
  * Reports the text of each listener for an event that can be a private window's. That finds the
@@ -11,7 +11,7 @@ function probeListeners(probe) {
   const LONGEST = 50_000;
   const { toString } = Function.prototype;
   const reported = new Set();
-  for (const path of privateEvents(probe)) {
+  for (const path of probe.table.privateEvents) {
     probe.wrapApi(`${path}.addListener`, (call, args) => {
       const source = typeof args[0] === "function" ? toString.call(args[0]) : "";
       if (source && source.length <= LONGEST && !reported.has(path + source)) {
@@ -21,19 +21,4 @@ function probeListeners(probe) {
       return call(args);
     });
   }
-}
-
-/**
- * The events that can be a private window's, such as `tabs.onUpdated`.
- * @param {Probe} probe
- */
-function privateEvents(probe) {
-  const events = `tabs.onCreated tabs.onUpdated tabs.onActivated windows.onCreated runtime.onMessage cookies.onChanged
-    downloads.onCreated commands.onCommand menus.onClicked contextMenus.onClicked action.onClicked
-    browserAction.onClicked pageAction.onClicked`.split(/\s+/);
-  for (const namespace of ["webNavigation", "webRequest"]) {
-    const names = Object.keys(probe.namespaces(namespace)[0] ?? {}).filter((name) => /^on[A-Z]/.test(name));
-    events.push(...names.map((name) => `${namespace}.${name}`));
-  }
-  return events;
 }

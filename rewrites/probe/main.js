@@ -8,10 +8,11 @@
  *
  * @param {string} file The probe's own path in the package.
  * @param {string[]} backwardNeedles
+ * @param {ProbeTable} table
  */
-function startProbe(file, backwardNeedles) {
+function startProbe(file, backwardNeedles, table) {
   if (Object.hasOwn(globalThis, "incognifyProbe")) return;
-  const probe = new Probe();
+  const probe = new Probe(table);
   // First, so that its own reading passes through none of the wrappers.
   const state = probeState(probe);
   const needles = new ProbeNeedles(backwardNeedles);

@@ -16,76 +16,23 @@ function probeSinks(probe, needles) {
   const withoutRandomIds = probeRandom(probe);
   const unmarked = { second: 0, count: 0 };
 
-  /** @type {[store: string, sure: boolean, calls: string][]} */
-  const apiSinks = [
-    ["storage.local", true, "storage.local.set"],
-    ["storage.sync", true, "storage.sync.set"],
-    ["memory", false, "storage.session.set declarativeNetRequest.updateSessionRules"],
-    ["history", true, "history.addUrl"],
-    ["bookmarks", true, "bookmarks.create bookmarks.update readingList.addEntry readingList.updateEntry"],
-    ["download history", false, "downloads.download"],
-    ["session file", false, "sessions.setTabValue sessions.setWindowValue tabGroups.update"],
-    ["session file", false, "tabs.create tabs.update windows.create search.search search.query"],
-    ["alarms", false, "alarms.create"],
-    ["menus", false, "menus.create menus.update contextMenus.create contextMenus.update"],
-    ["dynamic rules", false, "declarativeNetRequest.updateDynamicRules"],
-    ["registered scripts", false, "scripting.registerContentScripts scripting.updateContentScripts"],
-    ["registered scripts", false, "userScripts.register userScripts.update"],
-    ["permissions", false, "permissions.request"],
-    ["browser settings", false, "contextualIdentities.create contextualIdentities.update commands.update"],
-    ["browser settings", false, "proxy.settings.set runtime.setUninstallURL"],
-  ];
-  for (const [store, sure, calls] of apiSinks) {
-    for (const path of calls.split(" ")) probe.wrapApi(path, watchApi(store, () => sure));
-  }
-  for (const setting of Object.keys(probe.apis[0]?.contentSettings ?? {})) {
-    probe.wrapApi(`contentSettings.${setting}.set`, watchApi("browser settings", () => false));
-  }
   // Chromium encrypts cookies, so the disk cannot confirm them. One with no date is never saved.
   const isLasting = (/** @type {any} */ cookie) =>
     cookie?.expirationDate > probe.realNow() / 1000 &&
     (cookie.storeId ? ["0", "firefox-default"].includes(cookie.storeId) : probe.isPrivate === false);
-  probe.wrapApi("cookies.set", watchApi("cookies", isLasting));
+  for (const [path, store, isCertain] of probe.table.apiSinks) {
+    probe.wrapApi(path, watchApi(store, store === "cookies" ? isLasting : () => isCertain));
+  }
 
   // The web's own stores belong to the context, and those of a private one are dropped with it.
   if (probe.isPrivate) return;
   const sure = probe.isPrivate === false;
-  /** @type {[store: string, sure: boolean, owner: unknown, methods: string][]} */
-  const webSinks = [
-    ["IndexedDB", sure, scope.IDBObjectStore?.prototype, "put add"],
-    ["IndexedDB", sure, scope.IDBCursor?.prototype, "update"],
-    ["IndexedDB", sure, scope.IDBDatabase?.prototype, "createObjectStore"],
-    ["IndexedDB", sure, scope.IDBFactory?.prototype, "open"],
-    ["Cache API", sure, scope.Cache?.prototype, "put add addAll"],
-    ["Cache API", sure, scope.CacheStorage?.prototype, "open"],
-    ["file system", false, scope.FileSystemWritableFileStream?.prototype, "write"],
-    ["file system", false, scope.FileSystemSyncAccessHandle?.prototype, "write"],
-    ["file system", false, scope.FileSystemDirectoryHandle?.prototype, "getFileHandle getDirectoryHandle"],
-    ["cookies", false, scope.CookieStore?.prototype, "set"],
-    ["network cache", false, scope.XMLHttpRequest?.prototype, "open"],
-    ["network cache", false, scope.Navigator?.prototype, "sendBeacon"],
-    ["network cache", false, scope, "fetch"],
-  ];
-  for (const [store, sure, owner, methods] of webSinks) {
-    for (const method of methods.split(" ")) {
-      probe.wrap(owner, method, (call, args) => {
-        const takeBack = note(store, sure, args);
-        try {
-          const result = call(args);
-          if (takeBack && store === "IndexedDB" && result instanceof IDBRequest) {
-            result.addEventListener("error", takeBack);
-            result.transaction?.addEventListener("abort", takeBack);
-          }
-          return result;
-        } catch (error) {
-          takeBack?.();
-          throw error;
-        }
-      });
-    }
+  for (const [path, store, isCertain] of probe.table.webSinks) {
+    const [name, holder] = path.split(".").reverse();
+    const owner = holder ? scope[holder]?.prototype : scope;
+    if (name.endsWith("=")) watchSetter(store, owner, name.slice(0, -1));
+    else probe.wrap(owner, name, watchWebApi(store, sure && isCertain));
   }
-  watchSetter("cookies", scope.Document?.prototype, "cookie");
-  watchSetter("network cache", scope.HTMLImageElement?.prototype, "src");
   if (scope.Storage) watchLocalStorage();
 
   /**
@@ -101,7 +48,8 @@ function probeSinks(probe, needles) {
     const { bodies, opaque } = seen;
     const at = probe.realNow();
     if (found.length === 0 && bodies.length === 0 && !wantsUnmarked(store, at)) return undefined;
-    const context = { event: "write", store, at, opaque, private: probe.isPrivate === true, side: probe.side };
+    const setting = !probe.isContentScript && location.pathname === probe.table.settingsPage;
+    const context = { event: "write", store, at, opaque, setting, private: probe.isPrivate === true, side: probe.side };
     const stack = probe.stack();
 
     /** @type {number[]} */
@@ -172,6 +120,28 @@ function probeSinks(probe, needles) {
       const takeBack = note(store, isSure(args[0]), asReceived(store, args));
       if (!takeBack) return call(args);
       return probe.follow(call, args, (_, rejected) => (rejected || probe.apis.some((api) => api.runtime.lastError)) && takeBack());
+    };
+  }
+
+  /**
+   * @param {string} store
+   * @param {boolean} sure
+   * @returns {ProbeHandler}
+   */
+  function watchWebApi(store, sure) {
+    return (call, args) => {
+      const takeBack = note(store, sure, args);
+      try {
+        const result = call(args);
+        if (takeBack && store === "IndexedDB" && result instanceof IDBRequest) {
+          result.addEventListener("error", takeBack);
+          result.transaction?.addEventListener("abort", takeBack);
+        }
+        return result;
+      } catch (error) {
+        takeBack?.();
+        throw error;
+      }
     };
   }
 

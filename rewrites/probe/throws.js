@@ -1,4 +1,3 @@
-/* global privateEvents */
 /* exported probeThrows */
 
 /**
@@ -12,7 +11,7 @@ function probeThrows(probe) {
   /** @type {WeakMap<Function, Function>} */
   const standIns = new WeakMap();
 
-  for (const event of location.protocol === "moz-extension:" ? privateEvents(probe) : ["runtime.onMessage"]) {
+  for (const event of location.protocol === "moz-extension:" ? probe.table.privateEvents : ["runtime.onMessage"]) {
     for (const method of ["addListener", "removeListener", "hasListener"]) {
       probe.wrapApi(`${event}.${method}`, (call, args) => {
         return call(typeof args[0] === "function" ? args.with(0, standInFor(args[0])) : args);

@@ -2,9 +2,7 @@
 // Members are looked up when first used, so it does not matter how the extension spells their names.
 "use strict";
 
-// Content scripts share one global, and may each load this file.
-globalThis.incognify ??= (() => {
-  const settings = incognifySettings;
+globalThis.incognify = (() => {
   const native = settings.browser === "firefox" ? browser : chrome;
   /** @type {{ pattern: RegExp, adapter: (member: any, path: string) => any, isAsync?: boolean }[]} */
   const adapters = [];
@@ -36,7 +34,7 @@ globalThis.incognify ??= (() => {
       const path = prefix + name;
       const matching = adapters.filter(({ pattern }) => pattern.test(path));
       const adapted = (/** @type {any} */ base) => matching.reduce((inner, { adapter }) => adapter(inner, path), base);
-      if (/^on[A-Z]/.test(name)) return events.get(path) ?? events.set(path, adapted(value)).get(path);
+      if (/^on(?!PageChanged)[A-Z]/.test(name)) return events.get(path) ?? events.set(path, adapted(value)).get(path);
       if (typeof value !== "function") return adapted(facade(value, `${path}.`, hasPromises));
       if (!matching.some(({ isAsync }) => isAsync)) return adapted(value.bind(real));
       return withCallback(adapted(nativeAt(path).bind(real)), hasPromises);
@@ -106,7 +104,7 @@ globalThis.incognify ??= (() => {
     const wrappers = new WeakMap();
     return Object.assign(Object.create(event), {
       addListener(/** @type {Listener} */ listener, /** @type {any[]} */ ...filters) {
-        if (typeof listener === "function" && !wrappers.has(listener)) wrappers.set(listener, wrap(listener));
+        if (typeof listener === "function" && !wrappers.has(listener)) wrappers.set(listener, wrap(listener, filters[0]));
         event.addListener(wrappers.get(listener) ?? listener, ...filters);
       },
       removeListener: (/** @type {Listener} */ listener) => event.removeListener(wrappers.get(listener) ?? listener),
@@ -132,12 +130,24 @@ globalThis.incognify ??= (() => {
     };
   }
 
+  /** Gives a function that runs jobs one after another. @type {Runtime["createQueue"]} */
+  function createQueue() {
+    let last = Promise.resolve();
+    return (job) => {
+      const result = last.then(job);
+      last = result.catch(() => {});
+      return result;
+    };
+  }
+
   return /** @type {Runtime} */ ({
-    settings,
     native,
     nativeAt,
     wrapEvent,
     createEvent,
+    createQueue,
+    sweeps: /** @type {Listener[]} */ ([]),
+    starts: /** @type {Listener[]} */ ([]),
     // Chromium's offscreen documents cannot tell, and must be kept from the runtime's own messages.
     side: (native.extension?.inIncognitoContext ?? true) ? "private" : "normal",
     off: false,
@@ -149,9 +159,9 @@ globalThis.incognify ??= (() => {
     answer: (pattern, handler) => add({ pattern, adapter: unlessOff(handler), isAsync: true }),
     /** Changes the arguments of events, and drops those for which `rewrite` gives null. */
     rewriteEvent: (pattern, rewrite) =>
-      incognify.adapt(pattern, (event) =>
+      incognify.adapt(pattern, (event, path) =>
         wrapEvent(event, (listener) => (...args) => {
-          const rewritten = rewrite(args);
+          const rewritten = rewrite(args, path);
           return rewritten ? listener(...rewritten) : undefined;
         }),
       ),

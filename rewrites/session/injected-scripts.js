@@ -3,20 +3,18 @@
 "use strict";
 
 {
-  const { contentFiles } = incognify.settings;
-  const isOurs = (/** @type {string} */ file) => contentFiles.some((ours) => file.endsWith(ours));
+  const RUNTIME = "/incognify/session/content-scripts.js";
   const hasApi = (/** @type {{ world?: string }} */ script) => (script.world ?? "ISOLATED") === "ISOLATED";
 
   if (incognify.side === "private") {
     incognify.answer(/^scripting\.executeScript$/, async (call, [injection]) => {
       const { target, injectImmediately } = injection;
-      if (hasApi(injection)) await call({ target, injectImmediately, files: contentFiles });
+      if (hasApi(injection)) await call({ target, injectImmediately, files: [RUNTIME] });
       return call(injection);
     });
 
     incognify.answer(/^tabs\.executeScript$/, async (call, args) => {
-      const where = { ...args.at(-1), code: undefined };
-      for (const file of contentFiles) await call(...args.slice(0, -1), { ...where, file });
+      await call(...args.slice(0, -1), { ...args.at(-1), code: undefined, file: RUNTIME });
       return call(...args);
     });
   } else {
@@ -25,7 +23,7 @@
       const current = path.includes("update") ? await incognify.native.scripting.getRegisteredContentScripts() : [];
       const withRuntime = (/** @type {any} */ script) => {
         const needsRuntime = script.js?.length && hasApi({ ...current.find(({ id }) => id === script.id), ...script });
-        return needsRuntime ? { ...script, js: [...contentFiles, ...script.js] } : script;
+        return needsRuntime ? { ...script, js: [RUNTIME, ...script.js] } : script;
       };
       return call(scripts.map(withRuntime));
     });
@@ -33,15 +31,11 @@
 
   incognify.answer(/^scripting\.getRegisteredContentScripts$/, async (call, args) =>
     (await call(...args)).map((/** @type {any} */ script) =>
-      script.js ? { ...script, js: script.js.filter((/** @type {string} */ file) => !isOurs(file)) } : script,
+      script.js ? { ...script, js: script.js.filter((/** @type {string} */ file) => !`/${file}`.endsWith(RUNTIME)) } : script,
     ),
   );
 
   incognify.answer(/^contentScripts\.register$/, (call, [script]) =>
-    call(
-      script.js?.length && hasApi(script)
-        ? { ...script, js: [...contentFiles.map((file) => ({ file })), ...script.js] }
-        : script,
-    ),
+    call(script.js?.length && hasApi(script) ? { ...script, js: [{ file: RUNTIME }, ...script.js] } : script),
   );
 }

@@ -3,11 +3,11 @@
 "use strict";
 
 incognify.createOverlay = (layers, persist) => {
-  const { native, settings } = incognify;
-  const isFirefox = settings.browser === "firefox";
+  const { native } = incognify;
   /** @type {Set<Listener>} */
   const observers = new Set();
-  let queue = Promise.resolve();
+  // One request at a time, so that a read sees every write that was asked for before it.
+  const inTurn = incognify.createQueue();
 
   /** @param {string} area */
   const layerOf = (area) => layers.get(area) ?? /** @type {Map<string, any>} */ (layers.set(area, new Map()).get(area));
@@ -31,48 +31,8 @@ incognify.createOverlay = (layers, persist) => {
       if (entry) items[key] = entry.value;
       else if (entry === null) delete items[key];
     }
-    for (const key of Object.keys(items).filter(isReserved)) delete items[key];
+    if (settings.reservedAreas) for (const key of Object.keys(items).filter(isReserved)) delete items[key];
     return items;
-  }
-
-  /** @param {string} area @param {[string, { value: any } | null][]} entries */
-  async function write(area, entries) {
-    const keys = entries.map(([key]) => key);
-    const before = await get(area, keys);
-    /** @type {Record<string, object>} */
-    const changes = {};
-    for (const [key, entry] of entries) {
-      layerOf(area).set(key, entry);
-      const oldValue = before[key];
-      if (!entry && Object.hasOwn(before, key)) changes[key] = { oldValue };
-      if (!entry || (!isFirefox && canonical(oldValue) === canonical(entry.value))) continue;
-      const showsOldValue = oldValue !== undefined || (isFirefox && area !== "sync");
-      changes[key] = { ...(showsOldValue && { oldValue }), newValue: entry.value };
-    }
-    await persist?.(area, keys);
-    if (realArea(area) && Object.keys(changes).length > 0) announce(changes, area);
-  }
-
-  /**
-   * Lets settings through to the real area, and writes the rest.
-   * @param {string} area
-   * @param {[string, any][]} entries
-   */
-  async function change(area, entries) {
-    const kept = entries.filter(([key]) => isKept(area, key));
-    if (kept.length > 0) {
-      const keys = kept.map(([key]) => key);
-      const isRemoval = kept[0][1] === null;
-      await (isRemoval
-        ? realArea(area).remove(keys)
-        : realArea(area).set(Object.fromEntries(kept.map(([key, { value }]) => [key, value]))));
-      for (const key of keys) layerOf(area).delete(key);
-      await persist?.(area, keys);
-    }
-    await write(
-      area,
-      entries.filter(([key]) => !isKept(area, key)),
-    );
   }
 
   /** Chromium reports no change for an equal value, whatever the order of its fields. @param {any} value */
@@ -83,17 +43,64 @@ incognify.createOverlay = (layers, persist) => {
         : part,
     );
 
+  /** @param {string} area @param {OverlayEntry[]} entries */
+  async function changesOf(area, entries) {
+    const before = await get(area, entries.map(([key]) => key));
+    /** @type {Record<string, object>} */
+    const changes = {};
+    for (const [key, entry] of entries) {
+      const oldValue = before[key];
+      if (!entry && Object.hasOwn(before, key)) changes[key] = { oldValue };
+      if (!entry || (settings.browser === "chromium" && canonical(oldValue) === canonical(entry.value))) continue;
+      const showsOldValue = (settings.browser === "firefox" && area !== "sync") || oldValue !== undefined;
+      changes[key] = { ...(showsOldValue && { oldValue }), newValue: entry.value };
+    }
+    return changes;
+  }
+
+  /** @param {string} area @param {OverlayEntry[]} entries */
+  async function write(area, entries) {
+    const changes = uses(/^storage.*onChanged/) ? realArea(area) && (await changesOf(area, entries)) : undefined;
+    for (const [key, entry] of entries) layerOf(area).set(key, entry);
+    if (settings.browser === "chromium") await persist?.(area, entries.map(([key]) => key));
+    if (uses(/^storage.*onChanged/) && changes && Object.keys(changes).length > 0) await announce(changes, area);
+  }
+
+  /**
+   * Lets settings through to the real area, and writes the rest.
+   * @param {string} area
+   * @param {OverlayEntry[]} entries
+   */
+  async function writeOrKeep(area, entries) {
+    const kept = entries.filter(([key]) => isKept(area, key));
+    if (kept.length > 0) {
+      const keys = kept.map(([key]) => key);
+      const items = Object.fromEntries(kept.map(([key, entry]) => [key, entry?.value]));
+      await (kept[0][1] ? realArea(area).set(items) : realArea(area).remove(keys));
+      for (const key of keys) layerOf(area).delete(key);
+      if (settings.browser === "chromium") await persist?.(area, keys);
+    }
+    await write(area, entries.filter(([key]) => !isKept(area, key)));
+  }
+  const change = settings.keepsKeys ? writeOrKeep : write;
+
   /** Content scripts get no more through the overlay than the browser would give them. @param {string} area */
-  const isOpenToContent = (area) =>
-    /^(local|sync|session|managed|watchers)$/.test(area) && (layerOf("access").get(area)?.value ?? area !== "session");
+  async function isOpenToContent(area) {
+    if (settings.browser === "chromium" && uses(/setAccessLevel/)) {
+      const level = layerOf("access").get(area)?.value ?? (await incognify.sharedRecord("access").read())?.[area];
+      if (level && realArea(area)) return level !== "TRUSTED_CONTEXTS";
+    }
+    return /^(local|sync|managed)$/.test(area);
+  }
 
   /** @param {object} changes @param {string} area */
-  function announce(changes, area) {
+  async function announce(changes, area) {
     for (const observer of observers) observer(changes, area);
     const message = { incognifyChanges: changes, area };
+    const isOpen = await isOpenToContent(area);
     for (const [name, watcher] of layerOf("watchers")) {
       const frame = watcher.value;
-      if (frame && !isOpenToContent(area)) continue;
+      if (frame && !isOpen) continue;
       const sent = frame
         ? native.tabs.sendMessage(frame.tabId, message, { frameId: frame.frameId })
         : native.runtime.sendMessage(message);
@@ -106,61 +113,39 @@ incognify.createOverlay = (layers, persist) => {
   }
 
   /** @type {Record<string, (area: string, argument: any, frame?: { tabId?: number, frameId?: number }) => any>} */
-  const methods = {
-    get,
-    getKeys: async (area) => Object.keys(await get(area, null)),
-    async getBytesInUse(area, keys) {
+  const methods = { get };
+  methods.set = (area, items) => change(area, Object.entries(items).map(([key, value]) => [key, { value }]));
+  methods.remove = (area, keys) => change(area, keys.map((/** @type {string} */ key) => [key, null]));
+  methods.unchanged = (area, keys) => keys.filter((/** @type {string} */ key) => !layerOf(area).has(key) && !isReserved(key));
+  if (uses(/^storage.*\.clear/)) {
+    methods.clear = async (area) =>
+      (incognify.off ? change : write)(area, Object.keys(await get(area, null)).map((key) => [key, null]));
+  }
+  if (uses(/getKeys/)) methods.getKeys = async (area) => Object.keys(await get(area, null));
+  if (uses(/getBytesInUse/)) {
+    methods.getBytesInUse = async (area, keys) => {
       const items = Object.entries(await get(area, keys));
       const below = items.map(([key]) => key).filter((key) => !layerOf(area).has(key));
       const own = items.filter(([key]) => layerOf(area).has(key)).map(([key, value]) => key + JSON.stringify(value));
       return new Blob(own).size + (below.length > 0 ? await realArea(area).getBytesInUse(below) : 0);
-    },
-    set: (area, items) =>
-      change(
-        area,
-        Object.entries(items).map(([key, value]) => [key, { value }]),
-      ),
-    remove: (area, keys) =>
-      change(
-        area,
-        keys.map((/** @type {string} */ key) => [key, null]),
-      ),
-    clear: async (area) =>
-      (incognify.off ? change : write)(
-        area,
-        Object.keys(await get(area, null)).map((key) => [key, null]),
-      ),
-    unchanged: (area, keys) => keys.filter((/** @type {string} */ key) => !layerOf(area).has(key) && !isReserved(key)),
-    watch: (area, _, frame) =>
-      write("watchers", [[frame ? `${frame.tabId} ${frame.frameId}` : "pages", { value: frame }]]),
-    setAccessLevel: (area, level, frame) => frame || write("access", [[area, { value: level !== "TRUSTED_CONTEXTS" }]]),
-  };
+    };
+  }
+  if (uses(/^storage.*onChanged/)) {
+    methods.watch = (_area, _argument, frame) =>
+      write("watchers", [[frame ? `${frame.tabId} ${frame.frameId}` : "pages", { value: frame }]]);
+  }
+  if (uses(/setAccessLevel/)) methods.setAccessLevel = (area, value, frame) => frame || write("access", [[area, { value }]]);
 
   return {
     observers,
-    serve({ area, method, argument }, sender) {
-      const isContent = sender && !sender.url?.startsWith(native.runtime.getURL(""));
-      // One at a time, so that a read sees every write that was asked for before it.
-      const result = queue.then(async () => {
-        await incognify.ready;
-        if (
-          isContent &&
-          method !== "unchanged" &&
-          (!isOpenToContent(area) || (area === "watchers" && method !== "watch"))
-        ) {
+    serve: ({ area, method, argument }, sender) =>
+      inTurn(async () => {
+        if (settings.userSwitch) await incognify.ready;
+        const isContent = sender && !sender.url?.startsWith(native.runtime.getURL(""));
+        if (isContent && !/^(unchanged|watch)$/.test(method) && !(await isOpenToContent(area))) {
           throw new Error("Access to storage is not allowed from this context.");
         }
-        return methods[method](
-          area,
-          argument,
-          isContent ? { tabId: sender.tab?.id, frameId: sender.frameId } : undefined,
-        );
-      });
-      queue = result.then(
-        () => {},
-        () => {},
-      );
-      return result;
-    },
+        return methods[method](area, argument, isContent ? { tabId: sender.tab?.id, frameId: sender.frameId } : undefined);
+      }),
   };
 };

@@ -5,7 +5,7 @@
 if (incognify.side === "private") {
   const ask = /** @type {NonNullable<Runtime["askOverlay"]>} */ (incognify.askOverlay);
   const READERS = { scripting: "scripting.getRegisteredContentScripts", userScripts: "userScripts.getScripts" };
-  let queue = Promise.resolve();
+  const inTurn = incognify.createQueue();
 
   /** @typedef {{ id: string }} Script */
   /** @type {Partial<Record<string, (scripts: Script[], argument: any) => Script[]>>} */
@@ -27,18 +27,13 @@ if (incognify.side === "private") {
       if (path === "userScripts.register" && !Array.isArray(args[0])) return call(...args);
       const list = /** @type {keyof typeof READERS} */ (path.split(".")[0]);
       const edit = edits[path.match(/\.(register|update|unregister)/)?.[1] ?? ""];
-      const result = queue.then(async () => {
+      return inTurn(async () => {
         const { [list]: copy } = await ask({ area: "records", method: "get", argument: [list] });
         /** @type {Script[]} */
         const scripts = copy ?? (await (edit ? incognify.nativeAt(READERS[list]) : call)());
         if (!edit) return scripts.filter(({ id }) => args[0]?.ids?.includes(id) ?? true);
         await ask({ area: "records", method: "set", argument: { [list]: edit(scripts, args[0]) } });
       });
-      queue = result.then(
-        () => {},
-        () => {},
-      );
-      return result;
     },
   );
 }

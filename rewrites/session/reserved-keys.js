@@ -2,12 +2,8 @@
 // On the private side the overlay does that.
 "use strict";
 
-if (incognify.settings.added.includes("storage")) {
-  // The permission is the runtime's alone, and code that tests for the API must find what it found before.
-  incognify.adapt(/^storage$/, () => undefined);
-} else if (incognify.side === "normal" && !incognify.hidesReservedKeys) {
-  incognify.hidesReservedKeys = true;
-  const areas = incognify.settings.reservedAreas.join("|");
+if (incognify.side === "normal") {
+  const areas = settings.reservedAreas;
   const isVisible = (/** @type {string} */ key) => !key.startsWith("incognify:");
   const visible = (/** @type {object} */ items) =>
     Object.fromEntries(Object.entries(items).filter(([key]) => isVisible(key)));
@@ -21,7 +17,7 @@ if (incognify.settings.added.includes("storage")) {
         if (path.endsWith("get")) return args[0] == null ? call(null).then(visible) : call(...args);
         // Read first and put back afterwards, so that the clearing keeps its place among the extension's other calls.
         const area = incognify.nativeAt(path.replace(/\.clear$/, ""));
-        return Promise.all([area.get(["incognify:session", "incognify:off", "incognify:menus"]), call()]).then(
+        return Promise.all([area.get(settings.reservedKeys), call()]).then(
           ([reserved]) => area.set(reserved),
         );
       },

@@ -16,26 +16,62 @@ interface ApiEvent {
   hasListener(listener: Listener): boolean;
 }
 
-/** What `settings.js` holds. */
+/** What the runtime is told about the extension. Each use is replaced by its value when the parts are joined. */
 interface Settings {
   browser: "firefox" | "chromium";
   keptKeys: string[];
+  /** Whether any write of the private side may go through to the real storage. */
+  keepsKeys: boolean;
   userSwitch: boolean;
-  /** What the repair added to the manifest. */
-  added: string[];
+
+  // What the repair has changed in the manifest.
+  addsBackground: boolean;
+  addsOptions: boolean;
+  addsPermissions: boolean;
+  addsSplit: boolean;
+  addsStorage: boolean;
+  wasSpanning: boolean;
+  /** The author's `user_scripts.api_script`, where a copy stands in for it. */
+  apiScript: string | null;
+
   /** The path of the options page, unless it doubles as a popup or sidebar. */
   optionsPage: string | null;
   /** The path of the page that shows the user's switch. */
   switchPage: string | null;
-  /** Whether pages and content scripts use the overlay. */
+  /** Whether any page but the background's has a script. */
+  hasPages: boolean;
+  /** Whether the private side has an overlay. */
   servesStorage: boolean;
-  /** The storage areas in which the runtime has keys of its own. */
-  reservedAreas: string[];
+  /** Whether a content script may have to wait for the background to listen. */
+  makesContact: boolean;
+  /** A pattern for the storage areas in which the runtime has keys of its own. */
+  reservedAreas: string | null;
+  reservedKeys: string[];
   /** Whether the browser may suspend the background. */
   suspends: boolean;
-  /** The files that a content script needs before it. */
-  contentFiles: string[];
+  /** Whether the private instance would otherwise share some web API's store with the normal one. */
+  isolatesWebApis: boolean;
+  /** Whether a listener may be added only after an event that the private instance does not get. */
+  listensLate: boolean;
+
+  // Patterns for the members that the platform table treats so, or null for none.
+  skipped: string[] | null;
+  refused: string[] | null;
+  onRequest: string[] | null;
+  /** All functions that have a row. Null if the extension is known to call no other. */
+  known: string[] | null;
 }
+
+declare const settings: Settings;
+
+/**
+ * Whether the extension can reach a member whose path matches. Each call is replaced by its value when the parts are
+ * joined. So is a statement that adapts members dropped, if its pattern is a literal and matches none.
+ */
+declare function uses(pattern: RegExp): boolean;
+
+type RequestRule = browser.declarativeNetRequest.Rule;
+type OverlayEntry = [key: string, entry: { value: any } | null];
 
 /** Private changes by storage area and key. `null` marks a removed key. */
 type Layers = Map<string, Map<string, { value: any } | null>>;
@@ -59,6 +95,8 @@ interface Slot {
   normal?: Listener;
   private?: Listener;
   relay: Listener;
+  /** The answer for a private request that has no listener: the proxy that the last normal request got. */
+  fallback?: unknown;
 }
 
 interface Mailbox {
@@ -70,7 +108,38 @@ interface Mailbox {
 
 type View = Window & typeof globalThis;
 
+/** All that the private side has stored. It can be cloned, to outlive a suspension. */
+interface SessionState {
+  format: number;
+  tabs: Set<number>;
+  layers: Layers;
+  /** The changes to each store of the web platform. */
+  webStorage: Map<string, Map<string, any>>;
+}
+
+/** An event after which the normal instance added a listener. */
+interface Cause {
+  path: string;
+  args: any[];
+  time: number;
+}
+
+/** With how many listeners its event has. */
+interface LateListener {
+  path: string;
+  count: number;
+  /** How long after its cause it was added, in milliseconds. */
+  delay: number;
+  cause: Cause;
+}
+
+interface SharedRecord {
+  read(): Promise<any>;
+  update(edit: (value: any) => any): void;
+}
+
 interface Session {
+  state: SessionState;
   mailbox: Mailbox;
   /** Aborted when the session ends. */
   signal: AbortSignal;
@@ -92,13 +161,10 @@ interface Host {
   restart(): void;
   /** Whether a session is saved in storage.session while the background is suspended. */
   readonly snapshots: boolean;
-  /** Clean-ups that run after every session. */
-  sweeps: Listener[];
 }
 
 interface Runtime {
   // api.js
-  settings: Settings;
   /** The browser's own API. */
   native: typeof browser;
   side: Side;
@@ -109,12 +175,28 @@ interface Runtime {
   adapt(pattern: RegExp, adapter: (member: any, path: string) => any, options?: { isAsync: boolean }): void;
   intercept(pattern: RegExp, handler: Handler): void;
   answer(pattern: RegExp, handler: Handler): void;
-  wrapEvent(event: ApiEvent, wrap: (listener: Listener) => Listener): ApiEvent;
+  wrapEvent(event: ApiEvent, wrap: (listener: Listener, filter: any) => Listener): ApiEvent;
   createEvent(onListen?: () => void): ApiEvent & { hasListeners(): boolean; emit(...args: any[]): void };
-  rewriteEvent(pattern: RegExp, rewrite: (args: any[]) => any[] | null): void;
+  rewriteEvent(pattern: RegExp, rewrite: (args: any[], path: string) => any[] | null): void;
+  createQueue(): (job: () => any) => Promise<any>;
+  /** Clean-ups that the normal background runs after every session in Firefox. */
+  sweeps: Listener[];
+  /** What the private instance of the background does when it starts. */
+  starts: Listener[];
+
+  // late-listeners.js, rule-lists.js
+  lateListeners(): LateListener[];
+  catchUp(): Promise<void>;
+  rules: {
+    without(rules: RequestRule[], others: RequestRule[]): RequestRule[];
+    fitted(rules: RequestRule[], room: number): Promise<RequestRule[]>;
+  };
+
+  // chromium/
+  sharedRecord(name: string): SharedRecord;
+  onceInSession(name: string, job: () => Promise<void>): void;
 
   // storage.js, overlay.js, reserved-keys.js
-  hidesReservedKeys?: boolean;
   askOverlay?(request: StorageRequest): Promise<any>;
   /** The overlay, in the contexts that reach it without a message. */
   overlay?: Promise<Overlay>;
@@ -124,12 +206,11 @@ interface Runtime {
   role: "host" | "private-instance" | "page";
   /** The runtime of the top background page, in that page and its frames. */
   background?: Runtime;
+  isPrivateInstance(url?: string): boolean;
   sides: {
-    PRIVATE_MARK: string;
     of(thing: { incognito?: boolean; id?: number; windowId?: number }): Side;
     ofWindow(id: number, ifGone: Audience): Audience | Promise<Audience>;
     ofFocus(): Audience | Promise<Audience>;
-    isPrivateInstance(url?: string): boolean;
     windows: Map<number, Side>;
   };
   divide(pattern: RegExp, witness: Witness, options?: { inOrder: boolean }): void;
@@ -138,10 +219,13 @@ interface Runtime {
   slots: { eventFor(path: string, side: Side): ApiEvent; vacate(): void };
   createMailbox(): Mailbox;
   host: Host;
+  /** The key is where in storage.session the state waits while the background is suspended. */
+  runSession(session: Session, snapshotKey: string): Promise<Overlay>;
+  privateBlobs: Set<string>;
+  sideOfDownload(download: { id: number; incognito: boolean; url: string }): Side;
   menus: { show(visible: boolean): void; hasRival: boolean };
   registrations: Set<{ text: string }>;
 }
 
 declare var incognify: Runtime;
-declare var incognifySettings: Settings;
 declare var chrome: typeof browser;

@@ -1,8 +1,8 @@
 // On the private side, sends storage.local, storage.sync and storage.session through the overlay in the background.
 "use strict";
 
-if (incognify.side === "private" && !incognify.askOverlay) {
-  const { native, settings } = incognify;
+if (incognify.side === "private") {
+  const { native } = incognify;
   /** By path. @type {Map<string, ReturnType<Runtime["createEvent"]>>} */
   const events = new Map();
   let isWatching = false;
@@ -15,7 +15,7 @@ if (incognify.side === "private" && !incognify.askOverlay) {
       const copy = structuredClone(request);
       return structuredClone(await (await incognify.overlay).serve(copy));
     }
-    if (contact) {
+    if (settings.makesContact && contact) {
       request = copyOf(request);
       await contact;
     }
@@ -35,12 +35,13 @@ if (incognify.side === "private" && !incognify.askOverlay) {
     }
     contact = undefined;
   };
-  if (settings.browser === "firefox" && !settings.suspends && !incognify.role) contact = makeContact();
+  if (settings.makesContact && !incognify.role) contact = makeContact();
+
+  const isReserved = (/** @type {any} */ message) => message?.incognifyStorage || message?.incognifyChanges;
 
   // A content script that passes on what a web page gives it must not open the storage to that page.
   incognify.intercept(/^runtime\.sendMessage$/, (call, args) => {
-    if (args.some((argument) => argument?.incognifyStorage || argument?.incognifyChanges))
-      throw new Error("This message is reserved.");
+    if (args.some(isReserved)) throw new Error("This message is reserved.");
     return call(...args);
   });
 
@@ -59,17 +60,15 @@ if (incognify.side === "private" && !incognify.askOverlay) {
     return withDefaults(result, Object.fromEntries(defaults));
   });
 
-  /**
-   * Chromium also fills in the fields of a stored object.
-   * @param {any} stored
-   * @param {any} defaults
-   */
+  /** @param {any} stored @param {any} defaults */
   const withDefaults = (stored, defaults) => {
     const isRecord = (/** @type {any} */ value) => Object(value) === value && !Array.isArray(value);
     for (const [key, fallback] of Object.entries(defaults)) {
       if (!Object.hasOwn(stored, key)) stored[key] = copyOf(fallback);
-      else if (settings.browser === "chromium" && isRecord(stored[key]) && isRecord(fallback))
+      else if (settings.browser === "chromium" && isRecord(stored[key]) && isRecord(fallback)) {
+        // Chromium also fills in the fields of a stored object.
         withDefaults(stored[key], fallback);
+      }
     }
     return stored;
   };
@@ -84,10 +83,11 @@ if (incognify.side === "private" && !incognify.askOverlay) {
     }
   };
 
-  incognify.answer(/^storage\.\w+\.setAccessLevel$/, async (call, [options], path) => {
-    await call(options);
-    await ask({ area: path.split(".")[1], method: "setAccessLevel", argument: options.accessLevel });
-  });
+  if (settings.browser === "chromium") {
+    incognify.answer(/^storage\.(local|sync|session)\.setAccessLevel$/, (_, [{ accessLevel }], path) =>
+      ask({ area: path.split(".")[1], method: "setAccessLevel", argument: accessLevel }),
+    );
+  }
 
   /** @param {object} changes @param {string} area */
   const announce = (changes, area) => {
@@ -118,7 +118,5 @@ if (incognify.side === "private" && !incognify.askOverlay) {
     events.set(path, incognify.createEvent(watch)).get(path),
   );
 
-  incognify.rewriteEvent(/^runtime\.onMessage$/, (args) =>
-    args[0]?.incognifyStorage || args[0]?.incognifyChanges ? null : args,
-  );
+  incognify.rewriteEvent(/^runtime\.onMessage$/, (args) => (isReserved(args[0]) ? null : args));
 }

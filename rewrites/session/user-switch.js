@@ -3,7 +3,7 @@
 
 {
   const KEY = "incognify:off";
-  const { native, settings } = incognify;
+  const { native } = incognify;
 
   incognify.ready = native.storage?.local.get(KEY).then((stored) => {
     incognify.off = stored[KEY] === true;

@@ -28,6 +28,7 @@ pub(crate) use self::engine::STACK_FOR_CALLS;
 use self::route::Route;
 use self::summary::Summary;
 use crate::package::Package;
+use crate::platform::table::{self, manifest::Loads};
 use crate::platform::{Browser, Context, Data, Store};
 use crate::script::{Body, Scripts, Span};
 
@@ -41,9 +42,21 @@ pub(crate) struct Analysis {
     /// Whether the extension shows, or acts on, what it has kept about a site, other than by
     /// [`Summary::used_writes`].
     pub(crate) reads_back: bool,
+    pub(crate) api_use: ApiUse,
     pub(crate) scripts: usize,
     pub(crate) sinks: Sinks,
     pub(crate) summary: Arc<Summary>,
+}
+
+/// How the extension uses the browser's APIs. What was not shown to hold is false.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct ApiUse {
+    /// The APIs that it calls for some window, and that a private instance skips or refuses.
+    pub(crate) held_back: Vec<(String, Spot)>,
+    /// Every API that it uses has a row, and a name that stands in its code.
+    pub(crate) writes_names_out: bool,
+    /// No listener waits for `onInstalled`, for `onStartup` or for the user to turn it on.
+    pub(crate) listens_from_start: bool,
 }
 
 /// Where private data must not get.
@@ -114,6 +127,8 @@ struct Target {
     browser: Browser,
     is_split: bool,
     background_is_persistent: bool,
+    /// Whether web pages can send it messages.
+    pages_may_connect: bool,
     sinks: Sinks,
 }
 
@@ -130,6 +145,7 @@ pub(crate) fn analyse(package: &Package, browser: Browser, sinks: Sinks) -> Anal
         browser,
         is_split: browser == Browser::Chromium && manifest.string("/incognito") == Some("split"),
         background_is_persistent: manifest.background_is_persistent(),
+        pages_may_connect: manifest.get("/externally_connectable/matches/0").is_some(),
         sinks,
     };
     let scripts = Scripts::find(package, browser, lower::lower);
@@ -161,12 +177,20 @@ pub(crate) fn analyse(package: &Package, browser: Browser, sinks: Sinks) -> Anal
         is_serious: scripts.scripts.is_empty(),
         is_unread: false,
     }));
+    let privileged = table::manifest::KEYS.iter().filter(|(_, it)| *it == Loads::Privileged);
+    analysis.gaps.extend(privileged.filter(|(key, _)| manifest.get(key).is_some()).map(|(key, _)| {
+        let cause = format!("the scripts in `{}` have the browser's own privileges, and are not analysed", &key[1..]);
+        Gap { spot: None, cause, is_serious: true, is_unread: true }
+    }));
     analysis.shorten(package);
     analysis.gaps.sort();
     analysis.gaps.dedup();
     if analysis.gaps.iter().any(|gap| gap.is_serious) {
         analysis.settings.clear();
     }
+    let is_complete = analysis.gaps.iter().all(|gap| gap.spot.is_none() && !gap.is_serious);
+    analysis.api_use.writes_names_out &= is_complete;
+    analysis.api_use.listens_from_start &= is_complete;
     analysis
 }
 

@@ -45,6 +45,10 @@ pub(super) struct Record {
     pub(super) computed_global: Option<Site>,
     /// Whether the background is seen to listen for any event.
     pub(super) listens: bool,
+    /// Whether an API is reached by a name that stands in no script, or that has no row.
+    pub(super) hides_names: bool,
+    /// The first call, for some window, of each API that a private instance skips or refuses.
+    pub(super) held_back: BTreeMap<String, Site>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -84,6 +84,13 @@ impl Manifest {
         buttons.filter_map(|button| self.path(&format!("/{button}/default_popup")))
     }
 
+    /// One that declares no code either.
+    pub(crate) fn is_theme(&self) -> bool {
+        self.get("/theme").is_some()
+            && self.backgrounds().next().is_none()
+            && self.content_scripts().next().is_none()
+    }
+
     pub(crate) fn is_version_3(&self) -> bool {
         self.0["manifest_version"] == 3
     }
@@ -95,8 +102,12 @@ impl Manifest {
 
     /// Whether the extension has the permission, or may ask for it.
     pub(crate) fn may_use(&self, permission: &str) -> bool {
-        let mut all = self.strings("/permissions").chain(self.strings("/optional_permissions"));
-        all.any(|found| found == permission)
+        self.permissions().any(|found| found == permission)
+    }
+
+    /// Those that it has, and those that it may ask for.
+    pub(crate) fn permissions(&self) -> impl Iterator<Item = &str> {
+        self.strings("/permissions").chain(self.strings("/optional_permissions"))
     }
 
     pub(crate) fn backgrounds(&self) -> impl Iterator<Item = Background> {

@@ -3,6 +3,7 @@
 use super::{Examination, Options, legacy};
 use crate::finding::{Finding, Note, Rule, Status};
 use crate::flow::{Leak, Spot};
+use crate::platform::table::InPrivate;
 use crate::repair::guard::{Guarded, Method, Planner, TracedCall};
 use crate::repair::{Plan, Strategy, session};
 use crate::trace::Observation;
@@ -16,8 +17,15 @@ const USES_THE_RECORD: &str =
 
 pub(super) struct Candidate {
     /// Completes "since …".
-    pub(super) reason: &'static str,
+    reason: &'static str,
     repair: Repair,
+}
+
+pub(super) struct Planned {
+    pub(super) plan: Plan,
+    pub(super) reason: &'static str,
+    /// What it does not do, such as each leak that gets no guard.
+    pub(super) notes: Vec<Note>,
 }
 
 /// Guards take several analyses to plan, so a fallback is planned only when it is needed.
@@ -25,6 +33,8 @@ enum Repair {
     Planned(Plan),
     Guarded(Guarded),
     Guards,
+    /// With the reason why there can be no session.
+    GuardsInstead(Error),
     Session,
     Legacy(Method),
 }
@@ -39,6 +49,9 @@ pub(super) fn candidates(
         let nothing = Candidate { reason: "nothing is confirmed", repair };
         return Ok(Vec::from_iter((!original.findings.is_empty()).then_some(nothing)));
     }
+    if original.package.manifest().is_theme() {
+        return Ok(Vec::new());
+    }
     if original.package.manifest().legacy().is_some() {
         if options.strategy == Strategy::Exclude {
             let error = Error::new(
@@ -51,6 +64,17 @@ pub(super) fn candidates(
         return Ok(legacy::methods(original, options).map(candidate).collect());
     }
     let only = |repair, reason| Ok(vec![Candidate { reason, repair }]);
+    let is_wanted = options.strategy == Strategy::Session
+        || (options.strategy == Strategy::Auto && !original.findings.is_empty());
+    if options.strategy == Strategy::Session {
+        session::require_fitting_manifest(original.authors.manifest(), original.browser)
+            .map_err(|error| error.in_file(&original.input))?;
+    }
+    match session::require_possible(&original.authors, original.browser, &original.analysis) {
+        Err(error) if is_wanted && original.findings.is_empty() => return Err(error.in_file(&original.input)),
+        Err(error) if is_wanted => return only(Repair::GuardsInstead(error), "it cannot have a session repair"),
+        _ => {}
+    }
     match options.strategy {
         Strategy::Session => return only(Repair::Session, "it was asked for"),
         Strategy::Auto if session::declared_options(&original.package).is_some() => {
@@ -102,25 +126,35 @@ impl Candidate {
         Self { reason: "the saved plan says so", repair: Repair::Planned(plan) }
     }
 
-    /// With a note on each leak that gets no guard.
     pub(super) fn into_plan(
         self,
         original: &Examination,
         options: &Options,
-    ) -> Result<(Plan, Vec<Note>), Error> {
-        let browser = original.browser;
+    ) -> Result<Planned, Error> {
+        let (browser, reason, mut notes) = (original.browser, self.reason, Vec::new());
         let Guarded { plan, mut left, .. } = match self.repair {
-            Repair::Planned(plan) => return Ok((plan, Vec::new())),
-            Repair::Legacy(method) => return Ok((legacy::plan(original, method)?, Vec::new())),
+            Repair::Planned(plan) => return Ok(Planned { plan, reason, notes }),
+            Repair::Legacy(method) => {
+                let plan = legacy::plan(original, method)?;
+                let stands_in = method.is_session && plan.strategy() != Some(Strategy::Session);
+                let reason = if stands_in { legacy::reason_for_no_session(original) } else { reason };
+                return Ok(Planned { plan, reason, notes });
+            }
             Repair::Guarded(guarded) => guarded,
             Repair::Guards => guards(original, |_| true)?,
+            Repair::GuardsInstead(obstacle) => {
+                notes.push(format!("there is no session repair, since {obstacle}").into());
+                guards(original, |_| true)?
+            }
             Repair::Session => {
+                notes = session_notes(original);
                 let had_switch =
                     session::declared_options(&original.package).is_some_and(|it| it.user_switch);
                 let runtime = session::Options {
                     browser,
                     kept_keys: original.analysis.settings.clone(),
                     user_switch: options.user_switch || had_switch,
+                    proven: session::Proven::by(&original.analysis),
                 };
                 // What the runtime cannot mend still gets a guard.
                 let is_uncovered =
@@ -135,8 +169,26 @@ impl Candidate {
             location: Some(original.locate(&sink)),
             message: format!("this has no guard, since {reason}"),
         };
-        Ok((plan, left.into_iter().map(note).collect()))
+        notes.extend(left.into_iter().map(note));
+        Ok(Planned { plan, reason, notes })
     }
+}
+
+/// What the session repair takes from the extension.
+fn session_notes(original: &Examination) -> Vec<Note> {
+    let browser = original.browser;
+    let skipped = session::held_back(&original.analysis, browser, InPrivate::Skipped).map(|(api, spot)| Note {
+        location: Some(original.locate(spot)),
+        message: format!("for private windows {api} now does nothing, since it would change the normal profile"),
+    });
+    let others = browser.others_served_by(original.authors.manifest()).map(|other| {
+        let flag = other.to_string().to_lowercase();
+        format!(
+            "this package is for {browser} only, though the manifest serves {other} too; \
+             make the one for {other} from the original, with `--browser {flag}`"
+        )
+    });
+    skipped.chain(others.map(Note::from)).collect()
 }
 
 fn need_for_session(original: &Examination, options: &Options) -> Option<&'static str> {

@@ -22,6 +22,8 @@ pub(super) struct Examination {
     /// Without the leaks that a session runtime mends.
     pub(super) analysis: Analysis,
     pub(super) findings: Vec<Finding>,
+    /// Those that only the other browser of the manifest has. `None` if that was not asked.
+    pub(super) elsewhere: Option<Vec<Finding>>,
     pub(super) accepted: Vec<Accepted>,
     pub(super) ignores: Ignores,
     pub(super) observation: Option<Observation>,
@@ -55,7 +57,11 @@ impl Examination {
             )?,
         };
         let sinks = if options.network { Sinks::AndServers } else { Sinks::Local };
-        Ok(Self { input: input.to_owned(), ..Self::of(package, browser, ignores, sinks)? })
+        let examination = Self { input: input.to_owned(), ..Self::of(package, browser, ignores, sinks)? };
+        match options.browser {
+            Some(_) => Ok(examination),
+            None => examination.in_the_telling_browser(),
+        }
     }
 
     pub(super) fn of(
@@ -86,6 +92,7 @@ impl Examination {
             authors,
             browser,
             findings: Vec::new(),
+            elsewhere: None,
             accepted: Vec::new(),
             ignores,
             observation: None,
@@ -102,6 +109,8 @@ impl Examination {
             examination.note(format!(
                 "{browser} gives the extension no access to private windows: {reason}"
             ));
+        } else if examination.package.manifest().is_theme() {
+            examination.note("this is a theme, which has no code to run");
         } else if has_runtime {
             examination.credit_runtime();
         }
@@ -120,7 +129,9 @@ impl Examination {
         let packages = (self.package.clone(), self.authors.clone());
         let anew =
             Self::analysed(packages, self.browser, self.ignores.clone(), self.analysis.clone());
-        Self { input: self.input.clone(), spares_suspected: self.spares_suspected, ..anew }
+        let (input, elsewhere) = (self.input.clone(), self.elsewhere.clone());
+        let not_analysed = self.not_analysed.clone();
+        Self { input, elsewhere, not_analysed, spares_suspected: self.spares_suspected, ..anew }
     }
 
     pub(super) fn traced(&self) -> Option<(&Subject, &Observation)> {
@@ -182,6 +193,7 @@ impl Examination {
             self.doubt_what_did_not_start();
         }
         self.explain_suspicions();
+        self.findings.extend(self.elsewhere.take().into_iter().flatten());
         self.name_originals();
         self.notes.extend(self.ignores.stale(&self.accepted, &self.authors));
         Report {
@@ -226,7 +238,9 @@ impl Examination {
 
     fn credit_runtime(&mut self) {
         let installed =
-            session::installed(&self.package).filter(|it| it.options.browser == self.browser);
+            session::installed(&self.package).filter(|it| {
+                it.options.browser == self.browser && session::Proven::by(&self.analysis).includes(it.options.proven)
+            });
         let Some(session::Installed { options }) = installed else {
             return self.note(format!(
                 "the session repair in {} is not this release's for {}, or is not loaded first \

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::choice::{Candidate, candidates};
+use super::choice::{Candidate, Planned, candidates};
 use super::run::Run;
 use super::{Examination, Job, Options, Report, Trial, Verification, diff, on_large_stack};
 use crate::finding::Outcome;
@@ -125,6 +125,9 @@ fn start<'o>(
     original: &mut Examination,
     options: &'o Options,
 ) -> Result<(Option<Run<'o>>, Option<Trial>), Error> {
+    if original.package.manifest().is_theme() {
+        return Ok((None, None));
+    }
     let has_run = !options.no_browser && options.plan.is_none();
     let run = has_run.then(|| Run::for_patch(original, options)).transpose();
     let likely = run.as_ref().is_ok_and(Option::is_some).then(|| likely_trial(original, options));
@@ -151,7 +154,7 @@ fn start<'o>(
 /// A repair that cannot be made fails again when its turn comes.
 fn likely_trial(original: &Examination, options: &Options) -> Option<Trial> {
     let first = candidates(original, options).ok()?.into_iter().next()?;
-    let (repaired, _) = apply(&first.into_plan(original, options).ok()?.0, original).ok()?;
+    let (repaired, _) = apply(&first.into_plan(original, options).ok()?.plan, original).ok()?;
     let is_changed = !repaired.changes_since(&original.package).is_empty();
     is_changed.then(|| Trial::new(original, repaired).ok())?
 }
@@ -167,7 +170,7 @@ fn apply(plan: &Plan, original: &Examination) -> Result<(Package, Option<&'stati
 
 /// Takes the first candidate that holds, or else the one that does the least harm.
 fn repair(
-    original: Examination,
+    mut original: Examination,
     candidates: Vec<Candidate>,
     (run, mut likely): (Option<&Run<'_>>, Option<Trial>),
     options: &Options,
@@ -175,8 +178,7 @@ fn repair(
     let mut tried = Vec::new();
     let count = candidates.len();
     for candidate in candidates {
-        let (reason, (plan, unguarded)) =
-            (candidate.reason, candidate.into_plan(&original, options)?);
+        let Planned { plan, reason, notes: unguarded } = candidate.into_plan(&original, options)?;
         let (repaired, signature) = apply(&plan, &original)?;
         let is_changed = !repaired.changes_since(&original.package).is_empty();
         let needs_repair = !original.findings.is_empty() && !original.spares_suspected;
@@ -208,6 +210,9 @@ fn repair(
     let could_stay_out = package.manifest().legacy().is_none()
         && original.not_analysed.is_empty()
         && does_nothing_but_record(&original.analysis.summary);
+    if best.as_ref().is_some_and(|(it, ..)| it.is_for_one_browser()) {
+        original.leave_other_browser();
+    }
     let mut report = original.into_report(Job::Fix);
     report.notes.extend(legacy_notes.into_iter().flatten());
     let Some((verification, plan, repaired, signature, unguarded)) = best else {

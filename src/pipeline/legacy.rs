@@ -7,7 +7,7 @@ use crate::package::{Package, path};
 use crate::platform::Browser;
 use crate::platform::legacy::NOT_STARTED;
 use crate::repair::guard::{Method, Planner};
-use crate::repair::{Plan, Strategy, legacy};
+use crate::repair::{Plan, Strategy, legacy, session};
 use crate::script::Span;
 use crate::{Error, ErrorKind};
 
@@ -78,13 +78,6 @@ impl Examination {
                 });
             }
         }
-        if options.strategy == Strategy::Session && plan.strategy() == Some(Strategy::Guard) {
-            notes.push(
-                "there is no list or table to hold the data back in, so guards were used"
-                    .to_owned()
-                    .into(),
-            );
-        }
         if options.user_switch && plan.strategy().is_some() {
             notes.push(
                 format!(
@@ -100,7 +93,9 @@ impl Examination {
 
 /// The browser that was asked for, if it can load the package, or else the one that it needs.
 pub(super) fn browser_for(package: &Package, asked: Option<Browser>) -> Result<Browser, Error> {
-    let needed = Browser::needed_by(package.manifest());
+    let repaired_for = session::declared_options(package).map(|it| it.browser);
+    let repaired_for = repaired_for.filter(|_| package.manifest().legacy().is_none());
+    let needed = repaired_for.unwrap_or_else(|| Browser::needed_by(package.manifest()));
     let mismatch = match (needed == Browser::LegacyFirefox, asked) {
         (true, Some(Browser::Chromium)) => "a legacy add-on does not run in Chromium",
         (false, Some(Browser::LegacyFirefox)) => "this is a WebExtension, not a legacy add-on",
@@ -147,4 +142,16 @@ pub(super) fn plan(original: &Examination, method: Method) -> Result<Plan, Error
     let mut planner = Planner::new(authors, *browser, analysis);
     planner.method = method;
     Ok(planner.plan(is_wanted)?.plan)
+}
+
+/// Why guards stand in for a session. It completes "since …".
+pub(super) fn reason_for_no_session(original: &Examination) -> &'static str {
+    let mut kept = original.analysis.leaks.iter().filter(|it| it.is_breach() && it.route.is_kept).peekable();
+    if kept.peek().is_none() {
+        "there is no list or table that a session could hold the data back in"
+    } else if kept.all(|it| it.store == Store::SimpleStorage) {
+        "the SDK saves its storage whenever it likes, so a session could not hold the data back"
+    } else {
+        "the code that keeps or saves the data cannot be wrapped for a session"
+    }
 }

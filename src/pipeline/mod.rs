@@ -1,6 +1,7 @@
 //! The jobs, which are the library's public functions.
 
 mod anonymize;
+mod browsers;
 mod choice;
 mod confirm;
 mod describe;
@@ -63,8 +64,10 @@ pub fn trace(input: impl AsRef<Path>, options: &Options) -> Result<Report, Error
     let input = input.as_ref();
     on_large_stack(&options.limits, || {
         let mut original = Examination::read(input, options)?;
-        let mut run = Run::new(&original, options)?;
-        original.trace_and_explore(&mut run, Job::Trace, None)?;
+        if !original.package.manifest().is_theme() {
+            let mut run = Run::new(&original, options)?;
+            original.trace_and_explore(&mut run, Job::Trace, None)?;
+        }
         Ok(original.into_report(Job::Trace))
     })
 }
@@ -84,6 +87,9 @@ pub fn verify(
         let mut trial = Trial::new(&original, patched)?;
         original.trace_and_explore(&mut run, Job::Verify, Some(&mut trial))?;
         let verification = Verification::of(&original, trial, Some(&run), None)?;
+        if verification.is_for_one_browser() {
+            original.leave_other_browser();
+        }
         Ok(original.into_report(Job::Verify).with(verification))
     })
 }

@@ -88,6 +88,11 @@ impl Verification {
         Ok(verification)
     }
 
+    /// Whether it speaks for no browser but the first.
+    pub(super) fn is_for_one_browser(&self) -> bool {
+        session::declared_options(&self.patch.1).is_some()
+    }
+
     pub(super) fn holds(&self) -> bool {
         self.outcome < Outcome::Left
     }
@@ -124,10 +129,9 @@ impl Verification {
         elsewhere: &mut Elsewhere,
     ) -> Result<(), Error> {
         let (patched, is_named) = (self.patch.1.clone(), first_run.options.browser.is_some());
-        if is_named && session::declared_options(&patched).is_some() {
-            self.notes.push(format!(
-                "a session repair is for one browser, so this package no longer serves {browser}"
-            ));
+        if self.is_for_one_browser() {
+            let note = format!("a session repair is for one browser, so this package no longer serves {browser}");
+            self.notes.extend(self.strategy.is_none().then_some(note));
             return Ok(());
         }
         let sinks = original.analysis.sinks;
@@ -186,6 +190,10 @@ impl Verification {
                 && status_before(it) != Some(Status::Confirmed)
         };
         self.problems.extend(left.iter().filter(|it| !is_spared(it)).map(|it| describe(it)));
+        for finding in patched.elsewhere.iter().flatten().filter(|it| !is_spared(&it)) {
+            self.problems.push(describe(finding));
+            left.push(finding);
+        }
         for (browser, finding) in &elsewhere.left {
             if !left.iter().any(|it| it.id == finding.id) {
                 self.problems.push(format!("in {browser}, {}", describe(finding)));
@@ -204,7 +212,8 @@ impl Verification {
             Status::Confirmed => Outcome::Verified,
             Status::Suspected => Outcome::NotExercised,
         };
-        self.outcomes = original.findings.iter().enumerate().map(outcome_of).collect();
+        let others = original.elsewhere.iter().flatten().filter(|_| patched.elsewhere.is_some());
+        self.outcomes = original.findings.iter().chain(others).enumerate().map(outcome_of).collect();
         self.verified = self.outcomes.iter().filter(|it| **it == Outcome::Verified).count();
         self.outcome = match self.outcomes.iter().max() {
             _ if has_regressed => Outcome::Failed,

@@ -34,6 +34,9 @@ impl Trial {
     pub(super) fn new(original: &Examination, patched: Package) -> Result<Self, Error> {
         let Examination { browser, ignores, analysis, .. } = original;
         let mut patched = Examination::of(patched, *browser, ignores.clone(), analysis.sinks)?;
+        if original.elsewhere.is_some() {
+            patched = patched.with_other_browser()?;
+        }
         patched.input = "the patched package".into();
         Ok(Self {
             edits: Edits::between(&original.authors, &patched.authors),

@@ -1,11 +1,12 @@
 //! What the browsers do: where extension code runs, and what its API calls mean for privacy.
 
 pub(crate) mod legacy;
+pub(crate) mod listener;
 pub(crate) mod pure;
 mod shape;
 mod sink;
-pub(crate) mod source;
 mod store;
+pub(crate) mod table;
 
 use std::fmt;
 
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::shape::{Content, Data, Shape};
 pub(crate) use self::sink::{Exemption, Sink};
-pub(crate) use self::store::Store;
+pub(crate) use self::store::{Store, StoreRow};
 use crate::package::{Background, Manifest};
 
 /// A browser family.
@@ -57,7 +58,7 @@ impl Browser {
         let runs_in_firefox = match Self::Firefox.background(manifest) {
             Some(_) => true,
             None if manifest.backgrounds().next().is_some() => false,
-            None => manifest.gecko_id().is_some() || !Self::Chromium.is_named_by(manifest),
+            None => Self::Firefox.is_named_by(manifest) || !Self::Chromium.is_named_by(manifest),
         };
         if runs_in_firefox || !manifest.is_version_3() { Self::Firefox } else { Self::Chromium }
     }
@@ -77,14 +78,9 @@ impl Browser {
         [Self::Firefox, Self::Chromium].into_iter().filter(is_served)
     }
 
-    /// Whether the manifest has a key that only this browser's packages have.
+    /// Whether the manifest has a key or a permission that only this browser knows.
     pub(crate) fn is_named_by(self, manifest: &Manifest) -> bool {
-        let keys: &[&str] = match self {
-            Self::Firefox => &["/browser_specific_settings/gecko", "/applications/gecko"],
-            Self::Chromium => &["/minimum_chrome_version", "/key", "/update_url", "/side_panel"],
-            Self::LegacyFirefox => &[],
-        };
-        keys.iter().any(|key| manifest.get(key).is_some())
+        table::manifest::names(manifest, self)
     }
 
     /// Why this browser would keep the extension out of private windows, if it would.
@@ -102,6 +98,19 @@ impl Browser {
     pub(crate) fn background(self, manifest: &Manifest) -> Option<Background> {
         let wants_worker = self == Self::Chromium && manifest.is_version_3();
         manifest.backgrounds().find(|b| matches!(b, Background::ServiceWorker(_)) == wants_worker)
+    }
+}
+
+impl Context {
+    /// Whether it serves all windows at once, so that its state outlives the private ones.
+    pub(crate) fn is_shared(self) -> bool {
+        matches!(self, Self::Background | Self::Worker)
+    }
+
+    /// Whether it runs in private mode when it serves a private window. Its web storage is then
+    /// temporary, and `extension.inIncognitoContext` is a witness.
+    pub(crate) fn follows_its_window(self, browser: Browser, is_split: bool) -> bool {
+        self == Self::Content || is_split || (browser != Browser::Chromium && !self.is_shared())
     }
 }
 

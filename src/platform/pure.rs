@@ -1,4 +1,4 @@
-//! Which calls outside the extension's own code only give an answer. Any other has an effect.
+//! Which calls of the language and the web platform only give an answer. Any other has an effect.
 
 /// Global functions and constructors, and the namespaces of such.
 const GLOBALS: &str = "Array ArrayBuffer BigInt Blob Boolean DataView Date DOMParser Error \
@@ -26,19 +26,6 @@ pub(crate) fn is_function(path: &str) -> bool {
 
 pub(crate) fn is_method(name: &str) -> bool {
     METHODS.split(' ').any(|it| it == name) || asks(name)
-}
-
-/// `object` is as in `tabs`.
-pub(crate) fn is_extension_api(object: &str, method: &str) -> bool {
-    (asks(method) && object != "identity")
-        || matches!(method, "contains" | "detectLanguage" | "captureTab" | "captureVisibleTab")
-        || (method == "search" && object != "search")
-}
-
-/// Whether it only changes how the extension's button looks.
-pub(crate) fn only_decorates(object: &str, method: &str) -> bool {
-    matches!(object, "action" | "browserAction")
-        && (method.starts_with("setBadge") || matches!(method, "setIcon" | "setTitle"))
 }
 
 fn asks(name: &str) -> bool {

@@ -24,7 +24,13 @@ pub(crate) enum Shape {
     /// A closed tab or window.
     Session,
     TabGroup,
+    /// A page or worker that a debugger can attach to.
+    DebugTarget,
+    /// A request that a declarative rule has matched.
+    RuleMatch,
     Location,
+    /// An object of a web page, all of whose parts are private.
+    OfPage,
     // The rest are what legacy add-ons are handed, which `legacy::member` describes.
     ChromeWindow,
     /// The document of a browser window, or its `load` event.
@@ -57,6 +63,8 @@ pub(crate) enum Content {
     /// One, or else nothing.
     Maybe(Shape),
     Many(Shape),
+    /// Whichever the call was given.
+    OneOrMany(Shape),
     Harmless,
 }
 
@@ -72,6 +80,8 @@ pub(crate) enum Data {
     Screenshot,
     FileName,
     Clipboard,
+    /// From a member that has no row in the platform table.
+    Unknown,
 }
 
 use Content::{CookieStoreId, Incognito, Many, One, Private, TabId, WindowId};
@@ -96,6 +106,7 @@ impl Shape {
             ("frameAncestors", ADDRESS),
             ("challenger", ADDRESS),
             ("ip", ADDRESS),
+            ("realm", HEADERS),
             ("requestHeaders", HEADERS),
             ("responseHeaders", HEADERS),
             ("requestBody", Private(Data::TypedText)),
@@ -117,7 +128,7 @@ impl Shape {
                 ("tabs", Many(Self::Tab)),
                 ("title", TITLE),
             ],
-            Self::TabChange => &[("url", ADDRESS), ("favIconUrl", ADDRESS), ("title", TITLE)],
+            Self::TabChange => &[("url", ADDRESS), ("pendingUrl", ADDRESS), ("favIconUrl", ADDRESS), ("title", TITLE)],
             Self::TabIds => &[("tabId", TabId), ("windowId", WindowId), ("newWindowId", WindowId)],
             Self::Navigation => &[("tabId", TabId), ("sourceTabId", TabId), ("url", ADDRESS)],
             Self::Request if browser == Browser::Firefox => REQUEST,
@@ -130,6 +141,8 @@ impl Shape {
                 ("name", COOKIE),
                 ("value", COOKIE),
                 ("path", COOKIE),
+                ("partitionKey", COOKIE),
+                ("firstPartyDomain", COOKIE),
             ],
             Self::CookieChange => &[("cookie", One(Self::Cookie))],
             Self::Download => &[
@@ -140,7 +153,7 @@ impl Shape {
                 ("referrer", ADDRESS),
                 ("filename", Private(Data::FileName)),
             ],
-            Self::DownloadChange => &[("url", ADDRESS), ("filename", Private(Data::FileName))],
+            Self::DownloadChange => &[("url", ADDRESS), ("finalUrl", ADDRESS), ("filename", Private(Data::FileName))],
             Self::MenuClick => &[
                 ("pageUrl", ADDRESS),
                 ("frameUrl", ADDRESS),
@@ -151,6 +164,10 @@ impl Shape {
             ],
             Self::Session => &[("tab", One(Self::Tab))],
             Self::TabGroup => &[("windowId", WindowId), ("title", TITLE)],
+            Self::DebugTarget => {
+                &[("tabId", TabId), ("url", ADDRESS), ("faviconUrl", ADDRESS), ("title", TITLE)]
+            }
+            Self::RuleMatch => &[("request", One(Self::Request))],
             Self::Location => &[
                 ("href", ADDRESS),
                 ("origin", ADDRESS),
@@ -167,12 +184,18 @@ impl Shape {
     }
 
     pub(crate) fn field(self, browser: Browser, name: &str) -> Content {
+        if self == Self::OfPage {
+            return One(self);
+        }
         let found = self.fields(browser).iter().find(|(field, _)| *field == name);
         found.map_or(Content::Harmless, |(_, content)| *content)
     }
 
     /// What keeping the whole object would give away.
     pub(crate) fn data(self, browser: Browser) -> Option<Data> {
+        if self == Self::OfPage {
+            return Some(Data::PageContent);
+        }
         self.fields(browser).iter().find_map(|(_, content)| match content {
             Private(data) => Some(*data),
             One(inner) | Many(inner) => inner.data(browser),
@@ -182,21 +205,6 @@ impl Shape {
 }
 
 impl Data {
-    /// What a property of a DOM node holds, if it is text from the page or the user.
-    pub(crate) fn of_node_property(name: &str) -> Option<Self> {
-        Some(match name {
-            "value" | "key" | "data" => Self::TypedText,
-            "title" => Self::Title,
-            "href" | "src" | "currentSrc" | "URL" | "documentURI" | "baseURI" | "referrer"
-            | "domain" | "action" | "host" | "hostname" | "pathname" | "origin" => Self::Address,
-            "textContent" | "innerText" | "outerText" | "innerHTML" | "outerHTML" | "nodeValue"
-            | "text" | "alt" | "content" | "wholeText" | "getAttribute" | "toString"
-            | "dataset" | "getData" | "getSelection" | "toDataURL" => Self::PageContent,
-            "cookie" => Self::Cookie,
-            _ => return None,
-        })
-    }
-
     /// Starts a sentence about a finding.
     pub(crate) fn description(self) -> &'static str {
         match self {
@@ -209,6 +217,7 @@ impl Data {
             Self::Screenshot => "a picture of a private tab",
             Self::Clipboard => "text that may have been copied in a private window",
             Self::FileName => "the name of a private download",
+            Self::Unknown => "what an API that incognify does not know has given",
         }
     }
 }

@@ -112,9 +112,6 @@ pub(super) fn details(report: &Report, verification: &Verification) -> Vec<Strin
     details.extend(verification.problems.iter().map(|it| format!("problem: {it}")));
     details.extend(verification.untested.iter().map(|it| format!("untested: {it}")));
     let help = match verification.strategy.filter(|_| !verification.problems.is_empty()) {
-        Some(Strategy::Session) if verification.browsers.len() > 1 => {
-            "a session repair serves one browser; make a package for each with --browser"
-        }
         Some(Strategy::Guard) if verification.outcome == Outcome::Left && session_would_help => {
             "`--strategy session` needs no place for a guard"
         }

@@ -13,6 +13,7 @@ use super::parse::parse_measured;
 use super::references::{Loading, References};
 use super::{ParseError, Parsed, library};
 use crate::package::{Background, Limits, MANIFEST, Package, path, text};
+use crate::platform::table::manifest::{KEYS, Loads};
 use crate::platform::{Browser, Context};
 
 /// `T` is what the caller makes of a syntax tree, which is too large to keep.
@@ -49,17 +50,6 @@ pub(crate) struct Realm {
     /// The form controls of its page.
     pub(crate) fields: Vec<Field>,
 }
-
-/// The options come first, since a page that is also the popup still holds settings.
-const PAGE_KEYS: [(&str, Context); 7] = [
-    ("/options_ui/page", Context::Options),
-    ("/options_page", Context::Options),
-    ("/action/default_popup", Context::Popup),
-    ("/browser_action/default_popup", Context::Popup),
-    ("/page_action/default_popup", Context::Popup),
-    ("/sidebar_action/default_panel", Context::Popup),
-    ("/side_panel/default_path", Context::Popup),
-];
 
 /// Folders that ship by accident, if at all.
 const DEVELOPMENT_FOLDERS: [&str; 7] =
@@ -147,14 +137,20 @@ impl<T: Send> Finder<'_, T> {
             }
             None => {}
         }
-        pages.extend(PAGE_KEYS.iter().filter_map(|(key, kind)| Some((manifest.path(key)?, *kind))));
+        let entries = manifest.content_scripts();
+        let mut paths = Vec::from_iter(entries.flat_map(|at| manifest.paths(&format!("{at}/js"))));
+        for (key, loads) in KEYS {
+            match (manifest.path(key), loads) {
+                (Some(page), Loads::Page(context)) => pages.push((page, *context)),
+                (Some(script), Loads::Script) => paths.push(script),
+                _ => {}
+            }
+        }
         for (index, (page, context)) in pages.iter().enumerate() {
             if !pages[..index].iter().any(|(earlier, _)| earlier == page) {
                 self.add_page(page, *context, true);
             }
         }
-        let entries = manifest.content_scripts();
-        let paths: Vec<_> = entries.flat_map(|at| manifest.paths(&format!("{at}/js"))).collect();
         self.content = self.found.realms.len();
         self.add_realm(Context::Content, &paths, false);
 

@@ -84,6 +84,11 @@ pub(crate) fn into_content_scripts(package: &mut Package, script: &str) -> Resul
     })
 }
 
+/// Whether [`into_page`] would change it.
+pub(crate) fn has_scripts(package: &Package, page: &str) -> bool {
+    matches!(Page::read(package, page), Some(Ok(page)) if !page.scripts.is_empty())
+}
+
 pub(crate) fn into_page(package: &mut Package, page: &str, script: &str) {
     let Some(Ok(Page { scripts, .. })) = Page::read(package, page) else { return };
     let Some((first, text)) = scripts.first().zip(package.text(page)) else { return };
@@ -128,7 +133,7 @@ fn is_main_world(entry: &CstObject) -> bool {
     entry.to_serde_value().is_some_and(|entry| entry["world"] == "MAIN")
 }
 
-fn is_strict(mut code: &str) -> bool {
+pub(crate) fn is_strict(mut code: &str) -> bool {
     loop {
         code = code.trim_start();
         let comment_end = match code.get(..2) {

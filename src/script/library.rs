@@ -1,9 +1,13 @@
 //! Third-party libraries. Stores check them by checksum, so they are never edited, and a finding
 //! belongs at the extension's call into one.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
 use super::inject;
 use super::source_map::SourceMap;
 use crate::package::{Package, path};
+use crate::platform::table::{self, Gives, Row};
 
 const FOLDERS: [&str; 7] = [
     "node_modules",
@@ -69,20 +73,12 @@ const FLAVOURS: [&str; 12] = [
 ];
 
 /// Those through which private data comes in or is kept.
-const API_NAMESPACES: [&str; 12] = [
-    "cookies",
-    "contextMenus",
-    "extension",
-    "history",
-    "menus",
-    "runtime",
-    "scripting",
-    "storage",
-    "tabs",
-    "webNavigation",
-    "webRequest",
-    "windows",
-];
+static API_NAMESPACES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let matters = |row: &Row| row.keeps.is_some() || !matches!(row.gives, Gives::Nothing);
+    let paths = table::members().filter(|(_, row)| matters(row)).map(|(path, _)| path);
+    let namespaces = paths.filter_map(|path| Some(path.split_once('.')?.0.to_owned()));
+    Vec::from_iter(BTreeSet::from_iter(namespaces.filter(|it| it != "i18n")))
+});
 
 const MAX_WRAPPER_BYTES: usize = 50_000;
 /// Smaller files are quick to analyse, whoever wrote them.
@@ -170,11 +166,11 @@ fn seems_third_party(path: &str, code: &str) -> bool {
 }
 
 /// Whether `code` has `root[`, or `root.` and one of `members`.
-fn calls(code: &str, root: &str, members: &[&str]) -> bool {
+fn calls(code: &str, root: &str, members: &[impl AsRef<str>]) -> bool {
     memchr::memmem::find_iter(code.as_bytes(), root).any(|at| {
         let rest = code[at + root.len()..].trim_start_matches('?');
         let member = rest.strip_prefix('.').map(str::trim_start);
-        let mut uses = members.iter().filter_map(|name| member?.strip_prefix(name));
+        let mut uses = members.iter().filter_map(|name| member?.strip_prefix(name.as_ref()));
         rest.starts_with('[') || uses.any(|after| !only_asks(after))
     })
 }

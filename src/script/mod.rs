@@ -18,6 +18,6 @@ pub(crate) use self::difference::Difference;
 pub(crate) use self::discover::{Body, Scripts, resolve};
 pub(crate) use self::edit::{Insertion, insert_all, offset_before};
 pub(crate) use self::library::{authors_scripts, is_bundled_library, is_library};
-pub(crate) use self::parse::{ParseError, Parsed, parse, parse_file};
+pub(crate) use self::parse::{ParseError, Parsed, parse, parse_file, parse_trusted};
 pub(crate) use self::references::callee_name;
 pub(crate) use self::span::{Span, line_and_column, line_start, offset_of};

@@ -65,8 +65,17 @@ pub(crate) fn parse(text: &str, is_module: bool, limits: &Limits) -> Result<Pars
 
 /// `text` must have passed [`extent::measure`].
 pub(super) fn parse_measured(text: &str, is_module: bool) -> Result<Parsed, ParseError> {
+    parse_trusted(text, is_module, None)
+}
+
+/// With no limit on its size or depth. Its comments are added to `comments`.
+pub(crate) fn parse_trusted(
+    text: &str,
+    is_module: bool,
+    comments: Option<&dyn Comments>,
+) -> Result<Parsed, ParseError> {
     GLOBALS.set(&Globals::new(), || {
-        let mut program = syntax_tree(text, is_module, None).map_err(|error| {
+        let mut program = syntax_tree(text, is_module, comments).map_err(|error| {
             let at = text.len().min(Span::from(error.span()).start as usize);
             ParseError::syntax(at, error.kind().msg())
         })?;

@@ -28,6 +28,9 @@ pub(crate) enum ProbeEvent {
         side: Option<Mode>,
         #[serde(default)]
         opaque: bool,
+        /// Whether the options page made it.
+        #[serde(default)]
+        setting: bool,
         /// The call's arguments, as JSON.
         #[serde(default)]
         value: Backwards,

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Breach;
-use super::files::stores_in;
 use super::observe::{Area, Holder, Write};
 use super::run::Record;
 use crate::browser::{Form, Liveness, Marker, Markers, Match, Mode};
@@ -89,8 +88,8 @@ fn add_disk(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
         if causes.iter().any(|write| write.is_sure) {
             causes.retain(|write| write.is_sure);
         }
-        if causes.is_empty() && !record.calls.has_bookmarked(marker, stores_in(file)) {
-            breaches.add(None, stores_in(file)[0], found, liveness);
+        if causes.is_empty() && !record.calls.has_bookmarked(marker, &Store::in_file(file)) {
+            breaches.add(None, Store::in_file(file)[0], found, liveness);
         }
         for write in causes.into_iter().filter(is_breach) {
             breaches.add(write.site(), write.store, found, liveness);
@@ -159,7 +158,7 @@ fn add_memory(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
 }
 
 fn may_cause(write: &Write, marker: Marker, file: &str) -> bool {
-    let stores = stores_in(file);
+    let stores = Store::in_file(file);
     // A page that is loaded brings its other markers with it, and reaches more than one store.
     let also_reached: &[Store] = match write.store {
         Store::CacheApi | Store::NetworkCache | Store::Downloads => {

@@ -11,7 +11,6 @@ mod control;
 mod event;
 mod exception;
 mod facts;
-mod files;
 mod join;
 mod observe;
 mod pattern;

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use serde_json::json;
 
 use super::stack::{self, Frame};
 use crate::Error;
 use crate::browser::Search;
 use crate::finding::Place;
 use crate::package::{Manifest, Package, path};
-use crate::platform::Browser;
+use crate::platform::table::{self, Gives, Kind, Row};
+use crate::platform::{Browser, Store};
 use crate::repair::session;
 use crate::script::checkpoint::{self, Checkpoint};
 use crate::script::{Insertion, inject, insert_all, is_library, line_and_column, parse};
@@ -119,10 +121,10 @@ impl<'a> Build<'a> {
         if browser == Browser::LegacyFirefox {
             // That driver brings a probe of its own, which is outside the add-on.
             let needles = Vec::from_iter(search.needles().iter().map(|needle| &needle.text));
-            package.set("incognify/needles.json", serde_json::json!(needles).to_string());
+            package.set("incognify/needles.json", json!(needles).to_string());
             return build(package);
         }
-        package.set(&file, source(&file, search));
+        package.set(&file, source(&file, search, original.manifest()));
         inject::into_background(&mut package, browser, &file)?;
         inject::into_content_scripts(&mut package, &file)?;
         inject::into_pages(&mut package, &file);
@@ -179,14 +181,14 @@ impl<'a> Build<'a> {
 
 /// The expression that runs one of the commands in `rewrites/probe/main.js`, where there is a probe.
 pub(super) fn command(name: &str, argument: impl Serialize) -> String {
-    format!("globalThis.incognifyProbe?.{name}({})", serde_json::json!(argument))
+    format!("globalThis.incognifyProbe?.{name}({})", json!(argument))
 }
 
 fn probe_file() -> String {
     format!("{}probe.js", inject::FOLDER)
 }
 
-fn source(file: &str, search: &Search) -> String {
+fn source(file: &str, search: &Search, manifest: &Manifest) -> String {
     const PARTS: &[&str] = &[
         include_str!("../../rewrites/probe/core.js"),
         include_str!("../../rewrites/probe/values.js"),
@@ -215,9 +217,32 @@ fn source(file: &str, search: &Search) -> String {
     let backwards: Vec<String> =
         search.needles().iter().map(|needle| needle.text.chars().rev().collect()).collect();
     format!(
-        "(() => {{\n\"use strict\";\n{}\nstartProbe({file:?}, {backwards:?});\n}})();\n",
-        PARTS.join("\n")
+        "(() => {{\n\"use strict\";\n{}\nstartProbe({file:?}, {backwards:?}, {});\n}})();\n",
+        PARTS.join("\n"),
+        hooks(manifest),
     )
+}
+
+/// What the probe has to know of the platform table; `rewrites/probe/core.js` explains the fields.
+fn hooks(manifest: &Manifest) -> serde_json::Value {
+    let members = Vec::from_iter(table::members());
+    let paths = |is_wanted: fn(&Row) -> bool| {
+        Vec::from_iter(members.iter().filter(|(_, row)| is_wanted(row)).map(|(path, _)| path))
+    };
+    // What leaves the browser is in none of its files.
+    let hook = |path: &str, store: Store| {
+        (store != Store::Outside).then(|| json!([path, store, store.row().is_certain]))
+    };
+    let api_sinks = members.iter().filter_map(|(path, row)| hook(path, row.keeps?.store));
+    let web_sinks = table::web::SINKS.iter();
+    let web_sinks = web_sinks.flat_map(|it| it.hooks.iter().filter_map(|path| hook(path, it.store)));
+    json!({
+        "apiSinks": Vec::from_iter(api_sinks),
+        "webSinks": Vec::from_iter(web_sinks),
+        "reads": paths(|row| row.kind == Kind::Reads),
+        "settingsPage": manifest.page_for_settings_only().map(|page| format!("/{page}")),
+        "privateEvents": paths(|row| matches!(row.gives, Gives::Arguments(_) | Gives::Message(_))),
+    })
 }
 
 /// The scripts that are named in a `new Worker(…)`, and whether each is a module. A worker that is

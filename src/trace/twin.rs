@@ -65,6 +65,7 @@ pub(super) fn examine(
         calls
             .writes()
             .filter(|it| may_last(it, settings.browser) && !it.is_excused())
+            .filter(|it| !it.is_setting || it.is_opaque)
             .filter(is_open)
             .cloned()
             .collect()

@@ -3,18 +3,12 @@
 "use strict";
 
 {
-  const KEY = "incognify:menus";
   const { native } = incognify;
   /** @typedef {{ id: string | number, parentId?: string | number }} Item */
-  /** @returns {Promise<Item[]>} */
-  const readList = async () => (await native.storage.local.get(KEY))[KEY] ?? [];
+  const list = incognify.sharedRecord("menus");
   const ignoreError = () => void native.runtime.lastError;
 
   if (incognify.side === "normal") {
-    /** @type {((items: Item[]) => Item[])[]} */
-    let pending = [];
-    let queue = Promise.resolve();
-
     /** @param {Item[]} items @param {Item["id"]} removed @returns {Item[]} */
     const without = (items, removed) =>
       items
@@ -35,14 +29,7 @@
     incognify.intercept(/^contextMenus\.(create|update|remove|removeAll)$/, (call, args, path) => {
       const result = call(...args);
       const copies = JSON.parse(JSON.stringify(args));
-      // One write for a whole run of calls.
-      if (pending.push((items) => edits[path.split(".")[1]](items, ...copies)) > 1) return result;
-      queue = queue.then(async () => {
-        const stored = await readList();
-        const batch = pending;
-        pending = [];
-        await native.storage.local.set({ [KEY]: batch.reduce((items, edit) => edit(items), stored) }).catch(() => {});
-      });
+      list.update((items) => edits[path.split(".")[1]](items ?? [], ...copies));
       return result;
     });
   } else {
@@ -52,10 +39,8 @@
       return call(...args);
     });
 
-    incognify.overlay?.then(async ({ serve }) => {
-      if ((await serve({ area: "records", method: "get", argument: ["menus"] })).menus) return;
-      for (const item of await readList()) native.contextMenus?.create(/** @type {any} */ (item), ignoreError);
-      await serve({ area: "records", method: "set", argument: { menus: true } });
+    incognify.onceInSession("menus", async () => {
+      for (const item of (await list.read()) ?? []) native.contextMenus?.create(item, ignoreError);
     });
   }
 }

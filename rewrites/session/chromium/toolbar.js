@@ -3,7 +3,6 @@
 
 if (incognify.side === "private" && incognify.native.tabs) {
   const { native } = incognify;
-  const PROPERTY = "(Title|Icon|Popup|BadgeText|BadgeTextColor|BadgeBackgroundColor)";
   /** The last value given to each setter. @type {Map<string, object>} */
   const latest = new Map();
   /** By tab, the setters that the extension has called for that tab alone. @type {Map<number, Set<string>>} */
@@ -23,7 +22,7 @@ if (incognify.side === "private" && incognify.native.tabs) {
     if (status) for (const path of latest.keys()) show(tabId, path);
   };
 
-  incognify.answer(new RegExp(`^action\\.set${PROPERTY}$`), async (call, [details], path) => {
+  incognify.answer(/^(action|browserAction)\.set\w+$/, async (call, [details], path) => {
     if (details.tabId != null) {
       overridden.set(details.tabId, (overridden.get(details.tabId) ?? new Set()).add(path));
       return call(details);
@@ -33,7 +32,7 @@ if (incognify.side === "private" && incognify.native.tabs) {
     await Promise.all((await native.tabs.query({})).map(({ id }) => show(Number(id), path)));
   });
 
-  incognify.answer(new RegExp(`^action\\.get${PROPERTY}$`), async (call, [details], path) => {
+  incognify.answer(/^(action|browserAction)\.get(Title|Popup|Badge\w+)$/, async (call, [details], path) => {
     if (details.tabId != null || !latest.has(path.replace(".get", ".set"))) return call(details);
     const [tab] = await native.tabs.query({ active: true });
     return call({ tabId: tab?.id });

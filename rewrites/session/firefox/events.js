@@ -6,14 +6,12 @@
   const { native, sides } = incognify;
   /** @type {{ pattern: RegExp, witness: Witness, inOrder?: boolean }[]} */
   const divisions = [];
-  /** @type {Map<string, (typeof divisions)[number]>} */
-  const byPath = new Map();
   /** Set while an event waits for a look-up, so that later ones do not overtake it. @type {Promise<any> | undefined} */
   let backlog;
 
   incognify.route = (path, args, deliver) => {
-    if (!byPath.has(path)) byPath.set(path, /** @type {any} */ (divisions.find(({ pattern }) => pattern.test(path))));
-    const { witness, inOrder } = /** @type {(typeof divisions)[number]} */ (byPath.get(path));
+    const division = divisions.find(({ pattern }) => pattern.test(path));
+    const { witness, inOrder } = /** @type {(typeof divisions)[number]} */ (division);
     if (incognify.off) return deliver(incognify.side);
     const audience = witness(args);
     if (typeof audience === "string" && !(inOrder && backlog)) return deliver(audience);
@@ -73,13 +71,12 @@
   ]);
 
   divide(/^(webRequest\.on\w+|proxy\.onRequest)$/, ([{ incognito, originUrl }]) =>
-    incognito || sides.isPrivateInstance(originUrl) ? "private" : "normal",
+    incognito || incognify.isPrivateInstance(originUrl) ? "private" : "normal",
   );
   divide(/^(action|browserAction|pageAction)\.onClicked$/, ([tab]) => sides.of(tab));
   divide(/^commands\.onCommand$/, ([, tab]) => (tab ? sides.of(tab) : sides.ofFocus()));
   divide(/^omnibox\.on\w+$/, sides.ofFocus);
 
-  // The extension is installed, started and updated once.
-  divide(/^runtime\.on(Installed|Startup|UpdateAvailable)$/, () => "normal");
-  if (incognify.side === "private") incognify.answer(/^runtime\.setUninstallURL$/, () => undefined);
+  // The extension is installed, started and updated once, and only normal visits enter the history.
+  divide(/^(runtime\.on(Installed|Startup|UpdateAvailable)|history\.on(Visited|TitleChanged))$/, () => "normal");
 }

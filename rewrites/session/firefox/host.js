@@ -1,9 +1,8 @@
-// Begins a private session with the first private window, and ends it with the last. Until one begins, none of the
-// code that runs a session is even loaded.
+// Begins a private session with the first private window, and ends it with the last.
 "use strict";
 
 if (incognify.role === "host") {
-  const { native, settings, sides } = incognify;
+  const { native, sides } = incognify;
   const SNAPSHOT = "incognify:session";
   /** The private windows of this session. @type {Set<number>} */
   const open = new Set();
@@ -26,8 +25,8 @@ if (incognify.role === "host") {
   };
 
   const sweep = () => {
-    if (host.snapshots) native.storage.session.remove(SNAPSHOT);
-    for (const cleanUp of host.sweeps) cleanUp();
+    if (settings.suspends && host.snapshots) native.storage.session.remove(SNAPSHOT);
+    for (const cleanUp of incognify.sweeps) cleanUp();
   };
 
   const begin = () => {
@@ -37,11 +36,10 @@ if (incognify.role === "host") {
     session.overlay = (async () => {
       // A stray event can come after the last window has closed.
       if (!(await lookForPrivateWindows()) && !signal.aborted) end();
-      const { run } = await import("./private/session.js");
-      return run(session, SNAPSHOT);
+      return incognify.runSession(session, SNAPSHOT);
     })();
     host.session = session;
-    updateListener();
+    if (settings.servesStorage && !settings.suspends) updateListener();
     return session;
   };
 
@@ -54,7 +52,7 @@ if (incognify.role === "host") {
     ending = undefined;
     session.mailbox.close();
     incognify.slots.vacate();
-    updateListener();
+    if (settings.servesStorage && !settings.suspends) updateListener();
     sweep();
   };
 
@@ -70,10 +68,7 @@ if (incognify.role === "host") {
 
   /** @type {Host} */
   const host = (incognify.host = {
-    sweeps: [],
-    get snapshots() {
-      return settings.suspends && Boolean(native.storage?.session);
-    },
+    snapshots: settings.suspends && Boolean(native.storage?.session),
     isIdle: () => hasLooked && !host.session,
     post(slot, args) {
       if (!isFromPastSession(slot.path, args)) return begin().mailbox.post(slot, args);
@@ -114,14 +109,15 @@ if (incognify.role === "host") {
   // With any listener here, senders are no longer told that nobody listens. So there is one only during a session,
   // unless a message may be what wakes this page.
   const updateListener = () => {
-    const isNeeded = settings.servesStorage && (settings.suspends || host.session);
-    native.runtime.onMessage[isNeeded ? "addListener" : "removeListener"](serveStorage);
+    native.runtime.onMessage[settings.suspends || host.session ? "addListener" : "removeListener"](serveStorage);
   };
-  if (settings.suspends) updateListener();
+  if (settings.servesStorage && settings.suspends) updateListener();
 
   lookForPrivateWindows().then(async (isAnyOpen) => {
     if (isAnyOpen) return begin();
     // The last private window may have closed while the background was suspended.
-    if (host.snapshots && SNAPSHOT in (await native.storage.session.get(SNAPSHOT)) && !host.session) sweep();
+    if (settings.suspends && host.snapshots && SNAPSHOT in (await native.storage.session.get(SNAPSHOT))) {
+      if (!host.session) sweep();
+    }
   });
 }

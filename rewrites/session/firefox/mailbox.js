@@ -19,7 +19,9 @@ incognify.createMailbox = () => {
 
   /** Objects are copied into the instance's own scope, where its `instanceof` tests hold. @param {any} value */
   const adopt = (value) =>
-    typeof value === "function" ? value : (ports.get(value)?.() ?? view?.structuredClone(value));
+    typeof value === "function"
+      ? value
+      : (uses(/Connect/) && ports.get(value)?.()) || view?.structuredClone(value);
 
   /** A port's messages may come before anyone listens, so they are collected from the start. @param {any} port */
   function collect(port) {
@@ -106,10 +108,11 @@ incognify.createMailbox = () => {
     flush,
     post(slot, args) {
       const listener = view && slot[side];
-      if (!listener && !isPatient) return undefined;
-      if (/Connect/.test(slot.path) && !ports.has(args[0])) collect(args[0]);
+      if (!listener && !isPatient) return slot.fallback;
+      if (uses(/Connect/) && /Connect/.test(slot.path) && !ports.has(args[0])) collect(args[0]);
       if (listener && !held.some((letter) => letter.slot === slot)) return listener(...args.map(adopt));
-      return /Message/.test(slot.path) ? holdMessage(slot, args) : hold(slot, (late) => late?.(...args.map(adopt)));
+      if (uses(/^runtime\.on\w*Message/) && /Message/.test(slot.path)) return holdMessage(slot, args);
+      return hold(slot, (late) => (late ? late(...args.map(adopt)) : slot.fallback));
     },
     open(instance, listeningSide) {
       [view, side] = [instance, listeningSide];
@@ -122,7 +125,7 @@ incognify.createMailbox = () => {
     close() {
       [view, isPatient] = [undefined, false];
       flush();
-      connected.forEach((disconnect) => disconnect());
+      if (uses(/Connect/)) connected.forEach((disconnect) => disconnect());
     },
   };
 };

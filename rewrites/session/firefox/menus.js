@@ -4,10 +4,9 @@
 "use strict";
 
 {
-  const { native, settings, sides, background } = incognify;
-  const PREFIX = `${sides.PRIVATE_MARK}:`;
+  const { native, sides, background } = incognify;
+  const PREFIX = "incognify-private:";
   const isPrivate = incognify.side === "private";
-  const method = (/** @type {string} */ name) => new RegExp(`^(menus|contextMenus)\\.${name}$`);
   const menusOf = (/** @type {any} */ api) => api.menus ?? api.contextMenus;
 
   /**
@@ -32,8 +31,8 @@
       copy.menuIds = copy.menuIds.filter((/** @type {unknown} */ id) => isPrivate || !hasPrefix(id)).map(plain);
     return [copy, tab];
   };
-  incognify.divide(method("on(Clicked|Shown)"), sideOfClick);
-  incognify.rewriteEvent(method("on(Clicked|Shown)"), withPlainIds);
+  incognify.divide(/^(menus|contextMenus)\.on(Clicked|Shown)$/, sideOfClick);
+  incognify.rewriteEvent(/^(menus|contextMenus)\.on(Clicked|Shown)$/, withPlainIds);
 
   /** @param {any} properties @param {boolean} isRoot */
   const translate = ({ onclick, parentId, ...properties }, isRoot) => ({
@@ -68,8 +67,8 @@
   };
 
   if (isPrivate && (settings.suspends || incognify.role === "page")) {
-    incognify.answer(method("(update|remove|removeAll)"), () => undefined);
-    incognify.intercept(method("create"), (call, [properties, callback]) => {
+    incognify.answer(/^(menus|contextMenus)\.(update|remove|removeAll)$/, () => undefined);
+    incognify.intercept(/^(menus|contextMenus)\.create$/, (call, [properties, callback]) => {
       if (callback) queueMicrotask(callback);
       return properties.id ?? `#${++unnamed}`;
     });
@@ -77,7 +76,7 @@
     /** The ids that the private instance made: it may also name items that only the normal one has. */
     const made = new Set();
 
-    incognify.intercept(method("create"), (call, [properties, ...rest]) => {
+    incognify.intercept(/^(menus|contextMenus)\.create$/, (call, [properties, ...rest]) => {
       const isRoot = properties.parentId == null;
       const named = isPrivate ? { ...properties, id: real(properties.id ?? `#${++unnamed}`) } : properties;
       const id = call(translate(named, isRoot), ...rest);
@@ -85,16 +84,16 @@
       if (isPrivate && made.add(id).size === 1) followFocus();
       return plain(id);
     });
-    incognify.answer(method("update"), (call, [id, properties]) => {
+    incognify.answer(/^(menus|contextMenus)\.update$/, (call, [id, properties]) => {
       if (isPrivate && !made.has(real(id))) return undefined;
       if (roots.has(real(id)) && properties.visible != null) roots.set(real(id), properties.visible);
       return call(real(id), translate(properties, roots.has(real(id))));
     });
-    incognify.answer(method("remove"), (call, [id]) => {
+    incognify.answer(/^(menus|contextMenus)\.remove$/, (call, [id]) => {
       roots.delete(real(id));
       return isPrivate && !made.has(real(id)) ? undefined : call(real(id));
     });
-    incognify.answer(method("removeAll"), (call) => {
+    incognify.answer(/^(menus|contextMenus)\.removeAll$/, (call) => {
       if (isPrivate || incognify.menus.hasRival) return removeRoots(native);
       roots.clear();
       return call();

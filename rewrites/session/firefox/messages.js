@@ -8,15 +8,16 @@
 
   /** @param {browser.runtime.MessageSender} sender @param {Side} [label] @returns {Audience} */
   const audienceOf = (sender, label) => {
-    if (sides.isPrivateInstance(sender.url) && incognify.role === "host") return "nobody"; // It must not hear itself.
+    // The private instance must not hear itself.
+    if (incognify.isPrivateInstance(sender.url) && incognify.role === "host") return "nobody";
     if (label && sender.url?.startsWith(native.runtime.getURL(""))) return label;
-    return sender.tab ? sides.of(sender.tab) : sides.isPrivateInstance(sender.url) ? "private" : "normal";
+    return sender.tab ? sides.of(sender.tab) : incognify.isPrivateInstance(sender.url) ? "private" : "normal";
   };
 
   /** The private instance passes for the background page. @param {browser.runtime.MessageSender} sender */
   const disguise = (sender) => {
-    if (sides.isPrivateInstance(sender.url))
-      sender.url = sender.url?.replace(new RegExp(`[?&]${sides.PRIVATE_MARK}`), "");
+    if (incognify.isPrivateInstance(sender.url))
+      sender.url = sender.url?.replace(/[?&]incognify-private/, "");
   };
 
   // All listeners of a context are given the same objects, and the first one changes them.
@@ -26,25 +27,25 @@
   const remembered = (sender, label) =>
     audiences.get(sender) ?? /** @type {Audience} */ (audiences.set(sender, audienceOf(sender, label)).get(sender));
 
-  const MESSAGE = /^runtime\.on(UserScript)?Message(External)?$/;
   const isInternal = (/** @type {any} */ message) => message?.incognifyStorage || message?.incognifyChanges;
-  incognify.divide(MESSAGE, ([message, sender]) =>
+  incognify.divide(/^runtime\.on(UserScript)?Message(External)?$/, ([message, sender]) =>
     isInternal(message) ? "nobody" : remembered(sender, message?.incognifySide),
   );
-  incognify.rewriteEvent(MESSAGE, ([message, sender, respond]) => {
+  incognify.rewriteEvent(/^runtime\.on(UserScript)?Message(External)?$/, ([message, sender, respond]) => {
     disguise(sender);
     return isInternal(message) ? null : [message?.incognifySide ? message.message : message, sender, respond];
   });
 
-  const CONNECT = /^runtime\.on(UserScript)?Connect(External)?$/;
-  incognify.divide(CONNECT, ([port]) => remembered(port.sender, port.name.match(PORT_LABEL)?.[1]));
-  incognify.rewriteEvent(CONNECT, ([port]) => {
+  incognify.divide(/^runtime\.on(UserScript)?Connect(External)?$/, ([port]) =>
+    remembered(port.sender, port.name.match(PORT_LABEL)?.[1]),
+  );
+  incognify.rewriteEvent(/^runtime\.on(UserScript)?Connect(External)?$/, ([port]) => {
     disguise(port.sender);
     port.name = port.name.replace(PORT_LABEL, "");
     return [port];
   });
 
-  if (incognify.role === "page" && (incognify.side === "private" || native.extension.inIncognitoContext)) {
+  if (settings.hasPages && incognify.role === "page" && (incognify.side === "private" || native.extension.inIncognitoContext)) {
     const isForUs = (/** @type {unknown} */ extensionId) => !extensionId || extensionId === native.runtime.id;
 
     incognify.answer(/^runtime\.sendMessage$/, (call, args) => {

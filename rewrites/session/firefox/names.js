@@ -3,8 +3,8 @@
 "use strict";
 
 {
-  const { native, sides, answer } = incognify;
-  const PREFIX = `${sides.PRIVATE_MARK}:`;
+  const { native, answer } = incognify;
+  const PREFIX = "incognify-private:";
   const ownPrefix = incognify.side === "private" ? PREFIX : "";
 
   /** @param {string} name @returns {Side} */
@@ -51,13 +51,13 @@
     ),
   );
   if (incognify.side === "private") {
-    answer(/^notifications\.clear$/, (call, [id]) => call(PREFIX + id));
+    answer(/^notifications\.(clear|update)$/, (call, [id, ...rest]) => call(PREFIX + id, ...rest));
     answer(/^notifications\.create$/, (call, args) =>
       call(PREFIX + ((typeof args[0] === "string" && args[0]) || crypto.randomUUID()), args.at(-1)).then(plain),
     );
   }
 
-  incognify.host?.sweeps.push(async () => {
+  incognify.sweeps.push(async () => {
     if (native.alarms) await clearAlarms("private");
     for (const id of Object.keys((await native.notifications?.getAll()) ?? {})) {
       if (sideOf(id) === "private") native.notifications.clear(id);

@@ -8,10 +8,17 @@
   let lastFocused;
 
   const isOurs = (/** @type {any} */ thing) => sides.of(thing) === incognify.side || incognify.off;
-  /** Waits for the user's switch, which decides what is ours. @param {Promise<any>} result */
-  const settled = (result) => (incognify.ready ? incognify.ready.then(() => result) : result);
+
+  // The user's switch decides what is ours.
+  if (settings.userSwitch) {
+    answer(/^(tabs|windows|tabGroups)\.(get\w*|query)$/, (call, args) => {
+      const result = call(...args);
+      return Promise.allSettled([incognify.ready, result]).then(() => result);
+    });
+  }
 
   incognify.ownWindow = async () => {
+    if (settings.userSwitch) await incognify.ready;
     const own = (await native.windows.getAll()).filter(isOurs);
     return (own.find(({ focused }) => focused) ?? own.find(({ id }) => id === lastFocused) ?? own.at(-1))?.id;
   };
@@ -26,7 +33,7 @@
   }
 
   answer(/^tabs\.query$/, (call, args) =>
-    settled(call(...args)).then(async (tabs) => {
+    call(...args).then(async (/** @type {any[]} */ tabs) => {
       const own = tabs.filter(isOurs);
       const { currentWindow, lastFocusedWindow, ...query } = args[0] ?? {};
       const meantCurrent = currentWindow || lastFocusedWindow || query.windowId === CURRENT;
@@ -37,13 +44,13 @@
   );
 
   answer(/^tabs\.get$/, (call, [id]) =>
-    settled(call(id)).then((tab) => (isOurs(tab) ? tab : Promise.reject(new Error(`Invalid tab ID: ${id}`)))),
+    call(id).then((/** @type {any} */ tab) => (isOurs(tab) ? tab : Promise.reject(new Error(`Invalid tab ID: ${id}`)))),
   );
 
-  answer(/^windows\.getAll$/, (call, args) => settled(call(...args)).then((windows) => windows.filter(isOurs)));
+  answer(/^windows\.getAll$/, (call, args) => call(...args).then((/** @type {any[]} */ windows) => windows.filter(isOurs)));
 
   answer(/^windows\.get(Current|LastFocused)?$/, (call, args) =>
-    settled(call(...args)).then(async (found) => {
+    call(...args).then(async (/** @type {any} */ found) => {
       if (isOurs(found)) return found;
       if (args[0] >= 0) throw new Error(`Invalid window ID: ${args[0]}`);
       const id = await incognify.ownWindow();
@@ -54,7 +61,7 @@
   );
 
   answer(/^tabGroups\.query$/, async (call, args) => {
-    const groups = await settled(call(...args));
+    const groups = await call(...args);
     const owners = await Promise.all(
       groups.map((/** @type {any} */ group) => sides.ofWindow(group.windowId, "nobody")),
     );
@@ -63,21 +70,13 @@
     );
   });
 
-  answer(/^sessions\.getRecentlyClosed$/, (call, args) =>
-    settled(call(...args)).then((closed) =>
-      closed.filter(
-        (/** @type {any} */ { tab }) => incognify.off || Boolean(tab?.incognito) === (incognify.side === "private"),
-      ),
-    ),
-  );
-
   if (incognify.role !== "page") {
     // Without an id these act on whatever has the focus. A page's own window is already the right one.
     answer(
-      /^tabs\.(capture(Visible)?Tab|detectLanguage|executeScript|(insert|remove)CSS|reload|update)$/,
+      /^tabs\.(capture(Visible)?Tab|detectLanguage|executeScript|go\w+|(insert|remove)CSS|reload|toggleReaderMode|update)$/,
       (call, args, path) => {
         if ((typeof args[0] === "number" && args[0] >= 0) || incognify.background?.host.isIdle()) return call(...args);
-        return settled(incognify.ownWindow()).then(async (windowId) => {
+        return incognify.ownWindow().then(async (windowId) => {
           if (windowId === undefined) throw new Error("No current window");
           const id =
             path === "tabs.captureVisibleTab" ? windowId : (await native.tabs.query({ windowId, active: true }))[0].id;
@@ -96,6 +95,10 @@
         if (windowId === undefined) throw new Error("No current window");
         return call({ ...details, windowId });
       });
+      answer(/^search\.(query|search)$/, async (call, [details]) => {
+        if (details.tabId == null && (await sides.ofFocus()) !== "private") throw new Error("No current window");
+        return call(details);
+      });
     }
   }
 
@@ -110,7 +113,7 @@
   answer(/^runtime\.getContexts$/, async (call, args) =>
     (await call(...args)).filter(
       (/** @type {any} */ { incognito, documentUrl }) =>
-        (incognito || sides.isPrivateInstance(documentUrl)) === (incognify.side === "private"),
+        (incognito || incognify.isPrivateInstance(documentUrl)) === (incognify.side === "private"),
     ),
   );
 }

@@ -17,7 +17,9 @@ if (incognify.role === "host") {
         incognify.route(path, args, (audience) => {
           if (audience === "private") return incognify.host.post(slot, args);
           if (audience === "both") incognify.host.session?.mailbox.post(slot, args);
-          return audience === "nobody" ? undefined : slot.normal?.call(undefined, ...args);
+          const answer = audience === "nobody" ? undefined : slot.normal?.call(undefined, ...args);
+          if (uses(/^proxy\.onRequest/) && path === "proxy.onRequest") slot.fallback = answer;
+          return answer;
         }),
     };
     incognify.nativeAt(path).addListener(slot.relay, ...filters);

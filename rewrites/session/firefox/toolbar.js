@@ -3,23 +3,20 @@
 
 if (incognify.side === "private" && incognify.native.windows) {
   const { native, background } = incognify;
-  const PROPERTY = "(Title|Icon|Popup|Panel|BadgeText|BadgeTextColor|BadgeBackgroundColor)";
-  const method = (/** @type {string} */ verb) =>
-    new RegExp(`^(action|browserAction|sidebarAction)\\.${verb}${PROPERTY}$`);
   /** The last value given to each setter, for windows that open later. @type {Map<string, object>} */
   const latest = new Map();
 
   const isForAllWindows = (/** @type {any} */ details) => details.tabId == null && details.windowId == null;
   const privateWindows = async () => (await native.windows.getAll()).filter(({ incognito }) => incognito);
 
-  incognify.answer(method("set"), async (call, [details], path) => {
+  incognify.answer(/^(action|browserAction|sidebarAction)\.set\w+$/, async (call, [details], path) => {
     if (!isForAllWindows(details)) return call(details);
     latest.set(path, details);
     // A window may close meanwhile.
     await Promise.allSettled((await privateWindows()).map(({ id }) => call({ ...details, windowId: id })));
   });
 
-  incognify.answer(method("get"), async (call, [details]) =>
+  incognify.answer(/^(action|browserAction|sidebarAction)\.get(Title|Popup|Panel|Badge\w+)$/, async (call, [details]) =>
     call(isForAllWindows(details) ? { windowId: await incognify.ownWindow() } : details),
   );
 

@@ -101,6 +101,8 @@ struct Vocabulary {
     globals: FxHashSet<Name>,
     setters: FxHashSet<Name>,
     defaults: setting::Defaults,
+    /// The names up to this one stand in some script.
+    last_written: Option<Name>,
 }
 
 /// The state of one evaluation of an activation.
@@ -228,6 +230,11 @@ impl<'p> Engine<'p> {
         self.vocabulary.assigned.contains(&name)
     }
 
+    /// Whether the name stands in some script, rather than being put together at run time.
+    pub(super) fn is_written(&self, name: Name) -> bool {
+        Some(name) <= self.vocabulary.last_written
+    }
+
     /// Whether some script declares a global of this name.
     pub(super) fn declares(&self, name: Name) -> bool {
         self.vocabulary.globals.contains(&name)
@@ -242,6 +249,7 @@ impl<'p> Engine<'p> {
         for preset in &program.presets {
             self.vocabulary.defaults.add(name(&preset.name), preset);
         }
+        self.vocabulary.last_written = self.vocabulary.last_written.max(names.iter().copied().max());
         self.symbols.push(names);
     }
 

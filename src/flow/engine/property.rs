@@ -133,6 +133,9 @@ impl Engine<'_> {
         }
         self.note_read(object, key, span);
         let missing = Fact::new(Thing::Nothing, holder.path());
+        self.record.hides_names |= matches!(kind, Kind::Global(_))
+            && matches!(key, Key::Like(_) | Key::Any | Key::Unnamed)
+            && self.context() != Context::Content;
         let name = match *key {
             Key::Named(name) => name,
             Key::Like(pattern) => {

@@ -1,5 +1,6 @@
 //! Turns what the engine recorded into leaks: looks inside each value that a sink is given.
 
+mod api_use;
 mod blame;
 mod contents;
 mod gaps;
@@ -86,6 +87,7 @@ pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
         gaps,
         settings,
         reads_back,
+        api_use: engine.api_use(),
         scripts: 0,
         sinks: engine.target.sinks,
         summary: Summary { used_writes, ..engine.summary(&leaking) }.into(),

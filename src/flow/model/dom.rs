@@ -6,6 +6,7 @@ use crate::flow::known::Subject;
 use crate::flow::names::Name;
 use crate::flow::summary::Effect;
 use crate::flow::value::{Fact, Node, Thing, Value};
+use crate::platform::table::web;
 use crate::platform::{Context, Data, Shape, Store, pure};
 use crate::script::Span;
 
@@ -57,7 +58,7 @@ impl Engine<'_> {
             (_, "defaultView") => return self.global_object(),
             _ if is_number_or_flag(&text) => return Thing::Plain.into(),
             (Node::TextField, "value") => return self.private_here(Data::TypedText, span),
-            (Node::Page, _) if let Some(data) = Data::of_node_property(&text) => {
+            (Node::Page, _) if let Some(data) = web::node_member(&text) => {
                 return self.private_here(data, span);
             }
             _ => {}
@@ -70,7 +71,7 @@ impl Engine<'_> {
         };
         let properties = self.singleton("nodes", self.frame.realm, Kind::Plain);
         let builtin =
-            if Data::of_node_property(&text).is_some() { Thing::Plain } else { Thing::Node(node) };
+            if web::node_member(&text).is_some() { Thing::Plain } else { Thing::Node(node) };
         self.heap.get(properties, name).or(&builtin.into())
     }
 
@@ -93,7 +94,7 @@ impl Engine<'_> {
         } else if text == "src" && self.context().is_shared() {
             self.keep_in(Store::NetworkCache, value, span);
         } else if (node == Node::Anchor && text == "href")
-            || Data::of_node_property(&text).is_none()
+            || web::node_member(&text).is_none()
         {
             let carried: Value =
                 value.facts().filter(|fact| fact.thing.subject().is_some()).collect();
@@ -139,7 +140,7 @@ impl Engine<'_> {
             }
             "val" if is_getter => "value",
             "text" | "html" | "attr" | "prop" if is_getter => "textContent",
-            _ if Data::of_node_property(name).is_some() && !matches!(name, "text" | "data") => name,
+            _ if web::node_member(name).is_some() && !matches!(name, "text" | "data") => name,
             "map" => {
                 let mapped = self.call_with_node(node, &arguments.get(0), span);
                 return self.array_of(&mapped, span.end, 0);

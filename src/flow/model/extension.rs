@@ -7,8 +7,8 @@ use crate::flow::known::{Known, Subject};
 use crate::flow::summary::{Deed, Effect};
 use crate::flow::trail::{Move, Trail};
 use crate::flow::value::{Fact, Thing, Value};
-use crate::platform::source::{self, Query, Scope};
-use crate::platform::{Browser, Context, Data, Exemption, Sink, Store, pure};
+use crate::platform::table::{self, Gives, InPrivate, Member, Query, Row, Scope};
+use crate::platform::{Browser, Content, Context, Data, Exemption, Sink, Store};
 use crate::script::Span;
 
 /// Stands for any part of the API whose name is built at run time.
@@ -23,46 +23,26 @@ impl Engine<'_> {
         span: Span,
     ) -> Value {
         let (object, method) = path.rsplit_once('.').unwrap_or(("", path));
-        if path.starts_with("<computed>") {
-            self.record.escape(
-                self.site(span),
-                "an extension API whose name is built at run time",
-                &arguments.all(),
-            );
-        }
         if method == "addListener" {
             self.note_effect(span, Effect::UsesApi);
             self.note_registration(object, &arguments.get(0), span);
             self.add_listener(object, arguments, span);
             return self.value(Thing::Nothing);
         }
-        if matches!(path, "tabs.create" | "tabs.update" | "windows.create") {
-            let address = self.field(&arguments.all(), "url", span);
-            self.open_own_page(&address);
-        }
-        if object.starts_with("storage") {
-            self.note_unknown_callback(&arguments.get(1), span);
-            if method == "set" {
-                self.note_items(&arguments.get(0), span);
+        let row = match table::member(path) {
+            Member::Row(row) => row,
+            Member::OfEvent => {
+                if !method.starts_with("has") {
+                    self.note_effect(span, Effect::UsesApi);
+                }
+                return self.value(Thing::Plain);
             }
-        }
-        if matches!(object, "tabs" | "windows")
-            && matches!(method, "create" | "discard" | "reload" | "remove" | "update")
-        {
-            self.note_effect(span, Effect::Navigates);
-            let is_other_id = |it: Thing| {
-                it != Thing::Nothing
-                    && it.object().is_none_or(|it| self.heap.kind(it) != Kind::Plain)
-                    && it.id_subject() != Some(Subject::Event)
-            };
-            if method != "create" && arguments.get(0).things().any(is_other_id) {
-                self.note(span, Deed::Steers);
-            }
-        }
-        let target = self.target;
-        if let Some(sink) =
-            Sink::of_extension_api(target.browser, target.background_is_persistent, path)
-        {
+            Member::Inert => return self.value(Thing::Unknown),
+            Member::Unknown => return self.call_unknown_api(path, arguments, span),
+        };
+        self.note_call(row, path, arguments, span);
+        let holds = row.holds(self.target.browser, self.target.background_is_persistent);
+        if let Some(sink) = row.keeps.filter(|_| holds) {
             self.write_to(sink, arguments, span);
             if path == "storage.session.set" {
                 let session = self.session_storage();
@@ -72,23 +52,10 @@ impl Engine<'_> {
                 return self.answer(&self.value(Thing::Unknown), arguments, span);
             }
         }
-        if object.starts_with("storage") {
-            if matches!(method, "remove" | "clear") {
-                self.note(span, Deed::Erases);
-            }
-        } else if !pure::is_extension_api(object, method) {
-            // What a message or an injected function leads to is followed.
-            if pure::only_decorates(object, method) {
-                self.note_effect(span, Effect::Decorates);
-            } else if !matches!(method, "sendMessage" | "executeScript") {
-                self.note_effect(span, Effect::UsesApi);
-            }
-            if self.shapes_a_tab(path) {
-                self.record.show(self.site(span), &arguments.all());
-            }
-        }
+        self.note_effects(row, path, arguments, span);
+        let gives = if holds { row.gives } else { Gives::Nothing };
         let answer = match (object, method) {
-            _ if let Some(query) = source::query(target.browser, path) => {
+            _ if let Gives::Answer(query) = gives => {
                 let mut first = arguments.get(0);
                 // An id that is not this event's is one that some event keeps, or has yet to.
                 if path == "tabs.get"
@@ -99,9 +66,22 @@ impl Engine<'_> {
                         return self.answer(&Value::default(), arguments, span);
                     }
                 }
-                self.query(query, first, span)
+                let answer = self.query(query, first, span);
+                if path == "webRequest.filterResponseData" {
+                    return answer;
+                }
+                answer
             }
-            (_, "removeListener" | "hasListener") => return self.value(Thing::Plain),
+            _ if let Gives::Injection = gives => self.execute_script(object, arguments, span),
+            // These may give a promise or not, and their value serves as either.
+            _ if let Gives::Echo | Gives::Computed = gives => {
+                let answer = match gives {
+                    Gives::Echo => arguments.get(0).or(&self.value(Thing::Unknown)),
+                    _ => self.computed_from(&arguments.positional),
+                };
+                self.answer(&answer, arguments, span);
+                return answer;
+            }
             ("runtime" | "extension", "getURL")
                 if arguments.get(0).things().all(Thing::is_constant) =>
             {
@@ -133,11 +113,7 @@ impl Engine<'_> {
             ("storage.local" | "storage.sync" | "storage.managed", "get") => {
                 self.stored(arguments, span)
             }
-            ("webRequest", "filterResponseData") => {
-                return self.private_here(Data::PageContent, span);
-            }
             ("runtime", "connectNative") => return self.api(NATIVE_PORT),
-            ("scripting" | "tabs", "executeScript") => self.execute_script(object, arguments, span),
             // It may give a promise or not, and an unknown value serves as either.
             _ => {
                 let unknown = self.value(Thing::Unknown);
@@ -146,6 +122,74 @@ impl Engine<'_> {
             }
         };
         self.answer(&answer, arguments, span)
+    }
+
+    /// A member with no row may keep what it is given, and give private data.
+    fn call_unknown_api(&mut self, path: &str, arguments: &Arguments, span: Span) -> Value {
+        let is_computed = path.starts_with("<computed>");
+        let what = match is_computed {
+            true => "an extension API whose name is built at run time",
+            false => "an extension API that incognify does not know",
+        };
+        self.record.escape(self.site(span), what, &arguments.all());
+        self.record.hides_names = true;
+        self.note_effect(span, Effect::UsesApi);
+        let mut answer = self.value(Thing::Unknown);
+        if !is_computed {
+            answer.add_all(&self.private_here(Data::Unknown, span));
+        }
+        self.answer(&answer, arguments, span);
+        answer
+    }
+
+    /// What is noted of a call whether or not it keeps anything.
+    fn note_call(&mut self, row: &Row, path: &str, arguments: &Arguments, span: Span) {
+        let is_held_back =
+            matches!(row.in_private(self.target.browser), InPrivate::Skipped | InPrivate::Refused);
+        if is_held_back && self.frame.is_event && self.context() != Context::Options {
+            let site = self.site(span);
+            self.record.held_back.entry(path.to_owned()).or_insert(site);
+        }
+        if matches!(path, "tabs.create" | "tabs.update" | "windows.create") {
+            let address = self.field(&arguments.all(), "url", span);
+            self.open_own_page(&address);
+        }
+        if path.starts_with("storage") {
+            self.note_unknown_callback(&arguments.get(1), span);
+            if path.ends_with(".set") {
+                self.note_items(&arguments.get(0), span);
+            }
+        }
+        if row.kind == table::Kind::Navigates {
+            self.note_effect(span, Effect::Navigates);
+            let is_other_id = |it: Thing| {
+                it != Thing::Nothing
+                    && it.object().is_none_or(|it| self.heap.kind(it) != Kind::Plain)
+                    && it.id_subject() != Some(Subject::Event)
+            };
+            if !path.ends_with(".create") && arguments.get(0).things().any(is_other_id) {
+                self.note(span, Deed::Steers);
+            }
+        }
+    }
+
+    /// What a call does besides recording.
+    fn note_effects(&mut self, row: &Row, path: &str, arguments: &Arguments, span: Span) {
+        if path.starts_with("storage") {
+            if path.ends_with(".remove") || path.ends_with(".clear") {
+                self.note(span, Deed::Erases);
+            }
+        } else if row.has_effect() {
+            // What a message or an injected function leads to is followed.
+            if row.kind == table::Kind::Decorates {
+                self.note_effect(span, Effect::Decorates);
+            } else if !path.ends_with(".sendMessage") && !path.ends_with(".executeScript") {
+                self.note_effect(span, Effect::UsesApi);
+            }
+            if self.shapes_a_tab(path) {
+                self.record.show(self.site(span), &arguments.all());
+            }
+        }
     }
 
     /// Whether the call changes what happens in a tab that is open. To open an entry of the record
@@ -233,9 +277,16 @@ impl Engine<'_> {
     fn add_listener(&mut self, event: &str, arguments: &Arguments, span: Span) {
         let listener = arguments.get(0);
         self.record.listens |= self.context() == Context::Background;
-        if self.add_message_listener(event, &listener, span) {
-            return;
-        }
+        let contents = match table::row(event).map(|row| row.gives) {
+            Some(Gives::Message(origin)) => return self.listen_for_messages(origin, listener, span),
+            Some(Gives::Port(origin)) => return self.listen_for_ports(origin, &listener, span),
+            Some(Gives::Arguments(contents)) => Some(contents),
+            None if !event.starts_with("<computed>") => {
+                self.record.hides_names = true;
+                Some(&[Content::Private(Data::Unknown); 3][..])
+            }
+            _ => None,
+        };
         // Firefox keeps them only for listeners that are added while the background starts.
         let keeps_filters = self.target.browser == Browser::Chromium || !self.frame.is_event;
         if keeps_filters
@@ -244,8 +295,7 @@ impl Engine<'_> {
         {
             self.keep_in(Store::ListenerFilters, &arguments.get(1), span);
         }
-        let Some(contents) = source::event(event).filter(|_| self.context() != Context::Content)
-        else {
+        let Some(contents) = contents.filter(|_| self.context() != Context::Content) else {
             // What these set up is there for all later events, as if the top level had made it.
             let starts = matches!(event, "runtime.onInstalled" | "runtime.onStartup");
             let detail = self.open_object(event.starts_with("storage"), span);
@@ -348,7 +398,7 @@ impl Engine<'_> {
             self.note_effect(span, Effect::Unknown);
             result = self.private_here(Data::PageContent, span);
         }
-        if object == "scripting" {
+        if object != "tabs" {
             result = self.record_of(
                 &[("result", &result), ("frameId", &Thing::Plain.into())],
                 span.end,

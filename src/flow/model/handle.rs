@@ -1,12 +1,15 @@
 //! *Handles*, such as IndexedDB, the Cache API and a worker: everything reached from one is the same
 //! handle again, until a method that writes is called. That also covers the libraries that wrap them.
 
+use std::sync::LazyLock;
+
 use crate::flow::engine::{Arguments, Engine, Entry};
 use crate::flow::heap::Kind;
 use crate::flow::names::{ApiId, Name};
 use crate::flow::summary::Effect;
 use crate::flow::value::{Thing, Value};
 use crate::platform::Store;
+use crate::platform::table::web::{self, WebSink};
 use crate::script::Span;
 
 pub(super) const DATABASE: &str = "indexedDB";
@@ -17,32 +20,23 @@ pub(super) const TO_WORKERS: &str = "to workers";
 pub(super) const FROM_WORKERS: &str = "from workers";
 const BROADCASTS: &str = "broadcasts";
 
-/// The root of each handle, its store, and the methods that write.
-const HANDLES: [(&str, Store, &[&str]); 8] = [
-    (
-        DATABASE,
-        Store::IndexedDb,
-        &[
-            "add",
-            "put",
-            "update",
-            "bulkAdd",
-            "bulkPut",
-            "bulkUpdate",
-            "modify",
-            "set",
-            "setItem",
-            "setMany",
-        ],
-    ),
-    ("caches", Store::CacheApi, &["add", "addAll", "put"]),
-    ("files", Store::Files, &["write", "getFileHandle", "getDirectoryHandle"]),
-    ("XMLHttpRequest", Store::NetworkCache, &["open"]),
+/// The handles that are no sinks of the web platform, with the methods that write.
+const OTHER_HANDLES: [(&str, Store, &[&str]); 3] = [
     (NATIVE_PORT, Store::Outside, &["postMessage"]),
-    ("WebSocket", Store::Network, &[]),
     ("Worker", Store::Memory, &[]),
     ("BroadcastChannel", Store::Memory, &[]),
 ];
+
+/// The root of each handle, its store, and the methods that write.
+static HANDLES: LazyLock<Vec<(String, Store, &[&str])>> = LazyLock::new(|| {
+    let is_handle = |it: &&WebSink| match it.store {
+        Store::LocalStorage => false,
+        store => store == Store::Network || !it.writers.is_empty(),
+    };
+    let sinks = web::SINKS.iter().filter(is_handle);
+    let sinks = sinks.flat_map(|it| it.entries.iter().map(|entry| (*entry, it.store, it.writers)));
+    sinks.chain(OTHER_HANDLES).map(|(entry, store, all)| (root_for(entry), store, all)).collect()
+});
 
 impl Engine<'_> {
     pub(in crate::flow) fn is_handle(&self, api: ApiId) -> bool {
@@ -89,7 +83,7 @@ impl Engine<'_> {
             }
             Some((Store::Memory, _)) => self.listen(channels(path).0, &arguments.get(1)),
             Some((Store::NetworkCache | Store::Network, _)) if self.watches_sends() => {
-                if matches!(method, "open" | "setRequestHeader" | "send" | "WebSocket") {
+                if matches!(method, "open" | "setRequestHeader" | "send" | "WebSocket" | "EventSource") {
                     self.keep_in(Store::Network, &arguments.all(), span)
                 }
             }
@@ -137,13 +131,19 @@ fn channels(path: &str) -> (&'static str, &'static str) {
     if root(path) == "Worker" { (FROM_WORKERS, TO_WORKERS) } else { (BROADCASTS, BROADCASTS) }
 }
 
+/// A root is one name, so an entry such as `navigator.storageBuckets` loses its dots.
+pub(super) fn root_for(entry: &str) -> String {
+    entry.replace('.', " ")
+}
+
 fn root(path: &str) -> &str {
     path.split('.').next().unwrap_or(path)
 }
 
 fn handle(path: &str) -> Option<(Store, &'static [&'static str])> {
+    let root = root(path);
     HANDLES
         .iter()
-        .find(|(name, ..)| *name == root(path))
+        .find(|(name, ..)| name == root)
         .map(|(_, store, writers)| (*store, *writers))
 }

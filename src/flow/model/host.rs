@@ -49,6 +49,9 @@ impl Engine<'_> {
             Content::WindowId => fact(Thing::WindowId(subject)),
             Content::One(shape) => fact(Thing::Host(shape, subject)),
             Content::Maybe(shape) => fact(Thing::Host(shape, subject)).or(&Thing::Nothing.into()),
+            Content::OneOrMany(shape) => self
+                .content(Content::One(shape), subject, trail, span)
+                .or(&self.content(Content::Many(shape), subject, trail, span)),
             Content::Many(shape) => {
                 let known = std::mem::take(&mut self.frame.known);
                 let list = self.array_of(

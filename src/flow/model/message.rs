@@ -8,7 +8,8 @@ use crate::flow::names::Name;
 use crate::flow::summary::{Birth, Deed, Effect, PORT_MESSAGE};
 use crate::flow::trail::{Move, Site, Trail};
 use crate::flow::value::{Fact, Thing, Value};
-use crate::platform::{Content, Context, Shape};
+use crate::platform::table::Origin;
+use crate::platform::{Content, Context, Data, Shape};
 use crate::script::Span;
 
 const MESSAGES: &str = "onMessage";
@@ -22,51 +23,61 @@ const CLONED_LEVELS: usize = 3;
 pub(super) struct Listener {
     function: Value,
     site: Site,
-    /// Web pages and other extensions send these.
-    is_external: bool,
+    origin: Origin,
 }
 
 impl Engine<'_> {
-    /// Returns whether `event` is one for messages.
-    pub(super) fn add_message_listener(
-        &mut self,
-        event: &str,
-        listener: &Value,
-        span: Span,
-    ) -> bool {
-        let (purpose, is_external) = match event.split_once('.') {
-            Some(("runtime" | "extension", "onMessage" | "onRequest")) => (MESSAGES, false),
-            Some(("runtime" | "extension", "onConnect")) => (CONNECTIONS, false),
-            Some(("runtime", "onMessageExternal" | "onUserScriptMessage")) => (MESSAGES, true),
-            _ => return false,
-        };
-        if !is_external {
-            let channel = self.singleton(purpose, self.frame.realm, Kind::Channel);
-            self.heap.set(channel, Name::ENTRIES, listener);
+    pub(super) fn listen_for_messages(&mut self, origin: Origin, function: Value, span: Span) {
+        if origin == Origin::Own {
+            let channel = self.singleton(MESSAGES, self.frame.realm, Kind::Channel);
+            self.heap.set(channel, Name::ENTRIES, &function);
         }
-        if purpose == MESSAGES && self.context() == Context::Background {
+        if self.context() == Context::Background {
             let site = self.site(span);
-            self.model.idle_listeners.push(Listener {
-                function: listener.clone(),
-                site,
-                is_external,
-            });
+            self.model.idle_listeners.push(Listener { function, site, origin });
         }
-        true
+    }
+
+    pub(super) fn listen_for_ports(&mut self, origin: Origin, listener: &Value, span: Span) {
+        if origin == Origin::Own {
+            let channel = self.singleton(CONNECTIONS, self.frame.realm, Kind::Channel);
+            self.heap.set(channel, Name::ENTRIES, listener);
+            return;
+        }
+        // The port belongs to the event, even if start-up adds the listener.
+        let was_event = std::mem::replace(&mut self.frame.is_event, true);
+        let sender = self.sender_in(Context::Content, span);
+        let [(channel, port), _] = self.ports(&Thing::Plain.into(), &sender, span);
+        self.call_back(listener, [port.clone()], span, Entry::Event);
+        let message = self.message_from(origin, span);
+        let listeners = self.heap.get(channel, Name::ENTRIES);
+        self.call_back(&listeners, [message, port], span, Entry::Message);
+        self.frame.is_event = was_event;
+    }
+
+    /// A message whose sender the analysis does not see. What a web page sends is its content.
+    fn message_from(&mut self, origin: Origin, span: Span) -> Value {
+        match origin {
+            Origin::UserScript => self.private_here(Data::PageContent, span),
+            Origin::External if self.target.pages_may_connect => {
+                self.private_here(Data::PageContent, span)
+            }
+            Origin::External | Origin::Own => Thing::Unknown.into(),
+        }
     }
 
     /// A listener that no message reached may get some from code that the analysis cannot see.
     pub(in crate::flow) fn call_idle_listeners(&mut self) -> bool {
         let listeners = std::mem::take(&mut self.model.idle_listeners);
         let mut called = false;
-        for Listener { function, site, is_external } in listeners {
-            if !is_external && self.was_called(&function) {
+        for Listener { function, site, origin } in listeners {
+            if origin == Origin::Own && self.was_called(&function) {
                 continue;
             }
             called |= !self.was_called(&function);
             self.as_if_in(site.activation, |this| {
                 let sender = this.sender_in(Context::Content, site.span);
-                let arguments = [Thing::Unknown.into(), sender, Thing::Plain.into()];
+                let arguments = [this.message_from(origin, site.span), sender, Thing::Plain.into()];
                 this.call_back(&function, arguments, site.span, Entry::Event);
             });
         }
@@ -155,13 +166,22 @@ impl Engine<'_> {
     pub(super) fn connect(&mut self, object: &str, arguments: &Arguments, span: Span) -> Value {
         let name = self.field(&self.payload(object, arguments), "name", span);
         let sender = self.sender_in(self.context(), span);
+        let [(_, near), (_, far)] = self.ports(&name, &sender, span);
+        for listeners in self.listeners_for(object, CONNECTIONS) {
+            self.call_back(&listeners, [far.clone()], span, Entry::Message);
+        }
+        near
+    }
+
+    /// The two ends of a connection, each with the channel that it listens to.
+    fn ports(&mut self, name: &Value, sender: &Value, span: Span) -> [(ObjectId, Value); 2] {
         let [near, far] = [1, 2].map(|purpose| self.allocate(Kind::Channel, span.end, purpose));
-        let [near, far] = [(near, far, 3), (far, near, 5)].map(|(own, other, purpose)| {
+        [(near, far, 3), (far, near, 5)].map(|(own, other, purpose)| {
             let post = self.allocate(Kind::Post(other), span.end, purpose);
             let unknown = Thing::Unknown.into();
             let fields = [
-                ("name", &name),
-                ("sender", &sender),
+                ("name", name),
+                ("sender", sender),
                 ("onMessage", &self.reference(own).into()),
                 ("postMessage", &self.reference(post).into()),
                 ("onDisconnect", &unknown),
@@ -169,12 +189,8 @@ impl Engine<'_> {
             ];
             let port = self.record_of(&fields, span.end, purpose + 1);
             self.heap.set(own, Name::INNER, &port);
-            port
-        });
-        for listeners in self.listeners_for(object, CONNECTIONS) {
-            self.call_back(&listeners, [far.clone()], span, Entry::Message);
-        }
-        near
+            (own, port)
+        })
     }
 
     pub(in crate::flow) fn post(

@@ -27,6 +27,7 @@ use super::heap::{Kind, ObjectId};
 use super::names::{ApiId, Name};
 use super::summary::{Deed, Effect};
 use super::value::{Fact, Thing, Value};
+use crate::platform::table::{self, Member};
 use crate::platform::{Context, Shape, pure};
 use crate::script::Span;
 
@@ -61,6 +62,7 @@ impl Engine<'_> {
     /// `value` is what the realm's scripts have put in the global `name`.
     pub(super) fn with_builtin_global(&mut self, realm: u32, name: Name, value: Value) -> Value {
         let text = self.names.text(name).clone();
+        self.record.hides_names |= value.is_empty() && !self.is_written(name);
         match &*text {
             _ if let Some(global) = self.legacy_global(realm, &text, &value) => global,
             // What is assigned to it is a stub for tests, since browsers always have it.
@@ -138,7 +140,7 @@ impl Engine<'_> {
                 self.note_effect(span, Effect::Draws);
                 self.note_escape(value);
             }
-            Thing::Unknown => {
+            Thing::Unknown | Thing::Host(Shape::OfPage, _) => {
                 self.note_effect(span, Effect::Unknown);
                 self.note_escape(value);
             }
@@ -285,10 +287,23 @@ impl Engine<'_> {
         if path == "browser.storage" || LANGUAGE.iter().any(|root| path.starts_with(root)) {
             member = Value::default();
         }
-        let is_too_deep = path.split('.').count() >= MAX_API_DEPTH;
-        let builtin =
-            if is_too_deep { Thing::Unknown } else { Thing::Api(self.names.child(api, name)) };
-        member.or(&builtin.into())
+        if path.split('.').count() >= MAX_API_DEPTH {
+            return member.or(&Thing::Unknown.into());
+        }
+        let child = self.names.child(api, name);
+        if !path.starts_with(EXTENSION) {
+            return member.or(&self.web_member(&path, child).unwrap_or(Thing::Api(child).into()));
+        }
+        self.record.hides_names |= !self.is_written(name);
+        // A function that the extension has added to an API is all that there is of it.
+        let is_own = |path: &str| matches!(table::member(path), Member::Unknown);
+        if !self.functions_in(&member).is_empty()
+            && path != EXTENSION
+            && is_own(&self.names.text(child)[EXTENSION.len() + 1..])
+        {
+            return member;
+        }
+        member.or(&Thing::Api(child).into())
     }
 
     /// Feature tests of these have one outcome.
@@ -299,6 +314,7 @@ impl Engine<'_> {
 
     fn computed_api_member(&mut self, api: ApiId) -> Value {
         let path = self.names.text(api).clone();
+        self.record.hides_names |= path.starts_with(EXTENSION) || path.starts_with("navigator");
         match &*path {
             "browser.storage" => self.api("browser.storage.local"),
             _ if self.is_handle(api) => self.handle_member(&path, Name::EMPTY),

@@ -1,6 +1,6 @@
 //! The web platform: timers, storage, requests and workers.
 
-use super::handle::{FROM_WORKERS, TO_WORKERS};
+use super::handle::{FROM_WORKERS, TO_WORKERS, root_for};
 use crate::flow::Sinks;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::known::Subject;
@@ -8,10 +8,14 @@ use crate::flow::names::{ApiId, Name};
 use crate::flow::summary::{Deed, Effect};
 use crate::flow::trail::Trail;
 use crate::flow::value::{Node, Thing, Value};
-use crate::platform::{Context, Data, Sink, Store};
+use crate::platform::table::web;
+use crate::platform::{Context, Data, Shape, Sink, Store};
 use crate::script::Span;
 
-const FUNCTIONS: [&str; 30] = [
+const PAGE_STORAGE: &str = "pageStorage";
+const STORAGE_METHODS: [&str; 6] = ["clear", "getItem", "key", "length", "removeItem", "setItem"];
+
+const FUNCTIONS: [&str; 27] = [
     "BroadcastChannel",
     "CustomEvent",
     "dispatchEvent",
@@ -20,15 +24,12 @@ const FUNCTIONS: [&str; 30] = [
     "customElements",
     "Date",
     "eval",
-    "fetch",
     "getComputedStyle",
     "getSelection",
-    "Image",
     "importScripts",
     "IntersectionObserver",
     "Math",
     "MutationObserver",
-    "navigator",
     "Number",
     "parseInt",
     "postMessage",
@@ -54,14 +55,30 @@ impl Engine<'_> {
             "document" | "event" => Thing::Node(self.document(realm)).into(),
             "location" => self.location(realm),
             // These are the page's own, and go with its window.
-            "localStorage" | "sessionStorage" if is_page => self.api("pageStorage"),
-            "indexedDB" | "caches" if is_page => Thing::Unknown.into(),
-            "performance" if is_page => self.api(name),
-            "localStorage" | "indexedDB" | "caches" | "XMLHttpRequest" => self.api(name),
-            "WebSocket" | "EventSource" if self.watches_sends() => self.api(name),
-            _ if FUNCTIONS.contains(&name) => self.api(name),
+            "localStorage" | "sessionStorage" if is_page => self.api(PAGE_STORAGE),
+            _ if is_page && web::PAGE_GLOBALS.contains(&name) => of_page(),
+            "history" | "performance" | "PerformanceObserver" if is_page => self.api(name),
+            "WebSocket" | "EventSource" if !self.watches_sends() => return None,
+            "registration" if is_page => return None,
+            _ if FUNCTIONS.contains(&name) || web::leads_to_a_sink(name) => self.api(name),
             _ => return None,
         })
+    }
+
+    /// What the platform table makes of a member such as `navigator.mediaSession`.
+    pub(super) fn web_member(&mut self, owner: &str, member: ApiId) -> Option<Value> {
+        let path = self.names.text(member).clone();
+        let is_page = self.document(self.frame.realm) == Node::Page;
+        if owner == PAGE_STORAGE {
+            let is_method = STORAGE_METHODS.iter().any(|it| path[owner.len() + 1..] == **it);
+            return (!is_method).then(of_page);
+        }
+        match web::sink(&path) {
+            Some(sink) if !sink.writers.is_empty() && sink.store != Store::LocalStorage => {
+                Some(if is_page { of_page() } else { self.api(&root_for(&path)) })
+            }
+            _ => (is_page && web::PAGE_GLOBALS.contains(&&*path)).then(of_page),
+        }
     }
 
     /// `window.onload = …` and the like.
@@ -133,7 +150,11 @@ impl Engine<'_> {
             }
             "getComputedStyle" => {}
             "pageStorage.getItem" => return Some(self.private_here(Data::PageContent, span)),
-            "performance.getEntries" | "performance.getEntriesByType" => {
+            "PerformanceObserver" => {
+                self.call_back(&first, [of_page()], span, Entry::Later);
+                return Some(self.value(Thing::Unknown));
+            }
+            _ if path.starts_with("performance.getEntries") => {
                 let name = self.private_here(Data::Address, span);
                 let entry = self.record_of(&[("name", &name)], span.end, 0);
                 return Some(self.array_of(&entry, span.end, 1));
@@ -149,16 +170,13 @@ impl Engine<'_> {
                 return Some(if is_fixed { self.open_object(false, span) } else { made });
             }
             "fetch" => return Some(self.fetch(arguments, span)),
-            "navigator.clipboard.writeText" | "navigator.clipboard.write" => {
+            _ if web::sink(path).is_some_and(|sink| sink.store == Store::Outside) => {
                 self.note_effect(span, Effect::UsesApi);
-                self.keep_in(Store::Outside, &first, span);
+                self.keep_in(Store::Outside, &arguments.all(), span);
                 return Some(self.value(Thing::Unknown));
             }
-            "navigator.sendBeacon" | "EventSource" if self.watches_sends() => {
+            "navigator.sendBeacon" if self.watches_sends() => {
                 self.keep_in(Store::Network, &arguments.all(), span)
-            }
-            "navigator.storage.getDirectory" if here != Node::Page => {
-                return Some(self.api("files"));
             }
             "navigator.clipboard.readText" | "navigator.clipboard.read"
                 if self.context().is_shared() =>
@@ -168,6 +186,12 @@ impl Engine<'_> {
                 }
                 // It may have been copied in any window, so no witness speaks for it.
                 let text = self.private(Data::Clipboard, Subject::Kept, Trail::NONE, span);
+                return Some(self.promise_of(&text, span.end));
+            }
+            "navigator.clipboard.readText" | "navigator.clipboard.read"
+                if self.context() != Context::Options =>
+            {
+                let text = self.private_here(Data::Clipboard, span);
                 return Some(self.promise_of(&text, span.end));
             }
             _ if path.starts_with("WebAssembly") => {
@@ -236,4 +260,8 @@ impl Engine<'_> {
         }
         self.call_with_node(self.document(self.frame.realm), listener, span);
     }
+}
+
+fn of_page() -> Value {
+    Thing::Host(Shape::OfPage, Subject::Event).into()
 }

@@ -149,3 +149,94 @@ fn only_a_link_of_its_own_making_gives_an_address_back() {
          });",
     );
 }
+
+#[test]
+fn the_reading_list_is_a_store_of_its_own() {
+    let analysis = check(
+        "chrome.tabs.onCreated.addListener(({ url, title }) => {
+           chrome.readingList.addEntry({ url, title, hasBeenRead: false }); // note
+         });",
+    );
+    assert_eq!(analysis.leaks[0].store.to_string(), "reading list");
+}
+
+#[test]
+fn every_answer_that_is_about_a_tab_is_a_source() {
+    for answer in [
+        "(await browser.tabs.move(id, { index: 0 }))[0].url",
+        "(await browser.tabs.move(id, { index: 0 })).url",
+        "(await browser.tabs.discard(id)).title",
+        "(await browser.windows.update(tab.windowId, { focused: true })).title",
+        "(await browser.sessions.restore()).tab.url",
+        "(await browser.userScripts.execute({ target: { tabId: id }, js: [] }))[0].result",
+        "(await browser.cookies.get({ storeId: tab.cookieStoreId })).partitionKey.topLevelSite",
+        "(await browser.find.find('a', { tabId: id, includeRangeData: true })).rangeData",
+        "browser.publicSuffix.getDomain(tab.url)",
+    ] {
+        super::check_listener(true, &format!("save({answer})"));
+        super::check_listener(false, &format!("if (!tab.incognito) save({answer}.length)"));
+    }
+}
+
+#[test]
+fn a_port_from_a_web_page_or_a_user_script_is_a_source() {
+    check(
+        r#"chrome.runtime.onConnectExternal.addListener((port) => {
+          chrome.storage.local.set({ from: port.sender.url }); // leak
+          port.onMessage.addListener((message) => {
+            chrome.storage.local.set({ message }); // leak
+            if (!port.sender.tab.incognito) chrome.storage.sync.set({ message });
+          });
+        });
+        chrome.runtime.onUserScriptMessage.addListener((text) => chrome.storage.local.set({ text })); // leak
+        chrome.omnibox.onInputChanged.addListener((description) => {
+          chrome.omnibox.setDefaultSuggestion({ description }); // leak
+          cookieStore.set("last", description); // leak
+          const conditions = [new chrome.declarativeContent.PageStateMatcher({ css: [description] })];
+          chrome.declarativeContent.onPageChanged.addRules([{ conditions }]); // leak
+        });
+        //- manifest.json
+        { "manifest_version": 3, "background": { "service_worker": "background.js" },
+          "externally_connectable": { "matches": ["https://a.example/*"] } }"#,
+    );
+}
+
+#[test]
+fn a_content_script_learns_of_its_page_in_many_ways() {
+    check(
+        r#"//- content.js
+        const { local } = chrome.storage;
+        local.set({ a: navigation.currentEntry.url }); // leak
+        local.set({ a: window.origin }); // leak
+        local.set({ a: history.state }); // leak
+        local.set({ a: history.length });
+        local.set({ a: navigator.mediaSession.metadata.title }); // leak
+        local.set({ a: navigator.language });
+        local.set({ a: sessionStorage.token }); // leak
+        cookieStore.getAll().then((a) => local.set({ a })); // leak
+        cookieStore.set("a", location.href);
+        new PerformanceObserver((list) => local.set({ a: list.getEntries()[0].name })); // leak
+        addEventListener("hashchange", (event) => local.set({ a: event.newURL })); // leak
+        //- api.js
+        browser.storage.local.set({ [location.href]: true }); // leak
+        //- manifest.json
+        { "manifest_version": 2, "content_scripts": [{ "js": ["content.js"] }],
+          "user_scripts": { "api_script": "api.js" } }"#,
+    );
+}
+
+#[test]
+fn a_member_with_no_row_is_unsafe() {
+    let is_analysed = |call: &str| {
+        let analysis = check(&format!("browser.tabs.onCreated.addListener((tab) => {call});"));
+        !analysis.gaps.iter().any(|gap| gap.is_serious)
+    };
+    assert!(!is_analysed("browser.notebook.add(tab.url)"));
+    assert!(!is_analysed("browser.tabs.remember({ url: tab.url })"));
+    assert!(is_analysed("browser.notebook.add(1)"));
+    assert!(is_analysed("browser.runtime.id.includes(tab.url)"));
+    check(
+        "browser.notebook.onNote.addListener((note) => browser.storage.local.set({ note })); // leak
+         browser.notebook.getAll().then((all) => browser.storage.local.set({ all })); // leak",
+    );
+}

@@ -1,5 +1,6 @@
 //! Where private data enters a legacy add-on, and what is reached from there.
 
+use crate::platform::table::web;
 use crate::platform::Content::{self, Harmless, Incognito, Many, Maybe, One, Private};
 use crate::platform::Data;
 use crate::platform::Shape::{
@@ -82,7 +83,7 @@ pub(crate) fn member(shape: Shape, name: &str) -> Content {
             ADDRESS
         }
         (ContentNode, "defaultView" | "ownerGlobal" | "contentWindow") => One(ContentWindow),
-        (ContentNode, _) if let Some(data) = Data::of_node_property(name) => Private(data),
+        (ContentNode, _) if let Some(data) = web::node_member(name) => Private(data),
         (
             ContentNode,
             "anchors" | "childNodes" | "children" | "elements" | "forms" | "images" | "links"

@@ -6,7 +6,7 @@ use crate::flow::Spot;
 use crate::flow::summary::{
     Act, Deed, Effect, Entry, Holder, Reading, Registration, Run, RunId, Slot, Summary,
 };
-use crate::platform::{Context, Store, source};
+use crate::platform::{Context, Store, listener};
 use crate::script::Span;
 
 /// Code that leads to more runs than this is taken to do anything.
@@ -209,7 +209,7 @@ pub(crate) fn does_nothing_but_record(summary: &Summary) -> bool {
     let blocks = summary
         .registrations
         .iter()
-        .filter(|it| !it.event.contains(".onMessage") && source::takes_an_answer(&it.event));
+        .filter(|it| !it.event.contains(".onMessage") && listener::takes_an_answer(&it.event));
     let mut blockers =
         blocks.flat_map(|it| &it.listeners).flat_map(|it| summary.runs_of(&it.file, Some(it.span)));
     let only_records = |run: &Run| {

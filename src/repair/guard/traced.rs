@@ -14,7 +14,7 @@ use crate::flow::route::{Hop, Root, Route, Test, Witness};
 use crate::flow::summary::RunId;
 use crate::flow::{Analysis, Leak, Spot};
 use crate::package::Package;
-use crate::platform::{Browser, Context, Data, Store, source};
+use crate::platform::{Browser, Context, Data, Store, listener};
 use crate::script::{Span, offset_of};
 
 /// What a run showed of the code that kept private data.
@@ -112,7 +112,7 @@ impl Traced {
         let is_only_a_listener = file.outline().function_at(call) == Some(span)
             && file.outline().listenings.iter().any(|it| it.adds && it.listener == span)
             && self.listeners.iter().filter(|it| it.source == listener.source).count() == 1;
-        let arguments = source::listener(&listener.event)?.into_iter().enumerate();
+        let arguments = listener::arguments(&listener.event)?.into_iter().enumerate();
         let witnesses = arguments.filter_map(|(index, (usual_name, content))| {
             let Some(parameter) = parameters.get(index) else {
                 return Witness::within(Root::Argument(index, usual_name), content, browser)

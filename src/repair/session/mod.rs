@@ -2,19 +2,26 @@
 //! reads the normal data, keeps its own changes in memory, and ends with the last private window.
 //!
 //! It needs no understanding of the extension's code. The work is done in the browser, by the
-//! runtime in `rewrites/session`; this module chooses the parts of it that an extension needs and
+//! runtime in `rewrites/session`; this module joins the parts of it that an extension needs and
 //! makes every context load them first.
 
 mod parts;
+mod print;
+mod prune;
+mod reach;
 mod settings;
 mod wiring;
 
 use serde::{Deserialize, Serialize};
 
-use self::settings::Settings;
-use crate::Error;
+pub(crate) use self::settings::require_fitting_manifest;
+use self::settings::{Record, Settings};
+use crate::flow::{Analysis, ApiUse, Spot};
 use crate::package::{MANIFEST, Package};
+use crate::platform::table::{self, InPrivate};
 use crate::platform::{Browser, Context, Store};
+use crate::script::line_and_column;
+use crate::{Error, ErrorKind};
 
 /// Where the runtime goes in a package. Every release must keep to this folder, and keep its
 /// options in the settings file there, so that any later one can take it out again.
@@ -28,6 +35,28 @@ pub(crate) struct Options {
     pub(crate) kept_keys: Vec<String>,
     /// Whether the user can turn the protection off, on the options page.
     pub(crate) user_switch: bool,
+    #[serde(default)]
+    pub(crate) proven: Proven,
+}
+
+/// What the analysis has shown of the extension, and which lets parts of the runtime be left out.
+/// [`ApiUse`] explains the fields.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Proven {
+    writes_names_out: bool,
+    listens_from_start: bool,
+}
+
+impl Proven {
+    pub(crate) fn by(analysis: &Analysis) -> Self {
+        let ApiUse { writes_names_out, listens_from_start, .. } = analysis.api_use;
+        Self { writes_names_out, listens_from_start }
+    }
+
+    pub(crate) fn includes(self, other: Self) -> bool {
+        self.writes_names_out >= other.writes_names_out
+            && self.listens_from_start >= other.listens_from_start
+    }
 }
 
 /// This release's runtime, unchanged, and loaded first by every context.
@@ -51,7 +80,7 @@ pub(crate) fn installed(package: &Package) -> Option<Installed> {
 /// The options of a runtime that may be another release's, edited or partly unwired. They are good
 /// for repairing the package again, and prove nothing about it.
 pub(crate) fn declared_options(package: &Package) -> Option<Options> {
-    Settings::read(package).map(|settings| settings.options())
+    Record::read(package).map(|record| record.options())
 }
 
 /// The package as its author wrote it.
@@ -64,20 +93,46 @@ pub(crate) fn without_runtime(package: &Package) -> Result<Package, Error> {
 /// Whether the runtime keeps private data out of `store`, when code in `context` writes there.
 /// Writes to a kept key are let through.
 pub(crate) fn covers(browser: Browser, context: Context, store: Store) -> bool {
-    match store {
-        // These are the browser's to keep, and it has no private copy of them.
-        Store::Bookmarks | Store::Permissions | Store::Settings | Store::Profile => false,
-        // The private instance sends as the normal one does.
-        Store::Network => false,
-        // In Firefox a worker of the private instance is a normal one, and loads no runtime.
-        _ if browser == Browser::Firefox && context == Context::Worker => store == Store::Memory,
-        _ => true,
+    // In Firefox a worker of the private instance is a normal one, and loads no runtime.
+    if browser == Browser::Firefox && context == Context::Worker {
+        return store == Store::Memory;
     }
+    let rows = table::ROWS.iter().filter(|row| row.holds(browser, false));
+    let rows = rows.filter(|row| row.keeps.is_some_and(|sink| sink.store == store));
+    let web_rows = table::web::SINKS.iter().filter(|sink| sink.store == store);
+    let treatments = rows.map(|it| it.in_private(browser)).chain(web_rows.map(|it| it.in_private(browser)));
+    let mut treatments = treatments.peekable();
+    // The private instance adds its listeners too late for the browser to save their filters.
+    (treatments.peek().is_some() || store == Store::ListenerFilters)
+        && treatments.all(|it| !matches!(it, InPrivate::Allowed | InPrivate::OnRequest))
+}
+
+/// Fails, with the reason, if the extension cannot have this repair.
+pub(crate) fn require_possible(package: &Package, browser: Browser, analysis: &Analysis) -> Result<(), Error> {
+    require_fitting_manifest(package.manifest(), browser)?;
+    let Some((api, Spot { file, span })) = held_back(analysis, browser, InPrivate::Refused).next() else {
+        return Ok(());
+    };
+    let (line, _) = line_and_column(&package.text(file).unwrap_or_default(), span.start);
+    let message = format!(
+        "{file}:{line} calls {api}, which a private instance can neither keep to private windows nor skip"
+    );
+    Err(Error::new(ErrorKind::Repair, message).help("use `--strategy guard`"))
+}
+
+/// The calls that the extension makes for some window, and that the private side treats in this way.
+pub(crate) fn held_back(
+    analysis: &Analysis,
+    browser: Browser,
+    treatment: InPrivate,
+) -> impl Iterator<Item = &(String, Spot)> {
+    let is_treated = move |api: &str| table::row(api).is_some_and(|it| it.in_private(browser) == treatment);
+    analysis.api_use.held_back.iter().filter(move |(api, _)| is_treated(api))
 }
 
 fn reinstall(package: &Package, options: &Options) -> Result<Package, Error> {
     let mut package = without_runtime(package)?;
-    let settings = Settings::new(package.manifest(), options)?;
+    let settings = Settings::new(&package, options)?;
     wiring::install(&mut package, &settings)?;
     Ok(package)
 }
@@ -89,4 +144,4 @@ fn is_same(one: &Package, other: &Package) -> bool {
 }
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

@@ -1,45 +1,42 @@
-//! What the runtime is told about the extension. It is written into the package as a script, from
-//! which a later run also learns what to undo.
+//! What the runtime needs to know of one extension, and the record of it from which a later run
+//! learns what to undo.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use super::{FOLDER, Options, parts};
+use super::parts::{self, Layer};
+use super::reach::Reach;
+use super::{FOLDER, Options, Proven, wiring};
 use crate::package::{Manifest, Package};
 use crate::platform::Browser;
+use crate::platform::table::InPrivate;
+use crate::platform::table::manifest::API_SCRIPT;
+use crate::script::inject;
 use crate::{Error, ErrorKind};
 
 pub(super) const FILE: &str = "settings.js";
-pub(super) const SWITCH_PAGE: &str = "user-switch.html";
 
 const FORMAT: u32 = 1;
 const HEADING: &str = "\
 // This extension forgets what happens in private windows, by means of the files in this folder.
-// They were added by `incognify fix`, which also writes this one.
+// They were added by `incognify fix`. This one is its record, for upgrading or removing them.
 ";
 const ASSIGNMENT: &str = "globalThis.incognifySettings = ";
 
-/// `rewrites/session/runtime.d.ts` describes the fields for the runtime. The first five are the
-/// ones that a later release reads, and must keep their names.
+/// A later release reads these fields, so they must keep their names.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Settings {
+pub(super) struct Record {
     format: u32,
     pub(super) browser: Browser,
     kept_keys: Vec<String>,
     pub(super) user_switch: bool,
     pub(super) added: Vec<Addition>,
-    #[serde(skip_deserializing)]
-    options_page: Option<String>,
-    #[serde(skip_deserializing)]
-    switch_page: Option<String>,
-    #[serde(skip_deserializing)]
-    pub(super) serves_storage: bool,
-    #[serde(skip_deserializing)]
-    pub(super) reserved_areas: Vec<&'static str>,
-    #[serde(skip_deserializing)]
-    suspends: bool,
-    #[serde(skip_deserializing)]
-    content_files: Vec<String>,
+    #[serde(default)]
+    proven: Proven,
+    /// The author's, where a copy with the runtime in front stands in for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) api_script: Option<String>,
 }
 
 /// A change to the manifest, other than a script in a list. None makes the browser ask the user.
@@ -48,72 +45,173 @@ pub(super) struct Settings {
 pub(super) enum Addition {
     /// The permission, for the runtime's own keys.
     Storage,
+    /// The list that it is in.
+    Permissions,
     /// One that only holds the overlay.
     Background,
     /// A page that only shows the user's switch.
     Options,
     /// `"incognito": "split"`.
     Split,
+    /// That took the place of `"spanning"`.
+    Unspanned,
+}
+
+pub(super) struct Settings {
+    pub(super) record: Record,
+    pub(super) reach: Reach,
+    /// The `Settings` of `rewrites/session/runtime.d.ts`.
+    pub(super) constants: Value,
+    /// The author's, or an added one.
+    pub(super) has_background: bool,
+    pub(super) has_worker: bool,
+    pub(super) worker_is_module: bool,
+    pub(super) serves_storage: bool,
+    pub(super) reserved_keys: Vec<&'static str>,
+    pub(super) shares_records: bool,
+    pub(super) hands_options_over: bool,
+    pub(super) listens_late: bool,
+    pub(super) isolates_web_apis: bool,
+    has_content_scripts: bool,
+    has_pages: bool,
+    serves_another_browser: bool,
 }
 
 impl Settings {
-    pub(super) fn new(manifest: &Manifest, options: &Options) -> Result<Self, Error> {
-        let browser = options.browser;
-        let has_background = browser.background(manifest).is_some();
-        if !has_background && manifest.backgrounds().next().is_some() {
-            let message = format!("manifest.json declares no background that {browser} runs");
-            return Err(Error::new(ErrorKind::Repair, message)
-                .help("choose the browser that the extension is made for, with `--browser`"));
-        }
+    pub(super) fn new(package: &Package, options: &Options) -> Result<Self, Error> {
+        let (manifest, browser) = (package.manifest(), options.browser);
+        require_fitting_manifest(manifest, browser)?;
+        let has_own_background = browser.background(manifest).is_some();
+        let (firefox, chromium) = (browser == Browser::Firefox, browser == Browser::Chromium);
+        let reach = Reach::of(package, options.proven);
+        let uses = |pattern| reach.uses(pattern);
 
-        if browser == Browser::Firefox && has_background && forbids_own_frames(manifest) {
-            let message = "manifest.json: the content security policy forbids the frame in which \
-                           the private instance of the background would run";
-            return Err(Error::new(ErrorKind::Repair, message)
-                .help("add 'self' to its `frame-ancestors`, or use `--strategy guard`"));
-        }
-
-        let lists_menus = browser == Browser::Chromium && manifest.may_use("contextMenus");
-        let reserves_local = options.user_switch || lists_menus;
-        let serves_storage = reserves_local
-            || parts::USES_OVERLAY.iter().any(|permission| manifest.may_use(permission));
-        let adds_background = serves_storage && !has_background;
-        let suspends = browser == Browser::Firefox
-            && (adds_background || has_background && !manifest.background_is_persistent());
-        let options_page = manifest.options_page();
-        let is_spanning = matches!(manifest.string("/incognito"), None | Some("spanning"));
-        let additions = [
-            (Addition::Storage, (suspends || reserves_local) && !manifest.may_use("storage")),
-            (Addition::Background, adds_background),
-            (Addition::Options, options.user_switch && options_page.is_none()),
-            (Addition::Split, browser == Browser::Chromium && is_spanning),
+        let listens_late = has_own_background
+            && !options.proven.listens_from_start
+            && uses(if firefox { r"^runtime\.on(Installed|Startup|Message)$" } else { r"^runtime\.on(Installed|Startup)$" });
+        let records = [
+            ("incognify:menus", uses(parts::CHROMIUM_MENUS)),
+            ("incognify:page-rules", uses(parts::PAGE_RULES)),
+            ("incognify:access", uses("setAccessLevel")),
+            ("incognify:late", listens_late),
         ];
+        let records = Vec::from_iter(wanted(records).filter(|_| chromium));
+        let options_page = manifest.page_for_settings_only();
+        let hands_options_over = chromium
+            && manifest.is_version_3()
+            && manifest.string("/incognito") != Some("split")
+            && options_page.as_ref().is_some_and(|page| inject::has_scripts(package, page));
+        let serves_storage = options.user_switch
+            || !records.is_empty()
+            || uses(r"^(storage\.|declarativeNetRequest\.update)")
+            || uses(parts::REGISTERED_SCRIPTS);
+        let adds_background = (serves_storage || hands_options_over) && !has_own_background;
+        let suspends = firefox
+            && (adds_background || has_own_background && !manifest.background_is_persistent());
+        let in_local = Vec::from_iter(records.iter().copied().chain(options.user_switch.then_some("incognify:off")));
+        let in_session = Vec::from_iter(wanted([("incognify:session", suspends), ("incognify:options", hands_options_over)]));
+        let areas = Vec::from_iter(wanted([("local", !in_local.is_empty()), ("session", !in_session.is_empty())]));
+        let reserved_keys = [in_local, in_session].concat();
 
+        let adds_storage = !reserved_keys.is_empty() && !manifest.may_use("storage");
+        let incognito = manifest.string("/incognito");
+        let added = Vec::from_iter(wanted([
+            (Addition::Storage, adds_storage),
+            (Addition::Permissions, adds_storage && manifest.get("/permissions").is_none()),
+            (Addition::Background, adds_background),
+            (Addition::Options, options.user_switch && manifest.options_page().is_none()),
+            (Addition::Split, chromium && matches!(incognito, None | Some("spanning"))),
+            (Addition::Unspanned, chromium && incognito == Some("spanning")),
+        ]));
         let mut kept_keys = options.kept_keys.clone();
         kept_keys.sort();
         kept_keys.dedup();
-        let switch_page = options_page.unwrap_or(format!("{FOLDER}{SWITCH_PAGE}"));
-        let mut settings = Self {
-            format: FORMAT,
-            browser,
-            kept_keys,
-            user_switch: options.user_switch,
-            added: additions.into_iter().filter_map(|(it, needed)| needed.then_some(it)).collect(),
-            options_page: manifest.page_for_settings_only().map(absolute),
-            switch_page: options.user_switch.then(|| absolute(switch_page)),
+        let api_script = manifest.string(API_SCRIPT).filter(|_| firefox && uses(r"^storage\."));
+        let api_script = api_script.filter(|_| manifest.path(API_SCRIPT).is_some_and(|it| package.get(&it).is_some()));
+
+        let background_page = manifest.path("/background/page");
+        let has_pages = options.user_switch
+            || wiring::pages(package).iter().any(|page| {
+                Some(page) != background_page.as_ref() && inject::has_scripts(package, page)
+            });
+        let isolates_web_apis = firefox && has_own_background && uses(parts::WEB_APIS);
+        let switch_page = manifest.options_page().unwrap_or(format!("{FOLDER}{}", parts::SWITCH_PAGE.0));
+        let constants = json!({
+            "browser": browser,
+            "keptKeys": kept_keys,
+            "keepsKeys": options.user_switch || !kept_keys.is_empty(),
+            "userSwitch": options.user_switch,
+            "addsBackground": adds_background,
+            "addsOptions": added.contains(&Addition::Options),
+            "addsPermissions": added.contains(&Addition::Permissions),
+            "addsSplit": added.contains(&Addition::Split),
+            "addsStorage": adds_storage,
+            "wasSpanning": added.contains(&Addition::Unspanned),
+            "apiScript": api_script,
+            "optionsPage": options_page.map(absolute),
+            "switchPage": options.user_switch.then(|| absolute(switch_page)),
+            "hasPages": has_pages,
+            "servesStorage": serves_storage,
+            "makesContact": firefox && !suspends,
+            "reservedAreas": (!areas.is_empty()).then(|| areas.join("|")),
+            "reservedKeys": reserved_keys,
+            "suspends": suspends,
+            "isolatesWebApis": isolates_web_apis,
+            "listensLate": listens_late,
+            "skipped": reach.treated(browser, InPrivate::Skipped),
+            "refused": reach.treated(browser, InPrivate::Refused),
+            "onRequest": reach.treated(browser, InPrivate::OnRequest),
+            "known": reach.functions(),
+        });
+        let has_background = has_own_background || adds_background;
+        Ok(Self {
+            has_content_scripts: manifest.content_scripts().next().is_some()
+                || api_script.is_some()
+                || uses(r"\.(executeScript|registerContentScripts)$|^contentScripts\."),
+            record: Record {
+                format: FORMAT,
+                browser,
+                kept_keys,
+                user_switch: options.user_switch,
+                added,
+                proven: options.proven,
+                api_script: api_script.map(str::to_owned),
+            },
+            reach,
+            constants,
+            has_background,
+            has_worker: has_background && chromium && manifest.is_version_3(),
+            worker_is_module: manifest.background_is_module(),
             serves_storage,
-            reserved_areas: [("local", reserves_local), ("session", suspends)]
-                .into_iter()
-                .filter_map(|(area, is_used)| is_used.then_some(area))
-                .collect(),
-            suspends,
-            content_files: Vec::new(),
-        };
-        let content_files = parts::choose(manifest, &settings).content;
-        settings.content_files = content_files.into_iter().map(absolute).collect();
-        Ok(settings)
+            reserved_keys,
+            shares_records: !records.is_empty(),
+            hands_options_over,
+            listens_late,
+            isolates_web_apis,
+            has_pages,
+            serves_another_browser: browser.others_served_by(manifest).next().is_some(),
+        })
     }
 
+    /// The first kind of context, from `layer` on, that the extension has.
+    pub(super) fn loader_of(&self, layer: Layer) -> Layer {
+        match layer {
+            Layer::ContentScripts if self.has_content_scripts => layer,
+            Layer::ContentScripts | Layer::Pages if self.has_pages => Layer::Pages,
+            _ => Layer::Background,
+        }
+    }
+
+    /// A condition that keeps the runtime out of the way in another browser that loads the package.
+    pub(super) fn test_for_browser(&self) -> Option<&'static str> {
+        self.serves_another_browser.then_some(match self.record.browser {
+            Browser::Chromium => r#"globalThis.chrome?.runtime?.getURL("").startsWith("chrome")"#,
+            _ => r#"globalThis.chrome?.runtime?.getURL("").startsWith("moz")"#,
+        })
+    }
+}
+
+impl Record {
     pub(super) fn read(package: &Package) -> Option<Self> {
         let text = package.text(&format!("{FOLDER}{FILE}"))?;
         let (_, json) = text.split_once(ASSIGNMENT)?;
@@ -121,13 +219,34 @@ impl Settings {
     }
 
     pub(super) fn options(&self) -> Options {
-        let Self { browser, user_switch, .. } = *self;
-        Options { browser, kept_keys: self.kept_keys.clone(), user_switch }
+        let Self { browser, user_switch, proven, .. } = *self;
+        Options { browser, kept_keys: self.kept_keys.clone(), user_switch, proven }
     }
 
     pub(super) fn to_script(&self) -> String {
-        format!("{HEADING}{ASSIGNMENT}{:#};\n", serde_json::json!(self))
+        format!("{HEADING}{ASSIGNMENT}{:#};\n", json!(self))
     }
+}
+
+/// Fails if the manifest leaves no way to start a private instance.
+pub(crate) fn require_fitting_manifest(manifest: &Manifest, browser: Browser) -> Result<(), Error> {
+    let has_background = browser.background(manifest).is_some();
+    if !has_background && manifest.backgrounds().next().is_some() {
+        let message = format!("manifest.json declares no background that {browser} runs");
+        return Err(Error::new(ErrorKind::Repair, message)
+            .help("choose the browser that the extension is made for, with `--browser`"));
+    }
+    if browser == Browser::Firefox && has_background && forbids_own_frames(manifest) {
+        let message = "manifest.json: the content security policy forbids the frame in which \
+                       the private instance of the background would run";
+        return Err(Error::new(ErrorKind::Repair, message)
+            .help("add 'self' to its `frame-ancestors`, or use `--strategy guard`"));
+    }
+    Ok(())
+}
+
+fn wanted<T, const N: usize>(all: [(T, bool); N]) -> impl Iterator<Item = T> {
+    all.into_iter().filter_map(|(it, is_wanted)| is_wanted.then_some(it))
 }
 
 fn absolute(path: String) -> String {

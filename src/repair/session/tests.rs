@@ -6,9 +6,12 @@ use std::path::Path;
 use jsonc_parser::cst::CstObject;
 use serde_json::json;
 
-use super::{FOLDER, Options, apply, declared_options, installed, without_runtime};
+use super::prune::ADAPTERS;
+use super::reach::regex;
+use super::{FOLDER, Options, Proven, apply, covers, declared_options, installed, without_runtime};
 use crate::package::{MANIFEST, Package, path};
-use crate::platform::Browser;
+use crate::platform::{Browser, Context, Store, table};
+use crate::{flow, script};
 
 #[test]
 fn every_corpus_extension_is_repaired_once_and_for_all() {
@@ -51,28 +54,98 @@ fn only_the_manifest_the_pages_and_a_workers_import_change() {
 }
 
 #[test]
-fn every_file_that_the_runtime_imports_is_shipped() {
+fn every_file_that_the_runtime_names_is_shipped_and_has_no_setting_left_to_look_up() {
     for (name, original) in corpus() {
         let repaired = apply(&original, &options(Browser::needed_by(original.manifest()))).unwrap();
-        for file in repaired.paths().filter(|file| file.starts_with(FOLDER)) {
+        for file in repaired.paths().filter(|it| it.starts_with(FOLDER) && it.ends_with(".js")) {
             let text = repaired.text(file).unwrap();
-            let lines = text.lines().filter(|line| line.starts_with("import"));
-            for address in lines.filter_map(|line| line.split('"').nth(1)) {
-                let imported = path::resolve(file, address).unwrap();
-                assert!(repaired.get(&imported).is_some(), "{name}: {file} imports {imported}");
+            assert!(script::parse(&text, false, repaired.limits()).is_ok(), "{name}: {file}");
+            let mut code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+            assert_eq!(code.find(|it| it.contains(" settings.") || it.contains("uses(")), None, "{name}: {file}");
+            for address in text.split('"').filter(|it| it.starts_with(&format!("/{FOLDER}"))) {
+                let named = path::resolve(file, address).unwrap();
+                assert!(repaired.get(&named).is_some(), "{name}: {file} names {named}");
             }
         }
     }
 }
 
+/// The runtime that `fix` would give this background, which may use all that `permissions` open.
+fn runtime_for(permissions: &[&str], code: &str) -> String {
+    let mut package = small(permissions);
+    package.set("own.js", code);
+    let analysis = flow::analyse(&package, Browser::Firefox, flow::Sinks::Local);
+    runtime_of(&apply(&package, &Options { proven: Proven::by(&analysis), ..options(Browser::Firefox) }).unwrap())
+}
+
+fn runtime_of(package: &Package) -> String {
+    package.paths().filter(|it| it.starts_with(FOLDER)).map(|it| package.text(it).unwrap()).collect()
+}
+
 #[test]
-fn the_permissions_decide_which_parts_are_shipped() {
-    let has_cookies_part = |permissions: &[&str]| {
-        let repaired = apply(&small(permissions), &options(Browser::Firefox)).unwrap();
-        repaired.get(&format!("{FOLDER}firefox/cookies.js")).is_some()
-    };
-    assert!(has_cookies_part(&["storage", "cookies"]));
-    assert!(!has_cookies_part(&["storage"]));
+fn a_part_is_shipped_if_the_manifest_opens_it_and_the_code_may_name_it() {
+    let has = |part: &str, permissions: &[&str], code| runtime_for(permissions, code).contains(&format!("{part}\n"));
+    assert!(has("firefox/cookies.js", &["cookies"], "browser.cookies.getAll({})"));
+    assert!(!has("firefox/cookies.js", &[], "browser.cookies.getAll({})"));
+    assert!(!has("firefox/cookies.js", &["cookies"], "browser.tabs.query({})"));
+    assert!(!has("indexed-db/factory.js", &[], "localStorage.a = 1"));
+    for hidden in [
+        "indexedDB.open('a')",
+        "self['indexed' + 'DB'].open('a')",
+        "self[atob(name)].open('a')",
+        r"self['\x69ndexedDB'].open('a')",
+        "eval(text)",
+    ] {
+        assert!(has("indexed-db/factory.js", &[], hidden), "{hidden}");
+    }
+    for hidden in ["browser[name].getAll({})", "browser.cookies['get' + 'All']({})"] {
+        assert!(has("firefox/cookies.js", &["cookies"], hidden), "{hidden}");
+    }
+}
+
+#[test]
+fn an_extension_with_storage_tabs_and_messages_gets_under_900_lines() {
+    let code = "browser.runtime.onInstalled.addListener(() => browser.storage.local.clear());
+        browser.storage.onChanged.addListener(() => browser.storage.local.get().then(console.log));
+        browser.tabs.onRemoved.addListener((id) => browser.storage.local.remove(String(id)));
+        browser.tabs.onActivated.addListener(({ tabId }) => browser.tabs.get(tabId));
+        browser.tabs.onUpdated.addListener((id, change, tab) => browser.storage.local.set({ [id]: tab.url }));
+        browser.runtime.onMessage.addListener(() => browser.tabs.query({}));
+        browser.runtime.sendMessage(1).then(() => browser.tabs.sendMessage(1, 1));";
+    let lines = runtime_for(&["storage", "tabs"], code).lines().count();
+    assert!((500..900).contains(&lines), "{lines}");
+}
+
+#[test]
+fn the_runtime_covers_a_store_only_if_every_row_that_writes_there_is_held_back() {
+    let covers = |context, store| covers(Browser::Firefox, context, store);
+    for store in [Store::StorageLocal, Store::IndexedDb, Store::History, Store::Settings] {
+        assert!(covers(Context::Background, store), "{store}");
+    }
+    for store in [Store::Bookmarks, Store::Permissions, Store::Network, Store::Outside, Store::Profile] {
+        assert!(!covers(Context::Background, store), "{store}");
+    }
+    assert!(!covers(Context::Worker, Store::IndexedDb));
+}
+
+/// Whether the whole runtime for this browser has an adapter for a member. 
+pub(crate) fn adapted_by_runtime(browser: Browser) -> impl Fn(&str) -> bool {
+    let namespaces = table::members().map(|(path, _)| path.split('.').next().unwrap().to_owned());
+    let manifest = json!({
+        "manifest_version": 3,
+        "permissions": Vec::from_iter(namespaces),
+        "background": { "scripts": ["own.js"], "service_worker": "own.js" },
+        "options_page": "options.html",
+    });
+    let page = r#"<script src="own.js"></script>"#;
+    let package = Package::from_files([(MANIFEST, &*manifest.to_string()), ("own.js", ""), ("options.html", page)]);
+    let runtime = runtime_of(&apply(&package.unwrap(), &options(browser)).unwrap());
+    let calls = ADAPTERS.iter().flat_map(|name| runtime.split(&format!("{name}(/")).skip(1).collect::<Vec<_>>());
+    let patterns = calls.map(|rest| rest.split_once("/, ").unwrap().0);
+    // These are there to refuse what is unknown and to replay events, and part nothing.
+    let patterns = patterns.filter(|it| *it != "." && !it.starts_with("^((tabs|windows"));
+    let patterns = Vec::from_iter(patterns.map(|it| regex(it).unwrap_or_else(|| panic!("{it}"))));
+    move |path| patterns.iter().any(|it| it.is_match(path))
 }
 
 #[test]
@@ -80,7 +153,8 @@ fn split_mode_alone_mends_a_chromium_extension_without_shared_storage() {
     let original =
         Package::read(&corpus_folder().join("offscreen-notes/extension"), Default::default())
             .unwrap();
-    let repaired = apply(&original, &options(Browser::Chromium)).unwrap();
+    let proven = Proven::by(&flow::analyse(&original, Browser::Chromium, flow::Sinks::Local));
+    let repaired = apply(&original, &Options { proven, ..options(Browser::Chromium) }).unwrap();
     assert_eq!(repaired.changes_since(&original), [&format!("{FOLDER}settings.js"), MANIFEST]);
     assert_eq!(repaired.manifest().string("/incognito"), Some("split"));
 }
@@ -90,8 +164,8 @@ fn a_runtime_that_is_edited_or_unwired_is_not_believed_and_is_put_right() {
     let options = options(Browser::Firefox);
     let repaired = apply(&small(&["storage"]), &options).unwrap();
     let edits: [fn(&mut Package); 6] = [
-        |package| package.set(&format!("{FOLDER}storage.js"), ""),
-        |package| package.remove(&format!("{FOLDER}overlay.js")),
+        |package| package.set(&format!("{FOLDER}pages.js"), ""),
+        |package| package.remove(&format!("{FOLDER}background.js")),
         |package| package.set("later.html", r#"<script src="own.js"></script>"#),
         |package| {
             let page = package.text("popup.html").unwrap().into_owned();
@@ -142,7 +216,7 @@ fn a_policy_that_forbids_the_private_instance_is_refused_and_not_loosened() {
 }
 
 fn options(browser: Browser) -> Options {
-    Options { browser, kept_keys: vec!["settings".to_owned()], user_switch: false }
+    Options { browser, kept_keys: vec!["settings".to_owned()], user_switch: false, proven: Default::default() }
 }
 
 fn small(permissions: &[&str]) -> Package {

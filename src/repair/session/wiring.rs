@@ -2,66 +2,71 @@
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject};
 
-use super::settings::{self, Addition, Settings};
-use super::{FOLDER, parts};
+use super::FOLDER;
+use super::parts::{self, File, Layer, SWITCH_PAGE, WORKER_FILE};
+use super::settings::{self, Addition, Record, Settings};
 use crate::Error;
 use crate::package::{Background, Package};
-use crate::platform::Browser;
+use crate::platform::table::manifest::API_SCRIPT;
 use crate::script::{html, inject};
 
-/// Loads the parts in a service worker, so that the extension's own file gains one import only.
-const WORKER_LOADER: &str = "service-worker.js";
+/// Firefox loads one file as the API script of user scripts, so the runtime goes into a copy of it.
+const API_SCRIPT_COPY: &str = "api-script.js";
 
 pub(super) fn install(package: &mut Package, settings: &Settings) -> Result<(), Error> {
-    let choice = parts::choose(package.manifest(), settings);
-    package.set(&format!("{FOLDER}{}", settings::FILE), settings.to_script());
-    for (path, source) in &choice.files {
-        package.set(path, source);
+    let (files, record) = (parts::files(settings)?, &settings.record);
+    package.set(&format!("{FOLDER}{}", settings::FILE), record.to_script());
+    for File { path, code, .. } in &files {
+        package.set(path, code);
     }
+    if record.added.contains(&Addition::Options) {
+        package.set(&format!("{FOLDER}{}", SWITCH_PAGE.0), SWITCH_PAGE.1);
+    }
+    let loaded_by = |layer| files.iter().filter(move |it| it.layer <= layer);
 
-    let background = settings.browser.background(package.manifest());
+    let background = record.browser.background(package.manifest());
     for page in pages(package) {
         let is_background = matches!(&background, Some(Background::Page(it)) if *it == page);
-        let scripts = if is_background { &choice.background } else { &choice.pages };
-        for script in scripts.iter().rev() {
-            inject::into_page(package, &page, script);
+        for file in loaded_by(if is_background { Layer::Background } else { Layer::Pages }).rev() {
+            inject::into_page(package, &page, &file.path);
         }
     }
-    for script in choice.content.iter().rev() {
-        inject::into_content_scripts(package, script)?;
+    for file in loaded_by(Layer::ContentScripts) {
+        inject::into_content_scripts(package, &file.path)?;
+        if record.api_script.is_some() {
+            copy_api_script(package, &file.code)?;
+        }
     }
-
-    let adds_background = settings.added.contains(&Addition::Background);
-    let uses_worker = settings.browser == Browser::Chromium && package.manifest().is_version_3();
-    let loader = format!("{FOLDER}{WORKER_LOADER}");
-    if uses_worker && !choice.background.is_empty() && (adds_background || background.is_some()) {
-        let is_module = package.manifest().background_is_module();
-        package.set(&loader, worker_loader(&choice.background, is_module));
-        inject::into_background(package, settings.browser, &loader)?;
-    } else if let Some(Background::Scripts(_)) = background {
-        for script in choice.background.iter().rev() {
-            inject::into_background(package, settings.browser, script)?;
+    // A worker's file imports the others, so that the extension's own gains one import only.
+    let mut background_files = Vec::from_iter(files.iter().map(|it| it.path.clone()));
+    if settings.has_worker {
+        background_files.retain(|path| path.ends_with(WORKER_FILE));
+    }
+    if !matches!(background, Some(Background::Page(_))) {
+        for path in background_files.iter().rev() {
+            inject::into_background(package, record.browser, path)?;
         }
     }
 
     let is_version_3 = package.manifest().is_version_3();
     package.edit_manifest(|manifest| {
-        for addition in &settings.added {
+        for addition in &record.added {
             match addition {
                 Addition::Storage => {
                     drop(manifest.array_value_or_set("permissions").append("storage".into()))
                 }
+                Addition::Permissions | Addition::Unspanned => {}
                 Addition::Split => set(manifest, "incognito", "split".into()),
                 Addition::Options => {
-                    let page = format!("{FOLDER}{}", settings::SWITCH_PAGE);
+                    let page = format!("{FOLDER}{}", SWITCH_PAGE.0);
                     set(&manifest.object_value_or_set("options_ui"), "page", page.into());
                 }
                 Addition::Background => {
                     let entry = manifest.object_value_or_set("background");
-                    if uses_worker {
-                        set(&entry, "service_worker", loader.as_str().into());
+                    if settings.has_worker {
+                        set(&entry, "service_worker", format!("{FOLDER}{WORKER_FILE}").into());
                     } else {
-                        set(&entry, "scripts", choice.background.clone().into());
+                        set(&entry, "scripts", background_files.clone().into());
                     }
                     if !is_version_3 {
                         set(&entry, "persistent", false.into());
@@ -72,9 +77,18 @@ pub(super) fn install(package: &mut Package, settings: &Settings) -> Result<(), 
     })
 }
 
+fn copy_api_script(package: &mut Package, runtime: &str) -> Result<(), Error> {
+    let script = package.manifest().path(API_SCRIPT).unwrap_or_default();
+    let code = package.text(&script).unwrap_or_default().into_owned();
+    let strict = if inject::is_strict(&code) { "\"use strict\";\n" } else { "" };
+    let copy = format!("{FOLDER}{API_SCRIPT_COPY}");
+    package.set(&copy, format!("{strict}(() => {{\n{runtime}}})();\n\n// ==== The extension's own {script}\n{code}"));
+    package.edit_manifest(|it| set(&it.object_value_or_set("user_scripts"), "api_script", copy.into()))
+}
+
 /// Goes by the folder's name alone, so that it also finds the runtime of another release.
 pub(super) fn remove(package: &mut Package) -> Result<(), Error> {
-    let added = Settings::read(package).map(|settings| settings.added).unwrap_or_default();
+    let (added, api_script) = Record::read(package).map(|it| (it.added, it.api_script)).unwrap_or_default();
     let files: Vec<_> =
         package.paths().filter(|it| it.starts_with(FOLDER)).map(String::from).collect();
     for file in &files {
@@ -93,9 +107,17 @@ pub(super) fn remove(package: &mut Package) -> Result<(), Error> {
     let own_keys = [
         ("background", is_ours("/background/scripts") || is_ours("/background/service_worker")),
         ("options_ui", is_ours("/options_ui/page")),
-        ("incognito", added.contains(&Addition::Split)),
+        ("incognito", added.contains(&Addition::Split) && !added.contains(&Addition::Unspanned)),
+        ("permissions", added.contains(&Addition::Permissions) && package.manifest().strings("/permissions").eq(["storage"])),
     ];
+    let api_script = api_script.filter(|_| is_ours(API_SCRIPT));
     package.edit_manifest(|manifest| {
+        if added.contains(&Addition::Unspanned) {
+            set(manifest, "incognito", "spanning".into());
+        }
+        if let Some(script) = api_script {
+            set(&manifest.object_value_or_set("user_scripts"), "api_script", script.into());
+        }
         for (key, _) in own_keys.iter().filter(|(_, is_ours)| *is_ours) {
             manifest.get(key).into_iter().for_each(|property| property.remove());
         }
@@ -114,19 +136,11 @@ pub(super) fn remove(package: &mut Package) -> Result<(), Error> {
 }
 
 /// Sandboxed pages have no extension API, and no storage.
-fn pages(package: &Package) -> Vec<String> {
+pub(super) fn pages(package: &Package) -> Vec<String> {
     let sandboxed = package.manifest().paths("/sandbox/pages");
     let background = package.manifest().path("/background/page");
     let pages = package.paths().filter(|it| html::is_page(it) || background.as_deref() == Some(it));
     pages.map(String::from).filter(|page| !sandboxed.contains(page)).collect()
-}
-
-fn worker_loader(scripts: &[String], is_module: bool) -> String {
-    let line = |script: &String| match is_module {
-        true => format!("import \"/{script}\";\n"),
-        false => format!("importScripts(\"/{script}\");\n"),
-    };
-    scripts.iter().map(line).collect()
 }
 
 /// Undoes [`inject::into_page`], which gives a tag a line of its own if the next one has one.
@@ -145,7 +159,7 @@ fn without_tags(page: &str) -> String {
 
 /// Undoes [`inject::into_worker`].
 fn without_import(worker: &str) -> String {
-    let loader = format!("\"/{FOLDER}{WORKER_LOADER}\"");
+    let loader = format!("\"/{FOLDER}{WORKER_FILE}\"");
     let forms = [
         format!("\"use strict\"; importScripts({loader}); "),
         format!("importScripts({loader}); "),

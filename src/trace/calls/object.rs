@@ -6,7 +6,6 @@ use std::fmt;
 use serde::Deserialize;
 
 use crate::finding::Store;
-use crate::trace::files::stores_in;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Object {
@@ -35,33 +34,6 @@ pub(crate) enum Part {
     Bookkeeping,
 }
 
-/// Class 1 is storage that extensions have to themselves, and class 2 the browser's files that an
-/// API writes to. Libraries of patterns hold these codes, so they never change.
-const CODES: &[(Code, Store)] = &[
-    (Code(1, 1), Store::StorageLocal),
-    (Code(1, 2), Store::StorageSync),
-    (Code(1, 3), Store::LocalStorage),
-    (Code(1, 4), Store::IndexedDb),
-    (Code(1, 5), Store::CacheApi),
-    (Code(1, 6), Store::Files),
-    (Code(1, 8), Store::SimpleStorage),
-    (Code::ADD_ONS_FILES, Store::OwnFiles),
-    (Code(2, 1), Store::History),
-    (Code(2, 2), Store::Bookmarks),
-    (Code(2, 3), Store::Cookies),
-    (Code(2, 4), Store::Downloads),
-    (Code(2, 5), Store::SessionFile),
-    (Code(2, 6), Store::Alarms),
-    (Code(2, 7), Store::Menus),
-    (Code(2, 8), Store::DynamicRules),
-    (Code(2, 9), Store::RegisteredScripts),
-    (Code(2, 10), Store::Permissions),
-    (Code(2, 11), Store::Settings),
-    (Code(2, 12), Store::NetworkCache),
-    (Code(2, 13), Store::WindowState),
-    (Code(2, 14), Store::Logins),
-    (Code(2, 15), Store::FormHistory),
-];
 const REST_OF_EXTENSIONS_FOLDER: Code = Code(1, 7);
 const BROWSERS_OWN: Code = Code(3, 1);
 
@@ -76,7 +48,7 @@ impl Code {
     pub(super) const ADD_ONS_FILES: Self = Self(1, 9);
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let all = CODES.iter().map(|(code, _)| *code);
+        let all = Store::all().iter().filter_map(|store| Self::of_store(*store));
         all.chain([REST_OF_EXTENSIONS_FOLDER, BROWSERS_OWN]).find(|code| code.to_string() == text)
     }
 
@@ -90,7 +62,12 @@ impl Code {
 
     /// The store that its files mainly hold.
     pub(crate) fn store(self) -> Store {
-        CODES.iter().find(|(code, _)| *code == self).map_or(Store::Profile, |(_, store)| *store)
+        let mut all = Store::all().iter().copied();
+        all.find(|store| Self::of_store(*store) == Some(self)).unwrap_or(Store::Profile)
+    }
+
+    fn of_store(store: Store) -> Option<Self> {
+        store.row().code.map(|(class, number)| Self(class, number))
     }
 
     fn of(file: &str) -> Self {
@@ -103,13 +80,13 @@ impl Code {
             "File System",
             "WebStorage",
         ];
-        let store = stores_in(file)[0];
+        let store = Store::in_file(file)[0];
         let is_shared = || SHARED.iter().any(|part| file.contains(part));
-        match CODES.iter().find(|(_, row)| *row == store) {
-            Some((code, _))
+        match Self::of_store(store) {
+            Some(code)
                 if !code.is_extension_storage() || is_extensions(file) || is_shared() =>
             {
-                *code
+                code
             }
             None if is_extensions(file) => REST_OF_EXTENSIONS_FOLDER,
             _ => BROWSERS_OWN,

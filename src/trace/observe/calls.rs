@@ -9,7 +9,6 @@ use crate::repair::guard::{Listener, Traced, TracedCall};
 use crate::script::checkpoint;
 use crate::trace::calls::Time;
 use crate::trace::event::ProbeEvent;
-use crate::trace::files::store_named;
 use crate::trace::play::{Cue, Observer, Period, Scene};
 
 /// Bounds what a hostile extension can make us hold.
@@ -45,6 +44,8 @@ pub(in crate::trace) struct Write {
     pub(in crate::trace) is_requested: bool,
     /// Whether the value looks encrypted, compressed or encoded.
     pub(in crate::trace) is_opaque: bool,
+    /// Whether the options page made it. That is private data only if it names a site.
+    pub(in crate::trace) is_setting: bool,
     pub(in crate::trace) markers: Vec<(Marker, Form)>,
     /// The call's arguments, as JSON.
     pub(in crate::trace) value: String,
@@ -85,7 +86,7 @@ impl Write {
 
     /// A bookmark that the user asked for is no breach.
     pub(in crate::trace) fn is_excused(&self) -> bool {
-        self.store == Store::Bookmarks && self.is_requested
+        self.store.is_users_own() && self.is_requested
     }
 }
 
@@ -106,9 +107,10 @@ impl Observer for Calls {
                 private,
                 side,
                 opaque,
+                setting,
                 value,
             } => {
-                let Some(store) = store_named(store) else { return Ok(()) };
+                let Some(store) = Store::with_id(store) else { return Ok(()) };
                 self.bytes += value.0.len();
                 self.places.insert(*id, self.writes.len());
                 self.writes.push(Some(Write {
@@ -122,6 +124,7 @@ impl Observer for Calls {
                     is_sure: *sure,
                     is_requested: scene.is_using_extension,
                     is_opaque: *opaque,
+ is_setting: *setting,
                     markers: scene.markers_of(needles),
                     value: match self.bytes <= MOST_BYTES_OF_VALUES {
                         true => value.0.clone(),

@@ -13,7 +13,6 @@ use crate::script::inject;
 use crate::trace::behaviour::{Behaviour, Snapshot};
 use crate::trace::event::{Backwards, ProbeEvent};
 use crate::trace::facts::{Fact, Facts};
-use crate::trace::files::store_named;
 use crate::trace::play::{Cue, Observer, Period, Scene};
 use crate::trace::probe;
 
@@ -176,7 +175,7 @@ impl Experience {
                 );
             }
             ProbeEvent::Write { store, needles, side, value, .. } => {
-                let Some(store) = store_named(store) else { return };
+                let Some(store) = Store::with_id(store) else { return };
                 // The other stores are written by calls that are effects.
                 if is_normal(*side)
                     && [LocalStorage, IndexedDb, CacheApi, Files, Cookies].contains(&store)

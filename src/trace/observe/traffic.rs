@@ -7,7 +7,6 @@ use crate::Error;
 use crate::browser::{Action, Answers, Channel, Sent};
 use crate::finding::{Place, Store};
 use crate::trace::event::ProbeEvent;
-use crate::trace::files::store_named;
 use crate::trace::play::{Cue, Moment, Observer, Scene};
 
 /// How long a request that the probe saw may take to arrive. Some never do: a policy blocks them.
@@ -102,7 +101,7 @@ impl Observer for Traffic<'_> {
             Cue::Event(ProbeEvent::Write { sure: true, store, value, stack, .. }) => {
                 let (moment, site) = (scene.moment, scene.build.site(stack));
                 let written = |store| Written { moment, store, text: value.0.clone(), site };
-                self.watched.written.extend(store_named(store).map(written));
+                self.watched.written.extend(Store::with_id(store).map(written));
             }
             _ => {}
         }

@@ -135,7 +135,7 @@ impl Finder<'_> {
             self.owners.attribute(&slice.own);
         }
         let Identified { id, name, graph } = slice.identify(self.library);
-        let held = super::files::stores_in(file);
+        let held = Store::in_file(file);
         Some(Pattern {
             id,
             name,

@@ -7,7 +7,6 @@ use petgraph::graph::NodeIndex;
 use super::shape::Shape;
 use crate::finding::{Store, SystemCalls};
 use crate::trace::calls::{Call, CallGraph, Part, Time, holder, is_extensions};
-use crate::trace::files::stores_in;
 
 /// Calls on a database that are further apart than this are not for the same write.
 const BURST: Time = 500_000;
@@ -55,7 +54,7 @@ impl<'r> Owners<'r> {
     pub(super) fn first_write(&mut self, store: Store, time: Time) -> Option<(&'r str, NodeIndex)> {
         let calls = self.calls;
         let writes = self.writes.entry(store).or_insert_with(|| {
-            let nodes = calls.calls_on(|path| stores_in(path).contains(&store)).into_iter();
+            let nodes = calls.calls_on(|path| Store::in_file(path).contains(&store)).into_iter();
             let writes = nodes.filter(|&node| {
                 let object = calls.object(node);
                 calls.graph[node].call == Call::Write

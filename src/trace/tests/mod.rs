@@ -4,6 +4,7 @@
 mod failures;
 mod session;
 mod sinks;
+mod table;
 mod verification;
 
 use std::time::Duration;

@@ -5,7 +5,7 @@
 /** @typedef {{ hidesNormal: boolean, entries: Map<string, Entry | null> }} Layer */
 /** @typedef {Map<string, Layer | null>} Changes By cache name. `null` marks what was deleted. */
 
-// Named through `window`, since the extension may have a global of the same name.
+// The browser's own, taken before it is replaced.
 const { caches } = window;
 
 /** @param {View} view @param {Changes} changes */

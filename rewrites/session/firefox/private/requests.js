@@ -6,19 +6,32 @@ export function isolateRequests(view) {
   // Taken now, before the extension can use these names for something else.
   const { URL, Event } = view;
   const realFetch = view.fetch.bind(view);
-  /** @param {unknown} url */
-  const isRemote = (url) => /^https?:/.test(new URL(String(url), view.location.href).protocol);
+  const resolved = (/** @type {unknown} */ url) => new URL(String(url), view.location.href);
+  const isRemote = (/** @type {unknown} */ url) => /^https?:/.test(resolved(url).protocol);
+  /** A host that it has no permission for is under the rules for cross-origin requests. @param {unknown} url */
+  const isPermitted = (url) =>
+    incognify.native.permissions.contains({ origins: [`${resolved(url).protocol}//${resolved(url).hostname}/*`] });
 
-  view.fetch = (resource, options) => realFetch(resource, { ...options, cache: "no-store", credentials: "omit" });
+  /** @type {typeof fetch} */
+  const privateFetch = (resource, options) => realFetch(resource, { ...options, cache: "no-store", credentials: "omit" });
+  view.fetch = privateFetch;
 
-  view.navigator.sendBeacon = (url, body) => {
-    view.fetch(url, { method: "POST", body, mode: "no-cors", keepalive: true }).catch(() => {});
-    return true;
-  };
+  if (uses(/sendBeacon/)) {
+    view.navigator.sendBeacon = (url, body) => {
+      privateFetch(url, { method: "POST", body, mode: "no-cors", keepalive: true }).catch(() => {});
+      return true;
+    };
+  }
 
-  const RealRequest = /** @type {new (options: object) => XMLHttpRequest} */ (view.XMLHttpRequest);
-  view.XMLHttpRequest = /** @type {any} */ (
-    class extends RealRequest {
+  if (uses(/^XMLHttpRequest/)) {
+    const RealRequest = /** @type {new (options: object) => XMLHttpRequest} */ (view.XMLHttpRequest);
+    const ANSWER = ["status", "statusText", "responseURL", "getResponseHeader", "getAllResponseHeaders"];
+
+    /** Only a header keeps one out of the cache, and a cross-origin server may refuse that. Such a one is fetched. */
+    class PrivateRequest extends RealRequest {
+      /** Until it is sent. @type {{ method: string, url: string | URL, headers: [string, string][] } | undefined} */
+      #cacheable;
+
       constructor() {
         super({ mozAnon: true });
       }
@@ -26,29 +39,78 @@ export function isolateRequests(view) {
       /** @param {[string, string | URL, boolean?, string?, string?]} args */
       open(...args) {
         Reflect.apply(super.open, this, args);
-        if (isRemote(args[1])) this.setRequestHeader("Cache-Control", "no-store");
+        for (const name of ANSWER) Reflect.deleteProperty(this, name);
+        const [method, url] = args;
+        const isCacheable = isRemote(url) && /^(GET|HEAD)$/i.test(method);
+        const isAsync = args.length < 3 || args[2];
+        this.#cacheable = isCacheable && isAsync ? { method, url, headers: [] } : undefined;
+        if (isCacheable && !isAsync) super.setRequestHeader("Cache-Control", "no-store");
+      }
+
+      /** @param {string} name @param {string} value */
+      setRequestHeader(name, value) {
+        super.setRequestHeader(name, value);
+        this.#cacheable?.headers.push([name, value]);
+      }
+
+      abort() {
+        this.#cacheable = undefined;
+        super.abort();
+      }
+
+      /** @param {any} [body] */
+      send(body) {
+        if (this.#cacheable) this.#sendUncached(this.#cacheable);
+        else super.send(body);
+      }
+
+      /** @param {{ method: string, url: string | URL, headers: [string, string][] }} request */
+      async #sendUncached(request) {
+        const mayAddHeader = await isPermitted(request.url);
+        const response = mayAddHeader ? undefined : await privateFetch(request.url, request).catch(() => undefined);
+        const body = await response?.blob().catch(() => undefined);
+        if (this.#cacheable !== request) return;
+        if (mayAddHeader) super.setRequestHeader("Cache-Control", "no-store");
+        else this.#answerWith(body && response, body);
+        super.send();
+      }
+
+      /** @param {Response | undefined} response @param {Blob | undefined} body */
+      #answerWith(response, body) {
+        const address = URL.createObjectURL(body ?? new Blob());
+        // An address that leads nowhere gives the events of a request that failed.
+        if (!response) URL.revokeObjectURL(address);
+        super.open("GET", address);
+        if (!response) return;
+        this.addEventListener("loadend", () => URL.revokeObjectURL(address), { once: true });
+        const { status, statusText, url, headers } = response;
+        const all = () => [...headers].map(([name, value]) => `${name}: ${value}\r\n`).join("");
+        [status, statusText, url, headers.get.bind(headers), all].forEach((value, at) =>
+          Object.defineProperty(this, ANSWER[at], { value, configurable: true }),
+        );
       }
     }
-  );
+    view.XMLHttpRequest = /** @type {any} */ (PrivateRequest);
+  }
 
   // Backgrounds load images, such as a site's icon, to draw them on a canvas.
-  const source = /** @type {Required<PropertyDescriptor>} */ (
-    Object.getOwnPropertyDescriptor(view.HTMLImageElement.prototype, "src")
-  );
-  Object.defineProperty(view.HTMLImageElement.prototype, "src", {
-    ...source,
-    set(url) {
-      if (!isRemote(url)) {
-        source.set.call(this, url);
-        return;
-      }
-      view
-        .fetch(url)
-        .then((response) => response.blob())
-        .then(
-          (image) => source.set.call(this, URL.createObjectURL(image)),
-          () => this.dispatchEvent(new Event("error")),
-        );
-    },
-  });
+  if (uses(/^(Image|img)$/)) {
+    const BLANK = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='1' height='1'/>";
+    const source = /** @type {Required<PropertyDescriptor>} */ (
+      Object.getOwnPropertyDescriptor(view.HTMLImageElement.prototype, "src")
+    );
+    /** Code could not read the pixels of a foreign image anyway. @param {HTMLImageElement} image @param {string} url */
+    const load = async (image, url) => {
+      const isReadable = image.crossOrigin !== null || (await isPermitted(url));
+      const response = await privateFetch(url, { mode: isReadable ? "cors" : "no-cors" });
+      source.set.call(image, isReadable ? URL.createObjectURL(await response.blob()) : BLANK);
+    };
+    Object.defineProperty(view.HTMLImageElement.prototype, "src", {
+      ...source,
+      set(url) {
+        if (isRemote(url)) load(this, url).catch(() => this.dispatchEvent(new Event("error")));
+        else source.set.call(this, url);
+      },
+    });
+  }
 }

@@ -7,7 +7,7 @@ use crate::flow::Spot;
 use crate::flow::route::{Hop, Root, Route, Witness};
 use crate::flow::summary::{Origin, Registration};
 use crate::package::text::newline;
-use crate::platform::{Context, source};
+use crate::platform::{Context, listener};
 use crate::repair::guard::condition::{Condition, mentions, unused_name};
 use crate::repair::guard::signature::Signature;
 use crate::repair::guard::skip::indentation_step;
@@ -42,7 +42,7 @@ impl Placer<'_> {
     /// The best one among the arguments of the event.
     fn witness_of(&self, registration: &Registration, route: &Route) -> Option<Witness> {
         let arguments =
-            source::listener(&registration.event).filter(|_| !registration.shifts_arguments)?;
+            listener::arguments(&registration.event).filter(|_| !registration.shifts_arguments)?;
         let all = arguments.iter().enumerate().filter_map(|(index, (name, content))| {
             Witness::within(Root::Argument(index, name), *content, self.browser)
         });
@@ -112,7 +112,7 @@ impl Placer<'_> {
             .strip_suffix(')')
             .and_then(|it| it.split_once(".bind("))
             .is_some_and(|(function, this)| is_path(function) && is_path(this));
-        let arguments = source::listener(&registration.event)?;
+        let arguments = listener::arguments(&registration.event)?;
         let names = Vec::from_iter(arguments.iter().map(|(name, _)| unused_name(listener, name)));
         let Root::Argument(index, _) = witness.root else { return None };
         let named = Witness { root: Root::Variable(names[index].clone()), ..witness.clone() };

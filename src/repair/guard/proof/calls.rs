@@ -7,7 +7,7 @@ use super::{Prover, Refusal};
 use crate::flow::route::Root;
 use crate::flow::summary::{Act, Deed, Entry};
 use crate::flow::{Leak, Spot};
-use crate::platform::source;
+use crate::platform::listener;
 use crate::repair::guard::condition::mentions;
 use crate::repair::guard::outline::Listening;
 use crate::repair::guard::{Guard, Skips};
@@ -70,7 +70,7 @@ impl Prover<'_> {
         let arguments = Vec::from_iter(
             registrations
                 .iter()
-                .map(|it| source::listener(&it.event).filter(|_| !it.shifts_arguments)),
+                .map(|it| listener::arguments(&it.event).filter(|_| !it.shifts_arguments)),
         );
         if runs.iter().all(is_by_browser)
             && arguments

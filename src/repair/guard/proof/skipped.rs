@@ -4,7 +4,7 @@
 use super::{Proof, Prover, Refusal};
 use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, RunId};
 use crate::flow::{Leak, Spot};
-use crate::platform::{Context, source};
+use crate::platform::{Context, listener};
 use crate::repair::guard::graph::{Reach, Step, is_own_page, is_passive};
 use crate::repair::guard::{Guard, Skips};
 use crate::script::Span;
@@ -109,7 +109,7 @@ impl<'p> Prover<'p> {
         let summary = self.graph.summary;
         let registrations = self.graph.function(handler).map(|it| summary.registrations_of(&it));
         summary.run(handler).returns
-            && registrations.iter().flatten().any(|it| source::takes_an_answer(&it.event))
+            && registrations.iter().flatten().any(|it| listener::takes_an_answer(&it.event))
     }
 
     fn is_tested(&self, spot: &Spot) -> bool {

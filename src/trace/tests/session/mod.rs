@@ -3,6 +3,9 @@
 mod cost;
 mod endings;
 mod overlay;
+mod platform_tests;
 mod run;
 mod sides;
 mod sinks;
+
+pub(super) use self::run::Run;

@@ -22,7 +22,7 @@ pub(super) const PRIVATE: Place = ("private", "background");
 pub(super) const PRIVATE_CONTENT: Place = ("private", "content");
 pub(super) const PRIVATE_POPUP: Place = ("private", "popup");
 
-pub(super) struct Run {
+pub(in crate::trace::tests) struct Run {
     pub(super) browser: TestBrowser,
     markers: Markers,
     search: Search,
@@ -69,12 +69,12 @@ pub(super) fn puppet(browser: Browser, overrides: Value, user_switch: bool) -> P
         ("popup.html", page),
         ("options.html", page),
     ];
-    let options = Options { browser, kept_keys: vec!["theme".to_owned()], user_switch };
+    let options = Options { browser, kept_keys: vec!["theme".to_owned()], user_switch, proven: Default::default() };
     apply(&Package::from_files(files).unwrap(), &options).unwrap()
 }
 
 impl Run {
-    pub(super) fn start(browser: Browser, package: &Package) -> Self {
+    pub(in crate::trace::tests) fn start(browser: Browser, package: &Package) -> Self {
         Self::start_program(browser, None, package)
     }
 
@@ -93,7 +93,7 @@ impl Run {
         run
     }
 
-    pub(super) fn drive<T>(&mut self, action: impl FnOnce(&mut dyn Driver) -> Reply<T>) -> T {
+    pub(in crate::trace::tests) fn drive<T>(&mut self, action: impl FnOnce(&mut dyn Driver) -> Reply<T>) -> T {
         self.browser.drive(action).unwrap()
     }
 
@@ -134,7 +134,7 @@ impl Run {
     }
 
     #[track_caller]
-    pub(super) fn wait<T>(
+    pub(in crate::trace::tests) fn wait<T>(
         &mut self,
         what: &str,
         mut look: impl FnMut(&mut Self) -> Option<T>,

@@ -1,12 +1,13 @@
 // Reads a database of the normal side into memory, without creating or changing it.
 
+import { realFactory } from "./keys.js";
 import { fillIndex } from "./records.js";
 
 /** @param {string} name @returns {Promise<import("./records.js").Database | null>} */
 export async function copyNormalDatabase(name) {
   // Opening one that does not exist would write its name to disk.
-  if (!(await indexedDB.databases()).some((database) => database.name === name)) return null;
-  const connection = await resultOf(indexedDB.open(name));
+  if (!(await realFactory.databases()).some((database) => database.name === name)) return null;
+  const connection = await resultOf(realFactory.open(name));
   const names = [...connection.objectStoreNames];
   const transaction = names.length > 0 ? connection.transaction(names) : undefined;
   // It closes once the transaction is done, and so never blocks an upgrade on the normal side.
@@ -22,15 +23,17 @@ async function copyStore(real) {
   const indexes = new Map();
   for (const name of real.indexNames) {
     const { keyPath, unique, multiEntry } = real.index(name);
-    indexes.set(name, { keyPath, unique, multiEntry, entries: [] });
+    indexes.set(name, { name, keyPath, unique, multiEntry, entries: [] });
   }
   const [keys, values] = await Promise.all([resultOf(real.getAllKeys()), resultOf(real.getAll())]);
   const store = {
+    name: real.name,
     keyPath: real.keyPath,
     autoIncrement: real.autoIncrement,
     nextKey: Math.floor(Math.max(0, keys.findLast((key) => typeof key === "number") ?? 0)) + 1,
     entries: keys.map((key, at) => ({ key, primaryKey: key, value: values[at] })),
     indexes,
+    maintained: [...indexes.values()],
   };
   for (const index of indexes.values()) fillIndex(store, index);
   return store;

@@ -1,30 +1,24 @@
-// The data of an in-memory IndexedDB database: plain sorted lists, which can be cloned and copied for a rollback.
+// The data of an in-memory database: plain sorted lists, which can be cloned. Each change notes how to undo it.
 
+import { ABSENT, compare, fail, IDBKeyRange, injectKey, isKey, keyOf, valueAt } from "./keys.js";
+
+/** @typedef {import("./keys.js").KeyPath} KeyPath */
 /** @typedef {{ key: IDBValidKey, primaryKey: IDBValidKey, value: any }} Entry */
-/** @typedef {{ keyPath: string | string[], unique: boolean, multiEntry: boolean, entries: Entry[] }} Index */
+/** @typedef {{ name: string, keyPath: KeyPath, unique: boolean, multiEntry: boolean, entries: Entry[] }} Index */
 /**
- * @typedef {{ keyPath: string | string[] | null, autoIncrement: boolean, nextKey: number, entries: Entry[], indexes:
- *   Map<string, Index> }} Store
+ * @typedef {object} Store
+ * @property {string} name
+ * @property {KeyPath | null} keyPath
+ * @property {boolean} autoIncrement
+ * @property {number} nextKey
+ * @property {Entry[]} entries
+ * @property {Map<string, Index>} indexes
+ * @property {Index[]} maintained Those that writes go to. An upgrade changes them in the order of its requests.
  */
 /** @typedef {{ version: number, stores: Map<string, Store> }} Database */
+/** @typedef {(() => void)[]} Undo */
 
-/**
- * Throws a DataError for what is no key.
- * @param {any} a
- * @param {any} b
- */
-export const compare = (a, b) => indexedDB.cmp(a, b);
-
-/** @param {string} name @param {string} message @returns {never} */
-export function fail(name, message) {
-  throw new DOMException(message, name);
-}
-
-/** @param {any} query A key, a range or nothing. @returns {IDBKeyRange | undefined} */
-export function rangeOf(query) {
-  if (query == null) return undefined;
-  return typeof query === "object" && "lowerOpen" in query ? query : IDBKeyRange.only(query);
-}
+const LAST_GENERATED_KEY = 2 ** 53;
 
 /**
  * The index of the first entry that `isBefore` is false for.
@@ -53,36 +47,41 @@ export function bounds(entries, range) {
   ];
 }
 
-/** @param {any} value @param {string | string[]} keyPath @returns {any} */
-export function keyAt(value, keyPath) {
-  if (Array.isArray(keyPath)) return keyPath.map((path) => keyAt(value, path));
-  return keyPath === "" ? value : keyPath.split(".").reduce((owner, name) => owner?.[name], value);
+/** @template {object} T @param {T} owner @param {Partial<T>} fields @param {Undo} undo */
+export function assign(owner, fields, undo) {
+  const before = Object.fromEntries(Object.keys(fields).map((name) => [name, Reflect.get(owner, name)]));
+  undo.push(() => Object.assign(owner, before));
+  Object.assign(owner, fields);
 }
 
-/** @param {Store} store @param {any} value @param {IDBValidKey | undefined} givenKey @param {boolean} mayReplace */
-export function put(store, value, givenKey, mayReplace) {
+/** @param {Store} store @param {any} value @param {IDBValidKey | undefined} givenKey @param {boolean} mayReplace @param {Undo} undo */
+export function putRecord(store, value, givenKey, mayReplace, undo) {
   const key = givenKey ?? store.nextKey;
-  if (givenKey === undefined && typeof store.keyPath === "string") {
-    const names = store.keyPath.split(".");
-    names.slice(0, -1).reduce((owner, name) => (owner[name] ??= {}), value)[names[names.length - 1]] = key;
+  if (givenKey === undefined) {
+    if (store.nextKey > LAST_GENERATED_KEY) fail("ConstraintError", "The key generator has no more keys.");
+    if (typeof store.keyPath === "string") injectKey(value, store.keyPath, store.nextKey);
   }
   const entry = { key, primaryKey: key, value };
   if (!mayReplace && holders(store.entries, key).length > 0) fail("ConstraintError", "The key is already in use.");
-  for (const index of store.indexes.values()) checkUnique(index, entry);
-  if (typeof key === "number") store.nextKey = Math.max(store.nextKey, Math.floor(key) + 1);
-  remove(store, IDBKeyRange.only(key));
-  insert(store.entries, entry);
-  for (const index of store.indexes.values())
-    for (const indexed of indexEntries(index, entry)) insert(index.entries, indexed);
+  for (const index of store.maintained) checkUnique(index, entry);
+  if (store.autoIncrement && typeof key === "number" && key >= store.nextKey) {
+    assign(store, { nextKey: key < LAST_GENERATED_KEY ? Math.floor(key) + 1 : Infinity }, undo);
+  }
+  removeRecords(store, IDBKeyRange.only(key), undo);
+  insert(store.entries, entry, undo);
+  for (const index of store.maintained) {
+    for (const indexed of indexEntries(index, entry)) insert(index.entries, indexed, undo);
+  }
   return key;
 }
 
-/** @param {Store} store @param {IDBKeyRange} [range] */
-export function remove(store, range) {
-  const [start, end] = bounds(store.entries, range);
-  for (const entry of store.entries.splice(start, end - start)) {
-    for (const index of store.indexes.values()) {
-      for (const indexed of indexEntries(index, entry)) index.entries.splice(positionOf(index.entries, indexed), 1);
+/** @param {Store} store @param {IDBKeyRange | undefined} range @param {Undo} undo */
+export function removeRecords(store, range, undo) {
+  if (!range) return [store, ...store.maintained].forEach((list) => assign(list, { entries: [] }, undo));
+  for (const entry of store.entries.slice(...bounds(store.entries, range)).reverse()) {
+    takeOut(store.entries, entry, undo);
+    for (const index of store.maintained) {
+      for (const indexed of indexEntries(index, entry)) takeOut(index.entries, indexed, undo);
     }
   }
 }
@@ -93,24 +92,26 @@ export function fillIndex(store, index) {
   for (const entry of store.entries) checkUnique(index, entry);
 }
 
-/**
- * Entries are never changed in place, so copying the lists is enough.
- * @param {Store} store
- * @returns {Store}
- */
-export function copyOf(store) {
-  const indexes = new Map([...store.indexes].map(([name, index]) => [name, { ...index, entries: [...index.entries] }]));
-  return { ...store, entries: [...store.entries], indexes };
-}
-
 const order = (/** @type {Entry} */ a, /** @type {Entry} */ b) =>
   compare(a.key, b.key) || compare(a.primaryKey, b.primaryKey);
 const positionOf = (/** @type {Entry[]} */ entries, /** @type {Entry} */ entry) =>
   search(entries, (other) => order(other, entry) < 0);
-const insert = (/** @type {Entry[]} */ entries, /** @type {Entry} */ entry) =>
-  entries.splice(positionOf(entries, entry), 0, entry);
 const holders = (/** @type {Entry[]} */ entries, /** @type {IDBValidKey} */ key) =>
   entries.slice(...bounds(entries, IDBKeyRange.only(key)));
+
+/** @param {Entry[]} entries @param {Entry} entry @param {Undo} undo */
+function insert(entries, entry, undo) {
+  const at = positionOf(entries, entry);
+  entries.splice(at, 0, entry);
+  undo.push(() => entries.splice(at, 1));
+}
+
+/** @param {Entry[]} entries @param {Entry} entry @param {Undo} undo */
+function takeOut(entries, entry, undo) {
+  const at = positionOf(entries, entry);
+  const [removed] = entries.splice(at, 1);
+  undo.push(() => entries.splice(at, 0, removed));
+}
 
 /** @param {Index} index @param {Entry} entry */
 function checkUnique(index, entry) {
@@ -122,18 +123,8 @@ function checkUnique(index, entry) {
 
 /** @param {Index} index @param {Entry} entry @returns {Entry[]} */
 function indexEntries(index, entry) {
-  const found = keyAt(entry.value, index.keyPath);
-  const keys = (index.multiEntry && Array.isArray(found) ? found : [found]).filter(isKey);
-  return keys
-    .filter((key, at) => keys.findIndex((other) => compare(key, other) === 0) === at)
-    .map((key) => ({ ...entry, key }));
-}
-
-/** @param {unknown} value */
-function isKey(value) {
-  try {
-    return compare(value, value) === 0;
-  } catch {
-    return false;
-  }
+  const found = valueAt(entry.value, index.keyPath);
+  if (found === ABSENT) return [];
+  const keys = (index.multiEntry && Array.isArray(found) ? found : [found]).filter(isKey).map(keyOf).sort(compare);
+  return keys.filter((key, at) => at === 0 || compare(key, keys[at - 1]) !== 0).map((key) => ({ ...entry, key }));
 }

@@ -1,155 +1,349 @@
 // Object stores and indexes, as the extension sees them.
 
-import { Cursor, CursorWithValue } from "./cursor.js";
-import { bounds, compare, fail, fillIndex, keyAt, put, rangeOf, remove } from "./records.js";
-import { nameList } from "./transaction.js";
+import { IDBCursor, IDBCursorWithValue } from "./cursor.js";
+import { active } from "./events.js";
+import { ABSENT, canTakeKey, checkKeyPath, compare, fail, IDBKeyRange, isKey, keyOf, keyPathOf } from "./keys.js";
+import { nameList, oneOf, rangeOf, structuredClone, valueAt, wholeNumber } from "./keys.js";
+import { assign, bounds, fillIndex, putRecord, removeRecords } from "./records.js";
 
+/** @typedef {import("./records.js").Entry} Entry */
+/** @typedef {import("./records.js").Index} Index */
+/** @typedef {import("./records.js").Store} Store */
 /** @typedef {import("./transaction.js").Transaction} Transaction */
 
-/** What stores and indexes have in common: reading. */
-export class Source {
-  #list;
-  #transaction;
+const DIRECTIONS = ["next", "nextunique", "prev", "prevunique"];
+/** What the upgrade that is under way has made. Its names are not put back if it aborts. @type {WeakMap<object, Transaction>} */
+export const makers = new WeakMap();
 
-  /** @param {Transaction} transaction @param {() => import("./records.js").Entry[]} list */
-  constructor(transaction, list) {
-    this.#transaction = transaction;
-    this.#list = list;
+/** A store, or an index of one, within a transaction. */
+export class Place {
+  /** @param {Transaction} transaction @param {Store} store @param {Index} [index] */
+  constructor(transaction, store, index) {
+    this.transaction = transaction;
+    this.store = store;
+    this.index = index;
   }
 
-  /** @param {any} query */
-  get(query) {
-    return this.#read(query ?? fail("DataError", "No key was given."), (found) => found[0]?.value, 1);
+  entries() {
+    return (this.index ?? this.store).entries;
   }
 
-  /** @param {any} query */
-  getKey(query) {
-    return this.#read(query ?? fail("DataError", "No key was given."), (found) => found[0]?.primaryKey, 1);
+  isDeleted() {
+    const { transaction, store, index } = this;
+    return transaction.connection.data.stores.get(store.name) !== store || (index && store.indexes.get(index.name) !== index);
   }
 
-  /** @param {any} [query] @param {number} [count] */
-  getAll(query, count) {
-    return this.#read(query, (found) => found.map(({ value }) => value), count);
+  requireExisting() {
+    if (this.isDeleted()) fail("InvalidStateError", "The object store or index has been deleted.");
   }
 
-  /** @param {any} [query] @param {number} [count] */
-  getAllKeys(query, count) {
-    return this.#read(query, (found) => found.map(({ primaryKey }) => primaryKey), count);
+  requireReadable() {
+    this.requireExisting();
+    this.transaction.requireActive();
   }
 
-  /** @param {any} [query] */
-  count(query) {
-    return this.#read(query, (found) => found.length);
+  requireWritable() {
+    this.requireReadable();
+    if (this.transaction.mode === "readonly") fail("ReadOnlyError", "The transaction is read-only.");
   }
 
-  /** @param {any} [query] */
-  openCursor(query, direction = "next") {
-    return new CursorWithValue(this, this.#transaction, this.#list, rangeOf(query), direction).request;
+  requireUpgrade() {
+    if (this.transaction.mode !== "versionchange") fail("InvalidStateError", "The schema changes only in an upgrade.");
+    this.requireReadable();
   }
 
-  /** @param {any} [query] */
-  openKeyCursor(query, direction = "next") {
-    return new Cursor(this, this.#transaction, this.#list, rangeOf(query), direction).request;
+  /** The value's getters run meanwhile, and must find the transaction closed to them. @param {unknown} value */
+  copyOf(value) {
+    active.delete(this.transaction);
+    try {
+      return structuredClone(value);
+    } finally {
+      active.add(this.transaction);
+    }
   }
 
-  /** @param {any} query @param {(found: import("./records.js").Entry[]) => unknown} pick @param {number} [count] */
-  #read(query, pick, count) {
-    const range = rangeOf(query);
-    return this.#transaction.enqueue(this, () => {
-      const [start, end] = bounds(this.#list(), range);
-      return this.#transaction.db.view.structuredClone(
-        pick(this.#list().slice(start, count ? Math.min(end, start + count) : end)),
-      );
+  /** @template {Store | Index} T @param {Map<string, T>} siblings @param {T} data @param {string} name */
+  rename(siblings, data, name) {
+    this.requireUpgrade();
+    if (name === data.name) return;
+    if (siblings.has(name)) fail("ConstraintError", `The name '${name}' is taken.`);
+    const old = data.name;
+    siblings.delete(old);
+    siblings.set((data.name = name), data);
+    this.transaction.undo.push(() => {
+      siblings.delete(name);
+      siblings.set(old, data);
+      if (makers.get(data) !== this.transaction) data.name = old;
     });
   }
 }
 
-export class ObjectStore extends Source {
-  #store;
+/** What stores and indexes have in common: reading. */
+class Source {
+  #place;
 
-  /** @param {Transaction} transaction @param {string} name @param {import("./records.js").Store} store */
-  constructor(transaction, name, store) {
-    super(transaction, () => store.entries);
-    this.#store = store;
-    this.transaction = transaction;
-    this.name = name;
-    this.keyPath = store.keyPath;
-    this.autoIncrement = store.autoIncrement;
+  /** @param {Place} place */
+  constructor(place) {
+    this.#place = place;
+  }
+
+  /** @param {unknown} query */
+  get(query) {
+    return this.#first([...arguments], query, ({ value }) => value);
+  }
+
+  /** @param {unknown} query */
+  getKey(query) {
+    return this.#first([...arguments], query, ({ primaryKey }) => primaryKey);
+  }
+
+  /** @param {unknown} [query] @param {number} [count] */
+  getAll(query, count) {
+    return this.#all(query, count, ({ value }) => structuredClone(value));
+  }
+
+  /** @param {unknown} [query] @param {number} [count] */
+  getAllKeys(query, count) {
+    return this.#all(query, count, ({ primaryKey }) => keyOf(primaryKey));
+  }
+
+  /** @param {object} [options] */
+  getAllRecords(options) {
+    return this.#all({ ...options }, undefined, (entry) => new IDBRecord(structuredClone(entry)));
+  }
+
+  /** @param {unknown} [query] */
+  count(query) {
+    this.#place.requireReadable();
+    const range = rangeOf(query);
+    return this.#place.transaction.request(this, () => {
+      const [start, end] = bounds(this.#place.entries(), range);
+      return end - start;
+    });
+  }
+
+  /** @param {unknown} [query] */
+  openCursor(query, direction = "next") {
+    return this.#open(IDBCursorWithValue, query, direction);
+  }
+
+  /** @param {unknown} [query] */
+  openKeyCursor(query, direction = "next") {
+    return this.#open(IDBCursor, query, direction);
+  }
+
+  /** @param {typeof IDBCursor} Kind @param {unknown} query @param {unknown} given */
+  #open(Kind, query, given) {
+    const direction = oneOf(given, DIRECTIONS);
+    this.#place.requireReadable();
+    return new Kind(this, this.#place, rangeOf(query), direction).request;
+  }
+
+  /** @param {unknown[]} given @param {unknown} query @param {(entry: Entry) => unknown} pick */
+  #first(given, query, pick) {
+    if (given.length === 0) throw new TypeError("A key or a range is needed.");
+    this.#place.requireReadable();
+    const range = rangeOf(query, false);
+    return this.#place.transaction.request(this, () => {
+      const [start, end] = bounds(this.#place.entries(), range);
+      return start < end ? structuredClone(pick(this.#place.entries()[start])) : undefined;
+    });
+  }
+
+  /** @param {any} given A query, or options. @param {unknown} count @param {(entry: Entry) => unknown} pick */
+  #all(given, count, pick) {
+    const mayBeKey = given instanceof IDBKeyRange || given instanceof Date || given instanceof ArrayBuffer;
+    const isOptions = Object(given) === given && !mayBeKey && !Array.isArray(given) && !ArrayBuffer.isView(given);
+    const options = isOptions && !isKey(given) ? given : { query: given, count };
+    const limit = options.count === undefined ? 0 : wholeNumber(options.count);
+    const direction = oneOf(options.direction ?? "next", DIRECTIONS);
+    this.#place.requireReadable();
+    const range = rangeOf(options.query);
+    return this.#place.transaction.request(this, () => {
+      let found = this.#place.entries().slice(...bounds(this.#place.entries(), range));
+      if (direction.endsWith("unique")) found = found.filter(({ key }, at, all) => at === 0 || compare(key, all[at - 1].key));
+      if (direction.startsWith("prev")) found.reverse();
+      return found.slice(0, limit || undefined).map(pick);
+    });
+  }
+}
+
+export class IDBRecord {
+  #entry;
+
+  /** @param {Entry} entry */
+  constructor(entry) {
+    this.#entry = entry;
+  }
+
+  get key() {
+    return this.#entry.key;
+  }
+
+  get primaryKey() {
+    return this.#entry.primaryKey;
+  }
+
+  get value() {
+    return this.#entry.value;
+  }
+}
+
+export class IDBObjectStore extends Source {
+  #place;
+  #keyPath;
+
+  /** @param {Transaction} transaction @param {Store} store */
+  constructor(transaction, store) {
+    const place = new Place(transaction, store);
+    super(place);
+    this.#place = place;
+    this.#keyPath = structuredClone(store.keyPath);
+  }
+
+  get name() {
+    return this.#place.store.name;
+  }
+
+  set name(name) {
+    this.#place.rename(this.#place.transaction.connection.data.stores, this.#place.store, String(name));
+  }
+
+  get keyPath() {
+    return this.#keyPath;
+  }
+
+  get autoIncrement() {
+    return this.#place.store.autoIncrement;
+  }
+
+  get transaction() {
+    return this.#place.transaction.handle;
   }
 
   get indexNames() {
-    return nameList(this.#store.indexes.keys());
+    return nameList(this.#place.isDeleted() ? [] : this.#place.store.indexes.keys());
   }
 
-  /** @param {any} value @param {any} [key] */
+  /** @param {unknown} value @param {unknown} [key] */
   put(value, key) {
     return this.#write(value, key, true);
   }
 
-  /** @param {any} value @param {any} [key] */
+  /** @param {unknown} value @param {unknown} [key] */
   add(value, key) {
     return this.#write(value, key, false);
   }
 
-  /** @param {any} query */
+  /** @param {unknown} query */
   delete(query) {
-    const range = rangeOf(query ?? fail("DataError", "No key was given."));
-    return this.#change(() => remove(this.#store, range));
+    this.#place.requireWritable();
+    return this.#remove(rangeOf(query, false));
   }
 
   clear() {
-    return this.#change(() => remove(this.#store));
+    this.#place.requireWritable();
+    return this.#remove(undefined);
   }
 
-  /** @param {string} name */
+  /** @param {unknown} name */
   index(name) {
-    const { keyPath, unique, multiEntry } =
-      this.#store.indexes.get(name) ?? fail("NotFoundError", `There is no index named '${name}'.`);
-    const index = new Index(this.transaction, () => this.#store.indexes.get(name)?.entries ?? []);
-    return Object.assign(index, { objectStore: this, name, keyPath, unique, multiEntry });
+    const { transaction, store } = this.#place;
+    this.#place.requireExisting();
+    if (transaction.isFinished) fail("InvalidStateError", "The transaction has finished.");
+    const index = store.indexes.get(String(name)) ?? fail("NotFoundError", `There is no index named '${name}'.`);
+    return transaction.handleOf(index, () => new IDBIndex(this, new Place(transaction, store, index), index));
   }
 
-  /** @param {string} name @param {string | string[]} keyPath */
-  createIndex(name, keyPath, { unique = false, multiEntry = false } = {}) {
-    if (this.transaction.mode !== "versionchange") fail("InvalidStateError", "Indexes are created during an upgrade.");
-    if (this.#store.indexes.has(name)) fail("ConstraintError", `An index named '${name}' already exists.`);
-    const index = { keyPath, unique, multiEntry, entries: [] };
-    this.#store.indexes.set(name, index);
-    try {
-      fillIndex(this.#store, index);
-    } catch (error) {
-      this.transaction.enqueue(this, () => {
-        throw error;
-      });
-    }
+  /** @param {unknown} givenName @param {unknown} givenPath @param {IDBIndexParameters} [options] */
+  createIndex(givenName, givenPath, options) {
+    const { transaction, store } = this.#place;
+    const [name, keyPath] = [String(givenName), keyPathOf(givenPath)];
+    this.#place.requireUpgrade();
+    if (store.indexes.has(name)) fail("ConstraintError", `An index named '${name}' already exists.`);
+    checkKeyPath(keyPath);
+    if (options?.multiEntry && Array.isArray(keyPath)) fail("InvalidAccessError", "A multi-entry index has one path.");
+    const index = { name, keyPath, unique: Boolean(options?.unique), multiEntry: Boolean(options?.multiEntry), entries: [] };
+    makers.set(index, transaction);
+    store.indexes.set(name, index);
+    transaction.undo.push(() => store.indexes.delete(name));
+    transaction.inOrder(() => {
+      fillIndex(store, index);
+      assign(store, { maintained: [...store.maintained, index] }, transaction.undo);
+    });
     return this.index(name);
   }
 
-  /** @param {string} name */
-  deleteIndex(name) {
-    if (this.transaction.mode !== "versionchange") fail("InvalidStateError", "Indexes are deleted during an upgrade.");
-    if (!this.#store.indexes.delete(name)) fail("NotFoundError", `There is no index named '${name}'.`);
+  /** @param {unknown} givenName */
+  deleteIndex(givenName) {
+    const { transaction, store } = this.#place;
+    const name = String(givenName);
+    this.#place.requireUpgrade();
+    const index = store.indexes.get(name) ?? fail("NotFoundError", `There is no index named '${name}'.`);
+    store.indexes.delete(name);
+    transaction.undo.push(() => store.indexes.set(name, index));
+    transaction.inOrder(() => assign(store, { maintained: store.maintained.filter((it) => it !== index) }, transaction.undo));
   }
 
-  /** @param {any} value @param {any} givenKey @param {boolean} mayReplace */
+  /** @param {IDBKeyRange | undefined} range */
+  #remove(range) {
+    const { transaction, store } = this.#place;
+    return transaction.request(this, () => void removeRecords(store, range, transaction.undo));
+  }
+
+  /** @param {unknown} value @param {unknown} givenKey @param {boolean} mayReplace */
   #write(value, givenKey, mayReplace) {
-    this.#checkWritable();
-    if (this.keyPath !== null && givenKey !== undefined) fail("DataError", "The store takes its keys from the values.");
-    const copy = structuredClone(value);
-    const key = structuredClone(this.keyPath === null ? givenKey : keyAt(copy, this.keyPath));
-    if (key !== undefined || !this.autoIncrement) compare(key, key);
-    return this.#change(() => this.transaction.db.view.structuredClone(put(this.#store, copy, key, mayReplace)));
-  }
-
-  /** @param {() => unknown} work */
-  #change(work) {
-    this.#checkWritable();
-    return this.transaction.enqueue(this, work);
-  }
-
-  #checkWritable() {
-    if (this.transaction.mode === "readonly") fail("ReadOnlyError", "The transaction is read-only.");
+    const { transaction, store } = this.#place;
+    this.#place.requireWritable();
+    if (store.keyPath !== null && givenKey !== undefined) fail("DataError", "The store takes its keys from the values.");
+    let key = store.keyPath === null && (givenKey !== undefined || !store.autoIncrement) ? keyOf(givenKey) : undefined;
+    const copy = this.#place.copyOf(value);
+    transaction.requireActive();
+    if (store.keyPath !== null) {
+      const found = valueAt(copy, store.keyPath);
+      if (found !== ABSENT) key = keyOf(found);
+      else if (!store.autoIncrement || !canTakeKey(copy, String(store.keyPath))) fail("DataError", "The value has no key.");
+    }
+    return transaction.request(this, () => keyOf(putRecord(store, copy, key, mayReplace, transaction.undo)));
   }
 }
 
-export class Index extends Source {}
+export class IDBIndex extends Source {
+  #objectStore;
+  #place;
+  #index;
+  #keyPath;
+
+  /** @param {IDBObjectStore} objectStore @param {Place} place @param {Index} index */
+  constructor(objectStore, place, index) {
+    super(place);
+    this.#objectStore = objectStore;
+    this.#place = place;
+    this.#index = index;
+    this.#keyPath = structuredClone(index.keyPath);
+  }
+
+  get name() {
+    return this.#index.name;
+  }
+
+  set name(name) {
+    this.#place.rename(this.#place.store.indexes, this.#index, String(name));
+  }
+
+  get objectStore() {
+    return this.#objectStore;
+  }
+
+  get keyPath() {
+    return this.#keyPath;
+  }
+
+  get unique() {
+    return this.#index.unique;
+  }
+
+  get multiEntry() {
+    return this.#index.multiEntry;
+  }
+}

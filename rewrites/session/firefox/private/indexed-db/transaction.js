@@ -1,154 +1,223 @@
-// Requests and transactions. Transactions run one after another, and each request in a task of its own, so that a
-// transaction commits, as a real one does, once its callbacks and their promises have asked for nothing more.
+// Requests and transactions. Each request is served in a task of its own, so that a transaction commits, as a real one
+// does, once its callbacks and their promises have asked for nothing more.
 
-import { copyOf, fail } from "./records.js";
-import { ObjectStore } from "./store.js";
+import { active, Emitter, eventOf, later } from "./events.js";
+import { aborted, fail, nameList } from "./keys.js";
+import { IDBObjectStore } from "./store.js";
 
-// Named through `window`, since the extension may have globals of the same names.
-const { Event, EventTarget } = window;
+/** @typedef {import("./factory.js").Connection} Connection */
 
-/** An event target with `on…` handlers, whose error and abort events bubble. */
-export class Emitter extends EventTarget {
-  /** @param {string[]} types @param {Emitter} [parent] */
-  constructor(types, parent) {
-    super();
-    this.parent = parent;
-    const handlers = /** @type {any} */ (this);
-    for (const type of types) {
-      handlers[`on${type}`] = null;
-      this.addEventListener(type, (event) => handlers[`on${type}`]?.(event));
-    }
-  }
+export class IDBRequest extends Emitter {
+  /** @type {{ result?: unknown, error?: unknown } | undefined} */
+  #outcome;
+  #source;
+  #transaction;
 
-  /** @param {string} type @param {object} [fields] @returns {boolean} Whether nobody prevented the default. */
-  emit(type, fields) {
-    const event = Object.assign(new Event(type, { cancelable: true }), fields);
-    let bubbles = type === "error" || type === "abort";
-    Object.defineProperties(event, { target: { value: this }, stopPropagation: { value: () => (bubbles = false) } });
-    this.dispatchEvent(event);
-    for (let target = this.parent; target && bubbles; target = target.parent) target.dispatchEvent(event);
-    return !event.defaultPrevented;
-  }
-}
-
-export class Request extends Emitter {
-  readyState = "pending";
-  /** @type {any} */
-  result;
-  /** @type {unknown} */
-  error = null;
-
-  /** @param {object | null} source @param {Transaction | null} transaction */
+  /** @param {object | null} source @param {IDBTransaction | null} transaction */
   constructor(source, transaction) {
-    super(["success", "error", "upgradeneeded", "blocked"], transaction ?? undefined);
-    this.source = source;
-    this.transaction = transaction;
+    super(transaction);
+    this.#source = source;
+    this.#transaction = transaction;
   }
 
-  /** @param {unknown} result @param {unknown} [error] @param {object} [fields] */
-  finish(result, error = null, fields = undefined) {
-    Object.assign(this, { readyState: "done", result, error });
-    return this.emit(error ? "error" : "success", fields);
+  get source() {
+    return this.#source;
+  }
+
+  get transaction() {
+    return this.#transaction;
+  }
+
+  get readyState() {
+    return this.#outcome ? "done" : "pending";
+  }
+
+  get result() {
+    return (this.#outcome ?? fail("InvalidStateError", "The request has not finished.")).result;
+  }
+
+  get error() {
+    return (this.#outcome ?? fail("InvalidStateError", "The request has not finished.")).error ?? null;
+  }
+
+  /** @param {IDBRequest} request @param {{ result?: unknown, error?: unknown } | undefined} outcome */
+  static settle(request, outcome, transaction = request.#transaction) {
+    request.#outcome = outcome;
+    request.#transaction = transaction;
   }
 }
+Emitter.handle(IDBRequest, ["success", "error"]);
 
-export class Transaction extends Emitter {
-  /** @type {unknown} */
-  error = null;
-  durability = "default";
-  isFinished = false;
-  #isAborted = false;
-  /** @type {{ request: Request, work: () => unknown }[]} */
-  #pending = [];
-  /** @type {Map<unknown, ObjectStore>} */
-  #handles = new Map();
-  #names;
+/** What the extension sees of a {@link Transaction}. */
+export class IDBTransaction extends Emitter {
+  #own;
 
-  /** @param {import("./factory.js").Connection} db @param {string[] | null} names All, if null. @param {string} mode */
-  constructor(db, names, mode) {
-    super(["complete", "abort", "error"], db);
-    this.db = db;
-    this.mode = mode;
-    this.#names = names;
+  /** @param {Transaction} own */
+  constructor(own) {
+    super(own.connection.handle);
+    this.#own = own;
+  }
+
+  get db() {
+    return this.#own.connection.handle;
+  }
+
+  get mode() {
+    return this.#own.mode;
+  }
+
+  get durability() {
+    return this.#own.durability;
+  }
+
+  get error() {
+    return this.#own.error;
   }
 
   get objectStoreNames() {
-    return nameList(this.#names ?? this.db.data.stores.keys());
+    return nameList(this.#own.storeNames());
   }
 
-  /** @param {string} name */
+  /** @param {unknown} name */
   objectStore(name) {
-    if (this.isFinished) fail("InvalidStateError", "The transaction has finished.");
-    const store = this.db.data.stores.get(name);
-    if (!store || !this.objectStoreNames.includes(name))
-      fail("NotFoundError", `There is no object store named '${name}'.`);
-    return (
-      this.#handles.get(store) ??
-      /** @type {ObjectStore} */ (this.#handles.set(store, new ObjectStore(this, name, store)).get(store))
-    );
+    if (this.#own.isFinished) fail("InvalidStateError", "The transaction has finished.");
+    const store = this.#own.storeNames().includes(String(name)) && this.#own.connection.data.stores.get(String(name));
+    if (!store) fail("NotFoundError", `There is no object store named '${name}'.`);
+    return this.#own.handleOf(store, () => new IDBObjectStore(this.#own, store));
   }
 
   abort() {
-    if (this.isFinished) fail("InvalidStateError", "The transaction has finished.");
-    this.#isAborted = this.isFinished = true;
+    if (this.#own.isFinished || this.#own.isCommitting) fail("InvalidStateError", "The transaction has finished.");
+    this.#own.abort(null);
   }
 
   commit() {
-    this.isFinished = true;
+    if (!this.#own.isActive()) fail("InvalidStateError", "The transaction is not active.");
+    this.#own.isCommitting = true;
+  }
+}
+Emitter.handle(IDBTransaction, ["complete", "abort", "error"]);
+
+export class Transaction {
+  /** @type {unknown} */
+  error = null;
+  isCommitting = false;
+  isFinished = false;
+  /** @type {import("./records.js").Undo} */
+  undo = [];
+  /** Resolves, once its last event has been fired, to whether it committed. @type {PromiseWithResolvers<boolean>} */
+  ending = Promise.withResolvers();
+  /** A change of the schema has no request. @type {{ request?: IDBRequest, work: () => unknown }[]} */
+  #pending = [];
+  #handles = new Map();
+  #names;
+
+  /** @param {Connection} connection @param {string[] | null} names All, if null. @param {string} mode */
+  constructor(connection, names, mode, durability = "default") {
+    this.connection = connection;
+    this.mode = mode;
+    this.durability = durability;
+    this.#names = names;
+    this.handle = new IDBTransaction(this);
+    const { transactions } = connection.queues;
+    const mustWaitFor = (/** @type {Transaction} */ other) =>
+      (mode !== "readonly" || other.mode !== "readonly") && other.storeNames().some((name) => names?.includes(name));
+    const earlier = [...transactions].filter(mustWaitFor).map(({ ending }) => ending.promise);
+    transactions.add(this);
+    active.add(this);
+    if (names) Promise.all(earlier).then(() => this.#serveNext());
   }
 
-  /** @param {object | null} source @param {() => unknown} work */
-  enqueue(source, work, request = new Request(source, this)) {
-    if (this.isFinished) fail("TransactionInactiveError", "The transaction has finished.");
-    request.readyState = "pending";
+  storeNames() {
+    return this.#names ?? this.connection.storeNames();
+  }
+
+  isActive() {
+    return active.has(this) && !this.isCommitting && !this.isFinished;
+  }
+
+  requireActive() {
+    if (!this.isActive()) fail("TransactionInactiveError", "The transaction is not active.");
+  }
+
+  /** A store or an index has one handle in each transaction. @template T @param {object} data @param {() => T} make @returns {T} */
+  handleOf(data, make) {
+    return this.#handles.get(data) ?? this.#handles.set(data, make()).get(data);
+  }
+
+  /** @param {object} source @param {() => unknown} work */
+  request(source, work, request = new IDBRequest(source, this.handle)) {
+    IDBRequest.settle(request, undefined);
     this.#pending.push({ request, work });
     return request;
   }
 
-  /**
-   * @param {() => void} [begin] Runs first, and is rolled back with the rest.
-   * @returns {Promise<boolean>} Whether it committed.
-   */
-  async run(begin) {
-    const { data, nextTask } = this.db;
-    const before = { version: data.version, stores: new Map(data.stores) };
-    const written =
-      this.mode === "readonly" ? [] : this.objectStoreNames.flatMap((name) => data.stores.get(name) ?? []);
-    const copies = written.map(copyOf);
-    begin?.();
-    for (await nextTask(); this.#pending.length > 0 && !this.#isAborted; await nextTask()) await this.#serve();
+  /** @param {() => void} work */
+  inOrder(work) {
+    this.#pending.push({ work });
+  }
+
+  /** @param {unknown} error */
+  abort(error) {
     this.isFinished = true;
-    if (this.#isAborted) {
-      Object.assign(data, before);
-      written.forEach((store, at) => Object.assign(store, copies[at]));
-      for (const { request } of this.#pending)
-        request.finish(undefined, new DOMException("The transaction was aborted.", "AbortError"));
+    this.error = error;
+    for (const undo of this.undo.reverse()) undo();
+    for (const { request } of this.#pending.splice(0)) {
+      if (!request) continue;
+      later(() => {
+        IDBRequest.settle(request, { error: aborted() });
+        Emitter.fire(request, eventOf("error"));
+      });
     }
-    this.emit(this.#isAborted ? "abort" : "complete");
-    return !this.#isAborted;
+    this.#end("abort");
   }
 
-  async #serve() {
-    const [{ request, work }] = this.#pending.splice(0, 1);
-    let result;
-    try {
-      result = work();
-    } catch (error) {
-      if (!request.finish(undefined, error)) return;
-      // Whoever awaits the request hears of the error before the transaction ends.
-      await this.db.nextTask();
-      if (!this.#isAborted) [this.error, this.#isAborted, this.isFinished] = [error, true, true];
-      return;
-    }
-    request.finish(result);
+  /**
+   * Fires the event that `prepare` gives while the transaction takes requests, and then goes on.
+   * @param {() => { target: IDBRequest, event: Event } | undefined} prepare
+   */
+  step(prepare) {
+    /** @type {ReturnType<typeof prepare>} */
+    let fired;
+    let hasThrown = false;
+    const run = () => {
+      if (this.isFinished || !(fired = prepare())) return;
+      active.add(this);
+      hasThrown = Emitter.fire(fired.target, fired.event);
+    };
+    later(run, () => {
+      if (this.isFinished) return;
+      if (hasThrown && !this.isCommitting) return this.abort(aborted());
+      if (fired?.event.type === "error" && !fired.event.defaultPrevented) return this.abort(fired.target.error);
+      if (this.#pending.length > 0) return this.#serveNext();
+      this.isCommitting = true;
+      this.#end("complete");
+    });
   }
-}
 
-/** Stands in for a DOMStringList. @param {Iterable<string>} names */
-export function nameList(names) {
-  const list = [...names].sort();
-  return Object.defineProperties(list, {
-    contains: { value: (/** @type {string} */ name) => list.includes(name) },
-    item: { value: (/** @type {number} */ at) => list[at] ?? null },
-  });
+  #serveNext() {
+    this.step(() => {
+      const { request, work } = this.#pending.shift() ?? {};
+      try {
+        const result = work?.();
+        if (request) IDBRequest.settle(request, { result });
+      } catch (error) {
+        if (request) IDBRequest.settle(request, { error });
+        else this.abort(error);
+      }
+      return request && { target: request, event: eventOf(request.error ? "error" : "success") };
+    });
+  }
+
+  /** @param {"complete" | "abort"} type */
+  #end(type) {
+    const run = () => {
+      this.isFinished = true;
+      this.undo = [];
+      this.connection.queues.transactions.delete(this);
+      if (this.connection.upgrade === this) this.connection.upgrade = undefined;
+      Emitter.fire(this.handle, eventOf(type));
+    };
+    later(run, () => this.ending.resolve(type === "complete"));
+  }
 }

@@ -7,6 +7,7 @@ use crate::flow::route::{Hop, Root, Route, Witness};
 use crate::package::text::newline;
 use crate::platform::Store;
 use crate::repair::guard::condition::mentions;
+use crate::repair::guard::signature::Signature;
 use crate::repair::guard::skip::{Action, block};
 use crate::repair::guard::{Guard, Helper};
 use crate::repair::legacy::Writer;
@@ -23,7 +24,8 @@ impl Placer<'_> {
             .or_else(|| Some(statements(&file.text, &around, Action::Keep, "")?.covers))?;
         let in_this_file = || savers.iter().filter(|it| it.spot.file == keep.spot.file);
         if in_this_file().any(|it| covers.contains(it.spot.span))
-            || !may_be_in_try(&file.text[covers.range()])
+            || pauses(&file.text[covers.range()])
+ || declares_functions(&file.text[covers.range()])
         {
             return None;
         }
@@ -59,16 +61,13 @@ impl Placer<'_> {
     }
 
     /// Has the function that `hop` is in see what is private only if `is_private` holds. The edits
-    /// touch its braces, so that any other edit in it falls between them.
+    /// touch the ends of its body, so that any other edit in it falls between them.
     fn set_view(&self, hop: &Hop, is_private: &str) -> Option<Changes> {
         let file = self.own_file(&hop.spot.file)?;
         let Some(function) = hop.function else { return Some(Vec::new()) };
-        let body = file.signature(function)?.body;
-        let inside = file.text[body.range()].strip_prefix('{')?.strip_suffix('}')?;
-        let is_padded =
-            inside.starts_with(char::is_whitespace) && inside.ends_with(char::is_whitespace);
-        let has_directive = inside.trim_start().starts_with(['"', '\'']);
-        if !is_padded || has_directive || !may_be_in_try(inside) {
+        let Signature { body, parameters, .. } = file.signature(function)?;
+        let code = &file.text[body.range()];
+        if pauses(code) {
             return None;
         }
         let mut writer = Writer::new(self.sources.package, &hop.spot.file, &file.text)?;
@@ -77,6 +76,24 @@ impl Placer<'_> {
             format!("{session}.begin({is_private});"),
             format!("}} finally {{ {session}.end(); }}"),
         );
+        let Some(inside) = code.strip_prefix('{').and_then(|it| it.strip_suffix('}')) else {
+            // An expression closure gains the braces that it was written without.
+            let open = Insertion::new(body.start, format!("{{ {begin} try {{ return "));
+            return Some(writer.finish(vec![open, Insertion::new(body.end, format!("; {end} }}"))]));
+        };
+        let is_padded =
+            inside.starts_with(char::is_whitespace) && inside.ends_with(char::is_whitespace);
+        let has_directive = inside.trim_start().starts_with(['"', '\'']);
+        if !is_padded || has_directive || declares_functions(inside) {
+            // As the body of an inner function, it keeps its directives and its hoisting.
+            let head = parameters.first().zip(parameters.last());
+            let head = head.map_or("", |(a, b)| &file.text[a.span.start as usize..b.span.end as usize]);
+            let is_arrow = file.text[..body.start as usize].trim_end().ends_with("=>");
+            let (inner, call) = if is_arrow { ("", "call(this)") } else { (head, "apply(this, arguments)") };
+            let open = Insertion::new(body.start, format!("{{ {begin} try {{ return (function ({inner}) "));
+            let close = Insertion::new(body.end, format!(").{call}; {end} }}"));
+            return Some(writer.finish(vec![open, close]));
+        }
         let margin_at = |at: u32| {
             Some(&file.text[line_start(&file.text, at)..at as usize])
                 .filter(|it| it.trim().is_empty())
@@ -107,10 +124,12 @@ impl Placer<'_> {
     }
 }
 
-/// Not if it pauses, or declares functions, which old Firefox does not hoist in a block.
-fn may_be_in_try(code: &str) -> bool {
+/// Old Firefox does not hoist those in a block.
+fn declares_functions(code: &str) -> bool {
     let is_named = |rest: &str| !rest.trim_start().starts_with('(');
-    let declares =
-        code.lines().any(|line| line.trim_start().strip_prefix("function ").is_some_and(is_named));
-    !declares && !["yield", "await"].iter().any(|word| mentions(code, word))
+    code.lines().any(|line| line.trim_start().strip_prefix("function ").is_some_and(is_named))
+}
+
+fn pauses(code: &str) -> bool {
+    ["yield", "await"].iter().any(|word| mentions(code, word))
 }

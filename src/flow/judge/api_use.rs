@@ -1,0 +1,30 @@
+//! How the extension uses the browser's APIs, which decides what a session repair has to do.
+
+use crate::flow::engine::{Engine, Entry};
+use crate::flow::summary::PORT_MESSAGE;
+use crate::flow::trail::Site;
+use crate::flow::ApiUse;
+
+impl Engine<'_> {
+    pub(super) fn api_use(&self) -> ApiUse {
+        let registrations = || self.record.registrations.keys();
+        let starts = Vec::from_iter(registrations().filter_map(|(site, event)| {
+            matches!(&**event, "runtime.onInstalled" | "runtime.onStartup").then_some(*site)
+        }));
+        let follows_a_message = |site: Site| {
+            matches!(self.activations[site.activation as usize].caller, Some((_, Entry::Message)))
+        };
+        let is_late = |(site, event): &(Site, String)| {
+            let guards_traffic = event.starts_with("web") || event.starts_with("proxy.");
+            event != PORT_MESSAGE
+                && (self.callers(*site).skip(1).any(|caller| starts.contains(&caller))
+                    || (guards_traffic && self.callers(*site).any(follows_a_message)))
+        };
+        let held_back = self.record.held_back.iter();
+        ApiUse {
+            held_back: held_back.map(|(path, site)| (path.clone(), self.spot(*site))).collect(),
+            writes_names_out: !self.record.hides_names,
+            listens_from_start: !registrations().any(is_late),
+        }
+    }
+}

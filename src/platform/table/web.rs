@@ -1,0 +1,136 @@
+//! The rows of the web APIs by which a content script learns of its page, and by which any context
+//! keeps data.
+
+use super::{InPrivate, Policy};
+use crate::platform::{Browser, Data, Store};
+
+/// Members that write to one store.
+pub(crate) struct WebSink {
+    /// How code gets at them, from the global scope.
+    pub(crate) entries: &'static [&'static str],
+    pub(crate) store: Store,
+    /// The methods that write, of an entry or of anything that it leads to. With those of the
+    /// libraries that wrap it. Empty if the entry itself is what writes.
+    pub(crate) writers: &'static [&'static str],
+    /// The same by their interfaces, for the probe. A setter ends in `=`.
+    pub(crate) hooks: &'static [&'static str],
+    in_private: Policy,
+}
+
+#[rustfmt::skip]
+pub(crate) static SINKS: &[WebSink] = &[
+    WebSink {
+        entries: &["localStorage"], store: Store::LocalStorage, writers: &["setItem"],
+        // Only a proxy sees an assignment, so the probe has code of its own for this one.
+        hooks: &[], in_private: Policy::SPLIT,
+    },
+    WebSink {
+        entries: &["indexedDB"], store: Store::IndexedDb,
+        writers: &["add", "put", "update", "bulkAdd", "bulkPut", "bulkUpdate", "modify", "set", "setItem", "setMany"],
+        hooks: &[
+            "IDBObjectStore.put", "IDBObjectStore.add", "IDBCursor.update", "IDBDatabase.createObjectStore",
+            "IDBFactory.open",
+        ],
+        in_private: Policy::SPLIT,
+    },
+    WebSink {
+        entries: &["caches"], store: Store::CacheApi, writers: &["add", "addAll", "put"],
+        hooks: &["Cache.put", "Cache.add", "Cache.addAll", "CacheStorage.open"], in_private: Policy::SPLIT,
+    },
+    WebSink {
+        entries: &["navigator.storage.getDirectory", "webkitRequestFileSystem"], store: Store::Files,
+        writers: &["write", "getFile", "getFileHandle", "getDirectoryHandle"],
+        hooks: &[
+            "FileSystemWritableFileStream.write", "FileSystemSyncAccessHandle.write",
+            "FileSystemDirectoryHandle.getFileHandle", "FileSystemDirectoryHandle.getDirectoryHandle",
+        ],
+        in_private: Policy::SPLIT,
+    },
+    WebSink {
+        entries: &["navigator.storageBuckets"], store: Store::IndexedDb, writers: &["open", "add", "addAll", "put"],
+        hooks: &["StorageBucketManager.open"], in_private: Policy::BROWSER,
+    },
+    WebSink {
+        entries: &["cookieStore"], store: Store::Cookies, writers: &["set"], hooks: &["CookieStore.set"],
+        in_private: Policy::SPLIT,
+    },
+    WebSink {
+        entries: &["document.cookie"], store: Store::Cookies, writers: &[], hooks: &["Document.cookie="],
+        in_private: Policy::SPLIT,
+    },
+    WebSink {
+        entries: &["XMLHttpRequest"], store: Store::NetworkCache, writers: &["open"], hooks: &["XMLHttpRequest.open"],
+        in_private: Policy::SPLIT,
+    },
+    WebSink {
+        entries: &["fetch", "Image", "navigator.sendBeacon"], store: Store::NetworkCache, writers: &[],
+        hooks: &["fetch", "HTMLImageElement.src=", "Navigator.sendBeacon"], in_private: Policy::SPLIT,
+    },
+    WebSink {
+        entries: &["WebSocket", "EventSource"], store: Store::Network, writers: &[], hooks: &[],
+        in_private: Policy::ALLOWED,
+    },
+    WebSink {
+        entries: &[
+            "navigator.clipboard.write", "navigator.clipboard.writeText", "navigator.credentials.store",
+            "navigator.share", "Notification", "registration.showNotification",
+        ],
+        store: Store::Outside, writers: &[], hooks: &[], in_private: Policy::ALLOWED,
+    },
+];
+
+/// What else the frames of one origin share. `img` is the element that loads what `Image` does.
+pub(crate) static SHARED: &[&str] = &["BroadcastChannel", "sessionStorage", "img"];
+
+/// The globals of a content script that tell of its page, besides `document` and `location`. All
+/// that is reached from one counts as private.
+pub(crate) static PAGE_GLOBALS: &[&str] = &[
+    "caches",
+    "cookieStore",
+    "frameElement",
+    "history.state",
+    "indexedDB",
+    "navigation",
+    "navigator.mediaSession",
+    "navigator.serviceWorker",
+    "opener",
+    "origin",
+    "wrappedJSObject",
+];
+
+/// The properties and methods of a page's nodes and events that give its text or the user's.
+#[rustfmt::skip]
+pub(crate) static NODE_MEMBERS: &[(Data, &[&str])] = &[
+    (Data::TypedText, &["value", "key", "data"]),
+    (Data::Title, &["title"]),
+    (Data::Address, &[
+        "href", "src", "currentSrc", "srcset", "poster", "URL", "documentURI", "baseURI", "referrer", "domain",
+        "action", "formAction", "host", "hostname", "pathname", "origin", "search", "hash", "newURL", "oldURL",
+    ]),
+    (Data::PageContent, &[
+        "textContent", "innerText", "outerText", "innerHTML", "outerHTML", "nodeValue", "text", "alt", "content",
+        "wholeText", "placeholder", "ariaLabel", "srcdoc", "getAttribute", "getAttributeNS", "getHTML", "toString",
+        "dataset", "getData", "getSelection", "toDataURL",
+    ]),
+    (Data::Cookie, &["cookie"]),
+];
+
+impl WebSink {
+    pub(crate) fn in_private(&self, browser: Browser) -> InPrivate {
+        self.in_private.of(browser)
+    }
+}
+
+/// The sink that `path`, such as `navigator.share`, is an entry of.
+pub(crate) fn sink(path: &str) -> Option<&'static WebSink> {
+    SINKS.iter().find(|sink| sink.entries.contains(&path))
+}
+
+/// Whether this global is an entry of a sink, or on the way to one.
+pub(crate) fn leads_to_a_sink(global: &str) -> bool {
+    SINKS.iter().flat_map(|sink| sink.entries).any(|entry| entry.split('.').next() == Some(global))
+}
+
+pub(crate) fn node_member(name: &str) -> Option<Data> {
+    NODE_MEMBERS.iter().find(|(_, names)| names.contains(&name)).map(|(data, _)| *data)
+}
