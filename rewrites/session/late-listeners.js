@@ -59,7 +59,7 @@
     const isMissing = (/** @type {LateListener} */ { path, count }) => listenersOf(path).length < count;
     /** @type {(wanted: LateListener, deadline: number) => Promise<void>} */
     const waitFor = async (wanted, deadline) => {
-      while (isMissing(wanted) && Date.now() < deadline) await pause(20);
+      while (isMissing(wanted) && Date.now() < deadline) await pause(5);
     };
     const inTurn = incognify.createQueue();
     /** Set during a replay. It is called when the handler has come to a call that is held back. @type {Listener | undefined} */
@@ -81,7 +81,6 @@
       const runs = handlers.map(async ({ listener }) => listener(...structuredClone(args), () => {}));
       await Promise.race([Promise.allSettled(runs), halted, pause(REPLAY_MS)]);
       await waitFor(wanted, deadline);
-      await pause(100);
       halt = undefined;
     }
 
@@ -93,7 +92,7 @@
         const all = (settings.browser === "chromium" ? await record.read() : incognify.background?.lateListeners()) ?? [];
         // The event may only have come first, and the instance may yet add the listener by itself.
         const now = Date.now();
-        await Promise.all(all.map((wanted) => waitFor(wanted, now + Math.min(500 + 3 * wanted.delay, CAUSE_MS))));
+        await Promise.all(all.map((wanted) => waitFor(wanted, now + Math.min(3 * wanted.delay, CAUSE_MS))));
         for (const wanted of all.filter(isMissing)) {
           if (replayed.has(wanted.cause.time)) continue;
           replayed.add(wanted.cause.time);

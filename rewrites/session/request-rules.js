@@ -13,8 +13,8 @@
    */
   /** No tab has this id, so it marks the rules of the private side. */
   const NO_TAB = 2 ** 31 - 1;
-  /** A rule that allows everything at this priority hides the normal rules. */
-  const MASK = 2 ** 30;
+  /** A rule that allows everything at this priority hides the normal rules. Chromium overflows at twice as much. */
+  const MASK = 2 ** 23;
   const { native } = incognify;
   /** It is absent until an optional permission is granted. @returns {any} */
   const api = () => native.declarativeNetRequest;
@@ -122,7 +122,7 @@
         ...want,
         ...(await staticRules(ownSets.filter(isAlike))),
       ]);
-      const raised = all.map((rule) => ({ ...rule, priority: Math.min(MASK + (rule.priority ?? 1), NO_TAB) }));
+      const raised = all.map((rule) => ({ ...rule, priority: MASK + Math.min(rule.priority ?? 1, MASK - 1) }));
       // If they are too many, it is safer to go on blocking.
       return enforceInPrivateTabs(raised).catch(() => enforceInPrivateTabs(extra));
     };

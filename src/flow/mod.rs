@@ -178,10 +178,15 @@ pub(crate) fn analyse(package: &Package, browser: Browser, sinks: Sinks) -> Anal
         is_unread: false,
     }));
     let privileged = table::manifest::KEYS.iter().filter(|(_, it)| *it == Loads::Privileged);
-    analysis.gaps.extend(privileged.filter(|(key, _)| manifest.get(key).is_some()).map(|(key, _)| {
-        let cause = format!("the scripts in `{}` have the browser's own privileges, and are not analysed", &key[1..]);
-        Gap { spot: None, cause, is_serious: true, is_unread: true }
-    }));
+    analysis.gaps.extend(privileged.filter(|(key, _)| manifest.get(key).is_some()).map(
+        |(key, _)| {
+            let cause = format!(
+                "the scripts in `{}` have the browser's own privileges, and are not analysed",
+                &key[1..]
+            );
+            Gap { spot: None, cause, is_serious: true, is_unread: true }
+        },
+    ));
     analysis.shorten(package);
     analysis.gaps.sort();
     analysis.gaps.dedup();

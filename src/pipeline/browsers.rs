@@ -28,7 +28,8 @@ impl Examination {
     fn for_other_browser(&self) -> Result<Option<Self>, Error> {
         let mut others = self.browser.others_served_by(self.package.manifest());
         let other = others.next().filter(|_| session::declared_options(&self.package).is_none());
-        let examine = |it| Self::of(self.package.clone(), it, self.ignores.clone(), self.analysis.sinks);
+        let examine =
+            |it| Self::of(self.package.clone(), it, self.ignores.clone(), self.analysis.sinks);
         other.map(examine).transpose()
     }
 
@@ -40,11 +41,13 @@ impl Examination {
             own.any(|own| own.file() == it.file() && own.sink.span == it.sink.span)
         };
         let new = other.findings.iter().filter(|it| !is_known(it));
-        let new = Vec::from_iter(new.map(|it| Finding { message: there(&it.message), ..it.clone() }));
+        let new =
+            Vec::from_iter(new.map(|it| Finding { message: there(&it.message), ..it.clone() }));
         self.elsewhere = Some(new);
         for Note { location, message } in &other.not_analysed {
             if !self.not_analysed.iter().any(|it| it.message == *message) {
-                self.not_analysed.push(Note { location: location.clone(), message: there(message) });
+                self.not_analysed
+                    .push(Note { location: location.clone(), message: there(message) });
             }
         }
         self

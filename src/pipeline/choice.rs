@@ -71,8 +71,12 @@ pub(super) fn candidates(
             .map_err(|error| error.in_file(&original.input))?;
     }
     match session::require_possible(&original.authors, original.browser, &original.analysis) {
-        Err(error) if is_wanted && original.findings.is_empty() => return Err(error.in_file(&original.input)),
-        Err(error) if is_wanted => return only(Repair::GuardsInstead(error), "it cannot have a session repair"),
+        Err(error) if is_wanted && original.findings.is_empty() => {
+            return Err(error.in_file(&original.input));
+        }
+        Err(error) if is_wanted => {
+            return only(Repair::GuardsInstead(error), "it cannot have a session repair");
+        }
         _ => {}
     }
     match options.strategy {
@@ -137,7 +141,8 @@ impl Candidate {
             Repair::Legacy(method) => {
                 let plan = legacy::plan(original, method)?;
                 let stands_in = method.is_session && plan.strategy() != Some(Strategy::Session);
-                let reason = if stands_in { legacy::reason_for_no_session(original) } else { reason };
+                let reason =
+                    if stands_in { legacy::reason_for_no_session(original) } else { reason };
                 return Ok(Planned { plan, reason, notes });
             }
             Repair::Guarded(guarded) => guarded,

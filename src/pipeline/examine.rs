@@ -57,7 +57,8 @@ impl Examination {
             )?,
         };
         let sinks = if options.network { Sinks::AndServers } else { Sinks::Local };
-        let examination = Self { input: input.to_owned(), ..Self::of(package, browser, ignores, sinks)? };
+        let examination =
+            Self { input: input.to_owned(), ..Self::of(package, browser, ignores, sinks)? };
         match options.browser {
             Some(_) => Ok(examination),
             None => examination.in_the_telling_browser(),
@@ -237,10 +238,10 @@ impl Examination {
     }
 
     fn credit_runtime(&mut self) {
-        let installed =
-            session::installed(&self.package).filter(|it| {
-                it.options.browser == self.browser && session::Proven::by(&self.analysis).includes(it.options.proven)
-            });
+        let installed = session::installed(&self.package).filter(|it| {
+            it.options.browser == self.browser
+                && session::Proven::by(&self.analysis).includes(it.options.proven)
+        });
         let Some(session::Installed { options }) = installed else {
             return self.note(format!(
                 "the session repair in {} is not this release's for {}, or is not loaded first \

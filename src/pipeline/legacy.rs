@@ -146,7 +146,8 @@ pub(super) fn plan(original: &Examination, method: Method) -> Result<Plan, Error
 
 /// Why guards stand in for a session. It completes "since …".
 pub(super) fn reason_for_no_session(original: &Examination) -> &'static str {
-    let mut kept = original.analysis.leaks.iter().filter(|it| it.is_breach() && it.route.is_kept).peekable();
+    let mut kept =
+        original.analysis.leaks.iter().filter(|it| it.is_breach() && it.route.is_kept).peekable();
     if kept.peek().is_none() {
         "there is no list or table that a session could hold the data back in"
     } else if kept.all(|it| it.store == Store::SimpleStorage) {

@@ -130,7 +130,9 @@ impl Verification {
     ) -> Result<(), Error> {
         let (patched, is_named) = (self.patch.1.clone(), first_run.options.browser.is_some());
         if self.is_for_one_browser() {
-            let note = format!("a session repair is for one browser, so this package no longer serves {browser}");
+            let note = format!(
+                "a session repair is for one browser, so this package no longer serves {browser}"
+            );
             self.notes.extend(self.strategy.is_none().then_some(note));
             return Ok(());
         }
@@ -213,7 +215,8 @@ impl Verification {
             Status::Suspected => Outcome::NotExercised,
         };
         let others = original.elsewhere.iter().flatten().filter(|_| patched.elsewhere.is_some());
-        self.outcomes = original.findings.iter().chain(others).enumerate().map(outcome_of).collect();
+        self.outcomes =
+            original.findings.iter().chain(others).enumerate().map(outcome_of).collect();
         self.verified = self.outcomes.iter().filter(|it| **it == Outcome::Verified).count();
         self.outcome = match self.outcomes.iter().max() {
             _ if has_regressed => Outcome::Failed,

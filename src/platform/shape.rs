@@ -128,7 +128,12 @@ impl Shape {
                 ("tabs", Many(Self::Tab)),
                 ("title", TITLE),
             ],
-            Self::TabChange => &[("url", ADDRESS), ("pendingUrl", ADDRESS), ("favIconUrl", ADDRESS), ("title", TITLE)],
+            Self::TabChange => &[
+                ("url", ADDRESS),
+                ("pendingUrl", ADDRESS),
+                ("favIconUrl", ADDRESS),
+                ("title", TITLE),
+            ],
             Self::TabIds => &[("tabId", TabId), ("windowId", WindowId), ("newWindowId", WindowId)],
             Self::Navigation => &[("tabId", TabId), ("sourceTabId", TabId), ("url", ADDRESS)],
             Self::Request if browser == Browser::Firefox => REQUEST,
@@ -153,7 +158,9 @@ impl Shape {
                 ("referrer", ADDRESS),
                 ("filename", Private(Data::FileName)),
             ],
-            Self::DownloadChange => &[("url", ADDRESS), ("finalUrl", ADDRESS), ("filename", Private(Data::FileName))],
+            Self::DownloadChange => {
+                &[("url", ADDRESS), ("finalUrl", ADDRESS), ("filename", Private(Data::FileName))]
+            }
             Self::MenuClick => &[
                 ("pageUrl", ADDRESS),
                 ("frameUrl", ADDRESS),

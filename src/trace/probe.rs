@@ -235,7 +235,8 @@ fn hooks(manifest: &Manifest) -> serde_json::Value {
     };
     let api_sinks = members.iter().filter_map(|(path, row)| hook(path, row.keeps?.store));
     let web_sinks = table::web::SINKS.iter();
-    let web_sinks = web_sinks.flat_map(|it| it.hooks.iter().filter_map(|path| hook(path, it.store)));
+    let web_sinks =
+        web_sinks.flat_map(|it| it.hooks.iter().filter_map(|path| hook(path, it.store)));
     json!({
         "apiSinks": Vec::from_iter(api_sinks),
         "webSinks": Vec::from_iter(web_sinks),

@@ -65,7 +65,7 @@ fn a_report_in_json() {
 fn plans() {
     for (plan, added) in [
         ("guard-plan-1.json", "incognify/tabs.js"),
-        ("session-plan-1.json", "incognify/session/user-switch.js"),
+        ("session-plan-1.json", "incognify/session/user-switch.html"),
     ] {
         let scratch = Scratch::new();
         let output = scratch.path("fixed.xpi");
@@ -80,14 +80,15 @@ fn plans() {
 fn a_package_with_an_earlier_session_runtime() {
     let scratch = Scratch::new();
     let [current, upgraded] = ["current.xpi", "upgraded.xpi"].map(|it| scratch.path(it));
-    let plan = sample("session-plan-1.json");
-    incognify(&[&"fix", &sample("extension"), &"--plan", &plan, &"-o", &current]).expect(0);
-    let mut earlier = files(&current);
-    let settings = fs::read(sample("session-settings-1.js")).unwrap();
-    earlier.insert("incognify/session/settings.js".into(), settings);
-    earlier.insert("incognify/session/overlay.js".into(), b"// As it once was.".into());
+    let session = ["--strategy=session", "--user-switch", "--no-browser"];
+    run(command(&[&"fix", &sample("extension"), &"-o", &current]).args(session)).expect(0);
 
-    let earlier = scratch.archive("earlier.xpi", &earlier);
+    let earlier = sample("session-package-1.xpi");
+    let settings = fs::read(sample("session-settings-1.js")).unwrap();
+    assert!(files(&earlier)["incognify/session/settings.js"] == settings);
+    assert!(
+        incognify(&[&"check", &earlier]).expect(1).stdout.contains("run `incognify fix` again")
+    );
     incognify(&[&"fix", &earlier, &"--no-browser", &"-o", &upgraded]).expect(0);
     let [mut upgraded, mut current] = [upgraded, current].map(|it| files(&it));
     let [new, old] = [&mut upgraded, &mut current]

@@ -27,6 +27,7 @@ mod oddities;
 mod output;
 mod patterns;
 mod portal;
+mod sessions;
 mod support;
 mod terminal;
 mod verify;

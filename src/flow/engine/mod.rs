@@ -249,7 +249,8 @@ impl<'p> Engine<'p> {
         for preset in &program.presets {
             self.vocabulary.defaults.add(name(&preset.name), preset);
         }
-        self.vocabulary.last_written = self.vocabulary.last_written.max(names.iter().copied().max());
+        self.vocabulary.last_written =
+            self.vocabulary.last_written.max(names.iter().copied().max());
         self.symbols.push(names);
     }
 

@@ -1,9 +1,9 @@
 //! How the extension uses the browser's APIs, which decides what a session repair has to do.
 
+use crate::flow::ApiUse;
 use crate::flow::engine::{Engine, Entry};
 use crate::flow::summary::PORT_MESSAGE;
 use crate::flow::trail::Site;
-use crate::flow::ApiUse;
 
 impl Engine<'_> {
     pub(super) fn api_use(&self) -> ApiUse {

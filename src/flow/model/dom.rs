@@ -93,9 +93,7 @@ impl Engine<'_> {
             self.keep_in(Store::Cookies, value, span);
         } else if text == "src" && self.context().is_shared() {
             self.keep_in(Store::NetworkCache, value, span);
-        } else if (node == Node::Anchor && text == "href")
-            || web::node_member(&text).is_none()
-        {
+        } else if (node == Node::Anchor && text == "href") || web::node_member(&text).is_none() {
             let carried: Value =
                 value.facts().filter(|fact| fact.thing.subject().is_some()).collect();
             let properties = self.singleton("nodes", self.frame.realm, Kind::Plain);

@@ -278,7 +278,9 @@ impl Engine<'_> {
         let listener = arguments.get(0);
         self.record.listens |= self.context() == Context::Background;
         let contents = match table::row(event).map(|row| row.gives) {
-            Some(Gives::Message(origin)) => return self.listen_for_messages(origin, listener, span),
+            Some(Gives::Message(origin)) => {
+                return self.listen_for_messages(origin, listener, span);
+            }
             Some(Gives::Port(origin)) => return self.listen_for_ports(origin, &listener, span),
             Some(Gives::Arguments(contents)) => Some(contents),
             None if !event.starts_with("<computed>") => {

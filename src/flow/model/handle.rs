@@ -83,7 +83,10 @@ impl Engine<'_> {
             }
             Some((Store::Memory, _)) => self.listen(channels(path).0, &arguments.get(1)),
             Some((Store::NetworkCache | Store::Network, _)) if self.watches_sends() => {
-                if matches!(method, "open" | "setRequestHeader" | "send" | "WebSocket" | "EventSource") {
+                if matches!(
+                    method,
+                    "open" | "setRequestHeader" | "send" | "WebSocket" | "EventSource"
+                ) {
                     self.keep_in(Store::Network, &arguments.all(), span)
                 }
             }
@@ -142,8 +145,5 @@ fn root(path: &str) -> &str {
 
 fn handle(path: &str) -> Option<(Store, &'static [&'static str])> {
     let root = root(path);
-    HANDLES
-        .iter()
-        .find(|(name, ..)| name == root)
-        .map(|(_, store, writers)| (*store, *writers))
+    HANDLES.iter().find(|(name, ..)| name == root).map(|(_, store, writers)| (*store, *writers))
 }

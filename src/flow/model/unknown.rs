@@ -67,8 +67,10 @@ impl Engine<'_> {
         }
         let is_test = TESTS.contains(&name)
             || name.strip_prefix("is").is_some_and(|it| it.starts_with(char::is_uppercase));
-        let is_opaque =
-            matches!(receiver.thing, Thing::Unknown | Thing::Api(_) | Thing::Object(..) | Thing::Host(Shape::OfPage, _));
+        let is_opaque = matches!(
+            receiver.thing,
+            Thing::Unknown | Thing::Api(_) | Thing::Object(..) | Thing::Host(Shape::OfPage, _)
+        );
         if matches!(receiver.thing, Thing::Host(Shape::Location, _)) && name != "toString" {
             self.note_effect(span, Effect::Navigates);
         } else if is_opaque && !pure::is_method(name) {

@@ -1,12 +1,12 @@
 //! Where private data enters a legacy add-on, and what is reached from there.
 
-use crate::platform::table::web;
 use crate::platform::Content::{self, Harmless, Incognito, Many, Maybe, One, Private};
 use crate::platform::Data;
 use crate::platform::Shape::{
     self, Channel, ChromePart, ChromeWindow, ContentNode, ContentWindow, LoadContext, PageEvent,
     Progress, SdkTab, TabEvent, Tabbrowser,
 };
+use crate::platform::table::web;
 
 const ADDRESS: Content = Private(Data::Address);
 const TITLE: Content = Private(Data::Title);

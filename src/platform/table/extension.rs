@@ -5,7 +5,9 @@ use super::Origin::{External, Own, UserScript};
 use super::Scope::{All, CookieStore};
 use super::{Gives, Kind, Only, Policy, Query, Row, Scope};
 use crate::platform::Browser::{Chromium, Firefox};
-use crate::platform::Content::{self, Harmless, Many, Maybe, One, OneOrMany, Private, TabId, WindowId};
+use crate::platform::Content::{
+    self, Harmless, Many, Maybe, One, OneOrMany, Private, TabId, WindowId,
+};
 use crate::platform::Exemption::{Equal, False, PrivateStore, SameTarget, True};
 use crate::platform::Shape::*;
 use crate::platform::{Data, Sink, Store, StoreRow};
@@ -28,7 +30,8 @@ const BUTTONS: &str = "action browserAction";
 const MENUS: &str = "menus contextMenus";
 const AREAS: &str = "storage.local storage.sync storage.session";
 const DNR: &str = "declarativeNetRequest";
-const FIREFOX_SETTINGS: &str = "browserSettings.* browserSettings.colorManagement.* captivePortal.canonicalURL";
+const FIREFOX_SETTINGS: &str =
+    "browserSettings.* browserSettings.colorManagement.* captivePortal.canonicalURL";
 const SETTING: Sink = kept(Store::Settings).unless(Equal("scope", "incognito_session_only"));
 
 #[rustfmt::skip]
@@ -476,7 +479,15 @@ pub(crate) static ROWS: &[Row] = &[
 ];
 
 const fn row(owners: &'static str, names: &'static str, kind: Kind, in_private: Policy) -> Row {
-    Row { owners, names, kind, gives: Gives::Nothing, keeps: None, only: Only::Everywhere, in_private }
+    Row {
+        owners,
+        names,
+        kind,
+        gives: Gives::Nothing,
+        keeps: None,
+        only: Only::Everywhere,
+        in_private,
+    }
 }
 
 const fn properties(owners: &'static str, names: &'static str) -> Row {

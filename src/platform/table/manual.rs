@@ -26,27 +26,39 @@ fn no_member_has_two_rows_and_no_two_stores_have_one_id_or_code() {
     assert_eq!(paths.windows(2).find(|it| it[0] == it[1]), None);
     for (at, store) in Store::all().iter().enumerate() {
         let is_alike = |it: &&Store| {
-            it.to_string() == store.to_string() || (it.row().code.is_some() && it.row().code == store.row().code)
+            it.to_string() == store.to_string()
+                || (it.row().code.is_some() && it.row().code == store.row().code)
         };
         assert_eq!(Store::all()[..at].iter().find(is_alike), None);
     }
 }
 
 fn tables() -> String {
-    let code = |names: &mut dyn Iterator<Item = &str>| Vec::from_iter(names.map(|it| format!("`{it}`"))).join(", ");
-    let mut text = String::from("\n## Extension APIs\n\nMembers that give nothing, keep nothing and work as usual in private windows are left out.\n\n");
+    let code = |names: &mut dyn Iterator<Item = &str>| {
+        Vec::from_iter(names.map(|it| format!("`{it}`"))).join(", ")
+    };
+    let mut text = String::from(
+        "\n## Extension APIs\n\nMembers that give nothing, keep nothing and work as usual in private windows are left out.\n\n",
+    );
     text += "| Of | Members | Gives private data | Keeps it in | Private side |\n|---|---|---|---|---|\n";
     for row in ROWS {
         let (gives, treatment) = (gives(row), treatments(|browser| row.in_private(browser)));
         let keeps = row.keeps.map(|sink| format!("{}{}", sink.store.description(), condition(row)));
         if !gives.is_empty() || keeps.is_some() || treatment != "allowed" {
-            let [owners, names] = [row.owners, row.names].map(|it| code(&mut it.split_whitespace()));
-            writeln!(text, "| {owners} | {names} | {gives} | {} | {treatment} |", keeps.unwrap_or_default()).unwrap();
+            let [owners, names] =
+                [row.owners, row.names].map(|it| code(&mut it.split_whitespace()));
+            writeln!(
+                text,
+                "| {owners} | {names} | {gives} | {} | {treatment} |",
+                keeps.unwrap_or_default()
+            )
+            .unwrap();
         }
     }
     text += "\n## Web APIs\n\n| Reached by | Keeps it in | Private side |\n|---|---|---|\n";
     for sink in web::SINKS {
-        let (entries, treatment) = (code(&mut sink.entries.iter().copied()), treatments(|it| sink.in_private(it)));
+        let (entries, treatment) =
+            (code(&mut sink.entries.iter().copied()), treatments(|it| sink.in_private(it)));
         writeln!(text, "| {entries} | {} | {treatment} |", sink.store.description()).unwrap();
     }
     let members = code(&mut web::NODE_MEMBERS.iter().flat_map(|(_, names)| names.iter().copied()));
@@ -54,7 +66,12 @@ fn tables() -> String {
     writeln!(text, "\nA content script learns of its page from `location`, web storage, `performance`, and {globals}.").unwrap();
     writeln!(text, "Of nodes and events, it does so from {members}.").unwrap();
     let keys = Vec::from_iter(manifest::KEYS.iter().map(|(key, _)| key[1..].replace('/', ".")));
-    writeln!(text, "\n## Keys of the manifest that load code\n\n{}.", code(&mut keys.iter().map(|it| &**it))).unwrap();
+    writeln!(
+        text,
+        "\n## Keys of the manifest that load code\n\n{}.",
+        code(&mut keys.iter().map(|it| &**it))
+    )
+    .unwrap();
     text
 }
 
@@ -76,12 +93,17 @@ fn condition(row: &Row) -> String {
 }
 
 fn treatments(of: impl Fn(Browser) -> InPrivate) -> String {
-    let [firefox, chromium] = [Browser::Firefox, Browser::Chromium].map(|browser| match of(browser) {
-        InPrivate::Allowed => "allowed",
-        InPrivate::ByBrowser | InPrivate::ByRuntime => "kept apart",
-        InPrivate::OnRequest => "on request",
-        InPrivate::Skipped => "skipped",
-        InPrivate::Refused => "refused",
-    });
-    if firefox == chromium { firefox.to_owned() } else { format!("Firefox: {firefox}; Chromium: {chromium}") }
+    let [firefox, chromium] =
+        [Browser::Firefox, Browser::Chromium].map(|browser| match of(browser) {
+            InPrivate::Allowed => "allowed",
+            InPrivate::ByBrowser | InPrivate::ByRuntime => "kept apart",
+            InPrivate::OnRequest => "on request",
+            InPrivate::Skipped => "skipped",
+            InPrivate::Refused => "refused",
+        });
+    if firefox == chromium {
+        firefox.to_owned()
+    } else {
+        format!("Firefox: {firefox}; Chromium: {chromium}")
+    }
 }

@@ -100,7 +100,8 @@ pub(crate) fn covers(browser: Browser, context: Context, store: Store) -> bool {
     let rows = table::ROWS.iter().filter(|row| row.holds(browser, false));
     let rows = rows.filter(|row| row.keeps.is_some_and(|sink| sink.store == store));
     let web_rows = table::web::SINKS.iter().filter(|sink| sink.store == store);
-    let treatments = rows.map(|it| it.in_private(browser)).chain(web_rows.map(|it| it.in_private(browser)));
+    let treatments =
+        rows.map(|it| it.in_private(browser)).chain(web_rows.map(|it| it.in_private(browser)));
     let mut treatments = treatments.peekable();
     // The private instance adds its listeners too late for the browser to save their filters.
     (treatments.peek().is_some() || store == Store::ListenerFilters)
@@ -108,9 +109,14 @@ pub(crate) fn covers(browser: Browser, context: Context, store: Store) -> bool {
 }
 
 /// Fails, with the reason, if the extension cannot have this repair.
-pub(crate) fn require_possible(package: &Package, browser: Browser, analysis: &Analysis) -> Result<(), Error> {
+pub(crate) fn require_possible(
+    package: &Package,
+    browser: Browser,
+    analysis: &Analysis,
+) -> Result<(), Error> {
     require_fitting_manifest(package.manifest(), browser)?;
-    let Some((api, Spot { file, span })) = held_back(analysis, browser, InPrivate::Refused).next() else {
+    let Some((api, Spot { file, span })) = held_back(analysis, browser, InPrivate::Refused).next()
+    else {
         return Ok(());
     };
     let (line, _) = line_and_column(&package.text(file).unwrap_or_default(), span.start);
@@ -126,7 +132,8 @@ pub(crate) fn held_back(
     browser: Browser,
     treatment: InPrivate,
 ) -> impl Iterator<Item = &(String, Spot)> {
-    let is_treated = move |api: &str| table::row(api).is_some_and(|it| it.in_private(browser) == treatment);
+    let is_treated =
+        move |api: &str| table::row(api).is_some_and(|it| it.in_private(browser) == treatment);
     analysis.api_use.held_back.iter().filter(move |(api, _)| is_treated(api))
 }
 

@@ -1,8 +1,8 @@
 //! The parts of the runtime, and the files that they are joined into: one for each kind of context.
 
+use super::FOLDER;
 use super::print::{self, INDENT};
 use super::settings::Settings;
-use super::FOLDER;
 use crate::Error;
 use crate::platform::Browser;
 
@@ -95,7 +95,8 @@ pub(super) fn table(settings: &Settings) -> Vec<(Part, Layer, bool)> {
 const QUERIES: &str = r"^(windows\.(get|create)|tabGroups\.query|search\.|(extension|runtime)\.get(Back|Views|Contexts)|(action|browserAction|sidebarAction)\.get|tabs\.(query|get$|create|capture|detect|execute|go|\w+CSS|reload|toggle|update))";
 pub(super) const CHROMIUM_MENUS: &str = r"^contextMenus\.create";
 pub(super) const PAGE_RULES: &str = r"^declarativeContent\.onPageChanged\.addRules";
-pub(super) const REGISTERED_SCRIPTS: &str = r"^(scripting\.\w+ContentScripts|userScripts\.(register|update|unregister))$";
+pub(super) const REGISTERED_SCRIPTS: &str =
+    r"^(scripting\.\w+ContentScripts|userScripts\.(register|update|unregister))$";
 pub(super) const WEB_APIS: &str = r"^(fetch|XMLHttpRequest|Image|img|caches|indexedDB|\w+Storage|cookieStore|document\.cookie|BroadcastChannel|navigator\.(sendBeacon|storage\.getDirectory))$";
 
 /// What Firefox's private instance needs of the web platform. These are modules, and share one block.
@@ -118,7 +119,8 @@ pub(super) const WEB_PARTS: [(Part, &str); 13] = [
 
 /// In the order of loading. Empty where Chromium's split mode is all that it takes.
 pub(super) fn files(settings: &Settings) -> Result<Vec<File>, Error> {
-    let print = |(name, source): Part| print::part(name, source, &settings.constants, &settings.reach);
+    let print =
+        |(name, source): Part| print::part(name, source, &settings.constants, &settings.reach);
     let mut parts = Vec::new();
     for (part, layer, _) in table(settings).into_iter().filter(|(.., is_needed)| *is_needed) {
         let code = print(part)?;
@@ -130,20 +132,24 @@ pub(super) fn files(settings: &Settings) -> Result<Vec<File>, Error> {
         parts.push((Layer::Background, only_if(r#"incognify.role === "private-instance""#, &code)));
     }
     parts.retain(|(layer, _)| *layer != Layer::Background || settings.has_background);
-    let Some(first) = parts.iter().map(|(layer, _)| *layer).reduce(|a, b| if a < b { a } else { b }) else {
+    let Some(first) =
+        parts.iter().map(|(layer, _)| *layer).reduce(|a, b| if a < b { a } else { b })
+    else {
         return Ok(Vec::new());
     };
     parts.insert(0, (first, print(API)?));
 
     let mut files = Vec::<File>::new();
     for layer in [Layer::ContentScripts, Layer::Pages, Layer::Background] {
-        let mut code: String = parts.iter().filter(|(it, _)| *it == layer).map(|(_, it)| &**it).collect();
+        let mut code: String =
+            parts.iter().filter(|(it, _)| *it == layer).map(|(_, it)| &**it).collect();
         let is_worker = layer == Layer::Background && settings.has_worker;
         if code.is_empty() && !is_worker {
             continue;
         }
         // Content scripts share one global, and may each load the file.
-        let is_first = (layer == Layer::ContentScripts).then_some(r#"!Object.hasOwn(globalThis, "incognify")"#);
+        let is_first = (layer == Layer::ContentScripts)
+            .then_some(r#"!Object.hasOwn(globalThis, "incognify")"#);
         let conditions = Vec::from_iter(is_first.into_iter().chain(settings.test_for_browser()));
         if !conditions.is_empty() && !code.is_empty() {
             code = only_if(&conditions.join(" && "), &code);

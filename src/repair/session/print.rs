@@ -1,9 +1,9 @@
 //! One part of the runtime as it ships: pruned, and printed with its comments for a reviewer to read.
 
 use serde_json::Value;
+use swc_common::SourceMap;
 use swc_common::comments::{Comment, CommentKind, SingleThreadedComments};
 use swc_common::sync::Lrc;
-use swc_common::SourceMap;
 use swc_ecma_ast::Script;
 use swc_ecma_codegen::text_writer::JsWriter;
 use swc_ecma_codegen::{Config, Emitter};
@@ -19,11 +19,17 @@ pub(super) const INDENT: &str = "  ";
 const WIDTH: usize = 120;
 
 /// Empty if the extension needs none of it.
-pub(super) fn part(name: &str, source: &str, settings: &Value, reach: &Reach) -> Result<String, Error> {
+pub(super) fn part(
+    name: &str,
+    source: &str,
+    settings: &Value,
+    reach: &Reach,
+) -> Result<String, Error> {
     let broken = |cause: &dyn std::fmt::Display| {
         Error::new(ErrorKind::Repair, format!("the runtime's part {name} is broken: {cause}"))
     };
-    let heading: String = source.split_inclusive('\n').take_while(|it| it.starts_with("//")).collect();
+    let heading: String =
+        source.split_inclusive('\n').take_while(|it| it.starts_with("//")).collect();
     let comments = SingleThreadedComments::default();
     let parsed = parse_trusted(&source[heading.len()..], true, Some(&comments));
     let mut module = parsed.map_err(|it| broken(&it.message))?.program.expect_module();
@@ -38,7 +44,8 @@ pub(super) fn part(name: &str, source: &str, settings: &Value, reach: &Reach) ->
     let (map, mut bytes) = (Lrc::<SourceMap>::default(), Vec::new());
     let mut writer = JsWriter::new(map.clone(), "\n", &mut bytes, None);
     writer.set_indent_str(INDENT);
-    let mut emitter = Emitter { cfg: Config::default(), cm: map, comments: Some(&comments), wr: writer };
+    let mut emitter =
+        Emitter { cfg: Config::default(), cm: map, comments: Some(&comments), wr: writer };
     emitter.emit_script(&script).map_err(|it| broken(&it))?;
     Ok(format!("\n// ==== {name}\n{heading}{}", with_short_lists(&String::from_utf8_lossy(&bytes))))
 }
@@ -51,7 +58,8 @@ fn drop_types(comments: &SingleThreadedComments) {
         }
         let prose = comment.text.split(" @").next().unwrap_or_default();
         let lines = prose.lines().map(|line| line.trim().trim_start_matches('*').trim());
-        let line = |text| Comment { kind: CommentKind::Line, text: format!(" {text}").into(), ..comment };
+        let line =
+            |text| Comment { kind: CommentKind::Line, text: format!(" {text}").into(), ..comment };
         lines.filter(|it| !it.is_empty()).map(line).collect()
     };
     let (mut leading, mut trailing) = comments.borrow_all_mut();
@@ -70,12 +78,14 @@ fn with_short_lists(code: &str) -> String {
         let joined = opener.filter(|_| closer.starts_with(['}', ']'])).and_then(|at| {
             let inner = Vec::from_iter(lines[at + 1..].iter().map(|it| it.trim_start()));
             let is_element = |(index, it): (usize, &&str)| {
-                !it.starts_with("//") && (it.ends_with(',') || (index + 1 == inner.len() && !it.ends_with(';')))
+                !it.starts_with("//")
+                    && (it.ends_with(',') || (index + 1 == inner.len() && !it.ends_with(';')))
             };
             let gap = if closer.starts_with('}') { " " } else { "" };
             let joined = [&lines[at], gap, &inner.join(" "), gap, closer].concat();
             let is_list = !inner.is_empty() && lines[at].ends_with(['{', '[']);
-            (is_list && inner.iter().enumerate().all(is_element) && joined.len() <= WIDTH).then_some((at, joined))
+            (is_list && inner.iter().enumerate().all(is_element) && joined.len() <= WIDTH)
+                .then_some((at, joined))
         });
         match joined {
             Some((at, joined)) => drop(lines.splice(at.., [joined])),

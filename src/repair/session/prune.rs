@@ -9,8 +9,8 @@ use serde_json::Value;
 use swc_common::util::take::Take;
 use swc_common::{DUMMY_SP, Spanned};
 use swc_ecma_ast::{
-    self as ast, BinaryOp, CallExpr, Decl, Expr, Id, Lit, ModuleDecl, ModuleItem, ObjectPatProp, Pat,
-    Stmt, UnaryOp,
+    self as ast, BinaryOp, CallExpr, Decl, Expr, Id, Lit, ModuleDecl, ModuleItem, ObjectPatProp,
+    Pat, Stmt, UnaryOp,
 };
 use swc_ecma_visit::{Visit, VisitMut, VisitMutWith, VisitWith};
 
@@ -79,7 +79,9 @@ impl Folder<'_> {
                     *it.right.take()
                 }
                 (BinaryOp::LogicalAnd | BinaryOp::LogicalOr, Some(_), _) => *it.left.take(),
-                (BinaryOp::LogicalOr, _, Some(false)) if it.right.as_lit()?.is_bool() => *it.left.take(),
+                (BinaryOp::LogicalOr, _, Some(false)) if it.right.as_lit()?.is_bool() => {
+                    *it.left.take()
+                }
                 _ => return None,
             },
             _ => return None,
@@ -104,7 +106,8 @@ impl VisitMut for Folder<'_> {
                 None => {}
             },
             Stmt::Expr(it)
-                if it.expr.as_call().and_then(|it| self.is_reached(it, &ADAPTERS)) == Some(false) =>
+                if it.expr.as_call().and_then(|it| self.is_reached(it, &ADAPTERS))
+                    == Some(false) =>
             {
                 *statement = Stmt::dummy();
             }

@@ -28,12 +28,16 @@ impl Reach {
     pub(super) fn of(package: &Package, proven: Proven) -> Self {
         let words = proven.writes_names_out.then(|| words_in(package)).flatten();
         let is_named = |path: &str| {
-            words.as_ref().is_none_or(|words| path.split('.').all(|it| it == "*" || words.contains(it)))
+            words
+                .as_ref()
+                .is_none_or(|words| path.split('.').all(|it| it == "*" || words.contains(it)))
         };
         let is_open = |path: &str| table::manifest::opens(package.manifest(), path);
-        let members = Vec::from_iter(table::members().filter(|(it, _)| is_open(it) && is_named(it)));
+        let members =
+            Vec::from_iter(table::members().filter(|(it, _)| is_open(it) && is_named(it)));
         let web = web::SINKS.iter().flat_map(|sink| sink.entries).chain(web::SHARED).copied();
-        let paths = members.iter().map(|(path, _)| path.as_str()).chain(web.filter(|it| is_named(it)));
+        let paths =
+            members.iter().map(|(path, _)| path.as_str()).chain(web.filter(|it| is_named(it)));
         let lines = Vec::from_iter(paths).join("\n").replace('*', ANY_SETTING);
         Self { members, lines, is_complete: words.is_some() }
     }
@@ -51,7 +55,8 @@ impl Reach {
 
     /// Patterns for all functions, unless the extension is known to call no other.
     pub(super) fn functions(&self) -> Option<Vec<String>> {
-        (!self.is_complete).then(|| self.patterns(|row| row.kind != Kind::Property && !row.is_event()))
+        (!self.is_complete)
+            .then(|| self.patterns(|row| row.kind != Kind::Property && !row.is_event()))
     }
 
     /// One for each owner, as in `history[.](addUrl|deleteUrl)`.

@@ -88,7 +88,11 @@ impl Settings {
 
         let listens_late = has_own_background
             && !options.proven.listens_from_start
-            && uses(if firefox { r"^runtime\.on(Installed|Startup|Message)$" } else { r"^runtime\.on(Installed|Startup)$" });
+            && uses(if firefox {
+                r"^runtime\.on(Installed|Startup|Message)$"
+            } else {
+                r"^runtime\.on(Installed|Startup)$"
+            });
         let records = [
             ("incognify:menus", uses(parts::CHROMIUM_MENUS)),
             ("incognify:page-rules", uses(parts::PAGE_RULES)),
@@ -108,9 +112,17 @@ impl Settings {
         let adds_background = (serves_storage || hands_options_over) && !has_own_background;
         let suspends = firefox
             && (adds_background || has_own_background && !manifest.background_is_persistent());
-        let in_local = Vec::from_iter(records.iter().copied().chain(options.user_switch.then_some("incognify:off")));
-        let in_session = Vec::from_iter(wanted([("incognify:session", suspends), ("incognify:options", hands_options_over)]));
-        let areas = Vec::from_iter(wanted([("local", !in_local.is_empty()), ("session", !in_session.is_empty())]));
+        let in_local = Vec::from_iter(
+            records.iter().copied().chain(options.user_switch.then_some("incognify:off")),
+        );
+        let in_session = Vec::from_iter(wanted([
+            ("incognify:session", suspends),
+            ("incognify:options", hands_options_over),
+        ]));
+        let areas = Vec::from_iter(wanted([
+            ("local", !in_local.is_empty()),
+            ("session", !in_session.is_empty()),
+        ]));
         let reserved_keys = [in_local, in_session].concat();
 
         let adds_storage = !reserved_keys.is_empty() && !manifest.may_use("storage");
@@ -127,7 +139,8 @@ impl Settings {
         kept_keys.sort();
         kept_keys.dedup();
         let api_script = manifest.string(API_SCRIPT).filter(|_| firefox && uses(r"^storage\."));
-        let api_script = api_script.filter(|_| manifest.path(API_SCRIPT).is_some_and(|it| package.get(&it).is_some()));
+        let api_script = api_script
+            .filter(|_| manifest.path(API_SCRIPT).is_some_and(|it| package.get(&it).is_some()));
 
         let background_page = manifest.path("/background/page");
         let has_pages = options.user_switch
@@ -135,7 +148,8 @@ impl Settings {
                 Some(page) != background_page.as_ref() && inject::has_scripts(package, page)
             });
         let isolates_web_apis = firefox && has_own_background && uses(parts::WEB_APIS);
-        let switch_page = manifest.options_page().unwrap_or(format!("{FOLDER}{}", parts::SWITCH_PAGE.0));
+        let switch_page =
+            manifest.options_page().unwrap_or(format!("{FOLDER}{}", parts::SWITCH_PAGE.0));
         let constants = json!({
             "browser": browser,
             "keptKeys": kept_keys,

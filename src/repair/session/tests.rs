@@ -61,7 +61,11 @@ fn every_file_that_the_runtime_names_is_shipped_and_has_no_setting_left_to_look_
             let text = repaired.text(file).unwrap();
             assert!(script::parse(&text, false, repaired.limits()).is_ok(), "{name}: {file}");
             let mut code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
-            assert_eq!(code.find(|it| it.contains(" settings.") || it.contains("uses(")), None, "{name}: {file}");
+            assert_eq!(
+                code.find(|it| it.contains(" settings.") || it.contains("uses(")),
+                None,
+                "{name}: {file}"
+            );
             for address in text.split('"').filter(|it| it.starts_with(&format!("/{FOLDER}"))) {
                 let named = path::resolve(file, address).unwrap();
                 assert!(repaired.get(&named).is_some(), "{name}: {file} names {named}");
@@ -75,16 +79,25 @@ fn runtime_for(permissions: &[&str], code: &str) -> String {
     let mut package = small(permissions);
     package.set("own.js", code);
     let analysis = flow::analyse(&package, Browser::Firefox, flow::Sinks::Local);
-    runtime_of(&apply(&package, &Options { proven: Proven::by(&analysis), ..options(Browser::Firefox) }).unwrap())
+    runtime_of(
+        &apply(&package, &Options { proven: Proven::by(&analysis), ..options(Browser::Firefox) })
+            .unwrap(),
+    )
 }
 
 fn runtime_of(package: &Package) -> String {
-    package.paths().filter(|it| it.starts_with(FOLDER)).map(|it| package.text(it).unwrap()).collect()
+    package
+        .paths()
+        .filter(|it| it.starts_with(FOLDER))
+        .map(|it| package.text(it).unwrap())
+        .collect()
 }
 
 #[test]
 fn a_part_is_shipped_if_the_manifest_opens_it_and_the_code_may_name_it() {
-    let has = |part: &str, permissions: &[&str], code| runtime_for(permissions, code).contains(&format!("{part}\n"));
+    let has = |part: &str, permissions: &[&str], code| {
+        runtime_for(permissions, code).contains(&format!("{part}\n"))
+    };
     assert!(has("firefox/cookies.js", &["cookies"], "browser.cookies.getAll({})"));
     assert!(!has("firefox/cookies.js", &[], "browser.cookies.getAll({})"));
     assert!(!has("firefox/cookies.js", &["cookies"], "browser.tabs.query({})"));
@@ -122,13 +135,15 @@ fn the_runtime_covers_a_store_only_if_every_row_that_writes_there_is_held_back()
     for store in [Store::StorageLocal, Store::IndexedDb, Store::History, Store::Settings] {
         assert!(covers(Context::Background, store), "{store}");
     }
-    for store in [Store::Bookmarks, Store::Permissions, Store::Network, Store::Outside, Store::Profile] {
+    for store in
+        [Store::Bookmarks, Store::Permissions, Store::Network, Store::Outside, Store::Profile]
+    {
         assert!(!covers(Context::Background, store), "{store}");
     }
     assert!(!covers(Context::Worker, Store::IndexedDb));
 }
 
-/// Whether the whole runtime for this browser has an adapter for a member. 
+/// Whether the whole runtime for this browser has an adapter for a member.
 pub(crate) fn adapted_by_runtime(browser: Browser) -> impl Fn(&str) -> bool {
     let namespaces = table::members().map(|(path, _)| path.split('.').next().unwrap().to_owned());
     let manifest = json!({
@@ -138,9 +153,15 @@ pub(crate) fn adapted_by_runtime(browser: Browser) -> impl Fn(&str) -> bool {
         "options_page": "options.html",
     });
     let page = r#"<script src="own.js"></script>"#;
-    let package = Package::from_files([(MANIFEST, &*manifest.to_string()), ("own.js", ""), ("options.html", page)]);
+    let package = Package::from_files([
+        (MANIFEST, &*manifest.to_string()),
+        ("own.js", ""),
+        ("options.html", page),
+    ]);
     let runtime = runtime_of(&apply(&package.unwrap(), &options(browser)).unwrap());
-    let calls = ADAPTERS.iter().flat_map(|name| runtime.split(&format!("{name}(/")).skip(1).collect::<Vec<_>>());
+    let calls = ADAPTERS
+        .iter()
+        .flat_map(|name| runtime.split(&format!("{name}(/")).skip(1).collect::<Vec<_>>());
     let patterns = calls.map(|rest| rest.split_once("/, ").unwrap().0);
     // These are there to refuse what is unknown and to replay events, and part nothing.
     let patterns = patterns.filter(|it| *it != "." && !it.starts_with("^((tabs|windows"));
@@ -216,7 +237,12 @@ fn a_policy_that_forbids_the_private_instance_is_refused_and_not_loosened() {
 }
 
 fn options(browser: Browser) -> Options {
-    Options { browser, kept_keys: vec!["settings".to_owned()], user_switch: false, proven: Default::default() }
+    Options {
+        browser,
+        kept_keys: vec!["settings".to_owned()],
+        user_switch: false,
+        proven: Default::default(),
+    }
 }
 
 fn small(permissions: &[&str]) -> Package {

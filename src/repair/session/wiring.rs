@@ -82,13 +82,20 @@ fn copy_api_script(package: &mut Package, runtime: &str) -> Result<(), Error> {
     let code = package.text(&script).unwrap_or_default().into_owned();
     let strict = if inject::is_strict(&code) { "\"use strict\";\n" } else { "" };
     let copy = format!("{FOLDER}{API_SCRIPT_COPY}");
-    package.set(&copy, format!("{strict}(() => {{\n{runtime}}})();\n\n// ==== The extension's own {script}\n{code}"));
-    package.edit_manifest(|it| set(&it.object_value_or_set("user_scripts"), "api_script", copy.into()))
+    package.set(
+        &copy,
+        format!(
+            "{strict}(() => {{\n{runtime}}})();\n\n// ==== The extension's own {script}\n{code}"
+        ),
+    );
+    package
+        .edit_manifest(|it| set(&it.object_value_or_set("user_scripts"), "api_script", copy.into()))
 }
 
 /// Goes by the folder's name alone, so that it also finds the runtime of another release.
 pub(super) fn remove(package: &mut Package) -> Result<(), Error> {
-    let (added, api_script) = Record::read(package).map(|it| (it.added, it.api_script)).unwrap_or_default();
+    let (added, api_script) =
+        Record::read(package).map(|it| (it.added, it.api_script)).unwrap_or_default();
     let files: Vec<_> =
         package.paths().filter(|it| it.starts_with(FOLDER)).map(String::from).collect();
     for file in &files {
@@ -108,7 +115,11 @@ pub(super) fn remove(package: &mut Package) -> Result<(), Error> {
         ("background", is_ours("/background/scripts") || is_ours("/background/service_worker")),
         ("options_ui", is_ours("/options_ui/page")),
         ("incognito", added.contains(&Addition::Split) && !added.contains(&Addition::Unspanned)),
-        ("permissions", added.contains(&Addition::Permissions) && package.manifest().strings("/permissions").eq(["storage"])),
+        (
+            "permissions",
+            added.contains(&Addition::Permissions)
+                && package.manifest().strings("/permissions").eq(["storage"]),
+        ),
     ];
     let api_script = api_script.filter(|_| is_ours(API_SCRIPT));
     package.edit_manifest(|manifest| {

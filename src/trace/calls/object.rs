@@ -83,9 +83,7 @@ impl Code {
         let store = Store::in_file(file)[0];
         let is_shared = || SHARED.iter().any(|part| file.contains(part));
         match Self::of_store(store) {
-            Some(code)
-                if !code.is_extension_storage() || is_extensions(file) || is_shared() =>
-            {
+            Some(code) if !code.is_extension_storage() || is_extensions(file) || is_shared() => {
                 code
             }
             None if is_extensions(file) => REST_OF_EXTENSIONS_FOLDER,

@@ -124,7 +124,7 @@ impl Observer for Calls {
                     is_sure: *sure,
                     is_requested: scene.is_using_extension,
                     is_opaque: *opaque,
- is_setting: *setting,
+                    is_setting: *setting,
                     markers: scene.markers_of(needles),
                     value: match self.bytes <= MOST_BYTES_OF_VALUES {
                         true => value.0.clone(),

@@ -19,12 +19,16 @@ fn it_has_all_of_the_schemas_of_firefox() {
     let mut paths = BTreeSet::new();
     for schema in &schemas {
         let name = schema["namespace"].as_str().unwrap();
-        let is_source = |it: &&Value| it["namespace"] == name || it["namespace"] == schema["$import"];
+        let is_source =
+            |it: &&Value| it["namespace"] == name || it["namespace"] == schema["$import"];
         for source in schemas.iter().filter(is_source) {
             add_members(name, source, &schemas, &mut paths);
         }
     }
-    assert!(paths.contains("privacy.network.httpsOnlyMode.set") && paths.contains("contextMenus.create"));
+    assert!(
+        paths.contains("privacy.network.httpsOnlyMode.set")
+            && paths.contains("contextMenus.create")
+    );
     assert_rows_for(&paths, Browser::Firefox);
 }
 
@@ -36,15 +40,25 @@ fn it_has_every_key_of_firefoxs_manifests_that_loads_code() {
         minimum_opera_version name omnibox optional_host_permissions optional_permissions permissions \
         protocol_handlers short_name theme_experiment version";
     let schemas = firefox_schemas();
-    let types = schemas.iter().filter(|it| it["namespace"] == "manifest").flat_map(|it| list(&it["types"]));
+    let types =
+        schemas.iter().filter(|it| it["namespace"] == "manifest").flat_map(|it| list(&it["types"]));
     let is_manifest = |it: &&Value| {
-        ["id", "$extend"].iter().any(|key| it[key] == "WebExtensionManifest" || it[key] == "ManifestBase")
+        ["id", "$extend"]
+            .iter()
+            .any(|key| it[key] == "WebExtensionManifest" || it[key] == "ManifestBase")
     };
-    let keys = Vec::from_iter(types.filter(is_manifest).flat_map(|it| it["properties"].as_object().unwrap().keys()));
+    let keys = Vec::from_iter(
+        types.filter(is_manifest).flat_map(|it| it["properties"].as_object().unwrap().keys()),
+    );
     assert!(keys.len() > 40);
-    let has_row = |key: &str| manifest::KEYS.iter().any(|(it, _)| it.split('/').nth(1) == Some(key));
+    let has_row =
+        |key: &str| manifest::KEYS.iter().any(|(it, _)| it.split('/').nth(1) == Some(key));
     let is_unknown = |key: &&String| !has_row(key) && !LOAD_NO_CODE.split(' ').any(|it| it == *key);
-    assert_eq!(Vec::from_iter(keys.into_iter().filter(is_unknown)), [""; 0], "these keys have no row");
+    assert_eq!(
+        Vec::from_iter(keys.into_iter().filter(is_unknown)),
+        [""; 0],
+        "these keys have no row"
+    );
 }
 
 #[test]
@@ -70,7 +84,8 @@ fn it_has_all_that_chromium_gives_under_every_permission() {
         "permissions": Vec::from_iter(PERMISSIONS.split(' ')), "background": { "service_worker": "worker.js" },
         "action": {}, "omnibox": { "keyword": "all" }, "commands": { "all": { "description": "All" } },
     });
-    let worker = "chrome.runtime.onInstalled.addListener(() => chrome.tabs.create({ url: 'page.html' }));";
+    let worker =
+        "chrome.runtime.onInstalled.addListener(() => chrome.tabs.create({ url: 'page.html' }));";
     let files = [(MANIFEST, &*manifest.to_string()), ("worker.js", worker), ("page.html", "<p>")];
     let mut run = Run::start(Browser::Chromium, &Package::from_files(files).unwrap());
     // A page has members that a worker lacks.
@@ -89,7 +104,8 @@ fn assert_rows_for(paths: &BTreeSet<String>, browser: Browser) {
     let missing = Vec::from_iter(paths.iter().filter(|it| table::row(it).is_none()));
     assert_eq!(missing, [""; 0], "these members have no row");
     let is_adapted = adapted_by_runtime(browser);
-    let is_promised = |it: &&String| table::row(it).unwrap().in_private(browser) == InPrivate::ByRuntime;
+    let is_promised =
+        |it: &&String| table::row(it).unwrap().in_private(browser) == InPrivate::ByRuntime;
     let neglected = Vec::from_iter(paths.iter().filter(is_promised).filter(|it| !is_adapted(it)));
     assert_eq!(neglected, [""; 0], "the runtime does nothing about these");
 }
@@ -101,12 +117,14 @@ fn firefox_schemas() -> Vec<Value> {
         ("omni.ja", "chrome/toolkit/content/extensions/schemas/"),
         ("browser/omni.ja", "chrome/browser/content/browser/schemas/"),
     ] {
-        let mut archive = zip::ZipArchive::new(File::open(program.with_file_name(archive)).unwrap()).unwrap();
+        let mut archive =
+            zip::ZipArchive::new(File::open(program.with_file_name(archive)).unwrap()).unwrap();
         for index in 0..archive.len() {
             let entry = archive.by_index(index).unwrap();
             if entry.is_file() && entry.name().unwrap().starts_with(folder) {
                 let text = io::read_to_string(entry).unwrap();
-                let all: Vec<Value> = jsonc_parser::parse_to_serde_value(&text, &Default::default()).unwrap();
+                let all: Vec<Value> =
+                    jsonc_parser::parse_to_serde_value(&text, &Default::default()).unwrap();
                 schemas.extend(all);
             }
         }

@@ -19,6 +19,7 @@ impl Scratch {
         let folder = tempfile::tempdir_in(self.path("")).unwrap().keep();
         for file in text.strip_prefix("-- ").unwrap().split("\n-- ") {
             let (path, content) = file.split_once(" --\n").unwrap();
+            fs::create_dir_all(folder.join(path).parent().unwrap()).unwrap();
             fs::write(folder.join(path), content).unwrap();
         }
         folder

@@ -31,7 +31,12 @@ const MEASURES: [&str; 6] = [
 fn cost_of_the_session_repair() {
     let input = env::var_os("EXTENSION").map_or("corpus/visit-log/extension".into(), PathBuf::from);
     let original = Package::read(&input, Default::default()).unwrap();
-    let options = Options { browser: Browser::Firefox, kept_keys: Vec::new(), user_switch: false, proven: Default::default() };
+    let options = Options {
+        browser: Browser::Firefox,
+        kept_keys: Vec::new(),
+        user_switch: false,
+        proven: Default::default(),
+    };
     let repaired = apply(&original, &options).unwrap();
 
     // The order alternates, so that a drift in the machine's load falls on both alike.

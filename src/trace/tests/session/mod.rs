@@ -4,6 +4,7 @@ mod cost;
 mod endings;
 mod overlay;
 mod platform_tests;
+mod profile;
 mod run;
 mod sides;
 mod sinks;

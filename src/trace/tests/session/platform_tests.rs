@@ -36,10 +36,18 @@ fn indexed_db_platform_tests() {
         "content_security_policy": "script-src 'self' 'unsafe-eval'",
     });
     files.insert(MANIFEST.to_owned(), manifest.to_string());
-    files.insert("page.html".to_owned(), r#"<meta charset="utf-8"><script src="runner.js"></script><body>"#.to_owned());
+    files.insert(
+        "page.html".to_owned(),
+        r#"<meta charset="utf-8"><script src="runner.js"></script><body>"#.to_owned(),
+    );
     files.insert("runner.js".to_owned(), include_str!("fixtures/platform-tests.js").to_owned());
     let package = Package::from_files(files.iter().map(|(path, text)| (&**path, &**text))).unwrap();
-    let options = Options { browser: Browser::Firefox, kept_keys: Vec::new(), user_switch: false, proven: Default::default() };
+    let options = Options {
+        browser: Browser::Firefox,
+        kept_keys: Vec::new(),
+        user_switch: false,
+        proven: Default::default(),
+    };
     let package = apply(&package, &options).unwrap();
 
     let (mut passed, mut expected) = (0, 0);
@@ -50,7 +58,11 @@ fn indexed_db_platform_tests() {
         let [overlay, own] = [true, false].map(|on_overlay| {
             Vec::from_iter(some.iter().map(|test| {
                 let ask = format!("globalThis.resultsOf?.({test:?}, {on_overlay}) ?? null");
-                run.wait(test, |run| run.drive(|it| it.evaluate_in_extension(&ask)).into_iter().find(|it| it.is_object()))
+                run.wait(test, |run| {
+                    run.drive(|it| it.evaluate_in_extension(&ask))
+                        .into_iter()
+                        .find(|it| it.is_object())
+                })
             }))
         });
         for ((test, overlay), own) in some.iter().zip(overlay).zip(own) {
@@ -63,6 +75,9 @@ fn indexed_db_platform_tests() {
             }
         }
     }
-    println!("The overlay passes {passed} of the {expected} tests that Firefox's IndexedDB passes, in {} files", tests.len());
+    println!(
+        "The overlay passes {passed} of the {expected} tests that Firefox's IndexedDB passes, in {} files",
+        tests.len()
+    );
     assert!(passed * 100 >= expected * 95);
 }

@@ -65,11 +65,20 @@ pub(super) fn puppet(browser: Browser, overrides: Value, user_switch: bool) -> P
         ("operations.js", include_str!("fixtures/operations.js")),
         ("worker.js", r#"importScripts("puppet.js", "operations.js");"#),
         ("empty.js", ""),
+        (
+            "ads.json",
+            r#"[{"id":1,"action":{"type":"block"},"condition":{"urlFilter":"ads.tracker.example"}}]"#,
+        ),
         ("writer.js", "chrome.storage.local.set({ injected: true }); 0"),
         ("popup.html", page),
         ("options.html", page),
     ];
-    let options = Options { browser, kept_keys: vec!["theme".to_owned()], user_switch, proven: Default::default() };
+    let options = Options {
+        browser,
+        kept_keys: vec!["theme".to_owned()],
+        user_switch,
+        proven: Default::default(),
+    };
     apply(&Package::from_files(files).unwrap(), &options).unwrap()
 }
 
@@ -93,7 +102,10 @@ impl Run {
         run
     }
 
-    pub(in crate::trace::tests) fn drive<T>(&mut self, action: impl FnOnce(&mut dyn Driver) -> Reply<T>) -> T {
+    pub(in crate::trace::tests) fn drive<T>(
+        &mut self,
+        action: impl FnOnce(&mut dyn Driver) -> Reply<T>,
+    ) -> T {
         self.browser.drive(action).unwrap()
     }
 

@@ -25,7 +25,7 @@ impl Placer<'_> {
         let in_this_file = || savers.iter().filter(|it| it.spot.file == keep.spot.file);
         if in_this_file().any(|it| covers.contains(it.spot.span))
             || pauses(&file.text[covers.range()])
- || declares_functions(&file.text[covers.range()])
+            || declares_functions(&file.text[covers.range()])
         {
             return None;
         }
@@ -79,7 +79,9 @@ impl Placer<'_> {
         let Some(inside) = code.strip_prefix('{').and_then(|it| it.strip_suffix('}')) else {
             // An expression closure gains the braces that it was written without.
             let open = Insertion::new(body.start, format!("{{ {begin} try {{ return "));
-            return Some(writer.finish(vec![open, Insertion::new(body.end, format!("; {end} }}"))]));
+            return Some(
+                writer.finish(vec![open, Insertion::new(body.end, format!("; {end} }}"))]),
+            );
         };
         let is_padded =
             inside.starts_with(char::is_whitespace) && inside.ends_with(char::is_whitespace);
@@ -87,10 +89,15 @@ impl Placer<'_> {
         if !is_padded || has_directive || declares_functions(inside) {
             // As the body of an inner function, it keeps its directives and its hoisting.
             let head = parameters.first().zip(parameters.last());
-            let head = head.map_or("", |(a, b)| &file.text[a.span.start as usize..b.span.end as usize]);
+            let head =
+                head.map_or("", |(a, b)| &file.text[a.span.start as usize..b.span.end as usize]);
             let is_arrow = file.text[..body.start as usize].trim_end().ends_with("=>");
-            let (inner, call) = if is_arrow { ("", "call(this)") } else { (head, "apply(this, arguments)") };
-            let open = Insertion::new(body.start, format!("{{ {begin} try {{ return (function ({inner}) "));
+            let (inner, call) =
+                if is_arrow { ("", "call(this)") } else { (head, "apply(this, arguments)") };
+            let open = Insertion::new(
+                body.start,
+                format!("{{ {begin} try {{ return (function ({inner}) "),
+            );
             let close = Insertion::new(body.end, format!(").{call}; {end} }}"));
             return Some(writer.finish(vec![open, close]));
         }
