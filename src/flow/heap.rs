@@ -166,6 +166,10 @@ impl Heap {
         self.objects.len() as ObjectId - 1
     }
 
+    pub(super) fn objects(&self) -> impl Iterator<Item = ObjectId> + use<> {
+        0..self.objects.len() as ObjectId
+    }
+
     pub(super) fn object(&self, object: ObjectId) -> &Object {
         &self.objects[object as usize]
     }

@@ -19,6 +19,10 @@ pub(super) struct Program {
     pub(super) assigned_names: Vec<Symbol>,
     /// The globals that it declares.
     pub(super) globals: Vec<Symbol>,
+    /// The globals that it calls, or calls a method of.
+    pub(super) called_globals: Vec<Symbol>,
+    /// Whether it calls a method of `chrome.storage`, `browser.tabs` or the like, by those names.
+    pub(super) uses_api_by_name: bool,
     pub(super) presets: Vec<Preset>,
 }
 
@@ -97,7 +101,8 @@ pub(super) enum Statement {
     Expression(Expression),
     If(Box<Branch<Vec<Self>>>),
     Return(Expression),
-    /// `throw`, `break` or `continue`.
+    Throw(Expression),
+    /// `break` or `continue`.
     Leave,
     /// Statements that may repeat or be left midway: a loop, or a labelled block.
     Region(Vec<Self>, Assigned),
@@ -163,8 +168,10 @@ pub(super) enum Expression {
     Text(Symbol),
     /// Any other literal.
     Plain,
-    /// A caught exception, or something else from outside the analysis.
+    /// Something from outside the analysis.
     Unknown,
+    /// An exception that has been caught.
+    Caught,
     Variable(VariableIndex, Span),
     Global(Symbol, Span),
     GlobalObject,
@@ -257,6 +264,8 @@ pub(super) struct Assign {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum AssignOperator {
     Replace,
+    /// Gives a new instance a field, which nothing has read yet.
+    Initialize,
     /// The old value goes into the new one, as with `+=`.
     Combine,
     /// The old value may stay, as with `??=`.

@@ -3,6 +3,7 @@
 //! Scripts are [lowered](lower) in parallel, [interpreted](engine) together, and the result is
 //! [judged](judge). It never runs the extension's code.
 
+mod black_box;
 mod engine;
 mod heap;
 mod ir;
@@ -23,14 +24,14 @@ mod worklist;
 
 use std::sync::Arc;
 
-use self::engine::Engine;
 pub(crate) use self::engine::STACK_FOR_CALLS;
+use self::engine::{Effort, Engine};
 use self::route::Route;
 use self::summary::Summary;
 use crate::package::Package;
 use crate::platform::table::{self, manifest::Loads};
 use crate::platform::{Browser, Context, Data, Store};
-use crate::script::{Body, Scripts, Span};
+use crate::script::{Body, Missing, Scripts, Span};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Analysis {
@@ -148,10 +149,22 @@ pub(crate) fn analyse(package: &Package, browser: Browser, sinks: Sinks) -> Anal
         pages_may_connect: manifest.get("/externally_connectable/matches/0").is_some(),
         sinks,
     };
-    let scripts = Scripts::find(package, browser, lower::lower);
+    let mut scripts = Scripts::find(package, browser, lower::lower);
+    black_box::set_libraries_aside(&mut scripts);
     let idle = ir::Program { functions: vec![ir::Function::default()], ..ir::Program::default() };
-    let mut engine = Engine::new(&scripts, target, &idle, package.limits());
-    engine.run();
+    let solve = |effort| {
+        let mut engine = Engine::new(&scripts, target, &idle, package.limits(), effort);
+        engine.run();
+        engine
+    };
+    let mut engine = solve(Effort::Quick);
+    if engine.is_worth_redoing(package.limits()) {
+        let thorough = solve(Effort::Thorough);
+        match thorough.is_complete() {
+            true => engine = thorough,
+            false => value::limit_objects(Effort::Quick.objects_in_a_value()),
+        }
+    }
 
     let mut analysis = judge::judge(&mut engine);
     analysis.scripts = scripts.scripts.len();
@@ -170,12 +183,11 @@ pub(crate) fn analyse(package: &Package, browser: Browser, sinks: Sinks) -> Anal
             });
         }
     }
-    // Browsers pass over a missing file, but a package with none of its scripts has not been built.
-    analysis.gaps.extend(scripts.missing.iter().map(|path| Gap {
+    analysis.gaps.extend(scripts.missing.iter().map(|Missing { path, is_essential }| Gap {
         spot: None,
         cause: format!("{path} is to be loaded, but is not in the package"),
-        is_serious: scripts.scripts.is_empty(),
-        is_unread: false,
+        is_serious: *is_essential || scripts.scripts.is_empty(),
+        is_unread: *is_essential,
     }));
     let privileged = table::manifest::KEYS.iter().filter(|(_, it)| *it == Loads::Privileged);
     analysis.gaps.extend(privileged.filter(|(key, _)| manifest.get(key).is_some()).map(
@@ -193,7 +205,8 @@ pub(crate) fn analyse(package: &Package, browser: Browser, sinks: Sinks) -> Anal
     if analysis.gaps.iter().any(|gap| gap.is_serious) {
         analysis.settings.clear();
     }
-    let is_complete = analysis.gaps.iter().all(|gap| gap.spot.is_none() && !gap.is_serious);
+    let is_complete = engine.is_complete()
+        && analysis.gaps.iter().all(|gap| gap.spot.is_none() && !gap.is_serious);
     analysis.api_use.writes_names_out &= is_complete;
     analysis.api_use.listens_from_start &= is_complete;
     analysis

@@ -10,7 +10,7 @@ pub(super) struct Name(u32);
 pub(super) type ApiId = Name;
 
 /// Hidden properties, which every object may have, and some names that are needed often.
-const RESERVED: [&str; 18] = [
+const RESERVED: [&str; 19] = [
     "<any>",
     "<entries>",
     "<by id>",
@@ -29,6 +29,7 @@ const RESERVED: [&str; 18] = [
     "method",
     "type",
     "what",
+    "constructor",
 ];
 
 pub(super) const GAP: char = '*';
@@ -57,6 +58,7 @@ impl Name {
 
     /// The fields in which messages say what they are for.
     pub(super) const TAGS: [Self; 6] = [Self(12), Self(13), Self(14), Self(15), Self(16), Self(17)];
+    pub(super) const CONSTRUCTOR: Self = Self(18);
     /// The pattern for a key that was got by listing those of stored data.
     pub(super) const LISTED: Self = Self(Self::ANY.0 | PATTERN);
 
@@ -70,7 +72,15 @@ impl Name {
 
     /// Whether the property is among an object's values.
     pub(super) fn is_enumerable(self) -> bool {
-        !matches!(self, Self::KEYS | Self::PARENT | Self::INNER | Self::PATTERNS | Self::PROTOTYPE)
+        !matches!(
+            self,
+            Self::KEYS
+                | Self::PARENT
+                | Self::INNER
+                | Self::PATTERNS
+                | Self::PROTOTYPE
+                | Self::CONSTRUCTOR
+        )
     }
 
     /// Whether it stands for every key that its text matches, with [`GAP`] for any run of characters.

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::heap::{ActivationId, ObjectId};
-use super::known::Subject;
 use super::names::Name;
 use super::trail::{Site, Trail};
 use super::value::{Fact, Thing, Value};
@@ -18,7 +17,7 @@ pub(super) struct Record {
     /// What is passed to code that cannot be analysed, by a description of that code.
     pub(super) escapes: FxHashMap<(Site, &'static str), Value>,
     /// What is added to collections in long-lived state.
-    pub(super) growth: FxHashMap<(Site, Collection), Value>,
+    pub(super) growth: FxHashMap<(Site, ObjectId), Value>,
     /// What is given to a web page, or to an API that does something with it.
     pub(super) shown: FxHashMap<Site, Value>,
     /// Stored data that was looked up by a private key.
@@ -36,9 +35,13 @@ pub(super) struct Record {
     pub(super) blind_tests: FxHashSet<ActivationId>,
     /// Where a constant string that uses the extension APIs is run as code.
     pub(super) evaluated_code: FxHashSet<Site>,
-    /// Whether any code deletes an entry by the id of a tab or window.
-    pub(super) forgets_tabs: bool,
+    /// The keys that are taken out of `storage.session`.
+    pub(super) removed_from_session: Value,
     pub(super) clears_session: bool,
+    /// Whether some value had more objects than it could take.
+    pub(super) has_overflowed: bool,
+    /// The activations whose values were cut down.
+    pub(super) cut_short: FxHashSet<ActivationId>,
     /// Whether a library for IndexedDB was recognised inside a script.
     pub(super) bundles_database: bool,
     /// Where the background first reads a global whose name it builds at run time.
@@ -49,13 +52,6 @@ pub(super) struct Record {
     pub(super) hides_names: bool,
     /// The first call, for some window, of each API that a private instance skips or refuses.
     pub(super) held_back: BTreeMap<String, Site>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Collection {
-    pub(super) object: ObjectId,
-    /// Whether it is a table by tab or window, or a part of an entry of one.
-    pub(super) is_per_tab: bool,
 }
 
 impl Record {
@@ -75,13 +71,11 @@ impl Record {
 
     /// `part` is the hidden property of `holder` that `value` goes into.
     pub(super) fn growth(&mut self, site: Site, holder: Fact, part: Name, value: &Value) {
-        let Thing::Object(object, subject) = holder.thing else { return };
+        let Thing::Object(object, _) = holder.thing else { return };
         if !value.things().any(Thing::may_carry_data) {
             return;
         }
-        let collection =
-            Collection { object, is_per_tab: subject == Subject::Current || part == Name::BY_ID };
         self.per_tab_writes.extend((part == Name::BY_ID).then_some(site));
-        self.growth.entry((site, collection)).or_default().add_all(value);
+        self.growth.entry((site, object)).or_default().add_all(value);
     }
 }

@@ -1,14 +1,33 @@
 //! Abstract values: the set of things that an expression may be.
 
+use std::cell::Cell;
+
 use smallvec::SmallVec;
 
 use super::known::{Known, Subject};
 pub(super) use super::thing::{Node, Thing};
 use super::trail::Trail;
 
-/// Past this many facts, a value takes no more constants, or no more objects.
+/// Past this many facts, a further constant counts as any harmless primitive.
 const MAX_WITH_CONSTANTS: usize = 64;
-const MAX_WITH_OBJECTS: usize = 32;
+
+thread_local! {
+    // Values are joined in hundreds of places that have no engine at hand, and an analysis stays on
+    // one thread.
+    static MAX_OBJECTS: Cell<usize> = const { Cell::new(usize::MAX) };
+    static HAS_OVERFLOWED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// From now on a value takes this many objects, and counts any further one as unknown.
+pub(super) fn limit_objects(most: usize) {
+    MAX_OBJECTS.set(most);
+    HAS_OVERFLOWED.set(false);
+}
+
+/// Whether that has happened since the limit was set.
+pub(super) fn has_overflowed() -> bool {
+    HAS_OVERFLOWED.get()
+}
 
 /// Sorted by thing, with each thing once. Empty means "nothing has reached here yet".
 #[derive(Debug, Default)]
@@ -170,9 +189,12 @@ impl Value {
                 self.add(fact.becomes(Thing::Plain))
             }
             Thing::Object(..) | Thing::Serialized(..) | Thing::Api(_)
-                if self.len() >= MAX_WITH_OBJECTS
-                    && self.0[self.len() - MAX_WITH_OBJECTS].thing > Thing::Unknown =>
+                if self
+                    .len()
+                    .checked_sub(MAX_OBJECTS.get())
+                    .is_some_and(|at| self.0[at].thing > Thing::Unknown) =>
             {
+                HAS_OVERFLOWED.set(true);
                 self.add(Fact::new(Thing::Unknown, fact.path()))
             }
             _ => {

@@ -11,7 +11,7 @@ use super::html::{self, Field, Page};
 use super::legacy::{self, Layout};
 use super::parse::parse_measured;
 use super::references::{Loading, References};
-use super::{ParseError, Parsed, library};
+use super::{ParseError, Parsed};
 use crate::package::{Background, Limits, MANIFEST, Package, path, text};
 use crate::platform::table::manifest::{KEYS, Loads};
 use crate::platform::{Browser, Context};
@@ -21,8 +21,7 @@ pub(crate) struct Scripts<'p, T> {
     pub(crate) scripts: Vec<Script<'p, T>>,
     /// The background comes first.
     pub(crate) realms: Vec<Realm>,
-    /// The scripts that the manifest or a page names, and the package does not have.
-    pub(crate) missing: Vec<String>,
+    pub(crate) missing: Vec<Missing>,
     pub(crate) legacy: Option<Layout<'p>>,
     indices: FxHashMap<String, usize>,
 }
@@ -34,6 +33,14 @@ pub(crate) struct Script<'p, T> {
     /// False if it is only in the package, where code that computes a name might load it.
     pub(crate) is_surely_loaded: bool,
     is_module: bool,
+}
+
+/// A file that the manifest, a page or an import names, and the package does not have.
+pub(crate) struct Missing {
+    pub(crate) path: String,
+    /// Browsers pass over a missing script. But if it is all that a context has, or there is source
+    /// code by its name, the package has not been built.
+    pub(crate) is_essential: bool,
 }
 
 pub(crate) enum Body<T> {
@@ -214,20 +221,66 @@ impl<T: Send> Finder<'_, T> {
                 let script = Script::new(path, Cow::default(), Body::Broken(error));
                 return self.found.scripts.push(Script { is_surely_loaded, ..script });
             }
-            None => return,
+            None => {
+                let is_essential = context == Context::Background;
+                return self.found.missing.push(Missing { path: path.to_owned(), is_essential });
+            }
         };
+        self.add_unread_code(path, &page, is_surely_loaded);
         // Modules are deferred until the classic scripts have run.
         page.scripts.sort_by_key(|tag| tag.is_module);
         let tags = page.scripts.iter();
         let scripts = tags.filter_map(|t| self.add_script(&t.path, t.is_module, is_surely_loaded));
         let realm = Realm { context, scripts: scripts.collect(), fields: page.fields };
+        self.push_realm(realm, page.scripts.len() * usize::from(is_surely_loaded));
+    }
+
+    /// The code of a page that is in no file of the package, where the policy may let it run.
+    fn add_unread_code(&mut self, path: &str, page: &Page, is_surely_loaded: bool) {
+        let manifest = self.package.manifest();
+        let policy = manifest.string("/content_security_policy").unwrap_or_default();
+        let unread = [
+            (page.remote_script, ["http", "wss:"], "it loads a script from a server"),
+            (
+                page.inline_script,
+                ["'sha", "'nonce-"],
+                "it has an inline script that the policy may allow",
+            ),
+        ];
+        for (at, allowances, cause) in unread {
+            let Some(at) = at.filter(|_| {
+                script_sources(policy).any(|it| allowances.iter().any(|a| it.starts_with(a)))
+            }) else {
+                continue;
+            };
+            let error = ParseError { at, message: format!("{cause}, which is not analysed") };
+            let script = Script::new(path, Cow::default(), Body::Broken(error));
+            self.found.scripts.push(Script { is_surely_loaded, ..script });
+        }
+    }
+
+    /// `named` says how many scripts it should have.
+    fn push_realm(&mut self, realm: Realm, named: usize) {
+        if realm.scripts.is_empty()
+            && matches!(realm.context, Context::Background | Context::Content)
+        {
+            self.found.missing.iter_mut().rev().take(named).for_each(|it| it.is_essential = true);
+        }
         self.found.realms.push(realm);
+    }
+
+    fn has_source_of(&self, script: &str) -> bool {
+        let stem = |path| path::file_name(path).split('.').next();
+        let is_source = |it: &&str| {
+            path::has_extension(it, &["ts", "tsx", "jsx", "mts", "coffee", "vue", "svelte"])
+        };
+        self.package.paths().filter(is_source).any(|it| stem(it) == stem(script))
     }
 
     fn add_realm(&mut self, context: Context, paths: &[String], is_module: bool) {
         let scripts = paths.iter().filter_map(|path| self.add_script(path, is_module, true));
         let realm = Realm { context, scripts: scripts.collect(), fields: Vec::new() };
-        self.found.realms.push(realm);
+        self.push_realm(realm, paths.len());
     }
 
     /// `None` for a missing file, which browsers pass over.
@@ -237,7 +290,9 @@ impl<T: Send> Finder<'_, T> {
             return Some(index);
         }
         let Some(text) = extent::text_of(self.package, path) else {
-            self.found.missing.extend(is_surely_loaded.then(|| path.to_owned()));
+            let missing = is_surely_loaded
+                .then(|| Missing { path: path.to_owned(), is_essential: self.has_source_of(path) });
+            self.found.missing.extend(missing);
             return None;
         };
         let index = self.found.scripts.len();
@@ -275,11 +330,19 @@ impl<T: Send> Finder<'_, T> {
         let is_surely_loaded = from.is_surely_loaded;
         let Some(path) = resolve(&from.path, address, |path| self.package.get(path).is_some())
         else {
+            if is_surely_loaded && matches!(loading, Loading::Import | Loading::Classic) {
+                let path = format!("\"{address}\", which {} imports,", from.path);
+                let is_essential = loading == Loading::Import || self.has_source_of(address);
+                self.found.missing.push(Missing { path, is_essential });
+            }
             return;
         };
         let is_new = self.found.index_of(&path).is_none();
-        let Some(script) = self.add_script(&path, loading == Loading::Module, is_surely_loaded)
-        else {
+        let Some(script) = self.add_script(
+            &path,
+            matches!(loading, Loading::Import | Loading::Module),
+            is_surely_loaded,
+        ) else {
             return;
         };
         let content = &mut self.found.realms[self.content].scripts;
@@ -304,11 +367,10 @@ impl<'p, T> Script<'p, T> {
         }
     }
 
-    /// Its tokens, of which none count if it need not be read.
+    /// Its tokens.
     fn measure(&self, limits: &Limits) -> Result<usize, ParseError> {
         match &self.body {
             Body::Broken(error) => Err(error.clone()),
-            _ if library::needs_no_reading(&self.path, &self.text) => Ok(0),
             // An empty script is still a module that can be imported.
             _ => extent::measure(&self.text, limits).map(|tokens| tokens.max(1)),
         }
@@ -319,9 +381,6 @@ impl<'p, T> Script<'p, T> {
         extent: Result<usize, ParseError>,
         read: impl Fn(&Parsed) -> T,
     ) -> References {
-        if let Ok(0) = extent {
-            return References::default();
-        }
         let (body, references) =
             match extent.and_then(|_| parse_measured(&self.text, self.is_module)) {
                 Ok(parsed) => (Body::Read(read(&parsed)), References::of(&parsed.program)),
@@ -354,6 +413,15 @@ fn context_by_name(page: &str) -> Context {
 
 pub(super) fn is_development(path: &str) -> bool {
     path::is_hidden(path) || path.split('/').any(|segment| DEVELOPMENT_FOLDERS.contains(&segment))
+}
+
+/// What a content security policy lets scripts come from.
+fn script_sources(policy: &str) -> impl Iterator<Item = &str> {
+    let directive = |name| policy.split(';').find_map(|it| it.trim().strip_prefix(name));
+    directive("script-src")
+        .or_else(|| directive("default-src"))
+        .unwrap_or_default()
+        .split_whitespace()
 }
 
 fn mentions_chunks(code: &str) -> bool {

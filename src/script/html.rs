@@ -14,9 +14,14 @@ pub(crate) struct Page {
     /// The package paths of its frames.
     pub(crate) frames: Vec<String>,
     pub(crate) fields: Vec<Field>,
+    /// Where its first script from a server is, and its first inline one.
+    pub(super) remote_script: Option<u32>,
+    pub(super) inline_script: Option<u32>,
+    /// What addresses are relative to, if it has a `<base>`.
+    base: Option<String>,
 }
 
-/// A script with a `src`. The content security policy of extension pages blocks inline ones.
+/// A script of the package.
 #[derive(Debug, Clone)]
 pub(crate) struct ScriptTag {
     pub(crate) path: String,
@@ -72,10 +77,16 @@ impl Page {
 
     fn parse(path: &str, text: &str) -> Self {
         let mut page = Self::default();
-        let handler = element!("script[src], iframe[src], input, textarea, select", |element| {
-            page.add(path, element);
-            Ok(())
-        });
+        // In XML a script's tag may close itself. Under another name, HTML's rules do not apply to it.
+        let is_xml = path::has_extension(path, &["xhtml"]);
+        let text = if is_xml { text.replace("<script", "<scripx").into() } else { Cow::from(text) };
+        let handler = element!(
+            "base[href], script, scripx, iframe[src], input, textarea, select",
+            |element| {
+                page.add(path, element);
+                Ok(())
+            }
+        );
         let settings = Settings::new().with_strict(false).append_element_content_handler(handler);
         let mut reader = HtmlRewriter::new(settings, |_: &[u8]| {});
         // Only a handler, strict mode or a memory limit can fail, and none is in play.
@@ -87,14 +98,29 @@ impl Page {
     }
 
     fn add(&mut self, path: &str, element: &Element<'_, '_>) {
-        let source = element.get_attribute("src").and_then(|src| path::resolve(path, &src));
+        let address = element.get_attribute("src");
+        let source = address
+            .as_ref()
+            .and_then(|src| path::resolve(self.base.as_deref().unwrap_or(path), src));
         let kind = element.get_attribute("type").unwrap_or_default().to_ascii_lowercase();
+        let offset = element.source_location().bytes().start as u32;
         match element.tag_name().as_str() {
-            "script" => self.scripts.extend(source.map(|path| ScriptTag {
-                path,
-                is_module: kind == "module",
-                offset: element.source_location().bytes().start as u32,
-            })),
+            "base" if self.base.is_none() => {
+                // With a file's name at its end, as a page's path has.
+                let address = element.get_attribute("href").unwrap_or_default() + "_";
+                self.base = path::resolve(path, &address);
+            }
+            "base" => {}
+            "script" | "scripx" => match (source, address) {
+                (Some(path), _) => {
+                    self.scripts.push(ScriptTag { path, is_module: kind == "module", offset })
+                }
+                (None, Some(_)) => self.remote_script = self.remote_script.or(Some(offset)),
+                (None, None) if kind.is_empty() || kind == "module" || kind.ends_with("script") => {
+                    self.inline_script = self.inline_script.or(Some(offset));
+                }
+                (None, None) => {}
+            },
             "iframe" => self.frames.extend(source),
             tag => self.fields.push(Field {
                 id: element.get_attribute("id"),

@@ -10,6 +10,9 @@ use crate::package::path;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Loading {
+    /// By a declaration. If the file is missing, the module that imports it does not run at all.
+    Import,
+    /// By `import()`.
     Module,
     /// By `importScripts`.
     Classic,
@@ -63,17 +66,17 @@ impl References {
 impl Visit for References {
     fn visit_import_decl(&mut self, import: &ImportDecl) {
         if import.with.is_none() {
-            self.add(Loading::Module, &import.src);
+            self.add(Loading::Import, &import.src);
         }
     }
 
     fn visit_export_all(&mut self, export: &ExportAll) {
-        self.add(Loading::Module, &export.src);
+        self.add(Loading::Import, &export.src);
     }
 
     fn visit_named_export(&mut self, export: &NamedExport) {
         if let Some(source) = &export.src {
-            self.add(Loading::Module, source);
+            self.add(Loading::Import, source);
         }
     }
 

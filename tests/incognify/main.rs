@@ -5,6 +5,7 @@ mod anonymize;
 mod bad_input;
 mod batch;
 mod bundlers;
+mod check;
 mod compatibility;
 mod confirmed;
 mod corpus;

@@ -66,6 +66,8 @@ pub(in crate::flow) struct Inspection {
     pub(in crate::flow) calls: Vec<(Span, ActivationId)>,
     /// The method that each call names, which is empty if it names none.
     pub(in crate::flow) methods: Vec<(Span, Name)>,
+    /// The calls that spread a list into their arguments.
+    pub(in crate::flow) forwarding: Vec<Span>,
 }
 
 impl<'p> Engine<'p> {
@@ -180,7 +182,10 @@ impl<'p> Engine<'p> {
         let (this, arguments) = (activation.this.clone(), activation.arguments.clone());
         let function = self.function_of(closure);
         let size = u64::from(function.size);
-        let share = size + ((SHARE + SHARE_PER_EXPRESSION * size) >> (self.pressure(closure) / 2));
+        let share = match self.is_thorough() {
+            true => u64::MAX / 2,
+            false => size + ((SHARE + SHARE_PER_EXPRESSION * size) >> (self.pressure(closure) / 2)),
+        };
         let frame = Frame {
             activation: id,
             script: closure.script,

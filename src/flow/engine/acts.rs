@@ -37,6 +37,14 @@ impl Engine<'_> {
         }
     }
 
+    /// For a look at a value that the extension itself does not take.
+    pub(super) fn without_noting<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
+        let was_noting = std::mem::replace(&mut self.is_noting, false);
+        let result = look(self);
+        self.is_noting = was_noting;
+        result
+    }
+
     /// What is evaluated from now on is for the judge, and is none of the extension's doing.
     pub(in crate::flow) fn stop_noting(&mut self) {
         self.is_noting = false;

@@ -23,6 +23,16 @@ impl Engine<'_> {
         }
     }
 
+    /// As in `if (tabs[index].incognito) tabs.splice(index, 1)`.
+    pub(in crate::flow) fn note_splicing(&mut self, lists: &Value) {
+        if let Some(Thing::Object(list, Subject::Event)) = lists.only()
+            && self.frame.known.includes(Known::private(Subject::Listed))
+            && !self.heap.object(list).is_lasting
+        {
+            self.frame.blanked.push((list, Name::ENTRIES));
+        }
+    }
+
     /// `otherwise` is what is known on the way that did not blank the fields.
     pub(super) fn credit_blanking(&mut self, blanked: Blanked, otherwise: Option<Known>) {
         for subject in [Subject::Event, Subject::Listed] {

@@ -23,7 +23,26 @@ const LITTLE: u64 = 64;
 /// or of calls from deeply nested code, gets there.
 pub(crate) const STACK_FOR_CALLS: usize = 8 << 20;
 
-pub(super) fn of(scripts: &Scripts<'_, Program>, limits: &Limits) -> u64 {
+/// A thorough analysis is tried after a quick one of up to this many steps, and has this many.
+const MOST_STEPS_FOR_RETRY: u64 = 1_000_000;
+const THOROUGH: u64 = 3_000_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::flow) enum Effort {
+    /// Each function has a share of steps. Past that its values are cut down, and it runs less often.
+    Quick,
+    /// Nothing is cut short, so it reaches the fixpoint or the end of its budget.
+    Thorough,
+}
+
+impl Effort {
+    /// How many objects a value takes.
+    pub(in crate::flow) fn objects_in_a_value(self) -> usize {
+        if self == Self::Quick { 32 } else { 1024 }
+    }
+}
+
+pub(super) fn of(scripts: &Scripts<'_, Program>, limits: &Limits, effort: Effort) -> u64 {
     let size = |body: &Body<Program>| match body {
         Body::Read(program) => program.functions.iter().map(|it| u64::from(it.size)).sum(),
         Body::Broken(_) | Body::Skipped => 0,
@@ -32,6 +51,7 @@ pub(super) fn of(scripts: &Scripts<'_, Program>, limits: &Limits) -> u64 {
     let usual = Limits::default().analysis_steps();
     match limits.analysis_steps() {
         raised if raised > usual => raised,
+        most if effort == Effort::Thorough => most.min(THOROUGH),
         most => most.min(BASE + expressions * PER_EXPRESSION),
     }
 }
@@ -46,8 +66,37 @@ impl Engine<'_> {
         self.cost() < self.budget
     }
 
+    pub(in crate::flow) fn is_thorough(&self) -> bool {
+        self.effort == Effort::Thorough
+    }
+
+    /// Every cut-off that may lose a flow comes through here.
+    pub(super) fn cut_short(&mut self) {
+        self.note_omission();
+        if self.is_noting && (self.frame.activation as usize) < self.activations.len() {
+            self.record.cut_short.insert(self.frame.activation);
+        }
+    }
+
+    /// Whether it has reached the fixpoint, with nothing left out on the way.
+    pub(in crate::flow) fn is_complete(&self) -> bool {
+        self.is_within_budget()
+            && !self.record.has_overflowed
+            && self.record.cut_short.is_empty()
+            && self.heap.worklist.tired().is_empty()
+    }
+
+    /// Whether a thorough analysis may get to the end, where this one has not.
+    pub(in crate::flow) fn is_worth_redoing(&self, limits: &Limits) -> bool {
+        let is_raised = limits.analysis_steps() > Limits::default().analysis_steps();
+        !self.is_complete()
+            && self.is_within_budget()
+            && (is_raised || self.cost() <= MOST_STEPS_FOR_RETRY)
+    }
+
     pub(super) fn has_steps_left(&self) -> bool {
-        self.cost() < self.budget + self.budget / RESERVE
+        let reserve = if self.is_thorough() { 0 } else { self.budget / RESERVE };
+        self.cost() < self.budget + reserve
     }
 
     pub(super) fn may_run(&self, script: u32) -> bool {

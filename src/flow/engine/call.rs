@@ -25,7 +25,12 @@ impl<'p> Engine<'p> {
         if self.frame.inspection.is_some() {
             self.note_method(call);
         }
-        let this = call.this.as_ref().map_or(Thing::Nothing.into(), |this| self.eval(this));
+        let this = match (&call.this, &call.callee) {
+            (Some(this), _) => self.eval(this),
+            // Outside strict mode, this is a way to get at the global object.
+            (None, Expression::Function(_)) => self.global_object().or(&Thing::Nothing.into()),
+            (None, _) => Thing::Nothing.into(),
+        };
         let mut arguments = self.arguments(&call.arguments, call.span);
         for argument in &mut arguments.positional {
             let Some(settled) = self.settled(std::mem::take(argument)) else {
@@ -48,6 +53,10 @@ impl<'p> Engine<'p> {
         }
         if !self.is_understood(call, &target) {
             self.note_effect(call.span, Effect::Unknown);
+        }
+
+        if call.this.is_some() && matches!(call.callee, Expression::Variable(..)) {
+            self.call_builtin_parent(&target, &this, &arguments, call.span);
         }
 
         let mut result = match key.map(|key| self.settled(key)) {
@@ -98,7 +107,11 @@ impl<'p> Engine<'p> {
             }
             _ => Name::EMPTY,
         };
-        self.frame.inspection.iter_mut().for_each(|it| it.methods.push((call.span, method)));
+        let forwards = call.arguments.iter().any(|it| it.is_spread);
+        self.frame.inspection.iter_mut().for_each(|it| {
+            it.methods.push((call.span, method));
+            it.forwarding.extend(forwards.then_some(call.span));
+        });
     }
 
     pub(super) fn arguments(&mut self, written: &'p [Argument], span: Span) -> Arguments {
@@ -189,7 +202,12 @@ impl<'p> Engine<'p> {
         if self.frame.nesting >= if is_overdue { 1 } else { MAX_NESTING }
             || !self.may_run(self.frame.script)
         {
-            self.note_omission();
+            // Past the usual depth, only a function that seems to wrap itself is left.
+            if is_overdue {
+                self.cut_short()
+            } else {
+                self.note_omission()
+            }
             return Value::default();
         }
         self.steps += 1;
@@ -340,10 +358,7 @@ impl<'p> Engine<'p> {
                 self.value(Thing::Nothing)
             }
             Kind::Post(channel) => self.post(channel, arguments, span),
-            Kind::Proxy => {
-                let target = self.heap.get(object, Name::INNER);
-                self.call(&target, this, arguments, span, entry)
-            }
+            Kind::Proxy => self.call_through_proxy(callee, this, arguments, span, entry),
             _ => Value::default(),
         }
     }

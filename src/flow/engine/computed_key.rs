@@ -19,7 +19,7 @@ impl Engine<'_> {
                 found.add_all(&self.heap.get(object, name));
             }
         }
-        self.out_of(holder, found)
+        self.out_of(holder, found).or(&self.matched_in_table(object, &key.value()))
     }
 
     /// `object[key]`, for any key that matches `pattern`.

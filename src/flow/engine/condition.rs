@@ -87,7 +87,8 @@ impl<'p> Engine<'p> {
         }
         self.either(paths, &logical.assigned, |this, goes_right| {
             if goes_right {
-                result.add_all(&this.eval(&logical.right).given(this.frame.known));
+                let right = this.capping_if(Some(&logical.left), |this| this.eval(&logical.right));
+                result.add_all(&right.given(this.frame.known));
             }
             true
         });
@@ -161,7 +162,10 @@ impl<'p> Engine<'p> {
             return value.facts().filter(|fact| !is_default(*fact)).collect();
         }
         let is_flag = |thing| matches!(thing, Thing::Bool(_) | Thing::Nothing);
-        if !value.is_empty() && value.things().all(is_flag) {
+        let is_setting = value
+            .facts()
+            .any(|it| it.known.includes(Known::OPT_IN) != value.implied().includes(Known::OPT_IN));
+        if !value.is_empty() && !is_setting && value.things().all(is_flag) {
             value.add(Fact::new(Thing::Plain, value.implied()));
         }
         value

@@ -1,9 +1,10 @@
 //! Expressions.
 
-use super::{Engine, Key};
+use super::Engine;
 use crate::flow::heap::{Closure, Kind};
 use crate::flow::ir::{
-    Argument, Assign, AssignOperator, Branch, Class, Expression, FunctionIndex, Member, Property,
+    Argument, Assign, AssignOperator, Branch, Comparison, Expression, FunctionIndex, Member,
+    Pattern,
 };
 use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
@@ -17,12 +18,13 @@ impl<'p> Engine<'p> {
             return Value::default();
         }
         let value = self.eval_once(expression);
+        let value = self.with_matches(value);
         self.steps += 1 + value.len() as u64 / 2;
         if value.len() > FEW && self.is_overdue() {
             let kept = self.essence(&value);
-            let objects = |it: &Value| it.things().filter_map(Thing::object).count();
+            let objects = |it: &Value| it.things().filter(|it| *it > Thing::Unknown).count();
             if objects(&kept) < objects(&value) {
-                self.note_omission();
+                self.cut_short();
             }
             return kept;
         }
@@ -60,6 +62,7 @@ impl<'p> Engine<'p> {
             Expression::Text(symbol) => self.value(Thing::Text(self.name(*symbol))),
             Expression::Plain => self.value(Thing::Plain),
             Expression::Unknown => self.value(Thing::Unknown),
+            Expression::Caught => self.caught(),
             Expression::Variable(index, span) => self.read_variable(*index, *span),
             Expression::Global(symbol, span) => self.read_global(self.name(*symbol), *span),
             Expression::Modelled(path) => self.value(Thing::Api(self.name(*path))),
@@ -100,6 +103,9 @@ impl<'p> Engine<'p> {
             }
             Expression::Compare(comparison, operands) => {
                 let (left, right) = (self.eval(&operands[0]), self.eval(&operands[1]));
+                if matches!(comparison, Comparison::Equal) {
+                    self.note_match(&left, &right);
+                }
                 self.compare(*comparison, &left, &right)
             }
             Expression::Concatenate(parts) => self.concatenate(parts),
@@ -121,6 +127,11 @@ impl<'p> Engine<'p> {
                 if self.frame.function.is_generator {
                     let generator = self.coroutine();
                     self.heap.set(generator, Name::ENTRIES, &operand);
+                    // What any other `yield` is sent is, by convention, what its operand resolves to.
+                    if operand.things().all(|it| it == Thing::Nothing || it.is_constant()) {
+                        let sent = self.names.of("sent");
+                        return self.heap.get(generator, sent).or(&operand);
+                    }
                 }
                 self.wait_for(&operand)
             }
@@ -158,8 +169,10 @@ impl<'p> Engine<'p> {
 
     /// What comes of an operator or a string method: private if any operand is.
     pub(in crate::flow) fn computed_from(&self, operands: &[Value]) -> Value {
-        // Of all objects, only an array shows its contents when it is made a string.
-        self.made_from(operands, |kind| kind == Kind::Array)
+        // An array shows its contents when it is made a string, and so may an object of the browser's.
+        self.made_from(operands, |kind| {
+            kind == Kind::Array || (kind.is_open() && !kind.is_stored())
+        })
     }
 
     /// What comes of code that may read all that is in the objects among its operands.
@@ -190,7 +203,8 @@ impl<'p> Engine<'p> {
         let mut result = Value::default();
         let Some(paths) = self.paths(test) else { return result };
         self.either(paths, &branch.assigned, |this, holds| {
-            let value = this.eval(if holds { &branch.then } else { &branch.otherwise });
+            let arm = if holds { &branch.then } else { &branch.otherwise };
+            let value = this.narrowed(&branch.test, holds, |this| this.eval(arm));
             result.add_all(&value.given(this.frame.known));
             true
         });
@@ -199,7 +213,20 @@ impl<'p> Engine<'p> {
 
     fn assignment(&mut self, assign: &'p Assign) -> Value {
         let mut value = self.eval(&assign.value);
-        if assign.operator != AssignOperator::Replace {
+        if let (AssignOperator::Initialize, Pattern::Member(member)) =
+            (assign.operator, &assign.target)
+        {
+            let (object, key) = (self.eval(&member.object), self.eval(&member.key));
+            self.initialize(&object, &key, &value, assign.span);
+            return value;
+        }
+        let is_named = !matches!(&assign.target, Pattern::Member(it) if !matches!(it.key, Expression::Text(_)));
+        if assign.operator == AssignOperator::Replace {
+            if self.frame.is_event && is_named && self.is_empty_collection(&assign.value) {
+                let old = self.without_noting(|this| this.read_target(&assign.target, assign.span));
+                self.empty(&old, &value);
+            }
+        } else {
             let old = self.read_target(&assign.target, assign.span);
             value = match assign.operator {
                 AssignOperator::Combine => self.computed_from(&[old, value]),
@@ -214,70 +241,4 @@ impl<'p> Engine<'p> {
         let items = self.arguments(items, Span { start: at, end: at });
         self.array_of_arguments(&items, at, 0)
     }
-
-    fn define_all(&mut self, object: Fact, properties: &'p [Property], span: Span) {
-        for property in properties {
-            let (key, value) = match property {
-                Property::Field(key, value) => (self.eval(key), self.eval(value)),
-                Property::Getter(key, function) => {
-                    (self.eval(key), self.accessor(*function, Thing::Getter))
-                }
-                Property::Setter(key, function) => {
-                    (self.eval(key), self.accessor(*function, Thing::Setter))
-                }
-                Property::Spread(source) => {
-                    let source = self.eval(source);
-                    self.copy_properties(object, &source, &[], span);
-                    continue;
-                }
-            };
-            for key in self.keys(&key) {
-                if matches!(key, Key::Named(name) if is_handler(self.names.text(name))) {
-                    self.note_escape(&value);
-                }
-                self.define(object, &key, &value, span);
-            }
-        }
-    }
-
-    fn accessor(&mut self, function: FunctionIndex, thing: fn(u32) -> Thing) -> Value {
-        let closure = self.closure(function).thing.object();
-        closure.map(|closure| thing(closure).into()).unwrap_or_default()
-    }
-
-    fn class(&mut self, class: &'p Class) -> Value {
-        let function = &self.frame.program.functions[class.constructor as usize];
-        let span = function.span;
-        if let Some(library) = self.library_function(function) {
-            class.name.iter().for_each(|name| self.assign(name, &library, span));
-            return library;
-        }
-        let constructor = self.closure(class.constructor);
-        let value = Value::from(constructor);
-        let prototypes = self.load(&value, &Key::Named(Name::PROTOTYPE), span);
-        if let Some((variable, parent)) = &class.parent {
-            let parent = self.eval(parent);
-            self.write_variable(*variable, &parent, span);
-            let inherited = self.load(&parent, &Key::Named(Name::PROTOTYPE), span);
-            self.set_parent(&value, &parent);
-            self.set_parent(&prototypes, &inherited);
-        }
-        for prototype in prototypes.facts() {
-            self.define_all(prototype, &class.methods, span);
-        }
-        self.define_all(constructor, &class.static_methods, span);
-        if let Some(name) = &class.name {
-            self.assign(name, &value, span);
-        }
-        if let Some(initializer) = class.initializer {
-            let initializer = self.closure(initializer).into();
-            self.call(&initializer, &value, &super::Arguments::default(), span, super::Entry::Call);
-        }
-        value
-    }
-}
-
-/// The name of a prop such as `onClick`, through which a framework takes a handler.
-fn is_handler(name: &str) -> bool {
-    name.strip_prefix("on").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
 }

@@ -92,7 +92,7 @@ impl Engine<'_> {
     }
 
     /// A value as it comes out of long-lived state.
-    pub(super) fn kept(&self, value: Value) -> Value {
+    pub(in crate::flow) fn kept(&self, value: Value) -> Value {
         value.map(|fact| self.kept_fact(fact))
     }
 
@@ -176,6 +176,8 @@ impl Engine<'_> {
                 let known = moved(Subject::Event) | moved(Subject::Listed) | moved(Subject::Kept);
                 Fact { known, ..fact }
             }
+            // A setting that has been changed stays so.
+            Thing::Bool(_) => Fact { known: fact.known.settings(), ..fact },
             _ => Fact { thing, known: fact.thing.subject().map(moved).unwrap_or_default(), ..fact },
         }
     }

@@ -17,9 +17,12 @@ mod condition;
 mod expression;
 mod id_map;
 mod lifetime;
+mod literal;
+mod matching;
 mod module;
 mod open;
 mod property;
+mod removal;
 mod schedule;
 mod setting;
 mod sharing;
@@ -35,6 +38,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use self::activation::Entry;
 pub(super) use self::activation::{Activation, Inspection};
 pub(super) use self::arguments::Arguments;
+pub(super) use self::budget::Effort;
 pub(crate) use self::budget::STACK_FOR_CALLS;
 pub(super) use self::property::Key;
 use super::heap::{ActivationId, CellId, Heap, Kind, ObjectId};
@@ -70,6 +74,8 @@ pub(super) struct Engine<'p> {
     imports: FxHashMap<(u32, u32, u32), Value>,
     /// The properties that data of unknown shape has been given.
     opened: FxHashMap<(ObjectId, Name), ObjectId>,
+    /// For each script and function, what holds the private data that it compares.
+    matches: FxHashMap<(u32, u32), ObjectId>,
     inspections: FxHashMap<ActivationId, Rc<Inspection>>,
     /// Activations that met an empty value, and wait for it.
     waiting: Vec<ActivationId>,
@@ -79,6 +85,7 @@ pub(super) struct Engine<'p> {
     /// How many of the current evaluation's steps were spent in the functions that it called.
     callee_steps: u64,
     budget: u64,
+    effort: Effort,
     cost_by_script: Vec<u64>,
     /// How much of the cost is in those.
     charged: u64,
@@ -135,6 +142,10 @@ pub(super) struct Frame<'p> {
     unwrapped: Vec<ObjectId>,
     /// The fields that were blanked since the last test.
     blanked: blanking::Blanked,
+    /// Whether the code runs only once a collection has grown too large.
+    is_capping: bool,
+    /// The constants that private data has been compared with, each with that data.
+    matched: Vec<(Thing, Fact)>,
 }
 
 impl<'p> Engine<'p> {
@@ -143,6 +154,7 @@ impl<'p> Engine<'p> {
         target: Target,
         idle: &'p Program,
         limits: &Limits,
+        effort: Effort,
     ) -> Self {
         let mut heap = Heap::default();
         let mut engine = Self {
@@ -163,11 +175,13 @@ impl<'p> Engine<'p> {
             allocations: FxHashMap::default(),
             imports: FxHashMap::default(),
             opened: FxHashMap::default(),
+            matches: FxHashMap::default(),
             inspections: FxHashMap::default(),
             waiting: Vec::new(),
             steps: 0,
             callee_steps: 0,
-            budget: budget::of(scripts, limits),
+            budget: budget::of(scripts, limits, effort),
+            effort,
             charged: 0,
             cost_by_script: vec![0; scripts.scripts.len()],
             stack_start: budget::stack_position(),
@@ -281,6 +295,8 @@ impl<'p> Frame<'p> {
             deadline: u64::MAX,
             unwrapped: Vec::new(),
             blanked: Vec::new(),
+            is_capping: false,
+            matched: Vec::new(),
         }
     }
 }

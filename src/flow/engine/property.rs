@@ -159,6 +159,11 @@ impl Engine<'_> {
                 let prototype =
                     self.heap.new_object(Kind::Plain, self.heap.object(object).is_lasting);
                 self.heap.set(object, name, &Thing::Object(prototype, Subject::Event).into());
+                self.heap.set(
+                    prototype,
+                    Name::CONSTRUCTOR,
+                    &Thing::Object(object, Subject::Event).into(),
+                );
             }
             (Kind::Array | Kind::Open { .. }, Name::LENGTH) => {
                 return missing.becomes(Thing::Plain).into();
@@ -207,6 +212,11 @@ impl Engine<'_> {
             found = self.inherited(object, name);
         } else if found.things().all(|thing| thing <= Thing::Plain) {
             found.add_all(&self.under_patterns(object, name));
+            // A field that is only declared, as a subclass of Dexie has one for each table.
+            if found.only().is_none() && self.heap.has(object, Name::PARENT) {
+                let inherited = self.inherited_past(object, name, true);
+                found.extend(inherited.facts().filter(|it| matches!(it.thing, Thing::Api(_))));
+            }
             // A write under an unknown key, as when stored settings replace their defaults.
             found.extend(self.under_any_key(object, name).facts().filter(|fact| {
                 fact.thing.object().is_none_or(|object| self.heap.kind(object).is_open())
@@ -218,12 +228,16 @@ impl Engine<'_> {
     }
 
     pub(super) fn inherited(&mut self, object: ObjectId, name: Name) -> Value {
+        self.inherited_past(object, name, false)
+    }
+
+    fn inherited_past(&mut self, object: ObjectId, name: Name, skips_own: bool) -> Value {
         let mut found = Value::default();
         let mut chain: SmallVec<[ObjectId; 4]> = SmallVec::from_slice(&[object]);
         let mut next = 0;
         while let Some(&link) = chain.get(next).filter(|_| next < MAX_PROTOTYPES) {
             next += 1;
-            if found.add_all(&self.heap.get(link, name)) {
+            if !(skips_own && link == object) && found.add_all(&self.heap.get(link, name)) {
                 continue;
             }
             for parent in self.heap.get(link, Name::PARENT).things() {

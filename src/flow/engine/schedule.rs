@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Engine;
 use crate::flow::heap::ActivationId;
 use crate::flow::trail::Site;
-use crate::flow::value::{Thing, Value};
+use crate::flow::value::{self, Thing, Value};
 use crate::platform::Browser;
 
 /// How often tired activations are evaluated again.
@@ -16,6 +16,7 @@ const STEPS_FOR_ALL_LATE_ROUNDS: u64 = 1_200_000;
 
 impl Engine<'_> {
     pub(in crate::flow) fn run(&mut self) {
+        value::limit_objects(self.effort.objects_in_a_value());
         // Where the budget runs out, it is the least important realms that go short.
         let mut realms: Vec<_> = self.scripts.realms.iter().enumerate().collect();
         realms.sort_by_key(|(_, realm)| realm.context);
@@ -41,6 +42,7 @@ impl Engine<'_> {
             }
             self.drain();
         }
+        self.record.has_overflowed = value::has_overflowed();
     }
 
     /// An empty value may yet be filled, by a promise or a later event, and acting on it now would
@@ -60,16 +62,19 @@ impl Engine<'_> {
         None
     }
 
-    /// The functions that handle private data, and whose inputs grew after their last evaluation.
+    /// The functions that handle private data, and that were cut short, or whose inputs grew after
+    /// their last evaluation.
     pub(in crate::flow) fn unfinished(&self) -> impl Iterator<Item = Site> {
         let has_data = |id: &&ActivationId| {
             let arguments = self.activations[**id as usize].arguments.values();
             arguments.flat_map(Value::things).any(|thing| self.seems_private(thing))
         };
-        self.heap.worklist.tired().iter().filter(has_data).map(|&activation| Site {
-            activation,
-            span: self.function_of(self.activations[activation as usize].closure).span,
-        })
+        self.heap.worklist.tired().iter().chain(&self.record.cut_short).filter(has_data).map(
+            |&activation| Site {
+                activation,
+                span: self.function_of(self.activations[activation as usize].closure).span,
+            },
+        )
     }
 
     fn drain(&mut self) {

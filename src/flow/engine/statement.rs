@@ -24,9 +24,18 @@ impl<'p> Engine<'p> {
                 self.frame.result.add_all(&value);
                 return false;
             }
+            Statement::Throw(expression) => {
+                let error = self.eval(expression);
+                self.throw(&error);
+                return false;
+            }
             Statement::Leave => return false,
             Statement::Region(body, assigned) => self.region(assigned, |this| {
-                this.execute_all(body);
+                // A loop's test is its first statement.
+                let test = body.first().and_then(|it| {
+                    if let Statement::Expression(it) = it { Some(it) } else { None }
+                });
+                this.capping_if(test, |this| this.execute_all(body));
             }),
             Statement::Each(each) => self.execute_each(each),
             Statement::Switch(switch) => return self.execute_switch(switch),
@@ -41,7 +50,10 @@ impl<'p> Engine<'p> {
         let test = self.eval(&branch.test);
         let Some(paths) = self.paths(test) else { return false };
         self.either(paths, &branch.assigned, |this, holds| {
-            this.execute_all(if holds { &branch.then } else { &branch.otherwise })
+            let body = if holds { &branch.then } else { &branch.otherwise };
+            this.narrowed(&branch.test, holds, |this| {
+                this.capping_if(Some(&branch.test).filter(|_| holds), |this| this.execute_all(body))
+            })
         })
     }
 

@@ -27,6 +27,22 @@ impl Engine<'_> {
         }
     }
 
+    /// Gives new instances a field. A setter still takes it.
+    pub(super) fn initialize(&mut self, objects: &Value, key: &Value, value: &Value, span: Span) {
+        for key in self.keys(key) {
+            for holder in objects.facts() {
+                let is_plain =
+                    holder.thing.object().is_some_and(|it| self.heap.kind(it) == Kind::Plain);
+                match key {
+                    Key::Named(name) if is_plain && !self.vocabulary.setters.contains(&name) => {
+                        self.define(holder, &key, value, span);
+                    }
+                    _ => self.store(holder, &key, value, span),
+                }
+            }
+        }
+    }
+
     pub(in crate::flow) fn store(&mut self, holder: Fact, key: &Key, value: &Value, span: Span) {
         let Thing::Object(object, _) = holder.thing else {
             return self.store_builtin(holder, key, value, span);
@@ -36,7 +52,7 @@ impl Engine<'_> {
             (Kind::Global(_), Key::Named(name)) => self.store_global(*name, value, span),
             (Kind::Array, Key::Named(Name::LENGTH)) => {
                 self.note_removal(&holder.into(), key, span);
-                return self.heap.object_mut(object).is_pruned = true;
+                return self.prune(object);
             }
             (Kind::Open { .. }, Key::Named(name)) if self.names.text(*name).starts_with("on") => {
                 self.call_back(value, [Thing::Unknown.into()], span, Entry::Later);
@@ -135,20 +151,6 @@ impl Engine<'_> {
             .collect();
         for object in objects.things().filter_map(Thing::object) {
             self.heap.set(object, Name::PARENT, &parent);
-        }
-    }
-
-    /// `delete objects[key]`.
-    pub(in crate::flow) fn remove(&mut self, objects: &Value, key: &Value, span: Span) {
-        for key in self.keys(key) {
-            self.note_removal(objects, &key, span);
-        }
-        if key.things().all(Thing::is_constant) {
-            return self.note_blanking(objects, key);
-        }
-        for object in objects.things().filter_map(Thing::object) {
-            self.heap.object_mut(object).is_pruned = true;
-            self.record.forgets_tabs |= key.things().any(|thing| thing.id_subject().is_some());
         }
     }
 }

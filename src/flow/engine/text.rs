@@ -1,10 +1,12 @@
 //! Strings that are built at run time. Keys and the names of commands often are, so the analysis
 //! keeps what it can know of them.
 
-use super::{Arguments, Engine};
+use super::{Arguments, Engine, Entry};
+use crate::flow::heap::Kind;
 use crate::flow::ir::Expression;
 use crate::flow::names::{GAP, Name};
 use crate::flow::value::{Fact, Thing, Value};
+use crate::script::Span;
 
 /// Keys and addresses are shorter. The limit stops a loop from building ever longer constants.
 const MAX_BUILT_TEXT: usize = 96;
@@ -16,6 +18,15 @@ impl<'p> Engine<'p> {
         if parts.iter().any(Value::is_empty) && self.settled(Value::default()).is_none() {
             return Value::default();
         }
+        // As in `key.slice(key.indexOf(":") + 1)`.
+        if let [left, right] = &parts[..]
+            && let (Some(Thing::Number(left)), Some(Thing::Number(right))) =
+                (left.only(), right.only())
+            && let Some(sum) = left.checked_add(right)
+        {
+            return self.value(Thing::Number(sum));
+        }
+        let parts = Vec::from_iter(parts.into_iter().map(|part| self.as_text(part)));
         let is_id = |part: &&Value| part.only().and_then(Thing::id_subject).is_some();
         let is_known =
             |part: &Value| matches!(part.only(), Some(Thing::Text(_) | Thing::Number(_)));
@@ -26,6 +37,14 @@ impl<'p> Engine<'p> {
             return id.clone();
         }
         let computed = self.computed_from(&parts);
+        let names_page =
+            |it: Thing| matches!(it, Thing::Text(it) if is_own_page(self.names.text(it)));
+        if computed.len() > 1 && parts.iter().flat_map(Value::things).any(names_page) {
+            let has_hash =
+                |it: Thing| matches!(it, Thing::Text(it) if self.names.text(it).contains('#'));
+            let has_fragment = parts.iter().flat_map(Value::things).any(has_hash);
+            self.open_own_page(&computed, has_fragment);
+        }
         let has_text =
             |part: &Value| matches!(part.only(), Some(Thing::Text(_) | Thing::Pattern(_)));
         let length = |part: &Value| match part.only() {
@@ -64,6 +83,29 @@ impl<'p> Engine<'p> {
         self.value(Thing::Pattern(pattern))
     }
 
+    /// With what its own `toString` or the like returns beside each object that has one.
+    pub(in crate::flow) fn as_text(&mut self, mut value: Value) -> Value {
+        let is_plain =
+            |fact: &Fact| fact.thing.object().is_some_and(|it| self.heap.kind(it) == Kind::Plain);
+        let span = Span::default();
+        for fact in value.facts().filter(is_plain).collect::<Vec<_>>() {
+            let mut own = Value::default();
+            for name in ["toString", "valueOf", "Symbol.toPrimitive"] {
+                let method = self.field(&fact.into(), name, span);
+                own.extend(method.facts().filter(|it| it.thing.object().is_some()));
+            }
+            let text = self.call(
+                &self.functions_in(&own),
+                &fact.into(),
+                &Arguments::default(),
+                span,
+                Entry::Call,
+            );
+            value.extend(text.facts().filter(|it| it.thing.may_carry_data()));
+        }
+        value
+    }
+
     /// A method of a constant string, where the arguments are constants too.
     pub(in crate::flow) fn text_method(
         &mut self,
@@ -84,6 +126,15 @@ impl<'p> Engine<'p> {
             ("slice" | "substr" | "substring", [Thing::Number(start)]) if text.is_ascii() => {
                 text.get(index(start)?..)?.to_owned()
             }
+            ("slice" | "substring", [Thing::Number(start), Thing::Number(end)])
+                if text.is_ascii() =>
+            {
+                text.get(index(start)?..index(end)?)?.to_owned()
+            }
+            ("indexOf", [Thing::Text(part)]) if text.is_ascii() => {
+                let at = text.find(of(part)).map_or(-1, |at| at as i32);
+                return Some(receiver.becomes(Thing::Number(at)).into());
+            }
             ("replace", [Thing::Text(old), Thing::Text(new)]) if of(new).len() <= of(old).len() => {
                 text.replacen(of(old), of(new), 1)
             }
@@ -101,4 +152,10 @@ impl<'p> Engine<'p> {
         (text.len() <= MAX_PATTERN)
             .then(|| receiver.becomes(Thing::Text(self.names.of(result))).into())
     }
+}
+
+/// As `blocked.html?site=` is.
+fn is_own_page(address: &str) -> bool {
+    !address.contains("://")
+        && address.split(['?', '#']).next().is_some_and(|it| it.ends_with(".html"))
 }

@@ -5,7 +5,9 @@
 
 use super::{Engine, Key};
 use crate::flow::heap::{ActivationId, CellId, Kind};
-use crate::flow::ir::{Assigned, Pattern, UNDECLARED, Variable, VariableIndex};
+use crate::flow::ir::{
+    Assigned, Comparison, Expression, Pattern, UNDECLARED, Variable, VariableIndex,
+};
 use crate::flow::names::Name;
 use crate::flow::summary::{Birth, Deed, Holder, Reading, Slot};
 use crate::flow::value::{Fact, Thing, Value};
@@ -35,6 +37,42 @@ impl<'p> Engine<'p> {
             }
         };
         value.given(self.frame.known)
+    }
+
+    /// Runs `body` where `test` has this outcome. If it is as in `typeof it === "object"`, the
+    /// variable is only what fits that meanwhile.
+    pub(super) fn narrowed<T>(
+        &mut self,
+        test: &Expression,
+        holds: bool,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let (operands, holds) = match test {
+            Expression::Not(test) => return self.narrowed(test, !holds, body),
+            Expression::Compare(Comparison::Equal, operands) => (&**operands, holds),
+            _ => return body(self),
+        };
+        let ([Expression::TypeOf(operand), Expression::Text(wanted)]
+        | [Expression::Text(wanted), Expression::TypeOf(operand)]) = operands
+        else {
+            return body(self);
+        };
+        let Expression::Variable(index, _) = **operand else { return body(self) };
+        let variable = &self.frame.program.variables[index as usize];
+        let whole =
+            self.register(variable).filter(|_| !variable.is_reassigned).and_then(|it| it.clone());
+        let Some(whole) = whole else { return body(self) };
+        let wanted = Thing::Text(self.name(*wanted));
+        let fits = |fact: &Fact| {
+            self.type_of(&(*fact).into())
+                .things()
+                .any(|it| it == Thing::Plain || (it == wanted) == holds)
+        };
+        let part = whole.facts().filter(fits).collect();
+        self.frame.registers[variable.slot as usize] = Some(part);
+        let result = body(self);
+        self.frame.registers[variable.slot as usize] = Some(whole);
+        result
     }
 
     pub(in crate::flow) fn read_cell(&mut self, owner: ActivationId, variable: &Variable) -> Value {
@@ -73,7 +111,8 @@ impl<'p> Engine<'p> {
 
     pub(super) fn read_global(&mut self, name: Name, span: Span) -> Value {
         let global = self.global_object();
-        self.load(&global, &Key::Named(name), span)
+        let value = self.load(&global, &Key::Named(name), span);
+        value.given(self.frame.known)
     }
 
     pub(in crate::flow) fn global_object(&self) -> Value {

@@ -32,7 +32,18 @@ impl Engine<'_> {
         let callers: Vec<_> = self.callers(own).skip(1).take(MAX_FORWARDS).collect();
         let names_writer =
             |site: &Site| self.method_called(*site).is_some_and(|it| WRITERS.contains(&&*it));
-        callers.into_iter().find(names_writer).unwrap_or(own)
+        if let Some(site) = callers.iter().copied().find(names_writer) {
+            return site;
+        }
+        // A helper that only hands its arguments on, as one that makes promises does.
+        if !self.inspect(own.activation).forwarding.contains(&own.span) {
+            return own;
+        }
+        let is_called = |site: &Site| {
+            matches!(self.activations[site.activation as usize].caller, Some((_, Entry::Call)))
+        };
+        let inner = std::iter::once(own).chain(callers.iter().copied());
+        inner.zip(callers.iter()).find(|(inner, _)| is_called(inner)).map_or(own, |(_, call)| *call)
     }
 
     /// The writes that may also be calls of a function which itself makes the write. An injected

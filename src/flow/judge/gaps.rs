@@ -39,12 +39,19 @@ impl Engine<'_> {
             );
             gaps.entry(first.clone()).or_insert((cause, false));
         }
+        let is_told = !unfinished.is_empty() || !self.is_within_budget();
+        let cut_off = (!self.is_complete() && !is_told).then(|| Gap {
+            spot: None,
+            cause: "the analysis cut large values down, so it may have missed a flow; with a higher --max-steps it is thorough".into(),
+            is_serious: false,
+            is_unread: false,
+        });
         let gap = |(spot, (cause, is_serious))| Gap {
             spot: Some(spot),
             cause,
             is_serious,
             is_unread: false,
         };
-        gaps.into_iter().map(gap).collect()
+        gaps.into_iter().map(gap).chain(cut_off).collect()
     }
 }

@@ -4,16 +4,14 @@ mod api_use;
 mod blame;
 mod contents;
 mod gaps;
+mod memory;
 mod path;
 mod settings;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashSet;
-
 use super::engine::Engine;
 use super::known::Subject;
-use super::record::Collection;
 use super::summary::Summary;
 use super::trail::{Move, Site};
 use super::value::{Fact, Thing, Value};
@@ -38,10 +36,9 @@ pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
     let mut leaks: BTreeMap<Spot, Leak> = BTreeMap::new();
     let mut arrivals = Vec::new();
     for ((site, store), value) in &writes {
-        if *store != Store::Memory || !engine.record.clears_session {
-            let fact = engine.private_at(*site, value);
-            arrivals.extend(fact.map(|fact| Arrival { site: *site, store: *store, fact }));
-        }
+        let left = (*store == Store::Memory).then(|| engine.left_in_session(value));
+        let fact = engine.private_at(*site, left.as_ref().unwrap_or(value));
+        arrivals.extend(fact.map(|fact| Arrival { site: *site, store: *store, fact }));
     }
     let leaking = arrivals.iter().map(|arrival| arrival.site).collect();
     engine.frame.is_event = true;
@@ -128,40 +125,6 @@ impl Engine<'_> {
         });
         arrivals.truncate(MAX_ARRIVALS);
         arrivals.len() < count
-    }
-
-    /// Private data in collections of the background that nothing takes it out of again.
-    /// Those that are saved, as part of `saved`, are findings already.
-    fn retained(&mut self, saved: impl Iterator<Item = Fact>) -> Vec<Arrival> {
-        // Chromium ends the private instance of a split background itself.
-        if self.target.is_split {
-            return Vec::new();
-        }
-        let mut reported = FxHashSet::default();
-        self.walk(saved, |_, fact| {
-            if let Thing::Object(object, _) | Thing::Serialized(object, _) = fact.thing {
-                reported.insert(object);
-            }
-            false
-        });
-        let mut arrivals = Vec::new();
-        for ((site, collection), value) in sorted(std::mem::take(&mut self.record.growth)) {
-            let Collection { object, is_per_tab } = collection;
-            let is_pruned = if is_per_tab {
-                self.record.forgets_tabs
-            } else {
-                self.heap.object(object).is_pruned
-            };
-            if !is_pruned
-                && !reported.contains(&object)
-                && self.context_of(site) == Context::Background
-                && let Some(fact) = self.private_in(&value)
-            {
-                reported.insert(object);
-                arrivals.push(Arrival { site, store: Store::Memory, fact });
-            }
-        }
-        arrivals
     }
 
     /// Whether something that was stored for a site is given to a tab, or to an API that acts on one.

@@ -4,7 +4,8 @@ use swc_ecma_ast::{self as ast, ClassMember, MethodKind};
 
 use super::{Lowerer, assign};
 use crate::flow::ir::{
-    Argument, Call, Class, Expression, FunctionIndex, Member, Pattern, Property, Statement,
+    Argument, AssignOperator, Call, Class, Expression, FunctionIndex, Member, Pattern, Property,
+    Statement,
 };
 use crate::script::Span;
 
@@ -57,12 +58,30 @@ impl Lowerer<'_> {
             let mut body = this.fields(class, false);
             if let Some(written) = written {
                 this.parameters(written.params.iter().filter_map(|it| Some(&it.as_param()?.pat)));
-                body.extend(this.statements(written.body.iter().flat_map(|body| &body.stmts)));
+                let mut statements =
+                    this.statements(written.body.iter().flat_map(|body| &body.stmts));
+                statements.iter_mut().for_each(|it| this.mark_initializer(it));
+                body.extend(statements);
             } else if class.super_class.is_some() {
                 body.insert(0, this.implicit_super_call(class));
             }
             body
         })
+    }
+
+    /// `this.name = value` in a constructor is to its instance what a field is.
+    fn mark_initializer(&mut self, statement: &mut Statement) {
+        let this = self.current().this;
+        if let Statement::Expression(Expression::Assign(assign)) = statement
+            && let Pattern::Member(member) = &assign.target
+            && let (Expression::Variable(object, _), Expression::Text(name)) =
+                (&member.object, &member.key)
+            && (Some(*object), assign.operator) == (this, AssignOperator::Replace)
+            && let Some(at) = self.program.assigned_names.iter().rposition(|it| it == name)
+        {
+            self.program.assigned_names.remove(at);
+            assign.operator = AssignOperator::Initialize;
+        }
     }
 
     fn implicit_super_call(&mut self, class: &ast::Class) -> Statement {

@@ -95,7 +95,17 @@ impl Lowerer<'_> {
         } else if name.sym == "undefined" {
             Expression::Nothing
         } else {
-            Expression::Global(self.symbol(&name.sym), name.span.into())
+            let (symbol, span) = (self.symbol(&name.sym), name.span.into());
+            let objects = self.with_objects.clone().into_iter();
+            // Inside `with`, it is a property of the object if that has one.
+            objects.fold(Expression::Global(symbol, span), |right, object| {
+                let object = Expression::Variable(self.use_variable(object), span);
+                let member =
+                    Member { span, object, key: Expression::Text(symbol), is_optional: false };
+                let (operator, left) =
+                    (LogicalOperator::IfNothing, Expression::Member(Box::new(member)));
+                Expression::Logical(Box::new(Logical { operator, left, right, assigned: 0..0 }))
+            })
         }
     }
 
@@ -154,10 +164,23 @@ impl Lowerer<'_> {
         };
         let this = is_on_super.then(|| self.this());
         let call = Call { this, ..self.invocation(call.span, callee, &call.args) };
+        self.note_callee(&call.callee);
         if let [only] = &*call.arguments {
             self.note_constant_call(&call.callee, &only.value);
         }
         Expression::Call(Box::new(call))
+    }
+
+    fn note_callee(&mut self, callee: &Expression) {
+        let (mut root, mut depth) = (callee, 0);
+        while let Expression::Member(member) = root {
+            (root, depth) = (&member.object, depth + 1);
+        }
+        if let Expression::Global(name, _) = root {
+            self.program.called_globals.push(*name);
+            let is_api = matches!(&*self.program.symbols[*name as usize], "chrome" | "browser");
+            self.program.uses_api_by_name |= is_api && depth > 1;
+        }
     }
 
     fn argument(&mut self, argument: &ast::ExprOrSpread) -> Argument {

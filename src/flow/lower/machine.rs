@@ -162,7 +162,10 @@ impl Lowerer<'_> {
             let next = cases.get(index + 1).map_or(-1, label);
             self.machine.iter_mut().for_each(|machine| machine.next = next);
             let mut body = self.statements(&case.cons);
-            if !matches!(body.last(), Some(Statement::Leave | Statement::Return(_))) {
+            if !matches!(
+                body.last(),
+                Some(Statement::Leave | Statement::Return(_) | Statement::Throw(_))
+            ) {
                 self.goto(next, &mut body);
             }
             states.push(State { label: label(case), is_entry: true, body });

@@ -33,6 +33,7 @@ pub(super) fn lower(parsed: &Parsed) -> Program {
         receiver: 0,
         scope: Span::default(),
         parent_class: None,
+        with_objects: Vec::new(),
         machine: None,
     };
     lowerer.in_function(Span { start: 0, end: u32::MAX }, false, |this| match &parsed.program {
@@ -58,6 +59,8 @@ struct Lowerer<'a> {
     scope: Span,
     /// The variable that `super` reads, and whether the member being lowered is static.
     parent_class: Option<(VariableIndex, bool)>,
+    /// The variables that hold the objects of the `with` statements around, from the outermost.
+    with_objects: Vec<VariableIndex>,
     machine: Option<machine::Machine>,
 }
 

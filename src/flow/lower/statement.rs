@@ -4,7 +4,9 @@ use swc_ecma_ast as ast;
 
 use super::pattern::Binding;
 use super::{Lowerer, assign};
-use crate::flow::ir::{Branch, Each, Expression, Member, Pattern, Statement, Switch, Try};
+use crate::flow::ir::{
+    AssignOperator, Branch, Each, Expression, Member, Pattern, Property, Statement, Switch, Try,
+};
 use crate::script::Span;
 
 impl Lowerer<'_> {
@@ -41,10 +43,7 @@ impl Lowerer<'_> {
             ast::Stmt::Expr(it) => self.expression_statement(&it.expr, out),
             ast::Stmt::Decl(declaration) => self.declaration(declaration, out),
             ast::Stmt::Return(it) => self.return_statement(it.arg.as_deref(), out),
-            ast::Stmt::Throw(it) => {
-                self.expression_statement(&it.arg, out);
-                out.push(Statement::Leave);
-            }
+            ast::Stmt::Throw(it) => out.push(Statement::Throw(self.expression(&it.arg))),
             ast::Stmt::Break(_) | ast::Stmt::Continue(_) => out.push(Statement::Leave),
             ast::Stmt::If(it) => out.push(self.branch(
                 &it.test,
@@ -52,8 +51,16 @@ impl Lowerer<'_> {
                 |this, out| it.alt.iter().for_each(|alt| this.statement(alt, out)),
             )),
             ast::Stmt::With(it) => {
-                self.expression_statement(&it.obj, out);
+                let (variable, object) =
+                    (self.hidden_variable(self.current), self.expression(&it.obj));
+                out.push(Statement::Expression(assign(
+                    self.scope,
+                    Pattern::Variable(variable),
+                    object,
+                )));
+                self.with_objects.push(variable);
                 self.statement(&it.body, out);
+                self.with_objects.pop();
             }
             ast::Stmt::Labeled(it) => {
                 out.push(self.region(|this, out| this.statement(&it.body, out)))
@@ -117,7 +124,10 @@ impl Lowerer<'_> {
             return out.push(Statement::Expression(Expression::Delete(Box::new(removal))));
         }
         if !self.machine_step(expression, out) {
-            out.push(Statement::Expression(self.expression(expression)));
+            let lowered = self.expression(expression);
+            if !blank_in_literal(out.last_mut(), &lowered) {
+                out.push(Statement::Expression(lowered));
+            }
         }
     }
 
@@ -226,7 +236,7 @@ impl Lowerer<'_> {
         let mut out = Vec::new();
         if let Some(parameter) = &clause.param {
             let target = self.pattern(parameter, Binding::Declare(0));
-            out.push(Statement::Expression(assign(self.scope, target, Expression::Unknown)));
+            out.push(Statement::Expression(assign(self.scope, target, Expression::Caught)));
         }
         self.hoisted(clause.body.stmts.iter(), &mut out);
         out
@@ -236,4 +246,35 @@ impl Lowerer<'_> {
         self.scope = block.span.into();
         self.statements(&block.stmts)
     }
+}
+
+/// Takes `delete entry.url` or `entry.url = ""` into the literal that `previous` has just given to
+/// `entry`, so that the object never has the first value. Returns whether it did.
+fn blank_in_literal(previous: Option<&mut Statement>, expression: &Expression) -> bool {
+    let (member, blank) = match expression {
+        Expression::Delete(member) => (member, Expression::Nothing),
+        Expression::Assign(it) if it.operator == AssignOperator::Replace => {
+            match (&it.target, &it.value) {
+                (Pattern::Member(member), Expression::Nothing) => (member, Expression::Nothing),
+                (Pattern::Member(member), Expression::Text(text)) => {
+                    (member, Expression::Text(*text))
+                }
+                _ => return false,
+            }
+        }
+        _ => return false,
+    };
+    let (Expression::Variable(variable, _), Expression::Text(key)) = (&member.object, &member.key)
+    else {
+        return false;
+    };
+    let Some(Statement::Expression(Expression::Assign(earlier))) = previous else { return false };
+    let is_it = matches!(earlier.target, Pattern::Variable(it) if it == *variable)
+        && earlier.operator == AssignOperator::Replace;
+    let Expression::Object(_, properties) = &mut earlier.value else { return false };
+    if is_it {
+        let all = std::mem::take(properties).into_iter();
+        *properties = all.chain([Property::Field(Expression::Text(*key), blank)]).collect();
+    }
+    is_it
 }

@@ -86,6 +86,9 @@ impl Engine<'_> {
                     self.entries_of(&collection.into(), span)
                 }
                 Thing::Object(object, _) if self.heap.kind(object).is_function() => continue,
+                Thing::Object(object, _) if self.heap.kind(object) == Kind::Plain => {
+                    self.elements_of_instance(collection, object, span)
+                }
                 Thing::Object(object, _) => self.values_of(collection, object, span),
                 Thing::Serialized(object, subject) if self.heap.kind(object) == Kind::Array => {
                     let array = collection.becomes(Thing::Object(object, subject));
@@ -95,6 +98,34 @@ impl Engine<'_> {
             });
         }
         elements
+    }
+
+    /// One that has an iterator of its own, or whose class extends a map or a list.
+    fn elements_of_instance(&mut self, instance: Fact, object: ObjectId, span: Span) -> Value {
+        let method = self.field(&instance.into(), "Symbol.iterator", span);
+        let own =
+            self.functions_in(&method.facts().filter(|it| it.thing.object().is_some()).collect());
+        if !own.is_empty() {
+            let iterator =
+                self.call(&own, &instance.into(), &Arguments::default(), span, Entry::Call);
+            let (written, built_in): (Value, Value) = iterator.facts().partition(|it| {
+                it.thing.object().is_some_and(|it| self.heap.kind(it) == Kind::Plain)
+            });
+            let next = self.field(&written, "next", span);
+            let step = self.call(
+                &self.functions_in(&next),
+                &written,
+                &Arguments::default(),
+                span,
+                Entry::Call,
+            );
+            return self.field(&step, "value", span).or(&self.elements(&built_in, span));
+        }
+        let values = self.values_of(instance, object, span);
+        match self.heap.has(object, Name::PARENT) && !self.heap.get(object, Name::KEYS).is_empty() {
+            true => values.or(&self.entries_of(&instance.into(), span)),
+            false => values,
+        }
     }
 
     pub(in crate::flow) fn element_at(
@@ -158,6 +189,10 @@ impl Engine<'_> {
         }
         Some(match name {
             "push" | "unshift" => self.value(Thing::Plain),
+            "toSpliced" => {
+                let elements = self.elements(&this, span).or(&arguments.skip(2).all());
+                self.array_of(&elements, span.end, 0)
+            }
             "add"
             | "fill"
             | "reverse"
@@ -199,7 +234,7 @@ impl Engine<'_> {
         self.array_of_arguments(&items, span.end, 0)
     }
 
-    fn flattened(&mut self, value: &Value, span: Span) -> Arguments {
+    pub(super) fn flattened(&mut self, value: &Value, span: Span) -> Arguments {
         let is_list = |fact: &Fact| {
             let kind = fact.thing.object().map(|object| self.heap.kind(object));
             kind.is_some_and(|kind| kind == Kind::Array || kind.is_open())
@@ -219,7 +254,7 @@ impl Engine<'_> {
         arguments: &Arguments,
         span: Span,
     ) -> Option<Value> {
-        const METHODS: [&str; 22] = [
+        const METHODS: [&str; 21] = [
             "at",
             "pop",
             "shift",
@@ -241,7 +276,6 @@ impl Engine<'_> {
             "reduce",
             "reduceRight",
             "toArray",
-            "toSpliced",
         ];
         if !METHODS.contains(&name) {
             return None;
@@ -260,6 +294,13 @@ impl Engine<'_> {
                 return Some(elements.or(&nothing));
             }
             "next" => {
+                let sent = self.names.of("sent");
+                for object in this.things().filter_map(Thing::object) {
+                    if self.heap.kind(object) == Kind::Generator {
+                        let data = callback.facts().filter(|it| self.seems_private(it.thing));
+                        self.heap.set(object, sent, &data.collect());
+                    }
+                }
                 return Some(self.record_of(
                     &[("value", &elements), ("done", &plain)],
                     span.end,
@@ -293,10 +334,22 @@ impl Engine<'_> {
                 let mapped = self.visit(&elements, &callback, this, span);
                 self.flattened(&mapped, span).all()
             }
-            "filter" | "find" | "findLast" => self.passing(elements, &callback, this, span),
+            "filter" => self.passing(elements, &callback, this, span),
+            "find" | "findLast" => {
+                let is_own = !elements.things().any(|it| matches!(it, Thing::Host(..)));
+                let found = self.passing(elements, &callback, this, span);
+                if is_own && !found.is_empty() {
+                    found.or(&self.matched_by(&callback))
+                } else {
+                    found
+                }
+            }
             _ => {
                 if name == "splice" {
                     self.note_removal(this, &Key::Any, span);
+                }
+                if name == "splice" && arguments.positional.len() == 2 {
+                    self.note_splicing(this);
                 }
                 // With one argument that is not 0, it only caps the length.
                 if arguments.positional.len() == 2 || callback.only() == Some(Thing::Number(0)) {

@@ -1,5 +1,6 @@
 //! The DOM. In a content script its text is the private page's; in a popup, only what is typed.
 
+use super::aside::WINDOW_MESSAGES;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
@@ -12,6 +13,22 @@ use crate::script::Span;
 
 const ADDRESS_PARTS: [&str; 7] =
     ["host", "hostname", "origin", "pathname", "search", "hash", "href"];
+
+/// Those of the address of an extension's own page that whoever opens it can fill in.
+const QUERY_PARTS: [&str; 3] = ["search", "hash", "href"];
+
+/// What is put into one of these comes out of the others.
+const TEXT_PARTS: [&str; 7] =
+    ["textContent", "innerText", "innerHTML", "outerText", "outerHTML", "nodeValue", "text"];
+
+const TAKE_TEXT: [&str; 6] = [
+    "append",
+    "prepend",
+    "createTextNode",
+    "insertAdjacentText",
+    "insertAdjacentHTML",
+    "replaceChildren",
+];
 
 impl Engine<'_> {
     /// `document`, and whatever is reached from it without a selector that says more.
@@ -35,16 +52,18 @@ impl Engine<'_> {
     }
 
     /// Notes an address that a tab is sent to, as `blocked.html?site=…` is.
-    pub(super) fn open_own_page(&mut self, address: &Value) {
+    pub(in crate::flow) fn open_own_page(&mut self, address: &Value, has_fragment: bool) {
         let is_private = |fact: &Fact| fact.thing == Thing::Private(Subject::Event);
         let (location, query) = (self.own_location(), address.facts().filter(is_private).collect());
-        let search = self.names.of("search");
-        self.heap.set(location, search, &query);
+        for part in QUERY_PARTS.into_iter().filter(|it| has_fragment || *it != "hash") {
+            let part = self.names.of(part);
+            self.heap.set(location, part, &query);
+        }
     }
 
     fn own_location(&mut self) -> ObjectId {
         let location = self.singleton("location", 0, Kind::Plain);
-        for name in [Name::ANY, self.names.of("search")] {
+        for name in QUERY_PARTS.map(|it| self.names.of(it)).into_iter().chain([Name::ANY]) {
             self.heap.set(location, name, &Thing::Plain.into());
         }
         location
@@ -56,23 +75,42 @@ impl Engine<'_> {
         match (node, &*text) {
             (_, "location") => return self.location(self.frame.realm).given(self.frame.known),
             (_, "defaultView") => return self.global_object(),
-            _ if is_number_or_flag(&text) => return Thing::Plain.into(),
-            (Node::TextField, "value") => return self.private_here(Data::TypedText, span),
             (Node::Page, _) if let Some(data) = web::node_member(&text) => {
                 return self.private_here(data, span);
             }
+            _ if is_number_or_flag(&text) => return Thing::Plain.into(),
+            (Node::TextField, "value") => return self.private_here(Data::TypedText, span),
+            (_, "data") => {
+                return self.passed_aside(WINDOW_MESSAGES).or(&self.own_property(node, name));
+            }
+            (_, "files") => return Thing::Unknown.into(),
+            // Its entries are the node's own, as expandos are.
+            (_, "dataset") => return Thing::Node(node).into(),
             _ => {}
         }
-        // An anchor takes an address apart, and expandos hold data for a later click.
+        self.own_property(node, name)
+    }
+
+    /// An anchor takes an address apart, and expandos hold data for a later click.
+    fn own_property(&mut self, node: Node, name: Name) -> Value {
+        let text = self.names.text(name).clone();
         let name = match ADDRESS_PARTS.contains(&&*text) {
             true if node == Node::Anchor => self.names.of("href"),
             true => return Thing::Plain.into(),
-            false => name,
+            false => self.slot_of(name),
         };
         let properties = self.singleton("nodes", self.frame.realm, Kind::Plain);
         let builtin =
             if web::node_member(&text).is_some() { Thing::Plain } else { Thing::Node(node) };
         self.heap.get(properties, name).or(&builtin.into())
+    }
+
+    /// Where what is put into a property of the extension's own nodes is found again.
+    fn slot_of(&mut self, name: Name) -> Name {
+        let text = &**self.names.text(name);
+        // Nobody types into the background's page, so a field there only decodes text.
+        let is_text = TEXT_PARTS.contains(&text) || (text == "value" && self.context().is_shared());
+        if is_text { self.names.of(TEXT_PARTS[0]) } else { name }
     }
 
     pub(super) fn store_on_node(&mut self, node: Node, key: &Key, value: &Value, span: Span) {
@@ -91,13 +129,17 @@ impl Engine<'_> {
             self.keep_in(Store::Network, value, span);
         } else if text == "cookie" && self.context() != Context::Content {
             self.keep_in(Store::Cookies, value, span);
-        } else if text == "src" && self.context().is_shared() {
+        } else if text == "src" && self.context() != Context::Content {
             self.keep_in(Store::NetworkCache, value, span);
-        } else if (node == Node::Anchor && text == "href") || web::node_member(&text).is_none() {
+        } else if (node == Node::Anchor && text == "href")
+            || web::node_member(&text).is_none()
+            || (node != Node::Page && self.slot_of(name) == self.names.of(TEXT_PARTS[0]))
+        {
             let carried: Value =
                 value.facts().filter(|fact| fact.thing.subject().is_some()).collect();
-            let properties = self.singleton("nodes", self.frame.realm, Kind::Plain);
-            self.heap.set(properties, name, &carried);
+            let (properties, slot) =
+                (self.singleton("nodes", self.frame.realm, Kind::Plain), self.slot_of(name));
+            self.heap.set(properties, slot, &carried);
         }
     }
 
@@ -110,6 +152,13 @@ impl Engine<'_> {
         span: Span,
     ) -> Value {
         let is_getter = arguments.positional.len() <= usize::from(matches!(name, "attr" | "prop"));
+        if node != Node::Page && TAKE_TEXT.contains(&name) {
+            let key = Key::Named(self.names.of(TEXT_PARTS[0]));
+            let text = self.computed_from(&arguments.positional);
+            if text.things().any(|it| self.seems_private(it)) {
+                self.store_on_node(node, &key, &text, span);
+            }
+        }
         let property = match name {
             "createElement" | "createElementNS" | "attachShadow" | "createDocumentFragment" => {
                 let tags = self.texts(&arguments.all());
@@ -135,6 +184,17 @@ impl Engine<'_> {
                     span,
                 );
                 return self.value(Thing::Nothing);
+            }
+            "getAttribute"
+                if node != Node::Page
+                    && let Some(Thing::Text(name)) = arguments.get(0).only() =>
+            {
+                let value = self.node_property(node, &Key::Named(name), span);
+                return value
+                    .facts()
+                    .filter(|it| it.thing != Thing::Node(node))
+                    .collect::<Value>()
+                    .or(&Thing::Plain.into());
             }
             "val" if is_getter => "value",
             "text" | "html" | "attr" | "prop" if is_getter => "textContent",

@@ -1,6 +1,7 @@
 //! Events that an extension dispatches to itself, on an `EventTarget` or in the DOM. They are
 //! matched by their type alone.
 
+use super::aside::WINDOW_MESSAGES;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::Kind;
 use crate::flow::value::{Thing, Value};
@@ -9,6 +10,10 @@ use crate::script::Span;
 impl Engine<'_> {
     /// Sees a call of `method` on anything. Other models still give the call its result.
     pub(super) fn follow_own_events(&mut self, method: &str, arguments: &Arguments, span: Span) {
+        if method == "postMessage" {
+            let data = self.serialized(&[arguments.get(0)]);
+            self.pass_aside(WINDOW_MESSAGES, &data);
+        }
         if !matches!(method, "addEventListener" | "dispatchEvent") {
             return;
         }
@@ -31,7 +36,11 @@ impl Engine<'_> {
     }
 
     pub(super) fn new_custom_event(&mut self, arguments: &Arguments, span: Span) -> Value {
-        let detail = self.field(&arguments.get(1), "detail", span);
-        self.record_of(&[("type", &arguments.get(0)), ("detail", &detail)], span.end, 0)
+        let [detail, data] = ["detail", "data"].map(|it| self.field(&arguments.get(1), it, span));
+        self.record_of(
+            &[("type", &arguments.get(0)), ("detail", &detail), ("data", &data)],
+            span.end,
+            0,
+        )
     }
 }

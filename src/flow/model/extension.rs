@@ -1,5 +1,6 @@
 //! The extension APIs, driven by the tables in [`crate::platform`].
 
+use super::aside::KEEP_NAMES;
 use super::handle::NATIVE_PORT;
 use crate::flow::engine::{Arguments, Engine, Entry};
 use crate::flow::heap::{Closure, Kind};
@@ -13,6 +14,8 @@ use crate::script::Span;
 
 /// Stands for any part of the API whose name is built at run time.
 pub(super) const COMPUTED: &str = "browser.<computed>";
+
+const BUTTONS: [&str; 3] = ["action", "browserAction", "pageAction"];
 
 impl Engine<'_> {
     /// `path` is as in `tabs.query`.
@@ -38,9 +41,20 @@ impl Engine<'_> {
                 return self.value(Thing::Plain);
             }
             Member::Inert => return self.value(Thing::Unknown),
+            // As after `const action = chrome.action ?? chrome.pageAction`.
+            Member::Unknown
+                if BUTTONS.contains(&object)
+                    && BUTTONS.iter().any(|it| table::row(&format!("{it}.{method}")).is_some()) =>
+            {
+                return self.value(Thing::Unknown);
+            }
             Member::Unknown => return self.call_unknown_api(path, arguments, span),
         };
         self.note_call(row, path, arguments, span);
+        if let Some(api) = KEEP_NAMES.into_iter().find(|it| *it == object && method == "create") {
+            let name = self.computed_from(&[arguments.get(0)]);
+            self.pass_aside(api, &name);
+        }
         let holds = row.holds(self.target.browser, self.target.background_is_persistent);
         if let Some(sink) = row.keeps.filter(|_| holds) {
             self.write_to(sink, arguments, span);
@@ -107,7 +121,10 @@ impl Engine<'_> {
                 Value::from(self.session_storage()).or(&self.open_object(true, span))
             }
             ("storage.session", "remove" | "clear") => {
-                self.record.clears_session = true;
+                let keys = arguments.get(0);
+                let keys = self.flattened(&keys, span).all();
+                self.record.removed_from_session.add_all(&keys);
+                self.record.clears_session |= method == "clear";
                 self.value(Thing::Nothing)
             }
             ("storage.local" | "storage.sync" | "storage.managed", "get") => {
@@ -152,7 +169,7 @@ impl Engine<'_> {
         }
         if matches!(path, "tabs.create" | "tabs.update" | "windows.create") {
             let address = self.field(&arguments.all(), "url", span);
-            self.open_own_page(&address);
+            self.open_own_page(&address, false);
         }
         if path.starts_with("storage") {
             self.note_unknown_callback(&arguments.get(1), span);
@@ -235,7 +252,7 @@ impl Engine<'_> {
         }
         if sink.store == Store::NetworkCache {
             // Requests that are made from state are mostly for lists and updates.
-            known |= Known::normal(Subject::Kept) | Known::normal(Subject::Listed);
+            known |= Known::normal(Subject::Kept);
         }
         self.record.write(self.site(span), sink.store, &kept.given(known));
     }
@@ -283,7 +300,7 @@ impl Engine<'_> {
             }
             Some(Gives::Port(origin)) => return self.listen_for_ports(origin, &listener, span),
             Some(Gives::Arguments(contents)) => Some(contents),
-            None if !event.starts_with("<computed>") => {
+            None => {
                 self.record.hides_names = true;
                 Some(&[Content::Private(Data::Unknown); 3][..])
             }
@@ -301,6 +318,14 @@ impl Engine<'_> {
             // What these set up is there for all later events, as if the top level had made it.
             let starts = matches!(event, "runtime.onInstalled" | "runtime.onStartup");
             let detail = self.open_object(event.starts_with("storage"), span);
+            if matches!(event, "storage.onChanged" | "storage.session.onChanged") {
+                self.add_session_changes(&detail, span);
+            }
+            let mut named = self.names_kept_by(event);
+            if event == "alarms.onAlarm" && !named.is_empty() {
+                named = self.record_of(&[("name", &named)], span.end, 0);
+            }
+            let detail = detail.or(&named);
             let entry = if starts { Entry::Later } else { Entry::Timer };
             self.call_back(&listener, [detail, Thing::Unknown.into()], span, entry);
             return;
@@ -316,6 +341,27 @@ impl Engine<'_> {
             .map(|it| self.content(*it, Subject::Event, trail, span).given(known))
             .collect();
         self.call_back(&listener, passed, span, Entry::Event);
+    }
+
+    /// What is in `storage.session` under a name is also among the changes under that name.
+    fn add_session_changes(&mut self, changes: &Value, span: Span) {
+        let (Some(session), Some(changes)) =
+            (self.session_storage().thing.object(), changes.only().and_then(Thing::object))
+        else {
+            return;
+        };
+        for name in self.heap.names(session).into_iter().filter(|it| !it.is_hidden()) {
+            let content = self.heap.get(session, name);
+            let content = self.kept(content);
+            if content.things().any(|it| self.seems_private(it)) {
+                let change = self.record_of(
+                    &[("newValue", &content), ("oldValue", &content)],
+                    span.end,
+                    name.number(),
+                );
+                self.heap.set(changes, name, &change);
+            }
+        }
     }
 
     fn query(&mut self, query: Query, first: Value, span: Span) -> Value {

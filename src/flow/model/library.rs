@@ -5,7 +5,7 @@ use super::EXTENSION;
 use super::handle::DATABASE;
 use crate::flow::engine::{Arguments, Engine, Key};
 use crate::flow::heap::{Closure, Kind};
-use crate::flow::ir::Function;
+use crate::flow::ir::{Function, Program};
 use crate::flow::value::{Thing, Value};
 use crate::package::path;
 use crate::script::{Span, is_library};
@@ -116,6 +116,14 @@ impl Engine<'_> {
             && telltales.include(&["readwrite"])
             && !telltales.include(&["objectStore"])
     }
+}
+
+/// Whether the file is named as a library that has a model, and looks like it.
+pub(in crate::flow) fn is_modelled(file: &str, program: &Program) -> bool {
+    let library = LIBRARIES.iter().find(|it| it.files.iter().any(|start| is_named(file, start)));
+    library.is_some_and(|it| {
+        it.api == DATABASE || program.functions[0].inner_telltales.include(it.telltales)
+    })
 }
 
 fn bundled(function: &Function) -> Option<&'static str> {

@@ -2,6 +2,7 @@
 //! platform, the extension APIs and a few libraries. This module finds the right one.
 
 mod array;
+mod aside;
 mod collection;
 mod dom;
 mod event;
@@ -9,7 +10,7 @@ mod extension;
 mod handle;
 mod host;
 mod legacy;
-mod library;
+pub(super) mod library;
 pub(super) mod lit;
 mod message;
 mod object;
@@ -27,7 +28,7 @@ use super::heap::{Kind, ObjectId};
 use super::names::{ApiId, Name};
 use super::summary::{Deed, Effect};
 use super::value::{Fact, Thing, Value};
-use crate::platform::table::{self, Member};
+use crate::platform::table;
 use crate::platform::{Context, Shape, pure};
 use crate::script::Span;
 
@@ -72,6 +73,7 @@ impl Engine<'_> {
                 defined.collect::<Value>().or(&self.api(EXTENSION))
             }
             _ if LANGUAGE.contains(&&*text) => Thing::Api(name).into(),
+            "RegExp" if value.is_empty() => Thing::Api(name).into(),
             _ if let Some(library) = self.library_global(&text) => library,
             _ if self.declares(name) && !value.is_empty() => value,
             _ if let Some(builtin) = self.web_global(realm, &text) => builtin,
@@ -176,9 +178,11 @@ impl Engine<'_> {
         span: Span,
     ) -> Value {
         let name = self.names.text(name).clone();
-        self.follow_own_events(&name, arguments, span);
         let this = Value::from(receiver);
         let kind = receiver.thing.object().map(|object| self.heap.kind(object));
+        if kind != Some(Kind::Channel) {
+            self.follow_own_events(&name, arguments, span);
+        }
         let is_function =
             kind.is_some_and(Kind::is_function) || matches!(receiver.thing, Thing::Api(_));
         let modelled = match (receiver.thing, kind) {
@@ -245,7 +249,7 @@ impl Engine<'_> {
         match &*self.names.text(api).clone() {
             "WeakMap" if let Some(map) = self.legacy_weak_map(span) => map,
             "Promise" => self.new_promise(&arguments.get(0), span),
-            "CustomEvent" => self.new_custom_event(arguments, span),
+            "CustomEvent" | "Event" | "MessageEvent" => self.new_custom_event(arguments, span),
             "Proxy" => self.new_proxy(arguments, span),
             "Map" | "WeakMap" => self.collect_entries(Kind::Map, &arguments.get(0), span),
             "Array" => self.array_of(&Value::default(), span.start, 0),
@@ -265,6 +269,9 @@ impl Engine<'_> {
         let path = self.names.text(api).clone();
         if self.is_handle(api) {
             return self.handle_member(&path, name);
+        }
+        if path == "RegExp" && self.names.text(name).starts_with(['$', 'l']) {
+            return self.passed_aside(aside::LAST_MATCH).or(&Thing::Plain.into());
         }
         if path == "localStorage"
             && !matches!(&**self.names.text(name), "setItem" | "getItem" | "removeItem")
@@ -295,11 +302,10 @@ impl Engine<'_> {
             return member.or(&self.web_member(&path, child).unwrap_or(Thing::Api(child).into()));
         }
         self.record.hides_names |= !self.is_written(name);
-        // A function that the extension has added to an API is all that there is of it.
-        let is_own = |path: &str| matches!(table::member(path), Member::Unknown);
-        if !self.functions_in(&member).is_empty()
+        // What the extension has added to an API is all that there is of it.
+        if member.things().any(|it| it.object().is_some())
             && path != EXTENSION
-            && is_own(&self.names.text(child)[EXTENSION.len() + 1..])
+            && !table::is_known(&self.names.text(child)[EXTENSION.len() + 1..])
         {
             return member;
         }
@@ -312,7 +318,7 @@ impl Engine<'_> {
         *path == EXTENSION || LANGUAGE.contains(&path.split('.').next().unwrap_or_default())
     }
 
-    fn computed_api_member(&mut self, api: ApiId) -> Value {
+    pub(super) fn computed_api_member(&mut self, api: ApiId) -> Value {
         let path = self.names.text(api).clone();
         self.record.hides_names |= path.starts_with(EXTENSION) || path.starts_with("navigator");
         match &*path {

@@ -6,6 +6,9 @@ use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
 
+/// Stands for `Function("return this")`.
+const GLOBAL_GETTER: &str = "Function.global";
+
 impl Engine<'_> {
     pub(super) fn object_function(
         &mut self,
@@ -126,7 +129,10 @@ impl Engine<'_> {
             {
                 value.clone()
             }
-            "String" | "Number" | "parseInt" => self.computed_from(std::slice::from_ref(value)),
+            "String" | "Number" | "parseInt" => {
+                let text = self.as_text(value.clone());
+                self.computed_from(&[text])
+            }
             "JSON.stringify" => {
                 let shown = self.as_json(value, span);
                 self.serialized(&[shown])
@@ -149,6 +155,11 @@ impl Engine<'_> {
                     None => self.text(&format!("@@{}:{}", self.frame.script, span.start)),
                 }
             }
+            "eval" if self.texts(value) == ["this"] => self.global_object(),
+            "Function" if matches!(&self.texts(value)[..], [code] if code.trim_end_matches(';') == "return this") => {
+                self.api(GLOBAL_GETTER)
+            }
+            GLOBAL_GETTER => self.global_object(),
             "Function" | "eval" => {
                 // As webpack's development builds wrap each module.
                 let uses_api =
@@ -224,6 +235,9 @@ impl Engine<'_> {
                             }),
                         );
                     }
+                }
+                Thing::Api(api) if self.names.text(api).starts_with("browser.") => {
+                    copies.push((Name::ANY, self.computed_api_member(api)));
                 }
                 Thing::Private(_) | Thing::Serialized(..) | Thing::Unknown => {
                     copies.push((Name::ANY, source.into()))

@@ -1,4 +1,4 @@
-//! Promises. One has every value that it may resolve to; rejections carry no data.
+//! Promises. One has every value that it may resolve to. Rejections go the way of exceptions.
 
 use crate::flow::engine::{Arguments, Engine, Entry};
 use crate::flow::heap::{Kind, ObjectId};
@@ -14,9 +14,32 @@ impl Engine<'_> {
 
     /// `await value`. What follows runs only if it resolves, and so knows what that implies.
     pub(in crate::flow) fn wait_for(&mut self, value: &Value) -> Value {
-        let resolved = self.resolved(value);
+        let resolved = self.resolved(value).or(&self.given_by_thenables(value));
         self.frame.known |= resolved.implied().for_callee();
         resolved
+    }
+
+    /// What objects with a `then` of their own hand to it.
+    fn given_by_thenables(&mut self, value: &Value) -> Value {
+        let (then, mut given) = (self.names.of("then"), Value::default());
+        for fact in value.facts() {
+            let Some(object) = fact.thing.object().filter(|it| self.heap.kind(*it) == Kind::Plain)
+            else {
+                continue;
+            };
+            let mut method = self.heap.get(object, then);
+            for parent in self.heap.get(object, Name::PARENT).things().filter_map(Thing::object) {
+                method.add_all(&self.heap.get(parent, then));
+            }
+            let method = self.functions_in(&method);
+            if !method.is_empty() {
+                let span = Span::default();
+                let (promise, resolve) = self.promise_with_resolver(span);
+                self.call(&method, &fact.into(), &Arguments::of([resolve]), span, Entry::Call);
+                given.add_all(&self.heap.get(promise, Name::INNER));
+            }
+        }
+        given
     }
 
     pub(in crate::flow) fn promise_of(&mut self, value: &Value, at: u32) -> Value {
@@ -47,7 +70,10 @@ impl Engine<'_> {
         let first = arguments.get(0);
         let value = match path.strip_prefix("Promise.")? {
             "resolve" => first,
-            "reject" => Value::default(),
+            "reject" => {
+                self.throw(&first);
+                Value::default()
+            }
             "race" | "any" => self.elements(&first, span),
             "all" => {
                 let mut items = self.spread(&first, span);
@@ -66,7 +92,9 @@ impl Engine<'_> {
             }
             "allSettled" => {
                 let values = self.elements(&first, span);
-                let fields = [("value", &self.resolved(&values)), ("status", &Thing::Plain.into())];
+                let (value, reason) = (self.resolved(&values), self.caught());
+                let fields =
+                    [("value", &value), ("reason", &reason), ("status", &Thing::Plain.into())];
                 let outcomes = self.record_of(&fields, span.end, 1);
                 self.array_of(&outcomes, span.end, 0)
             }
@@ -107,7 +135,10 @@ impl Engine<'_> {
             });
             self.frame.known = outer;
         }
-        next.add_all(&self.call_back(&on_error, [Thing::Unknown.into()], span, Entry::Answer));
+        if !self.functions_in(&on_error).is_empty() {
+            let error = self.caught();
+            next.add_all(&self.call_back(&on_error, [error], span, Entry::Answer));
+        }
         Some(self.promise_of(&next, span.end))
     }
 

@@ -1,4 +1,4 @@
-//! `Proxy`, with its `get` and `set` traps. Stores that save themselves are often built on it.
+//! `Proxy`, with its `get`, `set` and `apply` traps. Stores that save themselves are often built on it.
 
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, ObjectId};
@@ -48,6 +48,23 @@ impl Engine<'_> {
                 Arguments::of([target, key.value(), value.clone(), Thing::Unknown.into()]);
             this.call(&trap, &handler, &arguments, span, Entry::Call)
         });
+    }
+
+    pub(in crate::flow) fn call_through_proxy(
+        &mut self,
+        proxy: Fact,
+        this: &Value,
+        arguments: &Arguments,
+        span: Span,
+        entry: Entry,
+    ) -> Value {
+        let Some(object) = proxy.thing.object() else { return Value::default() };
+        let (target, handler, trap) = self.trap(proxy, object, "apply", span);
+        if trap.is_empty() {
+            return self.call(&target, this, arguments, span, entry);
+        }
+        let list = self.array_of_arguments(arguments, span.end, 20);
+        self.call(&trap, &handler, &Arguments::of([target, this.clone(), list]), span, entry)
     }
 
     /// The proxy's target, its handler, and the handler's trap called `name`.

@@ -1,6 +1,7 @@
 //! Calls that have no model: string methods, most of the web platform, and libraries. The result
 //! is as private as the inputs, and any function that is passed gets called with them.
 
+use super::aside::LAST_MATCH;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::Kind;
 use crate::flow::names::Name;
@@ -41,6 +42,12 @@ impl Engine<'_> {
         span: Span,
     ) -> Value {
         let this = Value::from(receiver);
+        if matches!(
+            name,
+            "endsWith" | "includes" | "indexOf" | "match" | "search" | "startsWith" | "test"
+        ) {
+            self.note_match(&this, &arguments.get(0));
+        }
         match (name, receiver.thing) {
             ("objectStore" | "createObjectStore", _) => return self.api(super::handle::DATABASE),
             (
@@ -48,9 +55,12 @@ impl Engine<'_> {
                 Thing::TabId(_) | Thing::WindowId(_) | Thing::Text(_) | Thing::Pattern(_),
             ) => return this,
             // As in `"storage.local".split(".").reduce((it, name) => it[name], chrome)`.
-            ("split", Thing::Text(text)) if self.texts(&arguments.get(0)) == ["."] => {
+            ("split", Thing::Text(text))
+                if let [separator] = &self.texts(&arguments.get(0))[..]
+                    && matches!(&**separator, "." | ":") =>
+            {
                 let text = self.names.text(text).clone();
-                let parts = Arguments::of(text.split('.').map(|part| self.text(part)));
+                let parts = Arguments::of(text.split(&**separator).map(|part| self.text(part)));
                 let purpose = self.names.of(text).number();
                 return self.array_of_arguments(&parts, span.end, purpose);
             }
@@ -76,6 +86,10 @@ impl Engine<'_> {
         } else if is_opaque && !pure::is_method(name) {
             self.note_effect(span, Effect::Unknown);
         }
+        if matches!(name, "exec" | "match" | "search" | "test") {
+            let searched = self.computed_from(&[this.clone(), arguments.get(0)]);
+            self.pass_aside(LAST_MATCH, &searched);
+        }
         let (all, mut operands) = (arguments.all(), vec![this]);
         let mut result = if is_opaque || !self.functions_in(&all).is_empty() {
             self.call_unknown(&operands[0], arguments, span)
@@ -86,14 +100,8 @@ impl Engine<'_> {
         if is_test {
             return Value::of(Thing::Plain, receiver.path());
         }
-        // As with a hash or a `FileReader`, which gives back later what it is fed now.
-        let is_fed = matches!(name, "file" | "update" | "write") || name.starts_with("readAs");
-        if is_fed
-            && receiver.thing.object().is_some_and(|it| self.heap.kind(it).is_open())
-            && !self.is_long_lived(receiver)
-        {
-            let fed = self.serialized(&[arguments.all()]);
-            self.define(receiver, &Key::Named(Name::ENTRIES), &fed, span);
+        if !pure::is_method(name) || name.starts_with("readAs") {
+            self.feed(receiver, arguments, span);
         }
         if LOOKUPS.contains(&name) {
             result = self.serialized(&operands[..1]);
@@ -105,6 +113,47 @@ impl Engine<'_> {
         // A string's methods give strings, which nothing calls.
         let result: Value = result.facts().filter(|fact| fact.thing != Thing::Unknown).collect();
         result.or(&self.value(if is_opaque { Thing::Unknown } else { Thing::Plain }))
+    }
+
+    /// An object of the browser's or a library's may give back later what it is given now, as a
+    /// hash, a stream or a `FileReader` does. So may what has come from one.
+    fn feed(&mut self, receiver: Fact, arguments: &Arguments, span: Span) {
+        let (Thing::Object(object, subject) | Thing::Serialized(object, subject)) = receiver.thing
+        else {
+            return;
+        };
+        let (kind, whole) =
+            (self.heap.kind(object), receiver.becomes(Thing::Object(object, subject)));
+        if kind.is_open() && !kind.is_stored() && !self.is_long_lived(whole) {
+            let fed = self.serialized(&[arguments.all()]);
+            self.define(whole, &Key::Named(Name::ENTRIES), &fed, span);
+        }
+    }
+
+    /// `super(…)` in a class that extends one of the language's, such as `Error` or `Set`.
+    pub(in crate::flow) fn call_builtin_parent(
+        &mut self,
+        parent: &Value,
+        this: &Value,
+        arguments: &Arguments,
+        span: Span,
+    ) {
+        let first = arguments.get(0);
+        for parent in parent.things() {
+            let (name, value) = match parent {
+                Thing::Api(api) if matches!(&**self.names.text(api), "Set" | "Array" | "Map") => {
+                    (Name::ENTRIES, self.elements(&first, span))
+                }
+                Thing::Unknown => {
+                    (self.names.of("message"), self.computed_from(std::slice::from_ref(&first)))
+                }
+                _ => continue,
+            };
+            let data: Value = value.facts().filter(|it| self.seems_private(it.thing)).collect();
+            for instance in this.facts().filter(|_| !data.is_empty()) {
+                self.define(instance, &Key::Named(name), &data, span);
+            }
+        }
     }
 
     pub(in crate::flow) fn call_unknown(

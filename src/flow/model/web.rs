@@ -3,6 +3,7 @@
 use super::handle::{FROM_WORKERS, TO_WORKERS, root_for};
 use crate::flow::Sinks;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
+use crate::flow::heap::Kind;
 use crate::flow::known::Subject;
 use crate::flow::names::{ApiId, Name};
 use crate::flow::summary::{Deed, Effect};
@@ -15,7 +16,7 @@ use crate::script::Span;
 const PAGE_STORAGE: &str = "pageStorage";
 const STORAGE_METHODS: [&str; 6] = ["clear", "getItem", "key", "length", "removeItem", "setItem"];
 
-const FUNCTIONS: [&str; 27] = [
+const FUNCTIONS: [&str; 29] = [
     "BroadcastChannel",
     "CustomEvent",
     "dispatchEvent",
@@ -24,11 +25,13 @@ const FUNCTIONS: [&str; 27] = [
     "customElements",
     "Date",
     "eval",
+    "Event",
     "getComputedStyle",
     "getSelection",
     "importScripts",
     "IntersectionObserver",
     "Math",
+    "MessageEvent",
     "MutationObserver",
     "Number",
     "parseInt",
@@ -56,6 +59,11 @@ impl Engine<'_> {
             "location" => self.location(realm),
             // These are the page's own, and go with its window.
             "localStorage" | "sessionStorage" if is_page => self.api(PAGE_STORAGE),
+            "sessionStorage" => {
+                let kind = Kind::Open { parent: None, is_stored: false };
+                let storage = self.singleton("sessionStorage", realm, kind);
+                self.reference(storage).into()
+            }
             _ if is_page && web::PAGE_GLOBALS.contains(&name) => of_page(),
             "history" | "performance" | "PerformanceObserver" if is_page => self.api(name),
             "WebSocket" | "EventSource" if !self.watches_sends() => return None,
@@ -230,14 +238,19 @@ impl Engine<'_> {
 
     /// The normal profile's cache is keyed by address, unless the request stays out of it.
     fn fetch(&mut self, arguments: &Arguments, span: Span) -> Value {
-        let [cache, method] =
-            ["cache", "method"].map(|name| self.field(&arguments.get(1), name, span));
+        let [cache, method, credentials] = ["cache", "method", "credentials"]
+            .map(|name| self.field(&arguments.get(1), name, span));
         let is_cached =
             !self.texts(&cache).iter().any(|mode| mode == "no-store") && self.may_get(&method);
         if self.watches_sends() {
             self.keep_in(Store::Network, &arguments.all(), span);
         } else if is_cached {
             self.keep_in(Store::NetworkCache, &arguments.get(0), span);
+        } else if arguments.get(0).only() == Some(Thing::Private(Subject::Event))
+            && self.texts(&credentials) != ["omit"]
+        {
+            // The request goes to the private site itself, whose answer may set a cookie.
+            self.keep_in(Store::Cookies, &arguments.get(0), span);
         }
         self.note_effect(span, Effect::Sends);
         let mut answer = self.computed_from(&arguments.positional).or(&self.value(Thing::Unknown));

@@ -7,6 +7,7 @@ mod frameworks;
 mod guards;
 mod language;
 mod legacy;
+mod rounding;
 mod sends;
 mod sinks;
 

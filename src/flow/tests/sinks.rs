@@ -15,7 +15,8 @@ fn sinks_beside_storage() {
            browser.alarms.create(url, {});
            document.cookie = `last=${url}`; // leak
            fetch(url + '/favicon.ico'); // leak
-           fetch(url, { cache: 'no-store' });
+           fetch(url, { cache: 'no-store' }); // leak
+           fetch(url, { cache: 'no-store', credentials: 'omit' });
            indexedDB.open('db').onsuccess = (event) => {
              event.target.result.transaction('a', 'readwrite').objectStore('a').put(1, url); // leak
            };

@@ -126,7 +126,7 @@ pub(crate) enum Member {
     Row(&'static Row),
     /// A method that every event has.
     OfEvent,
-    /// A constant, or a part of a property's value.
+    /// A constant, a part of a property's value, or what no function or event has.
     Inert,
     Unknown,
 }
@@ -159,6 +159,12 @@ pub(crate) fn row(path: &str) -> Option<&'static Row> {
     INDEX.by_path.get(path).copied().or_else(by_wildcard)
 }
 
+/// Whether the table has the path, or something below it.
+pub(crate) fn is_known(path: &str) -> bool {
+    let is_below = |it: &String| it.strip_prefix(path).is_some_and(|rest| rest.starts_with('.'));
+    !matches!(member(path), Member::Unknown) || INDEX.by_path.keys().any(is_below)
+}
+
 pub(crate) fn member(path: &str) -> Member {
     if let Some(found) = row(path) {
         return Member::Row(found);
@@ -170,7 +176,8 @@ pub(crate) fn member(path: &str) -> Member {
     let mut owners = path.match_indices('.').filter_map(|(at, _)| row(&path[..at]));
     let is_constant = owner.split('.').any(|it| it.starts_with(char::is_uppercase));
     let is_of_any_object = matches!(name, "hasOwnProperty" | "toString");
-    match is_constant || is_of_any_object || owners.any(|it| it.kind == Kind::Property) {
+    // What functions and events have is the same for all of them, so no browser has more.
+    match is_constant || is_of_any_object || owners.next().is_some() {
         true => Member::Inert,
         false => Member::Unknown,
     }

@@ -101,16 +101,18 @@ pub(crate) static PAGE_GLOBALS: &[&str] = &[
 /// The properties and methods of a page's nodes and events that give its text or the user's.
 #[rustfmt::skip]
 pub(crate) static NODE_MEMBERS: &[(Data, &[&str])] = &[
-    (Data::TypedText, &["value", "key", "data"]),
+    (Data::TypedText, &["value", "key", "data", "charCode", "keyCode", "code", "which"]),
     (Data::Title, &["title"]),
     (Data::Address, &[
         "href", "src", "currentSrc", "srcset", "poster", "URL", "documentURI", "baseURI", "referrer", "domain",
         "action", "formAction", "host", "hostname", "pathname", "origin", "search", "hash", "newURL", "oldURL",
+        "filename",
     ]),
     (Data::PageContent, &[
         "textContent", "innerText", "outerText", "innerHTML", "outerHTML", "nodeValue", "text", "alt", "content",
         "wholeText", "placeholder", "ariaLabel", "srcdoc", "getAttribute", "getAttributeNS", "getHTML", "toString",
-        "dataset", "getData", "getSelection", "toDataURL",
+        "dataset", "getData", "getSelection", "toDataURL", "stringValue", "label", "dateTime", "detail", "files",
+        "newValue", "oldValue",
     ]),
     (Data::Cookie, &["cookie"]),
 ];

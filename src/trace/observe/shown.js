@@ -6,11 +6,13 @@
 
   /** @param {Element} element */
   function visit(element) {
-    const { localName } = element;
+    // A form's fields hide the form's own members that have their names.
+    const own = (/** @type {string} */ name) => Reflect.get(Element.prototype, name, element);
+    const localName = own("localName");
     if (localName === "style") shown.styles.push(element.textContent.slice(0, 2000));
     // The session repair's switch is meant to be there.
     if (shown.elements.length > MOST || element.querySelector(":scope > #incognify-switch")) return;
-    if (element.matches("video, audio")) {
+    if (localName === "video" || localName === "audio") {
       const { playbackRate, volume, muted, loop } = element;
       shown.media.push({ [localName]: { playbackRate, volume, muted, loop } });
     }
@@ -20,13 +22,13 @@
       const { color, backgroundColor, display, filter, fontSize, opacity, pointerEvents } = getComputedStyle(element);
       if (opacity === "0") shown.unusable.push(`a transparent <${localName}>`);
       if (pointerEvents === "none") shown.unusable.push(`a <${localName}> that ignores the mouse`);
-      if (element.matches("img[src]") && element.complete && element.naturalWidth === 0) shown.unusable.push("a broken image");
+      if (localName === "img" && element.hasAttribute("src") && element.complete && element.naturalWidth === 0) shown.unusable.push("a broken image");
       shown.looks.push(`<${localName}> ${color} on ${backgroundColor}, ${display}, ${filter}, ${fontSize}, ${opacity}`);
       const texts = [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE);
       shown.text.push(...texts.map((node) => node.data.trim().slice(0, 500)).filter(Boolean));
-      if (element.matches("input, textarea, select")) shown.fields.push({ [element.id || localName]: element.checked || element.value });
+      if (["input", "textarea", "select"].includes(localName)) shown.fields.push({ [element.id || localName]: element.checked || element.value });
     }
-    for (const child of [...element.children, ...(element.shadowRoot?.children ?? [])]) visit(child);
+    for (const child of [...own("children"), ...(element.shadowRoot?.children ?? [])]) visit(child);
   }
 
   /** What a content script may have left with the site. */

@@ -2,6 +2,7 @@
 
 use super::{Call, PERSISTED};
 use crate::flow::engine::{Engine, Entry, Key};
+use crate::flow::heap::Kind;
 use crate::flow::known::{Known, Subject};
 use crate::flow::summary::Effect;
 use crate::flow::trail::Trail;
@@ -39,6 +40,20 @@ impl Engine<'_> {
         let Call { method, arguments, span } = call;
         match (shape, method) {
             (Shape::SdkTab, "on" | "once" | "attach" | "postMessage") => self.sdk_tab_method(call),
+            (_, "setUserData") => {
+                let parked = self.singleton("user data", 0, Kind::Plain);
+                self.heap.object_mut(parked).is_lasting = true;
+                self.store_all(
+                    &self.reference(parked).into(),
+                    &arguments.get(0),
+                    &arguments.get(1),
+                    span,
+                );
+            }
+            (_, "getUserData") => {
+                let parked = self.singleton("user data", 0, Kind::Plain);
+                return self.load_all(&self.reference(parked).into(), &arguments.get(0), span);
+            }
             (Shape::ChromeWindow, "openDialog") => self.open_dialog(call),
             (Shape::ChromePart, "getElementById") => {
                 return self

@@ -1,0 +1,60 @@
+//! Which library files the analysis need not enter. A name or a banner is no proof, so each is
+//! parsed, and judged by what it refers to.
+
+use rustc_hash::FxHashSet;
+
+use super::ir::Program;
+use super::model::library;
+use crate::platform::table::{self, Gives};
+use crate::script::{Body, Scripts, is_library};
+
+/// Smaller files are quick to analyse, whoever wrote them.
+const MIN_BYTES: usize = 16_000;
+/// Wrappers of `localStorage` are small. A large library uses it for state of its own.
+const MAX_WRAPPER_BYTES: usize = 50_000;
+
+/// Marks the libraries that cannot leak by themselves. What is called in them passes on what it is
+/// given, and may call what it is handed.
+pub(super) fn set_libraries_aside(scripts: &mut Scripts<'_, Program>) {
+    if scripts.legacy.is_some() {
+        return;
+    }
+    let authors = scripts.scripts.iter().filter(|script| !is_library(&script.path));
+    let programs =
+        authors.filter_map(|it| if let Body::Read(it) = &it.body { Some(it) } else { None });
+    let declared =
+        programs.flat_map(|it| it.globals.iter().map(|name| it.symbols[*name as usize].clone()));
+    let declared = FxHashSet::from_iter(declared);
+    for script in scripts.scripts.iter_mut().filter(|script| is_library(&script.path)) {
+        let Body::Read(program) = &script.body else { continue };
+        let names = FxHashSet::from_iter(program.symbols.iter().map(|it| &**it));
+        let mut used = program.called_globals.iter().map(|name| &program.symbols[*name as usize]);
+        let uses_storage = names.contains("indexedDB")
+            || (names.contains("localStorage") && script.text.len() < MAX_WRAPPER_BYTES);
+        let is_harmless = match library::is_modelled(&script.path, program) {
+            true => !program.uses_api_by_name,
+            false => {
+                script.text.len() >= MIN_BYTES
+                    && program.imports.is_empty()
+                    && !uses_storage
+                    && !may_use_api(&names)
+                    && !used.any(|name| declared.contains(name))
+            }
+        };
+        if is_harmless {
+            script.body = Body::Skipped;
+        }
+    }
+}
+
+/// Whether it has all the names of some member through which private data comes in or is kept.
+fn may_use_api(names: &FxHashSet<&str>) -> bool {
+    let mut members = table::members();
+    (names.contains("chrome") || names.contains("browser"))
+        && members.any(|(path, row)| {
+            let matters = row.keeps.is_some()
+                || !matches!(row.gives, Gives::Nothing)
+                || path.contains("sendMessage");
+            matters && path.split('.').all(|name| name == "*" || names.contains(name))
+        })
+}

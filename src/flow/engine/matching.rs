@@ -1,0 +1,80 @@
+//! A constant that private data has matched is private too: the name of a listed site says that the
+//! user was there.
+
+use super::Engine;
+use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::names::Name;
+use crate::flow::value::{Fact, Thing, Value};
+
+impl Engine<'_> {
+    /// Notes that one of the two has been compared with the other, or searched for it.
+    pub(in crate::flow) fn note_match(&mut self, left: &Value, right: &Value) {
+        for (data, other) in [(left, right), (right, left)] {
+            let data = private_part(data);
+            if data.is_empty() || !private_part(other).is_empty() {
+                continue;
+            }
+            let closure = &self.activations[self.frame.activation as usize].closure;
+            let place = self.matches_in(closure.script, closure.function);
+            self.heap.set(place, Name::INNER, &data);
+            for thing in other.things() {
+                if matches!(thing, Thing::Text(it) if names_a_site(self.names.text(it))) {
+                    self.frame.matched.extend(data.facts().map(|fact| (thing, fact)));
+                }
+            }
+        }
+    }
+
+    /// With the private data beside each constant that it has matched in this function.
+    pub(super) fn with_matches(&self, mut value: Value) -> Value {
+        for (constant, data) in &self.frame.matched {
+            if value.things().any(|it| it == *constant) {
+                value.extend(data.given(self.frame.known));
+            }
+        }
+        value
+    }
+
+    /// The private data by which `test` picks an element of a list.
+    pub(in crate::flow) fn matched_by(&mut self, test: &Value) -> Value {
+        let mut data = Value::default();
+        for object in test.things().filter_map(Thing::object) {
+            if let Kind::Closure(closure) = self.heap.kind(object) {
+                let place = self.matches_in(closure.script, closure.function);
+                data.add_all(&self.heap.get(place, Name::INNER));
+            }
+        }
+        data.given(self.frame.known)
+    }
+
+    /// The private part of `key`, if `table` lists sites by name.
+    pub(super) fn matched_in_table(&mut self, table: ObjectId, key: &Value) -> Value {
+        let mut names = self.heap.names(table).into_iter().filter(|it| !it.is_pattern());
+        if names.any(|it| names_a_site(self.names.text(it))) {
+            private_part(key)
+        } else {
+            Value::default()
+        }
+    }
+
+    fn matches_in(&mut self, script: u32, function: u32) -> ObjectId {
+        let place = self.matches.entry((script, function));
+        *place.or_insert_with(|| self.heap.new_object(Kind::Plain, false))
+    }
+}
+
+fn private_part(value: &Value) -> Value {
+    value.facts().filter(|it: &Fact| matches!(it.thing, Thing::Private(_))).collect()
+}
+
+/// As `example.org` and `https://example.org/a` do, and `popup.html` does not.
+fn names_a_site(text: &str) -> bool {
+    let host = text.split_once("://").map_or(text, |(_, rest)| rest).split('/').next();
+    host.and_then(|it| it.rsplit_once('.')).is_some_and(|(name, ending)| {
+        name.ends_with(char::is_alphanumeric)
+            && !name.contains(' ')
+            && ending.len() > 1
+            && ending.bytes().all(|it| it.is_ascii_lowercase())
+            && !matches!(ending, "html" | "htm" | "js" | "json" | "css" | "png" | "svg" | "ico")
+    })
+}

@@ -1,0 +1,78 @@
+//! Taking entries out of collections. One that is worked off or emptied keeps nothing for long. One
+//! that only drops its oldest entry when it is full does.
+
+use super::Engine;
+use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::ir::{Comparison, Expression};
+use crate::flow::value::{Thing, Value};
+use crate::script::Span;
+
+impl<'p> Engine<'p> {
+    /// `delete objects[key]`.
+    pub(in crate::flow) fn remove(&mut self, objects: &Value, key: &Value, span: Span) {
+        for key in self.keys(key) {
+            self.note_removal(objects, &key, span);
+        }
+        if key.things().all(Thing::is_constant) {
+            return self.note_blanking(objects, key);
+        }
+        objects.things().filter_map(Thing::object).for_each(|object| self.prune(object));
+    }
+
+    pub(super) fn prune(&mut self, object: ObjectId) {
+        self.heap.object_mut(object).is_pruned |= !self.frame.is_capping;
+    }
+
+    /// Notes that an event puts an empty collection in place of `old`.
+    pub(super) fn empty(&mut self, old: &Value, new: &Value) {
+        let mut objects = old.things().filter_map(Thing::object);
+        // With none from start-up, this is where the collection is first made.
+        if objects.any(|it| self.heap.object(it).is_lasting && !self.heap.kind(it).is_open()) {
+            let all = old.things().chain(new.things()).filter_map(Thing::object);
+            let all =
+                Vec::from_iter(all.filter(|it| {
+                    matches!(self.heap.kind(*it), Kind::Array | Kind::Map | Kind::Plain)
+                }));
+            all.into_iter().for_each(|object| self.prune(object));
+        }
+    }
+
+    pub(super) fn is_empty_collection(&self, expression: &Expression) -> bool {
+        match expression {
+            Expression::Array(_, items) => items.is_empty(),
+            Expression::Object(_, properties) => properties.is_empty(),
+            Expression::Call(call) if call.is_new && call.arguments.is_empty() => {
+                matches!(call.callee, Expression::Global(name, _) if matches!(&**self.names.text(self.name(name)), "Map" | "Set"))
+            }
+            _ => false,
+        }
+    }
+
+    /// Runs `body`, which only caps a collection if `test` is as in `cache.size > LIMIT`.
+    pub(super) fn capping_if<T>(
+        &mut self,
+        test: Option<&Expression>,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self.frame.is_capping;
+        self.frame.is_capping |= test.is_some_and(|it| self.asks_if_full(it));
+        let result = body(self);
+        self.frame.is_capping = outer;
+        result
+    }
+
+    fn asks_if_full(&self, test: &Expression) -> bool {
+        let [size, limit] = match test {
+            Expression::Compare(Comparison::Greater, operands) => &**operands,
+            Expression::Not(test)
+                if let Expression::Compare(Comparison::Less, operands) = &**test =>
+            {
+                &**operands
+            }
+            _ => return false,
+        };
+        let is_size = matches!(size, Expression::Member(it)
+            if matches!(it.key, Expression::Text(name) if matches!(&**self.names.text(self.name(name)), "size" | "length")));
+        is_size && !matches!(limit, Expression::Number(0 | 1))
+    }
+}

@@ -1,0 +1,92 @@
+//! Private data that stays in memory: in a collection or under a key that nothing takes it out of.
+
+use rustc_hash::FxHashSet;
+
+use super::{Arrival, sorted};
+use crate::flow::engine::Engine;
+use crate::flow::heap::ObjectId;
+use crate::flow::names::Name;
+use crate::flow::value::{Fact, Thing, Value};
+use crate::platform::{Context, Store};
+
+impl Engine<'_> {
+    /// The part of what is written to `storage.session` whose key is never removed.
+    pub(super) fn left_in_session(&mut self, items: &Value) -> Value {
+        let removed = self.record.removed_from_session.clone();
+        if self.record.clears_session {
+            return Value::default();
+        } else if removed.is_empty() {
+            return items.clone();
+        }
+        let removes_computed = removed.things().any(|it| !it.is_constant());
+        let is_removed = |name: Name| match name.is_hidden() || name.is_pattern() {
+            true => removes_computed,
+            false => removed
+                .things()
+                .any(|it| matches!(it, Thing::Plain | Thing::Unknown) || it == Thing::Text(name)),
+        };
+        let mut left = Value::default();
+        for item in items.facts() {
+            let Some(object) = item.thing.object() else {
+                left.extend((!removes_computed).then_some(item));
+                continue;
+            };
+            for name in self.heap.names(object).into_iter().filter(|it| !is_removed(*it)) {
+                let content = self.heap.get(object, name);
+                left.add_all(&self.out_of(item, content));
+            }
+        }
+        left
+    }
+
+    /// Private data in collections of the background. Those that are saved, as part of `saved`, are
+    /// findings already.
+    pub(super) fn retained(&mut self, saved: impl Iterator<Item = Fact>) -> Vec<Arrival> {
+        // Chromium ends the private instance of a split background itself.
+        if self.target.is_split {
+            return Vec::new();
+        }
+        let mut settled = self.dropped_with_entries();
+        self.walk(saved, |_, fact| {
+            if let Thing::Object(object, _) | Thing::Serialized(object, _) = fact.thing {
+                settled.insert(object);
+            }
+            false
+        });
+        let mut arrivals = Vec::new();
+        for ((site, object), value) in sorted(std::mem::take(&mut self.record.growth)) {
+            if !self.heap.object(object).is_pruned
+                && !settled.contains(&object)
+                && self.context_of(site) == Context::Background
+                && let Some(fact) = self.private_in(&value)
+            {
+                settled.insert(object);
+                arrivals.push(Arrival { site, store: Store::Memory, fact });
+            }
+        }
+        arrivals
+    }
+
+    /// The entries of the tables that are pruned, and their parts.
+    fn dropped_with_entries(&self) -> FxHashSet<ObjectId> {
+        let parts = |object, is_wanted: fn(Name) -> bool| {
+            let values = self.heap.peek_all(object).filter(move |(name, _)| is_wanted(*name));
+            values.flat_map(|(_, value)| value.things()).filter_map(Thing::object)
+        };
+        let tables = self.heap.objects().filter(|it| self.heap.object(*it).is_pruned);
+        let is_entry = |name: Name| (name.is_hidden() || name.is_pattern()) && name.is_enumerable();
+        let mut pending = Vec::from_iter(tables.flat_map(|table| parts(table, is_entry)));
+        let mut dropped = FxHashSet::from_iter(pending.iter().copied());
+        while let Some(entry) = pending.pop() {
+            // An entry may also refer to state that start-up made for all.
+            let is_own = |part: &ObjectId| {
+                let (part, entry) = (self.heap.object(*part), self.heap.object(entry));
+                !part.is_lasting || (entry.is_lasting && part.maker >= entry.maker)
+            };
+            pending.extend(
+                parts(entry, Name::is_enumerable).filter(is_own).filter(|it| dropped.insert(*it)),
+            );
+        }
+        dropped
+    }
+}

@@ -1,0 +1,57 @@
+//! Ways by which data gets from one place to another with no variable between them: exceptions,
+//! rejections, what `RegExp` remembers, messages between windows, and the names that an API hands back.
+
+use crate::flow::engine::Engine;
+use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::names::Name;
+use crate::flow::value::{Thing, Value};
+
+const ERRORS: &str = "errors";
+pub(super) const LAST_MATCH: &str = "last match";
+pub(super) const WINDOW_MESSAGES: &str = "window messages";
+/// The APIs that hand back the name which they were given to `create`.
+pub(super) const KEEP_NAMES: [&str; 2] = ["alarms", "notifications"];
+
+impl Engine<'_> {
+    /// Also a promise's rejection.
+    pub(in crate::flow) fn throw(&mut self, error: &Value) {
+        let data = self.serialized(std::slice::from_ref(error));
+        self.pass_aside(ERRORS, &data);
+    }
+
+    /// Any error of the realm may be the one that is caught.
+    pub(in crate::flow) fn caught(&mut self) -> Value {
+        self.passed_aside(ERRORS).or(&self.value(Thing::Unknown))
+    }
+
+    /// Only what is private matters, and is kept.
+    pub(super) fn pass_aside(&mut self, way: &'static str, value: &Value) {
+        let private: Value = value
+            .facts()
+            .filter(|it| it.thing.may_carry_data() && self.seems_private(it.thing))
+            .collect();
+        if !private.is_empty() {
+            let place = self.place_of(way);
+            self.heap.set(place, Name::INNER, &private);
+        }
+    }
+
+    pub(super) fn passed_aside(&mut self, way: &'static str) -> Value {
+        let place = self.place_of(way);
+        self.heap.get(place, Name::INNER).given(self.frame.known)
+    }
+
+    /// Each realm has its own errors and its own `RegExp`.
+    fn place_of(&mut self, way: &'static str) -> ObjectId {
+        let realm = if matches!(way, ERRORS | LAST_MATCH) { self.frame.realm } else { 0 };
+        self.singleton(way, realm, Kind::Plain)
+    }
+
+    /// The private names that any earlier event has given to the API that `path` is in.
+    pub(super) fn names_kept_by(&mut self, path: &str) -> Value {
+        let api = KEEP_NAMES.into_iter().find(|it| path.split('.').next() == Some(it));
+        let Some(place) = api.map(|it| self.place_of(it)) else { return Value::default() };
+        let names = self.heap.get(place, Name::INNER);
+        self.kept(names)
+    }
+}

@@ -1,0 +1,192 @@
+//! What the analysis cannot follow exactly counts for a leak, and harmless padding hides none.
+
+use super::{check, check_listener};
+
+const LEAK: &str = "api.tabs.onUpdated.addListener((id, change, tab) => api.storage.local.set({ url: tab.url })); // leak";
+
+fn repeated(count: usize, item: impl Fn(usize) -> String) -> String {
+    String::from_iter((0..count).map(item))
+}
+
+#[test]
+fn a_banner_or_a_name_does_not_make_a_library() {
+    let padding = repeated(600, |at| format!("function helper{at}(it) {{ return it + {at}; }}\n"));
+    for (name, banner) in
+        [("background.min.js", ""), ("background.js", "/*! lib v1 @license MIT */")]
+    {
+        let manifest =
+            format!(r#"{{"manifest_version":2,"background":{{"scripts":["js/{name}"]}}}}"#);
+        check(&format!(
+            "//- manifest.json\n{manifest}\n//- js/{name}\n{banner}\nconst api = globalThis.browser;\n{padding}{LEAK}\n"
+        ));
+    }
+}
+
+#[test]
+fn the_last_of_many_handlers_is_followed() {
+    for count in [10, 40, 300] {
+        let literals = repeated(count, |at| format!("{{ run(tab) {{ console.log({at}); }} }}, "));
+        check_listener(
+            true,
+            &format!(
+                "for (const it of [{literals} {{ run: (tab) => save(tab.url) }}]) it.run(tab);"
+            ),
+        );
+        let functions = repeated(count, |at| format!("list.push(() => {at}); "));
+        check_listener(
+            true,
+            &format!(
+                "const list = []; {functions} list.push((it) => save(it.url)); list.forEach((it) => it(tab));"
+            ),
+        );
+        let records = repeated(count, |at| format!("{{ text: 'item {at}' }}, "));
+        check_listener(
+            true,
+            &format!("save([{records} {{ text: tab.title }}].map((it) => it.text));"),
+        );
+    }
+}
+
+#[test]
+fn data_goes_with_errors_and_conversions() {
+    for code in [
+        "try { throw new Error(tab.url); } catch (error) { save(error.message); }",
+        "Promise.reject(tab.url).catch((reason) => save(reason));",
+        "try { await (async () => { throw { at: tab.url }; })(); } catch ({ at }) { save(at); }",
+        "/\\/\\/(.*)/.exec(tab.url); save(RegExp.$1);",
+        "save(`${{ toString: () => tab.title }}`);",
+        "const box = document.createElement('p'); box.innerText = tab.title; save(box.innerHTML);",
+        "save({ valueOf: () => tab.url } + '');",
+        "save(await { then(resolve) { resolve(tab.url); } });",
+        "class Failure extends Error {} save(new Failure(tab.url).message);",
+        "class Seen extends Set {} save([...new Seen([tab.url])]);",
+        "const it = (function* () { save(yield); })(); it.next(); it.next(tab.url);",
+        "save((await Promise.allSettled([Promise.reject(tab.url)]))[0].reason);",
+        "with ({ keep: save }) keep(tab.url);",
+    ] {
+        check_listener(true, code);
+    }
+    check_listener(
+        false,
+        "try { throw new Error('failed'); } catch (error) { save(error.message); }",
+    );
+}
+
+#[test]
+fn a_test_of_the_type_narrows_a_variable() {
+    let pick =
+        |test| format!("const it = id ? {{ url: tab.url }} : 'none'; save({test} ? 'page' : it);");
+    check_listener(false, &pick("typeof it === 'object'"));
+    check_listener(true, &pick("typeof it !== 'object'"));
+    check_listener(true, "const it = tab.url; if (typeof it === 'string') save(it);");
+    check_listener(
+        true,
+        "const it = { url: tab.url }; if (typeof it === 'string') return; save(it);",
+    );
+}
+
+#[test]
+fn a_page_may_get_a_private_address_in_its_fragment() {
+    check(
+        r#"browser.tabs.onCreated.addListener((tab) => {
+          browser.windows.create({ url: browser.runtime.getURL("ask.html") + '#' + tab.url }); // note
+        });
+        //- ask.html
+        <script src="ask.js"></script>
+        //- ask.js
+        browser.storage.local.set({ asked: location.hash.slice(1) }); // leak"#,
+    );
+}
+
+#[test]
+fn each_table_and_key_is_judged_alone() {
+    check(
+        "const byTab = new Map(), hosts = new Map(), recent = new Map();
+         let queue = [];
+         browser.tabs.onUpdated.addListener((id, change, tab) => {
+           byTab.set(id, tab.url);
+           hosts.set(tab.url, true); // retained
+           if (recent.size > 50) recent.delete(recent.keys().next().value);
+           recent.set(tab.title, 1); // retained
+           queue.push(tab.url);
+           browser.storage.session.set({ current: tab.url });
+           browser.storage.session.set({ last: tab.url }); // retained
+         });
+         browser.tabs.onRemoved.addListener((id) => {
+           byTab.delete(id);
+           queue = [];
+           browser.storage.session.remove('current');
+         });",
+    );
+}
+
+#[test]
+fn what_an_extension_adds_to_an_api_is_its_own() {
+    let analysis = check(
+        "browser.proxy.convert = { from: (it) => it };
+         browser.tabs.onCreated.addListener((tab) => {
+           browser.storage.local.set({ mode: browser.proxy.convert.from('direct') });
+           browser.storage.local.set({ url: browser.proxy.convert.from(tab.url) }); // leak
+         });",
+    );
+    assert!(analysis.gaps.iter().all(|gap| !gap.is_serious), "{:?}", analysis.gaps);
+}
+
+#[test]
+fn the_browser_gives_back_what_it_was_given() {
+    for code in [
+        "const zip = new CompressionStream('gzip'); zip.writable.getWriter().write(tab.url); save(await new Response(zip.readable).text());",
+        "const view = new DataView(new ArrayBuffer(9)); view.setUint8(0, tab.url.charCodeAt(9)); save(view.getUint8(0));",
+        "sessionStorage.setItem('last', tab.url); save(sessionStorage.getItem('last'));",
+        "const box = document.createElement('p'); box.append(tab.title); save(box.textContent);",
+        "addEventListener('message', (event) => save(event.data)); postMessage(tab.url, '*');",
+        "const bus = new EventTarget(), event = new Event('seen'); event.url = tab.url; bus.addEventListener('seen', (it) => save(it.url)); bus.dispatchEvent(event);",
+        "browser.alarms.create(tab.url, {}); browser.alarms.onAlarm.addListener((alarm) => save(alarm.name));",
+        "browser.storage.session.set({ last: tab.url }); browser.storage.session.clear(); browser.storage.onChanged.addListener((it) => save(it.last.newValue));",
+    ] {
+        check_listener(true, code);
+    }
+    for code in [
+        "browser.alarms.create(tab.url, {}); browser.alarms.onAlarm.addListener((alarm) => save(alarm.scheduledTime));",
+        "browser.storage.session.set({ last: tab.url }); browser.storage.session.clear(); browser.storage.onChanged.addListener((it) => save(it.theme.newValue));",
+    ] {
+        check_listener(false, code);
+    }
+}
+
+#[test]
+fn a_constant_that_private_data_has_matched_is_private() {
+    for code in [
+        "if (tab.url.includes('clinic.example')) save('clinic.example');",
+        "for (const site of ['a.example', 'b.example']) if (new URL(tab.url).host === site) save(site);",
+        "save([{ name: 'A', rule: /a/ }].find((it) => it.rule.test(tab.url)).name);",
+        "save({ 'a.example': 'A', 'b.example': 'B' }[new URL(tab.url).host]);",
+    ] {
+        check_listener(true, code);
+        check_listener(false, &format!("if (tab.incognito) return; {code}"));
+    }
+    check_listener(false, "if (tab.url.endsWith('options.html')) save('options.html');");
+    check_listener(
+        false,
+        "const sites = ['a.example']; console.log(sites.some((it) => tab.url.includes(it))); save(sites);",
+    );
+}
+
+#[test]
+fn the_api_may_be_reached_in_roundabout_ways() {
+    for api in [
+        "Function('return this')().browser",
+        "(0, eval)('this').browser",
+        "(function () { return this; })().browser",
+    ] {
+        check(&format!("const api = {api};\n{LEAK}"));
+    }
+    check(&format!(
+        "const api = {{ tabs: browser.tabs, storage: {{ ...browser.storage }} }};\n{LEAK}"
+    ));
+    check(
+        "for (const name in browser.webNavigation) {
+           browser.webNavigation[name].addListener((it) => browser.storage.local.set({ it })); // leak
+         }",
+    );
+}
