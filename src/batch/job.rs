@@ -100,7 +100,7 @@ impl Task {
     fn fix(&self, input: &Path, options: &Options) -> Result<Facts, Setback> {
         let fix = incognify::fix(input, options)?;
         let mut facts = self.facts(fix.report())?;
-        if self.with_browser && facts.browser_run.is_none() {
+        if self.with_browser && facts.browser_run.is_none() && facts.has_scripts {
             let message = "no browser here can run it in a private window";
             return Err(Setback::Package(Failure::new(Kind::NoBrowser, message)));
         }

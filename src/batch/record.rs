@@ -35,6 +35,9 @@ pub(super) struct Facts {
     pub(super) browser: Value,
     pub(super) browser_run: Option<String>,
     pub(super) tests_private_mode: Option<bool>,
+    /// A theme has none, and so needs no browser.
+    #[serde(skip)]
+    pub(super) has_scripts: bool,
     pub(super) system_calls: Value,
     pub(super) repair: Value,
     pub(super) findings: Vec<Value>,
@@ -127,6 +130,7 @@ impl Facts {
             verdict: Verdict::deserialize(&about["verdict"]).unwrap_or_default(),
             browser: about["browser"].take(),
             browser_run: about["browser_run"].as_str().map(str::to_owned),
+            has_scripts: about["scripts"] != 0,
             system_calls: about["system_calls"].take(),
             repair: about["repair"].take(),
             findings: list("findings"),

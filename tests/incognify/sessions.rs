@@ -164,4 +164,6 @@ fn the_browser_is_chosen_by_all_keys_and_a_theme_needs_none() {
     );
     assert_eq!(report("voice", "check", r#""permissions":["tts"]"#)["browser"], "chromium");
     assert_eq!(report("theme", "trace", r#""theme":{}"#)["verdict"], "clean");
+    let (theme, output) = (scratch.path("theme"), scratch.path("batch"));
+    incognify(&[&"batch", &theme, &"-o", &output, &"--run=fix", &"--all"]).expect(0);
 }

@@ -5,7 +5,8 @@ if (incognify.side === "private") {
   incognify.answer(/^(contentSettings|privacy|proxy)\.[\w.]+\.(set|clear)$/, (call, [details]) =>
     call({ ...details, scope: "incognito_session_only" }),
   );
-  incognify.answer(/^(contentSettings|privacy|proxy)\.[\w.]+\.get$/, (call, [details]) => call({ ...details, incognito: true }));
+  // It is told its own settings anyway, and in split mode it may not ask for them by name.
+  incognify.answer(/^(contentSettings|privacy|proxy)\.[\w.]+\.get$/, (call, [details]) => call({ ...details, incognito: false }));
   incognify.answer(/^alarms\.create$/, (call, args) =>
     call(...args.with(-1, { ...args.at(-1), persistAcrossSessions: false })),
   );

@@ -12,6 +12,14 @@ use crate::package::MANIFEST;
 /// A method of the protocol, and its parameters.
 type Action = (&'static str, Value);
 
+/// One that is open already, as after a click on the button, would give no new page.
+const CLOSE_SIDE_PANELS: &str = "(async () => {
+  const open = () => chrome.runtime.getContexts({ contextTypes: ['SIDE_PANEL'] });
+  const addresses = (await open()).map((it) => it.documentUrl);
+  for (const view of chrome.extension.getViews()) if (addresses.includes(view.location.href)) view.close();
+  for (let left = 100; left && (await open()).length; left--) await new Promise((done) => setTimeout(done, 20));
+})()";
+
 #[derive(Deserialize)]
 pub(super) struct ActivePage {
     /// As the `tabs` API has it.
@@ -89,12 +97,14 @@ impl Chromium {
             self.connection.call(BROWSER, "Target.createTarget", page)?;
         }
         let Some(opener) = self.new_page(first_new)? else { return Ok(None) };
+        self.evaluate(&opener, CLOSE_SIDE_PANELS)?;
         let first_new = self.connection.targets.count;
         let expression =
             format!("chrome.sidePanel.open({{ windowId: {} }}).then(() => true)", tab["windowId"]);
         let open = json!({ "expression": expression, "userGesture": true, "awaitPromise": true });
         let outcome = unless_gone(self.connection.call(&opener, "Runtime.evaluate", open))?;
         unless_gone(self.connection.call(&opener, "Page.close", json!({})))?;
+        self.call::<bool>("switchTab", tab["index"].clone())?;
         let has_opened = outcome.is_some_and(|outcome| outcome["result"]["value"] == true);
         if has_opened { self.new_page(first_new) } else { Ok(None) }
     }
