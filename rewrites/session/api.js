@@ -110,6 +110,7 @@ globalThis.incognify = (() => {
       removeListener: (/** @type {Listener} */ listener) => event.removeListener(wrappers.get(listener) ?? listener),
       hasListener: (/** @type {Listener} */ listener) => event.hasListener(wrappers.get(listener) ?? listener),
       hasListeners: /** @type {any} */ (event).hasListeners?.bind(event),
+      dispatch: /** @type {any} */ (event).dispatch?.bind(event),
     });
   }
 

@@ -93,7 +93,7 @@ impl Examination {
             if finding.status == Status::Suspected && finding.store.may_be(breach.store) {
                 let [named, seen] = [finding.store, breach.store].map(Store::description);
                 (finding.store, finding.message) =
-                    (breach.store, finding.message.replace(&named, &seen));
+                    (breach.store, finding.message.replace(named, seen));
             }
             finding.status = Status::Confirmed;
             finding.evidence.extend(breach.evidence.iter().cloned());

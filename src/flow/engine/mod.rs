@@ -142,7 +142,7 @@ pub(super) struct Frame<'p> {
     unwrapped: Vec<ObjectId>,
     /// The fields that were blanked since the last test.
     blanked: blanking::Blanked,
-    /// Whether the code runs only once a collection has grown too large.
+    /// Whether the code may never run, as when it waits for a collection to grow too large.
     is_capping: bool,
     /// The constants that private data has been compared with, each with that data.
     matched: Vec<(Thing, Fact)>,

@@ -1,7 +1,7 @@
 //! Taking entries out of collections. One that is worked off or emptied keeps nothing for long. One
 //! that only drops its oldest entry when it is full does.
 
-use super::Engine;
+use super::{Engine, Entry};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::ir::{Comparison, Expression};
 use crate::flow::value::{Thing, Value};
@@ -27,13 +27,43 @@ impl<'p> Engine<'p> {
     pub(super) fn empty(&mut self, old: &Value, new: &Value) {
         let mut objects = old.things().filter_map(Thing::object);
         // With none from start-up, this is where the collection is first made.
-        if objects.any(|it| self.heap.object(it).is_lasting && !self.heap.kind(it).is_open()) {
+        if objects.any(|it| self.heap.object(it).is_lasting && !self.heap.kind(it).is_open())
+            && !self.is_on_request()
+        {
             let all = old.things().chain(new.things()).filter_map(Thing::object);
             let all =
                 Vec::from_iter(all.filter(|it| {
                     matches!(self.heap.kind(*it), Kind::Array | Kind::Map | Kind::Plain)
                 }));
             all.into_iter().for_each(|object| self.prune(object));
+        }
+    }
+
+    /// `collection.clear()`.
+    pub(in crate::flow) fn clear(&mut self, collection: &Value, span: Span) {
+        let (outer, any) = (self.frame.is_capping, self.value(Thing::Plain));
+        self.frame.is_capping |= self.is_on_request();
+        self.remove(collection, &any, span);
+        self.frame.is_capping = outer;
+    }
+
+    /// Whether a message or a click has led here, so that it may never happen.
+    fn is_on_request(&self) -> bool {
+        let caller = |activation: u32| self.activations[activation as usize].caller;
+        let mut callers = std::iter::successors(caller(self.frame.activation), |(site, _)| {
+            caller(site.activation)
+        });
+        match callers
+            .find(|(_, entry)| matches!(entry, Entry::Event | Entry::Message | Entry::Timer))
+        {
+            Some((_, Entry::Message)) => true,
+            Some((site, Entry::Event)) => self.record.registrations.keys().any(|(at, event)| {
+                *at == site
+                    && [".onMessage", ".onClicked", ".onCommand"]
+                        .iter()
+                        .any(|it| event.ends_with(it))
+            }),
+            _ => false,
         }
     }
 

@@ -31,9 +31,11 @@ impl Engine<'_> {
                 return Some(this);
             }
             "delete" | "clear" => {
-                let plain = self.value(Thing::Plain);
-                self.remove(&this, if name == "clear" { &plain } else { &key }, span);
-                return Some(plain);
+                match name {
+                    "clear" => self.clear(&this, span),
+                    _ => self.remove(&this, &key, span),
+                }
+                return Some(self.value(Thing::Plain));
             }
             "forEach" if kind == Kind::Map => {
                 let (values, keys) =

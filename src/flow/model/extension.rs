@@ -101,6 +101,15 @@ impl Engine<'_> {
             {
                 return arguments.get(0);
             }
+            // A file that private data has picked from the extension's own is still one of those.
+            ("runtime" | "extension", "getURL") if !self.texts(&arguments.get(0)).is_empty() => {
+                let files = arguments
+                    .get(0)
+                    .facts()
+                    .filter(|it| !matches!(it.thing, Thing::Private(_)))
+                    .collect();
+                return self.computed_from(&[files]);
+            }
             ("runtime" | "extension" | "i18n", "getURL" | "getMessage") => {
                 return self.computed_from(&[arguments.all()]);
             }

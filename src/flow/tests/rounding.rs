@@ -165,6 +165,10 @@ fn a_constant_that_private_data_has_matched_is_private() {
         check_listener(true, code);
         check_listener(false, &format!("if (tab.incognito) return; {code}"));
     }
+    check_listener(
+        false,
+        "fetch(browser.runtime.getURL({ 'a.example': 'a.css' }[new URL(tab.url).host]));",
+    );
     check_listener(false, "if (tab.url.endsWith('options.html')) save('options.html');");
     check_listener(
         false,
@@ -188,5 +192,21 @@ fn the_api_may_be_reached_in_roundabout_ways() {
         "for (const name in browser.webNavigation) {
            browser.webNavigation[name].addListener((it) => browser.storage.local.set({ it })); // leak
          }",
+    );
+}
+
+#[test]
+fn a_list_that_only_the_user_empties_is_retained() {
+    check(
+        "let visits = [];
+         const hosts = new Set(), titles = new Map();
+         browser.tabs.onUpdated.addListener((id, change, tab) => {
+           visits.push(tab.url); // retained
+           hosts.add(tab.url); // retained
+           titles.set(tab.title, 1);
+         });
+         browser.runtime.onMessage.addListener(() => { visits = []; });
+         browser.browserAction.onClicked.addListener(() => hosts.clear());
+         browser.windows.onRemoved.addListener(() => titles.clear());",
     );
 }
