@@ -16,12 +16,19 @@ thread_local! {
     // one thread.
     static MAX_OBJECTS: Cell<usize> = const { Cell::new(usize::MAX) };
     static HAS_OVERFLOWED: Cell<bool> = const { Cell::new(false) };
+    static FACTS_JOINED: Cell<u64> = const { Cell::new(0) };
 }
 
 /// From now on a value takes this many objects, and counts any further one as unknown.
 pub(super) fn limit_objects(most: usize) {
     MAX_OBJECTS.set(most);
     HAS_OVERFLOWED.set(false);
+    FACTS_JOINED.set(0);
+}
+
+/// How much work joins have been since the limit was set.
+pub(super) fn facts_joined() -> u64 {
+    FACTS_JOINED.get()
 }
 
 /// Whether that has happened since the limit was set.
@@ -158,6 +165,7 @@ impl Value {
 
     /// Returns whether the value grew.
     pub(super) fn add(&mut self, fact: Fact) -> bool {
+        FACTS_JOINED.set(FACTS_JOINED.get() + 4);
         let rank = fact.thing.rank();
         // Facts mostly arrive in order.
         let index = match self.0.last() {
@@ -208,6 +216,7 @@ impl Value {
     }
 
     pub(super) fn add_all(&mut self, other: &Self) -> bool {
+        FACTS_JOINED.set(FACTS_JOINED.get() + (self.len() + other.len()) as u64);
         if self.is_empty() {
             self.0.extend_from_slice(&other.0);
             return !other.is_empty();

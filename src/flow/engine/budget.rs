@@ -4,6 +4,7 @@
 
 use super::Engine;
 use crate::flow::ir::Program;
+use crate::flow::value;
 use crate::package::Limits;
 use crate::script::{Body, Scripts};
 
@@ -70,6 +71,11 @@ impl Engine<'_> {
         self.effort == Effort::Thorough
     }
 
+    /// A thorough analysis that runs out is thrown away, so it need not finish even one call.
+    pub(in crate::flow) fn has_given_up(&self) -> bool {
+        self.is_thorough() && !self.is_within_budget()
+    }
+
     /// Every cut-off that may lose a flow comes through here.
     pub(super) fn cut_short(&mut self) {
         self.note_omission();
@@ -107,7 +113,9 @@ impl Engine<'_> {
     /// Time or memory, whichever is further gone. Copying and searching show only in the reads.
     fn cost(&self) -> u64 {
         let things = self.heap.size() + 2 * self.activations.len();
-        (self.steps + self.heap.reads() / 8).max(STEPS_PER_THING * things as u64)
+        // Where values may be large, so is the work of one step.
+        let joined = if self.is_thorough() { value::facts_joined() } else { 0 };
+        (self.steps + (self.heap.reads() + joined) / 8).max(STEPS_PER_THING * things as u64)
     }
 
     /// Charges the current script with all since the last call.

@@ -309,6 +309,7 @@ impl<'p> Engine<'p> {
         entry: Entry,
     ) -> Value {
         let (object, subject) = match callee.thing {
+            _ if self.has_given_up() => return Value::default(),
             Thing::Object(object, subject) => (object, subject),
             // As in `(tab.incognito ? storage.session : storage.local).set(…)`.
             Thing::Api(api) if !self.frame.known.includes(callee.path()) => {

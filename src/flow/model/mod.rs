@@ -177,6 +177,9 @@ impl Engine<'_> {
         arguments: &Arguments,
         span: Span,
     ) -> Value {
+        if self.has_given_up() {
+            return Value::default();
+        }
         let name = self.names.text(name).clone();
         let this = Value::from(receiver);
         let kind = receiver.thing.object().map(|object| self.heap.kind(object));
