@@ -221,10 +221,11 @@ impl<T: Send> Finder<'_, T> {
                 let script = Script::new(path, Cow::default(), Body::Broken(error));
                 return self.found.scripts.push(Script { is_surely_loaded, ..script });
             }
-            None => {
-                let is_essential = context == Context::Background;
-                return self.found.missing.push(Missing { path: path.to_owned(), is_essential });
+            None if context == Context::Background => {
+                let path = path.to_owned();
+                return self.found.missing.push(Missing { path, is_essential: true });
             }
+            None => return,
         };
         self.add_unread_code(path, &page, is_surely_loaded);
         // Modules are deferred until the classic scripts have run.

@@ -118,10 +118,7 @@ fn modules_and_imported_scripts_are_followed() {
 
 #[test]
 fn private_data_in_code_that_is_not_analysed_is_a_gap() {
-    let gaps = |code| {
-        let all = check(&format!("browser.tabs.onCreated.addListener((tab) => {code});")).gaps;
-        Vec::from_iter(all.into_iter().filter(|gap| gap.spot.is_some()))
-    };
+    let gaps = |code| check(&format!("browser.tabs.onCreated.addListener((tab) => {code});")).gaps;
     assert!(gaps("eval(`keep('${tab.url}')`)")[0].is_serious);
     assert!(gaps("browser[atob('x')].local.set({ url: tab.url })")[0].is_serious);
     assert!(!gaps("eval('1')")[0].is_serious);
