@@ -123,11 +123,18 @@ pub(super) struct Branch<T> {
     pub(super) assigned: Assigned,
 }
 
-/// `for…of`, or `for…in` if `over_keys`.
+/// What `for…in`, `for…of` and `for await` go over.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Over {
+    Keys,
+    Elements,
+    Resolved,
+}
+
 #[derive(Debug)]
 pub(super) struct Each {
     pub(super) span: Span,
-    pub(super) over_keys: bool,
+    pub(super) over: Over,
     /// How many expressions its body has.
     pub(super) size: u32,
     pub(super) target: Pattern,
@@ -199,7 +206,8 @@ pub(super) enum Expression {
     /// Its value is the last one's.
     Sequence(Box<[Self]>),
     Await(Box<Self>),
-    Yield(Box<Self>),
+    /// With whether it is `yield*`.
+    Yield(Box<Self>, bool),
     Import(u32, Box<Self>),
 }
 
@@ -244,6 +252,8 @@ pub(super) struct Call {
     pub(super) this: Option<Expression>,
     pub(super) arguments: Box<[Argument]>,
     pub(super) is_new: bool,
+    /// A `shift()` or `pop()` whose result is dropped caps a list, and does not work a queue off.
+    pub(super) is_capping: bool,
     pub(super) is_optional: bool,
 }
 

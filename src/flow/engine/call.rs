@@ -174,6 +174,14 @@ impl<'p> Engine<'p> {
         for fact in callee.facts() {
             let constructor = match fact.thing {
                 Thing::Nothing => continue,
+                Thing::Object(object, _) if self.heap.kind(object) == Kind::Bound => {
+                    let made = self.nested(|this| match this.unbound(fact, arguments, span) {
+                        Some((target, _, all)) => this.construct(&target, &target, &all, span),
+                        None => Value::default(),
+                    });
+                    result.add_all(&made);
+                    continue;
+                }
                 Thing::Object(object, _) if self.heap.kind(object).is_function() => object,
                 _ => {
                     result.add_all(&self.construct_builtin(fact, arguments, span));
@@ -300,6 +308,23 @@ impl<'p> Engine<'p> {
         has_method.then_some(found)
     }
 
+    /// What a call of a bound function comes to: the function, its `this` and all its arguments.
+    fn unbound(
+        &mut self,
+        callee: Fact,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Option<(Value, Value, Arguments)> {
+        // Merged values can make it seem that a function is bound to itself.
+        let object = callee.thing.object().filter(|it| !self.frame.unwrapped.contains(it))?;
+        self.frame.unwrapped.push(object);
+        let target = self.heap.get(object, Name::INNER).given(callee.path());
+        let bound = self.spread(&callee.into(), span);
+        let mut all = bound.skip(1);
+        all.append(arguments.clone());
+        Some((target, bound.get(0), all))
+    }
+
     fn call_fact(
         &mut self,
         callee: Fact,
@@ -327,6 +352,10 @@ impl<'p> Engine<'p> {
             Thing::Api(api) => return self.call_api(api, this, arguments, span),
             Thing::Node(_) => return self.builtin_method(callee, Name::EMPTY, arguments, span),
             Thing::Unknown => return self.call_unknown(&Value::default(), arguments, span),
+            // Unknown code has made a function of this data.
+            Thing::Private(_) | Thing::Serialized(..) => {
+                return self.call_unknown(&callee.into(), arguments, span);
+            }
             _ => return Value::default(),
         };
         match self.heap.kind(object) {
@@ -335,16 +364,10 @@ impl<'p> Engine<'p> {
                 self.call_black_box(self.function_of(closure), arguments, span)
                     .unwrap_or_else(|| self.enter((callee, closure), this, arguments, span, entry))
             }
-            // Merged values can make it seem that a function is bound to itself.
-            Kind::Bound if self.frame.unwrapped.contains(&object) => Value::default(),
-            Kind::Bound => {
-                self.frame.unwrapped.push(object);
-                let target = self.heap.get(object, Name::INNER);
-                let bound = self.spread(&callee.into(), span);
-                let mut all = Arguments { more: arguments.more.clone(), ..bound.skip(1) };
-                all.positional.extend(arguments.positional.iter().cloned());
-                self.call(&target.given(callee.path()), &bound.get(0), &all, span, entry)
-            }
+            Kind::Bound => match self.unbound(callee, arguments, span) {
+                Some((target, this, all)) => self.call(&target, &this, &all, span, entry),
+                None => Value::default(),
+            },
             Kind::Resolver(promise) => {
                 self.note(
                     span,
@@ -359,6 +382,7 @@ impl<'p> Engine<'p> {
                 self.value(Thing::Nothing)
             }
             Kind::Post(channel) => self.post(channel, arguments, span),
+            Kind::Open { .. } => self.call_unknown(&callee.into(), arguments, span),
             Kind::Proxy => self.call_through_proxy(callee, this, arguments, span, entry),
             _ => Value::default(),
         }

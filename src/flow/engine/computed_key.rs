@@ -1,25 +1,37 @@
 //! Properties whose keys are built at run time.
 
 use super::{Engine, Key};
-use crate::flow::heap::ObjectId;
+use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
 
 impl Engine<'_> {
-    /// A private key finds what was put under one, or under a constant that looks like a site.
+    /// A private key finds what was put under one, or under a constant that looks like a site. It may
+    /// also pick any element of a list, and any handler of a table.
     pub(super) fn load_by_data(&mut self, holder: Fact, object: ObjectId, key: &Key) -> Value {
         let mut found = self.open_part(object, Name::ENTRIES);
         if let Key::Data(_) = key {
             self.record.recalled.extend(found.things().filter_map(Thing::object));
         }
         found.add_all(&self.heap.get(object, Name::ENTRIES));
-        for name in self.heap.names(object) {
-            if name == Name::ANY || self.names.text(name).contains(['.', '/']) {
-                found.add_all(&self.heap.get(object, name));
+        let is_list = self.heap.kind(object) == Kind::Array;
+        for name in self.heap.names(object).into_iter().filter(|it| it.is_enumerable()) {
+            let value = self.heap.get(object, name);
+            if is_list || name == Name::ANY || self.names.text(name).contains(['.', '/']) {
+                found.add_all(&value);
+            } else {
+                found.add_all(&self.functions_in(&value));
             }
         }
-        self.out_of(holder, found).or(&self.matched_in_table(object, &key.value()))
+        // As a home-made encoding looks its digits up.
+        let is_alphabet =
+            is_list && found.len() > 1 && found.things().all(|it| matches!(it, Thing::Text(_)));
+        let mut found = self.out_of(holder, found);
+        if is_alphabet {
+            found.add_all(&self.computed_from(&[key.value()]));
+        }
+        found.or(&self.matched_in_table(object, &key.value()))
     }
 
     /// `object[key]`, for any key that matches `pattern`.

@@ -82,7 +82,9 @@ impl<'p> Engine<'p> {
             }
             Expression::Class(class) => self.class(class),
             Expression::Member(member) => self.member(member),
-            Expression::Call(call) => self.call_expression(call),
+            Expression::Call(call) => {
+                self.capping(call.is_capping, |this| this.call_expression(call))
+            }
             Expression::Assign(assign) => self.assignment(assign),
             Expression::Delete(member) => {
                 let (object, key) = (self.eval(&member.object), self.eval(&member.key));
@@ -122,11 +124,15 @@ impl<'p> Engine<'p> {
                 let operand = self.eval(operand);
                 self.wait_for(&operand)
             }
-            Expression::Yield(operand) => {
+            Expression::Yield(operand, delegates) => {
                 let operand = self.eval(operand);
                 if self.frame.function.is_generator {
                     let generator = self.coroutine();
-                    self.heap.set(generator, Name::ENTRIES, &operand);
+                    let yielded = match delegates {
+                        true => self.elements(&operand, Span::default()),
+                        false => operand.clone(),
+                    };
+                    self.heap.set(generator, Name::ENTRIES, &yielded);
                     // What any other `yield` is sent is, by convention, what its operand resolves to.
                     if operand.things().all(|it| it == Thing::Nothing || it.is_constant()) {
                         let sent = self.names.of("sent");

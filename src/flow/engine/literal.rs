@@ -46,7 +46,10 @@ impl<'p> Engine<'p> {
                 if matches!(key, Key::Named(name) if is_handler(self.names.text(name))) {
                     self.note_escape(value);
                 }
-                self.define(object, &key, value, span);
+                match key {
+                    Key::Named(Name::PROTO) => self.set_parent(&object.into(), value),
+                    _ => self.define(object, &key, value, span),
+                }
             }
         }
     }

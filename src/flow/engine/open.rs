@@ -5,7 +5,7 @@ use super::Engine;
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
 use crate::flow::names::Name;
-use crate::flow::value::{Thing, Value};
+use crate::flow::value::{Fact, Thing, Value};
 
 /// Parts of stored data are told apart to this depth. Anything deeper is the deepest part again.
 const MAX_DEPTH: usize = 2;
@@ -20,6 +20,20 @@ impl Engine<'_> {
             kind if kind.is_open() => Thing::Object(object, Subject::Event).into(),
             _ => Value::default(),
         }
+    }
+
+    /// With an object of unknown shape round each serialized one. That is for data that has become
+    /// a part of other JSON, and would else be taken for the whole when that is parsed.
+    pub(in crate::flow) fn as_part(&mut self, value: Value) -> Value {
+        value.map(|fact| match fact.thing {
+            Thing::Serialized(part, subject) if !self.heap.kind(part).is_open() => {
+                let whole = self.allocate(Kind::Open { parent: None, is_stored: false }, 0, part);
+                self.heap.set(whole, Name::ENTRIES, &fact.into());
+                self.heap.object_mut(whole).held_data |= self.heap.object(part).held_data;
+                Fact { thing: Thing::Serialized(whole, subject), ..fact }
+            }
+            _ => fact,
+        })
     }
 
     pub(super) fn stored_part(&mut self, whole: ObjectId, name: Name) -> Thing {

@@ -41,10 +41,8 @@ impl<'p> Engine<'p> {
 
     /// `collection.clear()`.
     pub(in crate::flow) fn clear(&mut self, collection: &Value, span: Span) {
-        let (outer, any) = (self.frame.is_capping, self.value(Thing::Plain));
-        self.frame.is_capping |= self.is_on_request();
-        self.remove(collection, &any, span);
-        self.frame.is_capping = outer;
+        let any = self.value(Thing::Plain);
+        self.capping(self.is_on_request(), |this| this.remove(collection, &any, span));
     }
 
     /// Whether a message or a click has led here, so that it may never happen.
@@ -84,8 +82,13 @@ impl<'p> Engine<'p> {
         test: Option<&Expression>,
         body: impl FnOnce(&mut Self) -> T,
     ) -> T {
+        self.capping(test.is_some_and(|it| self.asks_if_full(it)), body)
+    }
+
+    /// Runs `body`. If `is_capping`, what it takes out of a collection does not empty that.
+    pub(super) fn capping<T>(&mut self, is_capping: bool, body: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.frame.is_capping;
-        self.frame.is_capping |= test.is_some_and(|it| self.asks_if_full(it));
+        self.frame.is_capping |= is_capping;
         let result = body(self);
         self.frame.is_capping = outer;
         result

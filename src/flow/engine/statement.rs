@@ -2,7 +2,7 @@
 
 use super::Engine;
 use crate::flow::heap::Kind;
-use crate::flow::ir::{Assigned, Branch, Each, State, Statement, Switch, Try};
+use crate::flow::ir::{Assigned, Branch, Each, Over, State, Statement, Switch, Try};
 use crate::flow::known::Known;
 use crate::flow::names::Name;
 use crate::flow::value::{Thing, Value};
@@ -68,9 +68,13 @@ impl<'p> Engine<'p> {
 
     fn execute_each(&mut self, each: &'p Each) {
         let collection = self.eval(&each.collection);
-        let items = match each.over_keys {
-            true => self.keys_of(&collection, each.span),
-            false => self.elements(&collection, each.span),
+        let items = match each.over {
+            Over::Keys => self.keys_of(&collection, each.span),
+            Over::Elements => self.elements(&collection, each.span),
+            Over::Resolved => {
+                let elements = self.elements(&collection, each.span);
+                self.resolved(&elements)
+            }
         };
         let Some(items) = self.settled(items) else { return };
         self.for_each_round(&items, each.size, |this, item| {

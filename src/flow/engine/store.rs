@@ -55,7 +55,8 @@ impl Engine<'_> {
                 return self.prune(object);
             }
             (Kind::Open { .. }, Key::Named(name)) if self.names.text(*name).starts_with("on") => {
-                self.call_back(value, [Thing::Unknown.into()], span, Entry::Later);
+                let event = self.serialized(&[holder.into()]).or(&Thing::Unknown.into());
+                self.call_back(value, [event], span, Entry::Later);
             }
             (_, Key::Named(Name::PROTO)) => return self.set_parent(&holder.into(), value),
             _ => {}
@@ -122,6 +123,33 @@ impl Engine<'_> {
         if key.is_some() || value.things().any(Thing::may_carry_data) {
             self.join_whole(object);
         }
+    }
+
+    pub(in crate::flow) fn may_have_setter(&self, name: Name) -> bool {
+        self.vocabulary.setters.contains(&name)
+    }
+
+    /// `Reflect.get(object, key, receiver)` or `Reflect.set(object, key, value, receiver)`, as
+    /// `super.name` does it. `None` if the property has no such accessor.
+    pub(in crate::flow) fn run_accessors(
+        &mut self,
+        arguments: &Arguments,
+        receiver: &Value,
+        span: Span,
+    ) -> Option<Value> {
+        let Thing::Text(name) = arguments.get(1).only()? else { return None };
+        let mut accessors = Value::default();
+        for object in arguments.get(0).things().filter_map(Thing::object) {
+            for thing in self.inherited(object, name).things() {
+                if let (Thing::Getter(it), 3) | (Thing::Setter(it), 4) =
+                    (thing, arguments.positional.len())
+                {
+                    accessors.add(self.reference(it));
+                }
+            }
+        }
+        (!accessors.is_empty())
+            .then(|| self.call(&accessors, receiver, &arguments.skip(2), span, Entry::Call))
     }
 
     fn run_setters(

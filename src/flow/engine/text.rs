@@ -36,7 +36,12 @@ impl<'p> Engine<'p> {
         {
             return id.clone();
         }
-        let computed = self.computed_from(&parts);
+        let mut computed = self.computed_from(&parts);
+        let opens_json =
+            |it| matches!(it, Thing::Text(it) if self.names.text(it).starts_with(['{', '[']));
+        if parts.iter().flat_map(Value::things).any(opens_json) {
+            computed = self.as_part(computed);
+        }
         let names_page =
             |it: Thing| matches!(it, Thing::Text(it) if is_own_page(self.names.text(it)));
         if computed.len() > 1 && parts.iter().flat_map(Value::things).any(names_page) {
@@ -84,7 +89,13 @@ impl<'p> Engine<'p> {
     }
 
     /// With what its own `toString` or the like returns beside each object that has one.
-    pub(in crate::flow) fn as_text(&mut self, mut value: Value) -> Value {
+    pub(in crate::flow) fn as_text(&mut self, value: Value) -> Value {
+        let own = self.own_texts(&value);
+        value.or(&own)
+    }
+
+    pub(in crate::flow) fn own_texts(&mut self, value: &Value) -> Value {
+        let mut texts = Value::default();
         let is_plain =
             |fact: &Fact| fact.thing.object().is_some_and(|it| self.heap.kind(it) == Kind::Plain);
         let span = Span::default();
@@ -101,9 +112,9 @@ impl<'p> Engine<'p> {
                 span,
                 Entry::Call,
             );
-            value.extend(text.facts().filter(|it| it.thing.may_carry_data()));
+            texts.extend(text.facts().filter(|it| it.thing.may_carry_data()));
         }
-        value
+        texts
     }
 
     /// A method of a constant string, where the arguments are constants too.

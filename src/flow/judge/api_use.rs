@@ -2,8 +2,9 @@
 
 use crate::flow::ApiUse;
 use crate::flow::engine::{Engine, Entry};
-use crate::flow::summary::PORT_MESSAGE;
+use crate::flow::summary::{Act, Birth, Change, Deed, PORT_MESSAGE};
 use crate::flow::trail::Site;
+use crate::script::Span;
 
 impl Engine<'_> {
     pub(super) fn api_use(&self) -> ApiUse {
@@ -25,6 +26,27 @@ impl Engine<'_> {
             held_back: held_back.map(|(path, site)| (path.clone(), self.spot(*site))).collect(),
             writes_names_out: !self.record.hides_names,
             listens_from_start: !registrations().any(is_late),
+            starts_by_event: self.sets_state_for(|site| starts.contains(&site)),
         }
+    }
+
+    /// Whether a call that `is_cause` leads to something harmless being put in long-lived state.
+    pub(super) fn sets_state_for(&self, is_cause: impl Fn(Site) -> bool) -> bool {
+        let follows =
+            |activation| self.callers(Site { activation, span: Span::default() }).any(&is_cause);
+        let sets = |act: &Act, is_shared| match act.deed {
+            Deed::Writes(_, birth, Change::Other | Change::Defer) => match birth {
+                Birth::Made(maker, _) => {
+                    is_shared && !self.activations[maker as usize].is_event && !follows(maker)
+                }
+                Birth::Shared => true,
+                Birth::Entry => false,
+            },
+            _ => false,
+        };
+        (0..).zip(&self.activations).any(|(id, it)| {
+            let is_shared = self.realms[it.closure.realm as usize].context.is_shared();
+            it.acts.iter().any(|act| sets(act, is_shared)) && follows(id)
+        })
     }
 }

@@ -10,7 +10,7 @@ use crate::platform::{Context, Store};
 impl Engine<'_> {
     /// Keys that a popup writes, and that are given nothing but constants and choices anywhere.
     pub(super) fn settings(&mut self, writes: &[((Site, Store), Value)]) -> Vec<String> {
-        if self.may_have_missed_a_write() {
+        if self.may_have_missed_a_write() || self.popups_tell_the_background() {
             return Vec::new();
         }
         let (mut clean, mut unproven) = (BTreeSet::new(), BTreeSet::new());
@@ -48,5 +48,15 @@ impl Engine<'_> {
             }
         }
         clean.difference(&unproven).cloned().collect()
+    }
+
+    /// Whether the background learns of a change from the popup itself, and not from storage. A
+    /// private popup tells only the private instance, so the normal one would act on the old value.
+    fn popups_tell_the_background(&self) -> bool {
+        let mut registrations = self.record.registrations.keys();
+        let watches_storage = registrations.any(|(site, event)| {
+            event.starts_with("storage.") && self.context_of(*site).is_shared()
+        });
+        !watches_storage && self.sets_state_for(|site| self.context_of(site) == Context::Popup)
     }
 }

@@ -4,8 +4,8 @@ use swc_ecma_ast::{self as ast, ClassMember, MethodKind};
 
 use super::{Lowerer, assign};
 use crate::flow::ir::{
-    Argument, AssignOperator, Call, Class, Expression, FunctionIndex, Member, Pattern, Property,
-    Statement,
+    Argument, AssignOperator, Branch, Call, Class, Expression, FunctionIndex, Member, Pattern,
+    Property, Statement,
 };
 use crate::script::Span;
 
@@ -37,7 +37,29 @@ impl Lowerer<'_> {
         variable.map_or(Expression::Unknown, |it| Expression::Variable(it, Span::default()))
     }
 
-    pub(super) fn super_property(&mut self, property: &ast::SuperPropExpr) -> Expression {
+    /// Reads `super.name`, or assigns `value` to it. An accessor gets `this`, not the prototype.
+    pub(super) fn access_super(
+        &mut self,
+        property: &ast::SuperPropExpr,
+        value: Option<Expression>,
+    ) -> Expression {
+        let Member { object, key, .. } = *self.super_property(property);
+        let model = if value.is_some() { "Reflect.set" } else { "Reflect.get" };
+        let callee = Expression::Modelled(self.symbol(&model.into()));
+        let arguments = [object, key].into_iter().chain(value).chain([self.this()]);
+        let arguments = arguments.map(|value| Argument { value, is_spread: false }).collect();
+        Expression::Call(Box::new(Call { arguments, ..self.invocation(property.span, callee, []) }))
+    }
+
+    /// `new.target` is the class of `this`, in a call with `new`.
+    pub(super) fn new_target(&mut self, span: Span) -> Expression {
+        let (object, key) = (self.this(), self.text("constructor"));
+        let then = Expression::Member(Box::new(Member { span, object, key, is_optional: false }));
+        let (test, otherwise) = (Expression::Plain, Expression::Nothing);
+        Expression::Conditional(Box::new(Branch { test, then, otherwise, assigned: 0..0 }))
+    }
+
+    pub(super) fn super_property(&mut self, property: &ast::SuperPropExpr) -> Box<Member> {
         let span = property.span.into();
         let member = |object, key| Box::new(Member { span, object, key, is_optional: false });
         let mut object = self.parent_class();
@@ -48,7 +70,7 @@ impl Lowerer<'_> {
             ast::SuperProp::Ident(name) => self.text(name.sym.clone()),
             ast::SuperProp::Computed(key) => self.expression(&key.expr),
         };
-        Expression::Member(member(object, key))
+        member(object, key)
     }
 
     fn constructor(&mut self, class: &ast::Class) -> FunctionIndex {

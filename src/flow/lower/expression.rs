@@ -24,7 +24,10 @@ impl Lowerer<'_> {
             Expr::Member(member) => self
                 .machine_value(expression)
                 .unwrap_or_else(|| Expression::Member(self.member(member, false))),
-            Expr::SuperProp(property) => self.super_property(property),
+            Expr::SuperProp(property) => self.access_super(property, None),
+            Expr::MetaProp(it) if it.kind == ast::MetaPropKind::NewTarget => {
+                self.new_target(it.span.into())
+            }
             Expr::Call(call) => self.call(call),
             Expr::New(new) => {
                 let callee = self.expression(&new.callee);
@@ -81,7 +84,7 @@ impl Lowerer<'_> {
             Expr::Await(it) => Expression::Await(Box::new(self.expression(&it.arg))),
             Expr::Yield(it) => {
                 let value = it.arg.as_ref().map_or(Expression::Nothing, |it| self.expression(it));
-                Expression::Yield(Box::new(value))
+                Expression::Yield(Box::new(value), it.delegate)
             }
             _ => Expression::Unknown,
         }
@@ -140,7 +143,15 @@ impl Lowerer<'_> {
         arguments: impl IntoIterator<Item = &'n ast::ExprOrSpread>,
     ) -> Call {
         let arguments = arguments.into_iter().map(|argument| self.argument(argument)).collect();
-        Call { span: span.into(), callee, this: None, arguments, is_new: false, is_optional: false }
+        Call {
+            span: span.into(),
+            callee,
+            this: None,
+            arguments,
+            is_new: false,
+            is_capping: false,
+            is_optional: false,
+        }
     }
 
     fn call(&mut self, call: &ast::CallExpr) -> Expression {
@@ -154,7 +165,10 @@ impl Lowerer<'_> {
             {
                 (Expression::Modelled(self.symbol(&format!("React.{name}").into())), false)
             }
-            ast::Callee::Expr(callee) => (self.expression(callee), callee.is_super_prop()),
+            ast::Callee::Expr(callee) if let ast::Expr::SuperProp(property) = &**callee => {
+                (Expression::Member(self.super_property(property)), true)
+            }
+            ast::Callee::Expr(callee) => (self.expression(callee), false),
             ast::Callee::Super(_) => (self.parent_class(), true),
             ast::Callee::Import(_) => {
                 let address = call.args.first().map(|it| self.expression(&it.expr));
@@ -252,6 +266,10 @@ impl Lowerer<'_> {
     }
 
     fn assignment(&mut self, assignment: &ast::AssignExpr) -> Expression {
+        if let Some(ast::SimpleAssignTarget::SuperProp(property)) = assignment.left.as_simple() {
+            let value = self.expression(&assignment.right);
+            return self.access_super(property, Some(value));
+        }
         let (target, value) = (self.target(&assignment.left), self.expression(&assignment.right));
         if let (Pattern::Member(member), Expression::Bool(value)) = (&target, &value)
             && let Expression::Text(name) = member.key

@@ -32,7 +32,15 @@ impl Lowerer<'_> {
 
     /// Templates of markup bind their handlers as in `` html`<input @change=${save}>` ``.
     pub(super) fn tagged_template(&mut self, tagged: &ast::TaggedTpl) -> Expression {
-        let mut parts = vec![self.expression(&tagged.tag)];
+        let tag = self.expression(&tagged.tag);
+        if !tagged.tpl.quasis.iter().any(|it| it.raw.contains('<')) {
+            let values = Vec::from_iter(tagged.tpl.exprs.iter().map(|it| self.expression(it)));
+            let values = [Expression::Plain].into_iter().chain(values);
+            let arguments = values.map(|value| Argument { value, is_spread: false }).collect();
+            let call = Call { arguments, ..self.invocation(tagged.span, tag, []) };
+            return Expression::Call(Box::new(call));
+        }
+        let mut parts = vec![tag];
         let (mut markup, mut operands) = (String::new(), Vec::new());
         for (before, part) in tagged.tpl.quasis.iter().zip(&tagged.tpl.exprs) {
             markup += &before.raw;

@@ -5,7 +5,7 @@ use swc_ecma_ast as ast;
 use super::pattern::Binding;
 use super::{Lowerer, assign};
 use crate::flow::ir::{
-    AssignOperator, Branch, Each, Expression, Member, Pattern, Property, Statement, Switch, Try,
+    AssignOperator, Branch, Each, Expression, Over, Pattern, Property, Statement, Switch, Try,
 };
 use crate::script::Span;
 
@@ -75,8 +75,11 @@ impl Lowerer<'_> {
                 }
                 out.push(self.repeat(it.test.as_deref(), &it.body, it.update.as_deref()));
             }
-            ast::Stmt::ForIn(it) => out.push(self.each(true, &it.left, &it.right, &it.body)),
-            ast::Stmt::ForOf(it) => out.push(self.each(false, &it.left, &it.right, &it.body)),
+            ast::Stmt::ForIn(it) => out.push(self.each(Over::Keys, &it.left, &it.right, &it.body)),
+            ast::Stmt::ForOf(it) => {
+                let over = if it.is_await { Over::Resolved } else { Over::Elements };
+                out.push(self.each(over, &it.left, &it.right, &it.body));
+            }
             ast::Stmt::Switch(it) => out.push(self.switch(it)),
             ast::Stmt::Try(it) => out.push(self.try_statement(it)),
         }
@@ -113,18 +116,12 @@ impl Lowerer<'_> {
         expression: &ast::Expr,
         out: &mut Vec<Statement>,
     ) {
-        // A `shift()` whose result is dropped caps a list. It does not work a queue off.
-        let call = expression.as_call().and_then(|call| call.callee.as_expr()?.as_member());
-        if let Some(cap) =
-            call.filter(|it| it.prop.is_ident_with("shift") || it.prop.is_ident_with("pop"))
-            && cap.obj.is_ident()
-        {
-            let (object, key) = (self.expression(&cap.obj), self.text(""));
-            let removal = Member { span: Span::of(expression), object, key, is_optional: false };
-            return out.push(Statement::Expression(Expression::Delete(Box::new(removal))));
-        }
         if !self.machine_step(expression, out) {
-            let lowered = self.expression(expression);
+            let mut lowered = self.expression(expression);
+            let method = expression.as_call().and_then(|call| call.callee.as_expr()?.as_member());
+            if let (Expression::Call(call), Some(method)) = (&mut lowered, method) {
+                call.is_capping = ["shift", "pop"].iter().any(|it| method.prop.is_ident_with(it));
+            }
             if !blank_in_literal(out.last_mut(), &lowered) {
                 out.push(Statement::Expression(lowered));
             }
@@ -178,7 +175,7 @@ impl Lowerer<'_> {
 
     fn each(
         &mut self,
-        over_keys: bool,
+        over: Over,
         head: &ast::ForHead,
         collection: &ast::Expr,
         body: &ast::Stmt,
@@ -195,15 +192,7 @@ impl Lowerer<'_> {
             (target, this.statements([body]))
         });
         let size = self.current().size - size_before;
-        Statement::Each(Box::new(Each {
-            span,
-            over_keys,
-            size,
-            target,
-            collection,
-            body,
-            assigned,
-        }))
+        Statement::Each(Box::new(Each { span, over, size, target, collection, body, assigned }))
     }
 
     fn loop_variable(&mut self, declarators: &[ast::VarDeclarator], collection: Span) -> Pattern {

@@ -71,8 +71,11 @@ impl Engine<'_> {
                 let item = self.out_of(list, item);
                 spread.positional.get_mut(index).unwrap_or(&mut spread.more).add_all(&item);
             }
-            let rest = self.heap.get(tuple, Name::ENTRIES).or(&self.heap.get(tuple, Name::ANY));
-            spread.more.add_all(&self.out_of(list, rest));
+            let anywhere = self.heap.get(tuple, Name::ANY);
+            let anywhere = self.out_of(list, anywhere);
+            spread.positional.iter_mut().for_each(|it| _ = it.add_all(&anywhere));
+            let rest = self.heap.get(tuple, Name::ENTRIES);
+            spread.more.add_all(&self.out_of(list, rest).or(&anywhere));
         }
         spread
     }
@@ -89,6 +92,9 @@ impl Engine<'_> {
                 Thing::Object(object, _) if self.heap.kind(object) == Kind::Plain => {
                     self.elements_of_instance(collection, object, span)
                 }
+                Thing::Object(object, _) if self.heap.kind(object) == Kind::Proxy => {
+                    self.load(&collection.into(), &Key::Any, span)
+                }
                 Thing::Object(object, _) => self.values_of(collection, object, span),
                 Thing::Serialized(object, subject) if self.heap.kind(object) == Kind::Array => {
                     let array = collection.becomes(Thing::Object(object, subject));
@@ -103,6 +109,7 @@ impl Engine<'_> {
     /// One that has an iterator of its own, or whose class extends a map or a list.
     fn elements_of_instance(&mut self, instance: Fact, object: ObjectId, span: Span) -> Value {
         let method = self.field(&instance.into(), "Symbol.iterator", span);
+        let method = method.or(&self.field(&instance.into(), "Symbol.asyncIterator", span));
         let own =
             self.functions_in(&method.facts().filter(|it| it.thing.object().is_some()).collect());
         if !own.is_empty() {
@@ -119,6 +126,7 @@ impl Engine<'_> {
                 span,
                 Entry::Call,
             );
+            let step = self.resolved(&step);
             return self.field(&step, "value", span).or(&self.elements(&built_in, span));
         }
         let values = self.values_of(instance, object, span);
@@ -149,8 +157,11 @@ impl Engine<'_> {
     ) -> Option<Value> {
         let first = arguments.get(0);
         Some(match path {
-            "Array" => self.array_of(&Value::default(), span.end, 0),
-            "Array.of" => self.array_of_arguments(arguments, span.end, 0),
+            "Array" if arguments.positional.len() < 2 && arguments.more.is_empty() => {
+                let element = first.facts().filter(|it| it.thing.object().is_some());
+                self.array_of(&element.collect(), span.end, 0)
+            }
+            "Array" | "Array.of" => self.array_of_arguments(arguments, span.end, 0),
             "Array.from" | "Array.fromAsync" if arguments.positional.len() > 1 => {
                 let elements = self.elements(&first, span);
                 let mapped = self.visit(&elements, &arguments.get(1), &first, span);
@@ -184,19 +195,34 @@ impl Engine<'_> {
             "splice" => arguments.skip(2).all(),
             _ => Value::default(),
         };
-        if !added.is_empty() {
-            self.define(array, &Key::Named(Name::ENTRIES), &added, span);
+        let kind = array.thing.object().map(|it| self.heap.kind(it));
+        match kind {
+            _ if added.is_empty() => {}
+            Some(Kind::Proxy) => self.store(array, &Key::Named(Name::ENTRIES), &added, span),
+            _ => self.define(array, &Key::Named(Name::ENTRIES), &added, span),
+        }
+        if matches!(name, "copyWithin" | "reverse" | "shift" | "sort" | "splice" | "unshift") {
+            self.forget_positions(array);
+        }
+        if let ("pop", Some(Kind::Array), Some(tuple)) = (name, kind, array.thing.object()) {
+            self.heap.set(tuple, Name::ENTRIES, &Thing::Nothing.into());
         }
         Some(match name {
             "push" | "unshift" => self.value(Thing::Plain),
-            "toSpliced" => {
-                let elements = self.elements(&this, span).or(&arguments.skip(2).all());
+            "join" | "toString" if kind == Some(Kind::Array) => {
+                let elements = self.elements(&this, span);
+                let own_texts = self.own_texts(&elements);
+                self.computed_from(&[this, arguments.all(), own_texts])
+            }
+            "toSpliced" | "toReversed" | "with" => {
+                let elements = self.elements(&this, span);
+                let elements = elements.or(&arguments.skip(1 + usize::from(name != "with")).all());
                 self.array_of(&elements, span.end, 0)
             }
             "add"
             | "fill"
             | "reverse"
-            | "toReversed"
+            | "copyWithin"
             | "Symbol.iterator"
             | "Symbol.asyncIterator" => this,
             "includes" => self.contains(&this, Name::ENTRIES, &arguments.get(0), span),
@@ -215,13 +241,42 @@ impl Engine<'_> {
         })
     }
 
+    /// From now on, each element of a tuple may be at any index.
+    fn forget_positions(&mut self, array: Fact) {
+        let first = self.names.of_number(0);
+        let Some(array) = array.thing.object().filter(|it| self.heap.has(*it, first)) else {
+            return;
+        };
+        for name in self.heap.names(array).into_iter().filter(|it| it.is_enumerable()) {
+            let element = self.heap.get(array, name);
+            self.heap.set(array, Name::ANY, &element);
+        }
+    }
+
+    /// A set is a list with a mark, since its keys are its elements.
+    pub(super) fn set_of(&mut self, elements: &Value, at: u32) -> Value {
+        let set = self.array_of(elements, at, 0);
+        for object in set.things().filter_map(Thing::object) {
+            self.heap.set(object, Name::INNER, &Thing::Bool(true).into());
+        }
+        set
+    }
+
+    pub(super) fn is_set(&self, object: ObjectId) -> bool {
+        self.heap.kind(object) == Kind::Array && self.heap.has(object, Name::INNER)
+    }
+
     /// `slice` and `concat` keep positions where they can, since wrappers pass arguments by them.
     fn copy(&mut self, this: &Value, name: &str, arguments: &Arguments, span: Span) -> Value {
         let mut items = self.spread(this, span);
         match (name, arguments.positional.first().map(Value::only)) {
             ("slice", None) => {}
             ("slice", Some(Some(Thing::Number(start)))) if start >= 0 => {
-                items = items.skip(start as usize)
+                items = items.skip(start as usize);
+                items.more.extend(
+                    (arguments.positional.len() > 1)
+                        .then(|| Fact::new(Thing::Nothing, self.frame.known)),
+                );
             }
             ("slice", _) => items = Arguments { more: items.all(), ..Arguments::default() },
             _ => {
@@ -280,7 +335,13 @@ impl Engine<'_> {
         if !METHODS.contains(&name) {
             return None;
         }
-        let (elements, callback) = (self.elements(this, span), arguments.get(0));
+        let (elements, mut callback) = (self.elements(this, span), arguments.get(0));
+        if let [_, receiver] = &arguments.positional[..]
+            && !name.starts_with("reduce")
+            && name != "splice"
+        {
+            callback = self.bound(&callback, &Arguments::of([receiver.clone()]), span);
+        }
         let needs_one = matches!(name, "at" | "find" | "findLast" | "pop" | "shift")
             || (name.starts_with("reduce") && arguments.positional.len() < 2);
         if needs_one && elements.things().any(|it| matches!(it, Thing::Host(_, Subject::Listed))) {
@@ -294,11 +355,12 @@ impl Engine<'_> {
                 return Some(elements.or(&nothing));
             }
             "next" => {
-                let sent = self.names.of("sent");
+                let (sent, mut elements) = (self.names.of("sent"), elements);
                 for object in this.things().filter_map(Thing::object) {
                     if self.heap.kind(object) == Kind::Generator {
-                        let data = callback.facts().filter(|it| self.seems_private(it.thing));
+                        let data = callback.facts().filter(|it| it.thing.may_carry_data());
                         self.heap.set(object, sent, &data.collect());
+                        elements.add_all(&self.resolved(this));
                     }
                 }
                 return Some(self.record_of(
@@ -307,7 +369,9 @@ impl Engine<'_> {
                     0,
                 ));
             }
-            "reduce" | "reduceRight" => return Some(self.reduce(this, &elements, arguments, span)),
+            "reduce" | "reduceRight" => {
+                return Some(self.reduce(this, &elements, name == "reduceRight", arguments, span));
+            }
             "forEach" | "findIndex" | "findLastIndex" => {
                 self.visit(&elements, &callback, this, span);
                 return Some(plain);
@@ -324,12 +388,25 @@ impl Engine<'_> {
             }
             "sort" | "toSorted" => {
                 if !elements.is_empty() {
-                    self.call_back(&callback, [elements.clone(), elements], span, Entry::Callback);
+                    let pair = [elements.clone(), elements.clone()];
+                    self.call_back(&callback, pair, span, Entry::Callback);
                 }
-                return Some(this.clone());
+                if name == "sort" {
+                    return Some(this.clone());
+                }
+                elements
             }
             "map" => self.visit(&elements, &callback, this, span),
-            "flat" => self.flattened(&elements, span).all(),
+            "flat" => {
+                let mut flat = self.flattened(&elements, span).all();
+                while !arguments.positional.is_empty() {
+                    let deeper = self.flattened(&flat, span).all();
+                    if !flat.add_all(&deeper) {
+                        break;
+                    }
+                }
+                flat
+            }
             "flatMap" => {
                 let mapped = self.visit(&elements, &callback, this, span);
                 self.flattened(&mapped, span).all()
@@ -372,8 +449,10 @@ impl Engine<'_> {
             return self.computed_from(std::slice::from_ref(elements));
         }
         let Some(elements) = self.settled(elements.clone()) else { return results };
+        let is_set = array.things().filter_map(Thing::object).any(|it| self.is_set(it));
         self.for_each_round(&elements, self.size_of(callback), |this, element| {
-            let arguments = [element.clone(), Thing::Plain.into(), array.clone()];
+            let key = if is_set { element.clone() } else { Thing::Plain.into() };
+            let arguments = [element.clone(), key, array.clone()];
             results.add_all(&this.call_back(callback, arguments, span, Entry::Callback));
         });
         results
@@ -401,10 +480,14 @@ impl Engine<'_> {
         &mut self,
         array: &Value,
         elements: &Value,
+        is_backwards: bool,
         arguments: &Arguments,
         span: Span,
     ) -> Value {
-        let items = self.spread(array, span);
+        let mut items = self.spread(array, span);
+        if is_backwards {
+            items.positional.reverse();
+        }
         if let Some(first) =
             arguments.positional.get(1).filter(|_| items.more.is_empty() && !elements.is_empty())
         {
@@ -412,7 +495,7 @@ impl Engine<'_> {
                 let Some(so_far) = self.settled(so_far) else { return Value::default() };
                 self.call_back(
                     &arguments.get(0),
-                    [so_far, item, Thing::Plain.into()],
+                    [so_far, item, Thing::Plain.into(), array.clone()],
                     span,
                     Entry::Callback,
                 )
@@ -423,7 +506,7 @@ impl Engine<'_> {
         let so_far = self.heap.get(total, Name::INNER);
         let Some(elements) = self.settled(elements.clone()) else { return so_far };
         self.for_each_round(&elements, self.size_of(&arguments.get(0)), |this, element| {
-            let passed = [so_far.clone(), element.clone(), Thing::Plain.into()];
+            let passed = [so_far.clone(), element.clone(), Thing::Plain.into(), array.clone()];
             let next = this.call_back(&arguments.get(0), passed, span, Entry::Callback);
             this.heap.set(total, Name::INNER, &next);
         });

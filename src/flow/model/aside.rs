@@ -1,6 +1,8 @@
 //! Ways by which data gets from one place to another with no variable between them: exceptions,
-//! rejections, what `RegExp` remembers, messages between windows, and the names that an API hands back.
+//! rejections, what `RegExp` remembers, the answers to requests, messages between windows, and the
+//! names that an API hands back.
 
+use super::handle::REQUEST;
 use crate::flow::engine::Engine;
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::names::Name;
@@ -17,6 +19,11 @@ impl Engine<'_> {
     pub(in crate::flow) fn throw(&mut self, error: &Value) {
         let data = self.serialized(std::slice::from_ref(error));
         self.pass_aside(ERRORS, &data);
+        // One of the extension's own making may be given private data later, or have methods.
+        let is_own = |it: ObjectId| !self.heap.kind(it).is_open();
+        let own: Value = error.facts().filter(|it| it.thing.object().is_some_and(is_own)).collect();
+        let place = self.place_of(ERRORS);
+        self.heap.set(place, Name::INNER, &own);
     }
 
     /// Any error of the realm may be the one that is caught.
@@ -41,9 +48,9 @@ impl Engine<'_> {
         self.heap.get(place, Name::INNER).given(self.frame.known)
     }
 
-    /// Each realm has its own errors and its own `RegExp`.
+    /// Each realm has its own errors, requests and `RegExp`.
     fn place_of(&mut self, way: &'static str) -> ObjectId {
-        let realm = if matches!(way, ERRORS | LAST_MATCH) { self.frame.realm } else { 0 };
+        let realm = if matches!(way, ERRORS | LAST_MATCH | REQUEST) { self.frame.realm } else { 0 };
         self.singleton(way, realm, Kind::Plain)
     }
 

@@ -2,6 +2,7 @@
 
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::known::Subject;
 use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
@@ -41,18 +42,19 @@ impl Engine<'_> {
                 let (values, keys) =
                     (self.values_of(collection, object, span), self.keys_of(&this, span));
                 if let Some(values) = self.settled(values) {
-                    self.call_back(
-                        &key,
-                        [values, keys.or(&Thing::Plain.into())],
-                        span,
-                        Entry::Callback,
-                    );
+                    let passed = Arguments::of([values, keys.or(&Thing::Plain.into()), this]);
+                    let callback = self.functions_in(&key);
+                    self.call(&callback, &arguments.get(1), &passed, span, Entry::Callback);
                 }
                 return Some(self.value(Thing::Nothing));
             }
             "keys" if kind == Kind::Array => self.elements(&this, span),
             "keys" => self.keys_of(&this, span),
             "values" => self.values_of(collection, object, span),
+            "entries" if self.is_set(object) => {
+                let elements = self.elements(&this, span);
+                self.array_of(&elements, span.end, 1)
+            }
             "entries" => self.entries_of(&this, span),
             "Symbol.iterator" if kind == Kind::Map => self.entries_of(&this, span),
             _ => return None,
@@ -83,6 +85,9 @@ impl Engine<'_> {
                 Kind::Array | Kind::Open { .. } | Kind::Global(_) | Kind::Proxy
             ) {
                 own.add_all(&Thing::Plain.into());
+                if self.heap.kind(object).is_open() {
+                    own.add_all(&Thing::Serialized(object, Subject::Event).into());
+                }
             } else {
                 for name in self.heap.names(object).into_iter().filter(|name| name.is_enumerable())
                 {

@@ -78,6 +78,9 @@ impl Engine<'_> {
             (Node::Page, _) if let Some(data) = web::node_member(&text) => {
                 return self.private_here(data, span);
             }
+            (Node::Page, _) if web::PAGE_LABELS.contains(&&*text) => {
+                return self.private_here(Data::PageContent, span);
+            }
             _ if is_number_or_flag(&text) => return Thing::Plain.into(),
             (Node::TextField, "value") => return self.private_here(Data::TypedText, span),
             (_, "data") => {

@@ -13,6 +13,7 @@ use crate::platform::table::web::{self, WebSink};
 use crate::script::Span;
 
 pub(super) const DATABASE: &str = "indexedDB";
+pub(super) const REQUEST: &str = "XMLHttpRequest";
 pub(super) const NATIVE_PORT: &str = "nativePort";
 
 // All workers share one channel in each direction, and all broadcasts one.
@@ -44,7 +45,8 @@ impl Engine<'_> {
     }
 
     pub(super) fn handle_member(&mut self, path: &str, name: Name) -> Value {
-        let root = self.names.of(root(path));
+        let root_name = root(path);
+        let root = self.names.of(root_name);
         let member = Value::from(Thing::Api(self.names.child(root, name)));
         match &**self.names.text(name) {
             "result" | "value" => {
@@ -54,6 +56,9 @@ impl Engine<'_> {
                     Kind::Open { parent: None, is_stored: true },
                 );
                 member.or(&self.reference(record).into())
+            }
+            name if name.starts_with("response") && root_name == REQUEST => {
+                member.or(&self.passed_aside(REQUEST))
             }
             _ => member,
         }
@@ -76,6 +81,10 @@ impl Engine<'_> {
         let result = self.handle_result(api, span);
         if matches!(handle(path), Some((Store::NetworkCache | Store::Network, _))) {
             self.note_effect(span, Effect::Sends);
+        }
+        if root(path) == REQUEST && method == "open" {
+            let answer = self.answer_from(&arguments.get(1), span);
+            self.pass_aside(REQUEST, &answer);
         }
         match handle(path) {
             Some((Store::Memory, _)) if method == "postMessage" => {

@@ -98,6 +98,8 @@ impl Engine<'_> {
             (Thing::Host(shape, subject), _) => self.host_field(holder, shape, subject, key, span),
             (Thing::Node(node), _) => self.node_property(node, key, span).given(holder.path()),
             (_, Key::Named(Name::LENGTH)) => Value::of(Thing::Plain, holder.path()),
+            // As a home-made encoding looks its digits up.
+            (Thing::Text(_), Key::Data(index)) => self.computed_from(std::slice::from_ref(index)),
             (Thing::Private(_), Key::Named(name))
                 if TELL_NOTHING.contains(&&**self.names.text(*name)) =>
             {
@@ -255,10 +257,9 @@ impl Engine<'_> {
             "CustomEvent" | "Event" | "MessageEvent" => self.new_custom_event(arguments, span),
             "Proxy" => self.new_proxy(arguments, span),
             "Map" | "WeakMap" => self.collect_entries(Kind::Map, &arguments.get(0), span),
-            "Array" => self.array_of(&Value::default(), span.start, 0),
             "Set" | "WeakSet" => {
                 let elements = self.elements(&arguments.get(0), span);
-                self.array_of(&elements, span.start, 0)
+                self.set_of(&elements, span.start)
             }
             "Object" => {
                 let object = self.allocate(Kind::Plain, span.start, 0);
@@ -342,16 +343,19 @@ impl Engine<'_> {
         let passed = match name {
             "call" => arguments.skip(1),
             "apply" => self.spread(&arguments.get(1), span),
-            "bind" => {
-                let bound = self.allocate(Kind::Bound, span.end, 0);
-                self.fill(bound, arguments);
-                self.heap.set(bound, Name::INNER, function);
-                self.note_escape(function);
-                return Some(self.reference(bound).into());
-            }
+            "bind" => return Some(self.bound(function, arguments, span)),
             _ => return None,
         };
         Some(self.call(function, &arguments.get(0), &passed, span, Entry::Call))
+    }
+
+    /// `function.bind(…arguments)`.
+    fn bound(&mut self, function: &Value, arguments: &Arguments, span: Span) -> Value {
+        let bound = self.allocate(Kind::Bound, span.end, 21);
+        self.fill(bound, arguments);
+        self.heap.set(bound, Name::INNER, function);
+        self.note_escape(function);
+        self.reference(bound).into()
     }
 
     fn api(&mut self, path: &str) -> Value {

@@ -28,7 +28,10 @@ impl Engine<'_> {
             "setPrototypeOf" => self.set_parent(&first, &second),
             "defineProperty" => self.define_property(&first, &second, &arguments.get(2), span),
             "defineProperties" => self.define_properties(&first, &second, span),
-            "set" => self.store_all(&first, &second, &arguments.get(2), span),
+            "set" => match arguments.positional.get(3) {
+                Some(receiver) if self.run_accessors(arguments, receiver, span).is_some() => {}
+                _ => self.store_all(&first, &second, &arguments.get(2), span),
+            },
             "deleteProperty" => self.remove(&first, &second, span),
             _ => return self.object_query(name, arguments, span),
         }
@@ -47,7 +50,11 @@ impl Engine<'_> {
                 let listed = match name {
                     "values" => self.load(&first, &Key::Any, span),
                     "entries" => self.entries_of(&first, span),
-                    "getOwnPropertySymbols" => Value::default(),
+                    "getOwnPropertySymbols" => {
+                        let keys = self.keys_of(&first, span);
+                        let is_symbol = |it: &Fact| matches!(it.thing, Thing::Text(it) if self.names.text(it).starts_with("@@"));
+                        keys.facts().filter(is_symbol).collect()
+                    }
                     _ => self.keys_of(&first, span),
                 };
                 self.array_of(&listed, span.end, 0)
@@ -89,6 +96,9 @@ impl Engine<'_> {
             "getOwnPropertyDescriptors" => {
                 let descriptors = self.allocate(Kind::Plain, span.end, 0);
                 self.heap.set(descriptors, Name::INNER, &first);
+                let value = self.load(&first, &Key::Any, span);
+                let any = self.record_of(&[("value", &value)], span.end, 1);
+                self.heap.set(descriptors, Name::ANY, &any);
                 self.reference(descriptors).into()
             }
             // A list of keys leaves the other properties out.
@@ -103,7 +113,22 @@ impl Engine<'_> {
                 self.serialized(&[listed])
             }
             "hasOwn" | "has" => self.contains(&first, Name::KEYS, &second, span),
-            "get" => self.load_all(&first, &second, span),
+            "get" => {
+                let receiver = arguments.positional.get(2);
+                let got = receiver.and_then(|it| self.run_accessors(arguments, it, span));
+                self.load_all(&first, &second, span).or(&got.unwrap_or_default())
+            }
+            "JSON.stringify" | "JSON.parse" if !self.functions_in(&second).is_empty() => {
+                let whole = self.conversion(name, &first, span)?;
+                let part = self.serialized(std::slice::from_ref(&first));
+                let part = self.as_part(part);
+                let made =
+                    self.call_back(&second, [part.clone(), part.clone()], span, Entry::Callback);
+                let made = self.serialized(&[made]);
+                let is_new = |it: &Fact| part.things().all(|part| part != it.thing);
+                let made = made.facts().filter(is_new).collect();
+                whole.or(&self.as_part(made))
+            }
             "apply" | "construct" => {
                 let passed = self.spread(&arguments.get(if name == "apply" { 2 } else { 1 }), span);
                 match name {
@@ -134,7 +159,16 @@ impl Engine<'_> {
                 self.computed_from(&[text])
             }
             "JSON.stringify" => {
-                let shown = self.as_json(value, span);
+                let mut shown = self.as_json(value, span);
+                let method = self.names.of("toJSON");
+                if self.is_written(method) {
+                    let objects = shown.facts().filter(|it| it.thing.object().is_some());
+                    let parts = self.load(&objects.collect(), &Key::Any, span);
+                    let converted = self.as_json(&parts, span);
+                    let is_new = |it: &Fact| parts.things().all(|part| part != it.thing);
+                    let converted = self.serialized(&[converted.facts().filter(is_new).collect()]);
+                    shown.add_all(&self.as_part(converted));
+                }
                 self.serialized(&[shown])
             }
             "JSON.parse" => {
@@ -150,10 +184,12 @@ impl Engine<'_> {
                 if is_copy { revived } else { revived.or(&self.open_object(true, span)) }
             }
             "Symbol" | "Symbol.for" => {
-                match self.texts(value).first().filter(|_| name == "Symbol.for") {
+                let mut symbol = match self.texts(value).first().filter(|_| name == "Symbol.for") {
                     Some(key) => self.text(&format!("@@{key}")),
                     None => self.text(&format!("@@{}:{}", self.frame.script, span.start)),
-                }
+                };
+                symbol.extend(value.facts().filter(|it| it.thing.may_carry_data()));
+                symbol
             }
             "eval" if self.texts(value) == ["this"] => self.global_object(),
             "Function" if matches!(&self.texts(value)[..], [code] if code.trim_end_matches(';') == "return this") => {
@@ -246,7 +282,9 @@ impl Engine<'_> {
             }
             for (name, value) in copies {
                 match target.thing {
-                    Thing::Object(object, _) if self.heap.kind(object) != Kind::Proxy => {
+                    Thing::Object(object, _)
+                        if self.heap.kind(object) != Kind::Proxy && !self.may_have_setter(name) =>
+                    {
                         self.define(target, &Key::of(name), &value, span);
                     }
                     _ => self.store(target, &Key::of(name), &value, span),
@@ -260,6 +298,9 @@ impl Engine<'_> {
             let described = self.heap.get(holder, Name::INNER);
             objects.facts().for_each(|target| self.copy_properties(target, &described, &[], span));
         }
+        let is_written =
+            |it: &Fact| it.thing.object().is_none_or(|it| !self.heap.has(it, Name::INNER));
+        let descriptors = &descriptors.facts().filter(is_written).collect();
         for key in self.keys_of(descriptors, span).facts() {
             let descriptor = self.load_all(descriptors, &key.into(), span);
             self.define_property(objects, &key.into(), &descriptor, span);

@@ -14,7 +14,8 @@ impl Engine<'_> {
 
     /// `await value`. What follows runs only if it resolves, and so knows what that implies.
     pub(in crate::flow) fn wait_for(&mut self, value: &Value) -> Value {
-        let resolved = self.resolved(value).or(&self.given_by_thenables(value));
+        let resolved = self.resolved(value);
+        let resolved = self.given_by_thenables(&resolved).or(&resolved);
         self.frame.known |= resolved.implied().for_callee();
         resolved
     }
@@ -74,7 +75,14 @@ impl Engine<'_> {
                 self.throw(&first);
                 Value::default()
             }
-            "race" | "any" => self.elements(&first, span),
+            "race" => self.elements(&first, span),
+            "any" => {
+                let errors = self.caught();
+                let errors = self.array_of(&errors, span.end, 0);
+                let aggregate = self.record_of(&[("errors", &errors)], span.end, 1);
+                self.throw(&aggregate);
+                self.elements(&first, span)
+            }
             "all" => {
                 let mut items = self.spread(&first, span);
                 items
@@ -128,6 +136,7 @@ impl Engine<'_> {
         self.note_unknown_callback(&on_value, span);
         let mut next = self.resolved(promise);
         if !self.functions_in(&on_value).is_empty() {
+            next = self.given_by_thenables(&next).or(&next);
             let outer = self.frame.known;
             next = self.settled(next).map_or_else(Value::default, |value| {
                 self.frame.known |= value.implied();
@@ -153,7 +162,7 @@ impl Engine<'_> {
         self.promise_of(value, span.end)
     }
 
-    pub(super) fn resolved(&mut self, value: &Value) -> Value {
+    pub(in crate::flow) fn resolved(&mut self, value: &Value) -> Value {
         let mut resolved = Value::default();
         for fact in value.facts() {
             match fact.thing {

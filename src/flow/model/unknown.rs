@@ -33,6 +33,13 @@ const TESTS: [&str; 16] = [
 /// Methods whose answer comes from their receiver, whatever they are asked for.
 const LOOKUPS: [&str; 7] = ["get", "getItem", "filter", "find", "slice", "substr", "substring"];
 
+/// How the names start of a library's functions that write into their first argument.
+const WRITERS: [&str; 8] =
+    ["assign", "copy", "defaults", "extend", "merge", "mixin", "set", "update"];
+
+/// A home-made encoding looks characters up in a constant that has at least the hexadecimal digits.
+const SMALLEST_ALPHABET: usize = 16;
+
 impl Engine<'_> {
     pub(super) fn unknown_method(
         &mut self,
@@ -73,6 +80,10 @@ impl Engine<'_> {
                 return self.promise_method(&this, name, arguments, span).unwrap_or_default();
             }
             ("call" | "apply" | "bind", Thing::Plain) => return Value::default(),
+            ("valueOf", Thing::Object(..)) => return this,
+            _ if let Some(added) = self.added_to_prototypes(name) => {
+                return self.call(&added, &this, arguments, span, Entry::Call);
+            }
             _ => {}
         }
         let is_test = TESTS.contains(&name)
@@ -97,11 +108,21 @@ impl Engine<'_> {
             operands.push(all);
             self.computed_from(&operands)
         };
+        let alphabet = match receiver.thing {
+            Thing::Text(text) => self.names.text(text).len() >= SMALLEST_ALPHABET,
+            _ => false,
+        };
+        if alphabet && matches!(name, "indexOf" | "slice" | "substr" | "substring") {
+            return result;
+        }
         if is_test {
             return Value::of(Thing::Plain, receiver.path());
         }
         if !pure::is_method(name) || name.starts_with("readAs") {
-            self.feed(receiver, arguments, span);
+            self.feed(receiver, arguments, &result, span);
+        }
+        if is_opaque {
+            self.fill_in_argument(name, arguments, span);
         }
         if LOOKUPS.contains(&name) {
             result = self.serialized(&operands[..1]);
@@ -115,9 +136,42 @@ impl Engine<'_> {
         result.or(&self.value(if is_opaque { Thing::Unknown } else { Thing::Plain }))
     }
 
+    /// What the extension has added to the language's classes. A polyfill does not count.
+    fn added_to_prototypes(&mut self, method: &str) -> Option<Value> {
+        let name = self.names.of(method);
+        if !self.assigns(name) || pure::is_method(method) {
+            return None;
+        }
+        let mut added = Value::default();
+        for class in ["Array", "Function", "Object", "String"] {
+            let prototype = self.names.of(format!("{class}.prototype"));
+            let additions = self.additions(prototype);
+            added.add_all(&self.heap.get(additions, name));
+        }
+        Some(self.functions_in(&added)).filter(|it| !it.is_empty())
+    }
+
+    /// As `_.merge(state, news)` and `encoder.encodeInto(text, bytes)` do.
+    fn fill_in_argument(&mut self, name: &str, arguments: &Arguments, span: Span) {
+        let (targets, given) = match name {
+            "encodeInto" => (arguments.get(1), arguments.get(0)),
+            _ if WRITERS.iter().any(|it| name.starts_with(it)) => {
+                // jQuery's `extend` may take a flag first.
+                let at = usize::from(arguments.get(0).only() == Some(Thing::Bool(true)));
+                (arguments.get(at), arguments.skip(at + 1).all())
+            }
+            _ => return,
+        };
+        let data = self.serialized(&[given]);
+        let data: Value = data.facts().filter(|it| it.thing != Thing::Plain).collect();
+        for target in targets.facts().filter(|_| !data.is_empty()) {
+            self.define(target, &Key::Any, &data, span);
+        }
+    }
+
     /// An object of the browser's or a library's may give back later what it is given now, as a
     /// hash, a stream or a `FileReader` does. So may what has come from one.
-    fn feed(&mut self, receiver: Fact, arguments: &Arguments, span: Span) {
+    fn feed(&mut self, receiver: Fact, arguments: &Arguments, result: &Value, span: Span) {
         let (Thing::Object(object, subject) | Thing::Serialized(object, subject)) = receiver.thing
         else {
             return;
@@ -125,7 +179,7 @@ impl Engine<'_> {
         let (kind, whole) =
             (self.heap.kind(object), receiver.becomes(Thing::Object(object, subject)));
         if kind.is_open() && !kind.is_stored() && !self.is_long_lived(whole) {
-            let fed = self.serialized(&[arguments.all()]);
+            let fed = self.serialized(&[arguments.all(), result.clone()]);
             self.define(whole, &Key::Named(Name::ENTRIES), &fed, span);
         }
     }
@@ -143,6 +197,11 @@ impl Engine<'_> {
             let (name, value) = match parent {
                 Thing::Api(api) if matches!(&**self.names.text(api), "Set" | "Array" | "Map") => {
                     (Name::ENTRIES, self.elements(&first, span))
+                }
+                Thing::Api(api) if self.names.text(api).ends_with("Event") => {
+                    let event = self.new_custom_event(arguments, span);
+                    this.facts().for_each(|it| self.copy_properties(it, &event, &[], span));
+                    continue;
                 }
                 Thing::Unknown => {
                     (self.names.of("message"), self.computed_from(std::slice::from_ref(&first)))
@@ -192,12 +251,16 @@ impl Engine<'_> {
     }
 
     pub(super) fn construct_unknown(&mut self, arguments: &Arguments, span: Span) -> Value {
-        let made = self.call_unknown(&Value::default(), arguments, span);
+        // Its callbacks may be handed what it is given later, as a stream's are.
+        let object = self.open_object(false, span);
+        let made = self.call_unknown(&object, arguments, span);
+        let is_itself = |it: &Fact| matches!(it.thing, Thing::Serialized(it, _) if object.only().and_then(Thing::object) == Some(it));
+        let made: Value = made.facts().filter(|it| !is_itself(it)).collect();
         let data: Value = made
             .facts()
             .filter(|fact| matches!(fact.thing, Thing::Private(_) | Thing::Serialized(..)))
             .collect();
-        data.or(&self.open_object(false, span))
+        data.or(&object)
     }
 
     /// The functions among the arguments, and in their options.

@@ -52,7 +52,7 @@ impl Engine<'_> {
     pub(super) fn web_global(&mut self, realm: u32, name: &str) -> Option<Value> {
         let is_page = self.document(realm) == Node::Page;
         Some(match name {
-            "window" | "self" | "globalThis" | "top" | "parent" => {
+            "window" | "self" | "globalThis" | "top" | "parent" | "frames" => {
                 self.reference(self.realms[realm as usize].global).into()
             }
             "document" | "event" => Thing::Node(self.document(realm)).into(),
@@ -156,7 +156,12 @@ impl Engine<'_> {
             "getSelection" | "prompt" if here == Node::Page => {
                 return Some(self.private_here(Data::PageContent, span));
             }
-            "getComputedStyle" => {}
+            "getComputedStyle" => return Some(self.value(Thing::Node(here))),
+            "Audio" => {
+                let (player, source) = (Node::Inert, Key::Named(self.names.of("src")));
+                self.store_on_node(player, &source, &first, span);
+                return Some(self.value(Thing::Node(player)));
+            }
             "pageStorage.getItem" => return Some(self.private_here(Data::PageContent, span)),
             "PerformanceObserver" => {
                 self.call_back(&first, [of_page()], span, Entry::Later);
@@ -253,9 +258,16 @@ impl Engine<'_> {
             self.keep_in(Store::Cookies, &arguments.get(0), span);
         }
         self.note_effect(span, Effect::Sends);
-        let mut answer = self.computed_from(&arguments.positional).or(&self.value(Thing::Unknown));
-        let is_on_site = self.texts(&arguments.get(0)).iter().any(|it| it.starts_with('/'));
-        if is_on_site && self.context() == Context::Content {
+        let answer = self.answer_from(&arguments.get(0), span);
+        answer.or(&self.computed_from(&arguments.positional)).or(&self.value(Thing::Unknown))
+    }
+
+    /// What a server says is as private as what it is asked, or as the page whose own server it is.
+    pub(super) fn answer_from(&mut self, address: &Value, span: Span) -> Value {
+        let mut answer = self.computed_from(std::slice::from_ref(address));
+        let is_on_site = |it: &str| it.is_empty() || it.starts_with(['/', '?']);
+        if self.context() == Context::Content && self.texts(address).iter().any(|it| is_on_site(it))
+        {
             answer.add_all(&self.private_here(Data::PageContent, span));
         }
         answer

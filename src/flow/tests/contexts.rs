@@ -83,6 +83,38 @@ fn text_typed_in_a_popup_is_private_and_settings_are_not() {
 }
 
 #[test]
+fn a_setting_that_the_popup_hands_to_the_background_is_not_kept() {
+    let watcher = "browser.storage.onChanged.addListener((all) => { isOn = all.isOn.newValue; });";
+    for (watcher, kept) in [("", &[][..]), (watcher, &["isOn"])] {
+        let analysis = check(&format!(
+            r#"let isOn = true;
+            browser.runtime.onMessage.addListener((message) => {{ isOn = message.isOn; }});
+            {watcher}
+            //- popup.html
+            <script src="popup.js"></script>
+            //- popup.js
+            browser.storage.local.set({{ isOn: false }});
+            browser.runtime.sendMessage({{ isOn: false }});"#
+        ));
+        assert_eq!(analysis.settings, kept);
+    }
+}
+
+#[test]
+fn labels_styles_and_answers_of_its_server_tell_of_a_page() {
+    check(
+        r#"//- content.js
+        browser.storage.local.set({ it: window.name }); // leak
+        browser.storage.local.set({ it: document.body.className }); // leak
+        browser.storage.local.set({ it: getComputedStyle(document.body).backgroundImage }); // leak
+        browser.storage.local.set({ it: getComputedStyle(document.body).width });
+        const request = new XMLHttpRequest();
+        request.open("GET", "/me");
+        request.onload = () => browser.storage.local.set({ it: request.responseText }); // leak"#,
+    );
+}
+
+#[test]
 fn injected_scripts_and_functions_run_in_the_page() {
     check(
         "browser.browserAction.onClicked.addListener(async (tab) => {

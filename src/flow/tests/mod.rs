@@ -4,6 +4,7 @@
 mod compiled;
 mod contexts;
 mod frameworks;
+mod generated;
 mod guards;
 mod language;
 mod legacy;
