@@ -1,6 +1,7 @@
 // A listener that is added in `onInstalled` or `onStartup`, or when the user turns it on in a normal window, must serve
 // private windows too. Those events do not reach the private instance. So where it lacks a listener that the normal one
-// has, it is given the event that led to it, while what else that event would do is held back.
+// has, it is given the event that led to it, while what else that event would do is held back. So it is if
+// the extension sets its variables up in one of those.
 "use strict";
 
 {
@@ -8,6 +9,8 @@
   const CAUSE_MS = 10_000;
   /** How long the private instance has to add the listener, once it has the event. */
   const REPLAY_MS = 3000;
+  /** A handler that gives no promise is taken to be done when it has not asked its storage for this long. */
+  const QUIET_MS = 50;
   const { native } = incognify;
   /** @type {{ path: string, listener: Listener, isAdded: () => boolean, cause?: Cause, time: number }[]} */
   const added = [];
@@ -72,22 +75,42 @@
       (call, args) => (halt ? (halt(), new Promise(() => {})) : call(...args)),
     );
 
-    /** @param {Pick<Cause, "path" | "args">} cause @param {LateListener} wanted */
-    async function replay({ path, args }, wanted) {
-      const handlers = listenersOf(path);
-      if (handlers.length === 0 || !isMissing(wanted)) return;
+    /** @param {Pick<Cause, "path" | "args">} cause @param {(deadline: number) => Promise<unknown>} finish */
+    async function run({ path, args }, finish) {
       const deadline = Date.now() + REPLAY_MS;
       const halted = new Promise((resolve) => (halt = resolve));
-      const runs = handlers.map(async ({ listener }) => listener(...structuredClone(args), () => {}));
+      const runs = listenersOf(path).map(async ({ listener }) => listener(...structuredClone(args), () => {}));
       await Promise.race([Promise.allSettled(runs), halted, pause(REPLAY_MS)]);
-      await waitFor(wanted, deadline);
+      await finish(deadline);
       halt = undefined;
+    }
+
+    /** @param {Pick<Cause, "path" | "args">} cause @param {LateListener} wanted */
+    async function replay(cause, wanted) {
+      if (listenersOf(cause.path).length > 0 && isMissing(wanted)) await run(cause, (deadline) => waitFor(wanted, deadline));
+    }
+
+    /** @type {(() => Promise<void>) | undefined} */
+    let setUp;
+    if (settings.startsByEvent) {
+      let lastRead = 0;
+      incognify.answer(/^storage\.\w+\.get$/, (call, args) => call(...args).finally(() => (lastRead = Date.now())));
+      setUp = async () => {
+        await pause(0);
+        const reason = settings.browser === "firefox" ? "browser_update" : "chrome_update";
+        const path = listenersOf("runtime.onStartup").length > 0 ? "runtime.onStartup" : "runtime.onInstalled";
+        await run({ path, args: path === "runtime.onStartup" ? [] : [{ reason }] }, async (deadline) => {
+          do await pause(QUIET_MS);
+          while (Date.now() < Math.min(lastRead + QUIET_MS, deadline));
+        });
+      };
     }
 
     /** @type {Set<number>} */
     const replayed = new Set();
     incognify.catchUp = () =>
       inTurn(async () => {
+        if (settings.browser === "firefox") await setUp?.().then(() => (setUp = undefined));
         /** @type {LateListener[]} */
         const all = (settings.browser === "chromium" ? await record.read() : incognify.background?.lateListeners()) ?? [];
         // The event may only have come first, and the instance may yet add the listener by itself.
@@ -101,6 +124,13 @@
           await replay(wanted.cause, wanted);
         }
       });
-    if (settings.browser === "chromium") incognify.catchUp();
+    if (settings.browser === "chromium") {
+      // A worker that is woken has lost those variables in the original too.
+      if (setUp && /** @type {any} */ (globalThis).serviceWorker?.state === "parsed") {
+        const done = inTurn(setUp);
+        incognify.starts.push(() => done);
+      }
+      incognify.starts.push(() => void incognify.catchUp?.());
+    }
   }
 }

@@ -96,7 +96,12 @@
       const limited = (await incognify.rules.fitted(rules, room)).flatMap(
         ({ condition: { excludedTabIds, ...condition }, ...rule }) => {
           const tabIds = open.filter((id) => (condition.tabIds?.includes(id) ?? true) && !excludedTabIds?.includes(id));
-          return tabIds.length > 0 ? [{ ...rule, condition: { ...condition, tabIds: [...tabIds, NO_TAB] } }] : [];
+          const inTabs = tabIds.length > 0 ? [{ ...rule, condition: { ...condition, tabIds: [...tabIds, NO_TAB] } }] : [];
+          // The requests of the two instances cannot be told apart, so a rule that is meant for those holds for both.
+          const { initiatorDomains: initiators, tabIds: wanted } = condition;
+          const isForItself = (initiators?.includes(location.host) ?? wanted?.includes(-1)) && (wanted?.includes(-1) ?? true);
+          const own = { initiatorDomains: [location.host], tabIds: [-1, NO_TAB] };
+          return isForItself ? [...inTabs, { ...rule, condition: { ...condition, ...own } }] : inTabs;
         },
       );
       await enforce(limited);

@@ -53,6 +53,8 @@ interface Settings {
   isolatesWebApis: boolean;
   /** Whether a listener may be added only after an event that the private instance does not get. */
   listensLate: boolean;
+  /** Whether the extension sets variables up in `onInstalled` or `onStartup`. */
+  startsByEvent: boolean;
 
   // Patterns for the members that the platform table treats so, or null for none.
   skipped: string[] | null;
@@ -183,6 +185,8 @@ interface Runtime {
   sweeps: Listener[];
   /** What the private instance of the background does when it starts. */
   starts: Listener[];
+  /** Resolves when all of those have ended. */
+  started?: Promise<unknown>;
 
   // late-listeners.js, rule-lists.js
   lateListeners(): LateListener[];
@@ -194,6 +198,7 @@ interface Runtime {
 
   // chromium/
   sharedRecord(name: string): SharedRecord;
+  sessionRecord(name: string): SharedRecord;
   onceInSession(name: string, job: () => Promise<void>): void;
 
   // storage.js, overlay.js, reserved-keys.js

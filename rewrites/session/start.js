@@ -1,4 +1,4 @@
 // What the other parts do once the private instance has its overlay.
 "use strict";
 
-if (incognify.side === "private") for (const start of incognify.starts) start();
+if (incognify.side === "private") incognify.started = Promise.all(incognify.starts.map((start) => start()));

@@ -45,9 +45,17 @@ if (incognify.side === "private") {
     return call(...args);
   });
 
-  /** Gives what the area would give back: only Firefox's local and session areas take more than JSON. */
-  const asStored = (/** @type {string} */ area, /** @type {object} */ items) =>
-    settings.browser === "firefox" && area !== "sync" ? { ...items } : JSON.parse(JSON.stringify(items));
+  /** Gives what the area would give back. @param {string} area @param {object} items */
+  const asStored = (area, items) => {
+    if (settings.browser === "chromium") {
+      // It takes an object's own fields, so a date becomes an empty object.
+      const ownFields = /** @this {any} @param {string} key @param {unknown} value */ function (key, value) {
+        return typeof this[key]?.toJSON === "function" ? { ...this[key], toJSON: undefined } : value;
+      };
+      return JSON.parse(JSON.stringify(items, ownFields));
+    }
+    return area === "sync" ? JSON.parse(JSON.stringify(items)) : { ...items };
+  };
 
   incognify.answer(/^storage\.(local|sync|session)\.(get\w*|set|remove|clear)$/, async (call, [argument], path) => {
     const [, area, method] = path.split(".");

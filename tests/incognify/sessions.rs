@@ -59,6 +59,21 @@ fn a_listener_that_is_added_on_install_serves_private_windows_in_firefox() {
     verify("set-up-on-install", &edits);
 }
 
+#[test]
+fn the_first_events_of_a_session_wait_for_the_settings() {
+    verify("settings-at-start", &[]);
+}
+
+#[test]
+fn start_events_locks_and_sound_work_in_firefox() {
+    verify("own-habits-firefox", &[]);
+}
+
+#[test]
+fn start_events_the_side_panel_and_rules_for_own_requests_work_in_chromium() {
+    verify("own-habits-chromium", &[]);
+}
+
 fn fix_without_browser(input: &Path, strategy: &str) -> Run {
     incognify(&[&"fix", &input, &"--no-browser", &"--diff", &"--strategy", &strategy])
 }
@@ -77,6 +92,16 @@ fn a_call_that_can_be_neither_parted_nor_skipped_leads_to_guards() {
         assert!(run.stderr.contains(part), "{}", run.stderr);
     }
     assert!(!run.stdout.contains("incognify/session"));
+}
+
+#[test]
+fn a_private_title_in_the_menu_of_chromium_needs_a_guard() {
+    let title = "chrome.contextMenus.update('a', { title: tab.url }); if (tab.incognito";
+    let edits = [("if (tab.incognito", title), (r#""tabs""#, r#""tabs","contextMenus""#)];
+    let scratch = Scratch::new();
+    let input = scratch.case("session/settings-at-start", &edits);
+    let diff = fix_without_browser(&input, "session").expect(0).stdout;
+    assert!(diff.contains("+  if (tab.incognito) return;"), "{diff}");
 }
 
 #[test]

@@ -4,36 +4,59 @@
 
 {
   const { storage } = incognify.native;
-  const inTurn = incognify.createQueue();
+  const ask = /** @type {NonNullable<Runtime["askOverlay"]>} */ (incognify.askOverlay);
 
-  incognify.sharedRecord = (name) => {
-    const key = `incognify:${name}`;
-    const read = async () => (await storage.local.get(key))[key];
-    /** @type {Listener[]} */
+  /**
+   * @param {() => Promise<any>} load
+   * @param {(value: any) => Promise<unknown>} save
+   * @returns {SharedRecord}
+   */
+  const createRecord = (load, save) => {
+    const inTurn = incognify.createQueue();
+    /** The edits that the next write will hold. @type {Listener[]} */
     let pending = [];
     return {
-      read,
+      // It sees the edits that were asked for before it, and no later one.
+      read() {
+        pending = [];
+        return inTurn(load);
+      },
       // One write for a whole run of calls.
       update(edit) {
-        if (pending.push(edit) > 1) return;
+        const edits = pending;
+        if (edits.push(edit) > 1) return;
         inTurn(async () => {
-          const before = await read();
-          const edits = pending;
-          pending = [];
+          const before = await load();
+          if (pending === edits) pending = [];
           const after = edits.reduce((value, each) => each(value), structuredClone(before));
-          if (JSON.stringify(after) !== JSON.stringify(before)) await storage.local.set({ [key]: after });
+          if (JSON.stringify(after) !== JSON.stringify(before)) await save(after);
         });
       },
     };
   };
 
+  incognify.sharedRecord = (name) => {
+    const key = `incognify:${name}`;
+    return createRecord(
+      async () => (await storage.local.get(key))[key],
+      (value) => storage.local.set({ [key]: value }),
+    );
+  };
+
+  /** A record of the private side's own, which outlives a suspended worker but not the session. */
+  incognify.sessionRecord = (key) =>
+    createRecord(
+      async () => (await ask({ area: "records", method: "get", argument: [key] }))[key],
+      (value) => ask({ area: "records", method: "set", argument: { [key]: value } }),
+    );
+
   /** Runs a job once in each private session, however often the worker is started. */
   incognify.onceInSession = (name, job) =>
     incognify.starts.push(async () => {
-      const { serve } = await /** @type {Promise<Overlay>} */ (incognify.overlay);
-      if ((await serve({ area: "records", method: "get", argument: [name] }))[name]) return;
+      const isDone = incognify.sessionRecord(`${name}-done`);
+      if (await isDone.read()) return;
       await job();
-      await serve({ area: "records", method: "set", argument: { [name]: true } });
+      isDone.update(() => true);
     });
 
   if (incognify.side === "normal") {

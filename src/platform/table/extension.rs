@@ -217,7 +217,8 @@ pub(crate) static ROWS: &[Row] = &[
     acts("management", "generateAppForLink", ON_REQUEST).keeps(kept(Store::Bookmarks)),
     events("management", "onDisabled onEnabled onInstalled onUninstalled"),
 
-    acts(MENUS, "create update", RUNTIME)
+    // Chromium saves the items of incognito windows with the others.
+    acts(MENUS, "create update", Policy(ByRuntime, Allowed))
         .keeps(kept(Store::Menus).only(&["id", "title", "documentUrlPatterns", "targetUrlPatterns"]))
         .only(Only::WhereBackgroundSuspends),
     acts(MENUS, "remove removeAll", RUNTIME),
@@ -341,7 +342,8 @@ pub(crate) static ROWS: &[Row] = &[
     acts("sidebarAction", "close open toggle", ALLOWED),
     reads("sidebarAction", "isOpen"),
 
-    acts("sidePanel", "close open setOptions", ALLOWED),
+    acts("sidePanel", "close open", ALLOWED),
+    acts("sidePanel", "setOptions", CHROMIUM_RUNTIME),
     acts("sidePanel", "setPanelBehavior", SKIPPED),
     reads("sidePanel", "getLayout getOptions getPanelBehavior"),
     events("sidePanel", "onClosed onOpened"),
@@ -372,7 +374,8 @@ pub(crate) static ROWS: &[Row] = &[
     events("system.storage", "onAttached onDetached"),
 
     acts("tabCapture", "capture", BROWSER).answers(Private(Data::Screenshot), Scope::One),
-    acts("tabCapture", "getMediaStreamId", BROWSER),
+    // Chromium crashes when the incognito instance of a split extension records such a stream.
+    acts("tabCapture", "getMediaStreamId", Policy(Allowed, Refused)),
     reads("tabCapture", "getCapturedTabs"),
     events("tabCapture", "onStatusChanged").passes(&[One(TabIds)]).parted(BROWSER),
 

@@ -61,7 +61,8 @@ fn tables() -> String {
             (code(&mut sink.entries.iter().copied()), treatments(|it| sink.in_private(it)));
         writeln!(text, "| {entries} | {} | {treatment} |", sink.store.description()).unwrap();
     }
-    let members = code(&mut web::NODE_MEMBERS.iter().flat_map(|(_, names)| names.iter().copied()));
+    let members = web::NODE_MEMBERS.iter().flat_map(|(_, names)| *names).chain(web::PAGE_LABELS);
+    let members = code(&mut members.copied());
     let globals = code(&mut web::PAGE_GLOBALS.iter().copied());
     writeln!(text, "\nA content script learns of its page from `location`, web storage, `performance`, and {globals}.").unwrap();
     writeln!(text, "Of nodes and events, it does so from {members}.").unwrap();

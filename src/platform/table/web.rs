@@ -63,8 +63,8 @@ pub(crate) static SINKS: &[WebSink] = &[
         in_private: Policy::SPLIT,
     },
     WebSink {
-        entries: &["fetch", "Image", "navigator.sendBeacon"], store: Store::NetworkCache, writers: &[],
-        hooks: &["fetch", "HTMLImageElement.src=", "Navigator.sendBeacon"], in_private: Policy::SPLIT,
+        entries: &["fetch", "Image", "Audio", "navigator.sendBeacon"], store: Store::NetworkCache, writers: &[],
+        hooks: &["fetch", "HTMLImageElement.src=", "HTMLMediaElement.src=", "Navigator.sendBeacon"], in_private: Policy::SPLIT,
     },
     WebSink {
         entries: &["WebSocket", "EventSource"], store: Store::Network, writers: &[], hooks: &[],
@@ -79,8 +79,9 @@ pub(crate) static SINKS: &[WebSink] = &[
     },
 ];
 
-/// What else the frames of one origin share. `img` is the element that loads what `Image` does.
-pub(crate) static SHARED: &[&str] = &["BroadcastChannel", "sessionStorage", "img"];
+/// What else the frames of one origin share. The elements load what `Image` and `Audio` do.
+pub(crate) static SHARED: &[&str] =
+    &["BroadcastChannel", "navigator.locks", "sessionStorage", "img", "audio", "video"];
 
 /// The globals of a content script that tell of its page, besides `document` and `location`. All
 /// that is reached from one counts as private.
@@ -90,6 +91,7 @@ pub(crate) static PAGE_GLOBALS: &[&str] = &[
     "frameElement",
     "history.state",
     "indexedDB",
+    "name",
     "navigation",
     "navigator.mediaSession",
     "navigator.serviceWorker",
@@ -101,12 +103,13 @@ pub(crate) static PAGE_GLOBALS: &[&str] = &[
 /// The properties and methods of a page's nodes and events that give its text or the user's.
 #[rustfmt::skip]
 pub(crate) static NODE_MEMBERS: &[(Data, &[&str])] = &[
-    (Data::TypedText, &["value", "key", "data", "charCode", "keyCode", "code", "which"]),
+    (Data::TypedText, &["value", "key", "data", "charCode", "keyCode", "code", "which", "defaultValue", "valueAsDate",
+        "valueAsNumber"]),
     (Data::Title, &["title"]),
     (Data::Address, &[
         "href", "src", "currentSrc", "srcset", "poster", "URL", "documentURI", "baseURI", "referrer", "domain",
         "action", "formAction", "host", "hostname", "pathname", "origin", "search", "hash", "newURL", "oldURL",
-        "filename",
+        "filename", "blockedURI", "sourceFile", "backgroundImage",
     ]),
     (Data::PageContent, &[
         "textContent", "innerText", "outerText", "innerHTML", "outerHTML", "nodeValue", "text", "alt", "content",
@@ -116,6 +119,10 @@ pub(crate) static NODE_MEMBERS: &[(Data, &[&str])] = &[
     ]),
     (Data::Cookie, &["cookie"]),
 ];
+
+/// More that tell of a page. On the extension's own nodes they are mere properties.
+pub(crate) static PAGE_LABELS: &[&str] =
+    &["className", "download", "formData", "id", "items", "message", "name", "stack", "state"];
 
 impl WebSink {
     pub(crate) fn in_private(&self, browser: Browser) -> InPrivate {

@@ -39,23 +39,26 @@ pub(crate) struct Options {
     pub(crate) proven: Proven,
 }
 
-/// What the analysis has shown of the extension, and which lets parts of the runtime be left out.
+/// What the analysis has shown of the extension, and which decides the parts of the runtime.
 /// [`ApiUse`] explains the fields.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Proven {
     writes_names_out: bool,
     listens_from_start: bool,
+    starts_by_event: bool,
 }
 
 impl Proven {
     pub(crate) fn by(analysis: &Analysis) -> Self {
-        let ApiUse { writes_names_out, listens_from_start, .. } = analysis.api_use;
-        Self { writes_names_out, listens_from_start }
+        let ApiUse { writes_names_out, listens_from_start, starts_by_event, .. } = analysis.api_use;
+        Self { writes_names_out, listens_from_start, starts_by_event }
     }
 
     pub(crate) fn includes(self, other: Self) -> bool {
         self.writes_names_out >= other.writes_names_out
             && self.listens_from_start >= other.listens_from_start
+            && self.starts_by_event <= other.starts_by_event
     }
 }
 
@@ -121,7 +124,7 @@ pub(crate) fn require_possible(
     };
     let (line, _) = line_and_column(&package.text(file).unwrap_or_default(), span.start);
     let message = format!(
-        "{file}:{line} calls {api}, which a private instance can neither keep to private windows nor skip"
+        "{file}:{line} calls {api}, which a private instance can neither make safely nor skip"
     );
     Err(Error::new(ErrorKind::Repair, message).help("use `--strategy guard`"))
 }

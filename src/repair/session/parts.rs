@@ -73,6 +73,7 @@ pub(super) fn table(settings: &Settings) -> Vec<(Part, Layer, bool)> {
         (part!("chromium/page-rules.js"), Pages, chromium && uses(PAGE_RULES)),
         (part!("chromium/options-page.js"), Pages, settings.hands_options_over),
         (part!("chromium/toolbar.js"), Pages, chromium && button),
+        (part!("chromium/side-panel.js"), Pages, chromium && uses(r"^sidePanel\.setOptions")),
         (part!("button-state.js"), Pages, true),
         (part!("downloads.js"), Pages, true),
         (part!("injected-scripts.js"), Pages, storage && uses(r"^storage\.")),
@@ -81,6 +82,7 @@ pub(super) fn table(settings: &Settings) -> Vec<(Part, Layer, bool)> {
         (part!("request-rules.js"), Pages, rules),
         (part!("overlay.js"), Background, storage),
         (part!("chromium/worker.js"), Background, chromium && storage),
+        (part!("chromium/first-events.js"), Background, chromium && storage),
         (part!("firefox/slots.js"), Background, host),
         (part!("firefox/mailbox.js"), Background, host),
         (part!("firefox/host.js"), Background, host),
@@ -97,7 +99,7 @@ pub(super) const CHROMIUM_MENUS: &str = r"^contextMenus\.create";
 pub(super) const PAGE_RULES: &str = r"^declarativeContent\.onPageChanged\.addRules";
 pub(super) const REGISTERED_SCRIPTS: &str =
     r"^(scripting\.\w+ContentScripts|userScripts\.(register|update|unregister))$";
-pub(super) const WEB_APIS: &str = r"^(fetch|XMLHttpRequest|Image|img|caches|indexedDB|\w+Storage|cookieStore|document\.cookie|BroadcastChannel|navigator\.(sendBeacon|storage\.getDirectory))$";
+pub(super) const WEB_APIS: &str = r"^(fetch|XMLHttpRequest|Image|img|Audio|audio|video|caches|indexedDB|\w+Storage|cookieStore|document\.cookie|BroadcastChannel|navigator\.(locks|sendBeacon|storage\.getDirectory))$";
 
 /// What Firefox's private instance needs of the web platform. These are modules, and share one block.
 #[rustfmt::skip]
@@ -112,7 +114,7 @@ pub(super) const WEB_PARTS: [(Part, &str); 13] = [
     (part!("firefox/private/indexed-db/factory.js"), "^indexedDB"),
     (part!("firefox/private/caches.js"), "^caches"),
     (part!("firefox/private/cookies.js"), r"^(document\.cookie|cookieStore)$"),
-    (part!("firefox/private/requests.js"), r"^(fetch|XMLHttpRequest|Image|img|navigator\.sendBeacon|caches)$"),
+    (part!("firefox/private/requests.js"), r"^(fetch|XMLHttpRequest|Image|img|Audio|audio|video|navigator\.sendBeacon|caches)$"),
     (part!("firefox/private/web-storage.js"), r"^\w+Storage$"),
     (part!("firefox/private/isolation.js"), WEB_APIS),
 ];

@@ -87,7 +87,7 @@ impl Settings {
         let uses = |pattern| reach.uses(pattern);
 
         let listens_late = has_own_background
-            && !options.proven.listens_from_start
+            && (!options.proven.listens_from_start || options.proven.starts_by_event)
             && uses(if firefox {
                 r"^runtime\.on(Installed|Startup|Message)$"
             } else {
@@ -95,6 +95,7 @@ impl Settings {
             });
         let records = [
             ("incognify:menus", uses(parts::CHROMIUM_MENUS)),
+            ("incognify:menus-cleared", uses(parts::CHROMIUM_MENUS)),
             ("incognify:page-rules", uses(parts::PAGE_RULES)),
             ("incognify:access", uses("setAccessLevel")),
             ("incognify:late", listens_late),
@@ -172,6 +173,7 @@ impl Settings {
             "suspends": suspends,
             "isolatesWebApis": isolates_web_apis,
             "listensLate": listens_late,
+            "startsByEvent": options.proven.starts_by_event,
             "skipped": reach.treated(browser, InPrivate::Skipped),
             "refused": reach.treated(browser, InPrivate::Refused),
             "onRequest": reach.treated(browser, InPrivate::OnRequest),

@@ -18,7 +18,7 @@ session.isolate = (view) => {
   /** @param {string} name @param {unknown} value */
   const replace = (name, value) => Object.defineProperty(view, name, { value, writable: true, configurable: true });
   const normal = /** @type {View} */ (top);
-  if (uses(/^(fetch|XMLHttpRequest|Image|img|navigator\.sendBeacon|caches)$/)) isolateRequests(view);
+  if (uses(/^(fetch|XMLHttpRequest|Image|img|Audio|audio|video|navigator\.sendBeacon|caches)$/)) isolateRequests(view);
   if (uses(/^(document\.cookie|cookieStore)$/)) replace("cookieStore", isolateCookies(view, changesTo("cookies")));
   if (uses(/^localStorage/)) replace("localStorage", copyOnWrite(view, () => normal.localStorage, changesTo("local")));
   if (uses(/^sessionStorage/)) replace("sessionStorage", copyOnWrite(view, () => normal.sessionStorage, sessionItems));
@@ -34,6 +34,11 @@ session.isolate = (view) => {
         }
       },
     );
+  }
+  if (uses(/^navigator\.locks/)) {
+    const request = /** @type {Listener} */ (view.navigator.locks.request.bind(view.navigator.locks));
+    view.navigator.locks.request = (/** @type {string} */ name, /** @type {any[]} */ ...rest) =>
+      request(`incognify-private:${name}`, ...rest);
   }
   // As in Firefox's own private contexts, there is no file system.
   if (uses(/getDirectory/)) {

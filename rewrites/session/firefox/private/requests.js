@@ -93,6 +93,33 @@ export function isolateRequests(view) {
     view.XMLHttpRequest = /** @type {any} */ (PrivateRequest);
   }
 
+  // A host that does not let its sound be read cannot be played from.
+  if (uses(/^(Audio|audio|video)$/)) {
+    const { prototype } = view.HTMLMediaElement;
+    const source = /** @type {Required<PropertyDescriptor>} */ (Object.getOwnPropertyDescriptor(prototype, "src"));
+    const { play } = prototype;
+    /** @type {WeakMap<HTMLMediaElement, Promise<unknown>>} */
+    const loading = new WeakMap();
+    /** @param {HTMLMediaElement} player @param {string} url */
+    const load = async (player, url) => {
+      const body = await privateFetch(url).then((response) => response.blob(), () => new Blob());
+      source.set.call(player, URL.createObjectURL(body));
+    };
+    Object.defineProperty(prototype, "src", {
+      ...source,
+      set(url) {
+        if (isRemote(url)) loading.set(this, load(this, url));
+        else source.set.call(this, url);
+      },
+    });
+    prototype.play = function () {
+      return loading.get(this)?.then(() => play.call(this)) ?? play.call(this);
+    };
+    view.Audio = new Proxy(view.Audio, {
+      construct: (real, [url], wanted) => Object.assign(Reflect.construct(real, [], wanted), url && { src: url }),
+    });
+  }
+
   // Backgrounds load images, such as a site's icon, to draw them on a canvas.
   if (uses(/^(Image|img)$/)) {
     const BLANK = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='1' height='1'/>";

@@ -2,6 +2,7 @@
 
 mod cost;
 mod endings;
+mod menus;
 mod overlay;
 mod platform_tests;
 mod profile;
