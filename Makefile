@@ -14,7 +14,7 @@ unless = @$(1) >/dev/null 2>&1 || { $(AS_ROOT) apt-get update && \
 # $(call need,COMMAND,PACKAGES) installs PACKAGES unless COMMAND is on the path.
 need = $(call unless,command -v $(1),$(2))
 
-.PHONY: demo test lint rust rustup z3 firefox firefox-68 chromium strace shell-tools
+.PHONY: demo test lint accuracy rust rustup z3 firefox firefox-68 chromium strace shell-tools
 
 demo: rust firefox strace
 	mkdir -p target/demo
@@ -34,6 +34,14 @@ lint: rust node_modules target/python
 	target/python/bin/ruff format --check src
 	target/python/bin/ruff check src
 	target/python/bin/mypy
+
+# EXTENSIONS has a folder for each extension in docs/labels. With UPDATE=1, the snapshot is rewritten.
+accuracy: rust
+	@test -d "$(EXTENSIONS)" || { echo "usage: make accuracy EXTENSIONS=FOLDER" >&2; exit 2; }
+	$(CARGO) build --release --example accuracy
+	for labels in docs/labels/*.json; do echo "# $$labels"; \
+		target/release/examples/accuracy $$labels "$(EXTENSIONS)" || exit; done > target/findings.txt
+	$(if $(UPDATE),cp target/findings.txt docs/labels/findings.txt,diff -u docs/labels/findings.txt target/findings.txt)
 
 rust: z3
 	$(call need,cc,gcc libc6-dev)

@@ -1,4 +1,5 @@
-//! Precision and recall of `check`, against labels.
+//! The findings of `check`, and their precision and recall against labels. `make accuracy` compares
+//! what this prints with a snapshot.
 //!
 //! `cargo run --release --example accuracy -- LABELS EXTENSIONS`, where LABELS is a file of
 //! `docs/labels` and EXTENSIONS has a folder for each extension that it names.
@@ -28,8 +29,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         let stored = report.findings().iter().filter(|it| it.rule() == Rule::Stored);
         let found: BTreeSet<_> = stored.map(|it| format!("{}:{}", it.file(), it.line())).collect();
         let labelled: BTreeSet<_> = extension.leaks.into_keys().collect();
+        found.intersection(&labelled).for_each(|place| println!("found: {name} {place}"));
         found.difference(&labelled).for_each(|place| println!("false alarm: {name} {place}"));
         labelled.difference(&found).for_each(|place| println!("missed: {name} {place}"));
+        for it in report.findings().iter().filter(|it| it.rule() == Rule::Retained) {
+            println!("retained: {name} {}:{}", it.file(), it.line());
+        }
+        if labels::as_json(&report)?["not_analysed"].get(0).is_some() {
+            println!("not analysed: {name}");
+        }
         sinks.add(found.intersection(&labelled).count(), found.len(), labelled.len());
         let [found, labelled] = [found, labelled].map(|places| usize::from(!places.is_empty()));
         extensions.add(found.min(labelled), found, labelled);

@@ -10,7 +10,7 @@
 //! - [`network()`] finds what it sends, and to whom.
 //! - [`anonymize()`] reproduces a fault without the private input that led to it.
 //!
-//! [`doctor`] tells which of the things that they use are installed.
+//! [`why`] explains what `check` has made of one line. [`doctor`] tells which of the things that they use are installed.
 //!
 //! ```no_run
 //! use incognify::{Format, Options};
@@ -47,7 +47,7 @@ pub use crate::finding::{Category, Finding, Outcome, Rule, Status};
 pub use crate::network::{Captures, Leak, Traffic};
 pub use crate::package::Limits;
 pub use crate::pipeline::{
-    Fix, Options, Report, Verdict, check, fix, interrupt, trace, verify, write_baseline,
+    Fix, Options, Report, Verdict, check, fix, interrupt, trace, verify, why, write_baseline,
 };
 pub use crate::pipeline::{
     Prerequisite, anonymize, compare_captures, doctor, export_paths, network,

@@ -18,8 +18,10 @@ incognify.createOverlay = (layers, persist) => {
    */
   const realArea = (area) => (/^(local|sync|session)$/.test(area) ? incognify.nativeAt(`storage.${area}`) : undefined);
   const isReserved = (/** @type {string} */ key) => key.startsWith("incognify:");
+  /** Whether the request being served is a page's. What the background or a content script sets is no user's choice. */
+  let isFromPage = false;
   const isKept = (/** @type {string} */ area, /** @type {string} */ key) =>
-    incognify.off ? Boolean(realArea(area)) : /^(local|sync)$/.test(area) && settings.keptKeys.includes(key);
+    incognify.off ? Boolean(realArea(area)) : isFromPage && /^(local|sync)$/.test(area) && settings.keptKeys.includes(key);
 
   /** @param {string} area @param {string[] | null} keys @returns {Promise<Record<string, any>>} */
   async function get(area, keys) {
@@ -142,6 +144,7 @@ incognify.createOverlay = (layers, persist) => {
       inTurn(async () => {
         if (settings.userSwitch) await incognify.ready;
         const isContent = sender && !sender.url?.startsWith(native.runtime.getURL(""));
+        if (settings.keepsKeys) isFromPage = Boolean(sender) && !isContent;
         if (isContent && !/^(unchanged|watch)$/.test(method) && !(await isOpenToContent(area))) {
           throw new Error("Access to storage is not allowed from this context.");
         }

@@ -1,7 +1,7 @@
 //! The commands that can be typed. Each has its own flags in its own file.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand};
+use clap::{ArgAction, Parser, Subcommand};
 use incognify::Rule;
 
 const AFTER_HELP: &str = "\
@@ -23,6 +23,9 @@ Exit codes:
 pub(super) struct Arguments {
     #[command(subcommand)]
     pub(super) command: Command,
+    /// Log the scripts that are analysed and the work done; twice, the costliest functions too
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    pub(super) verbose: u8,
 }
 
 #[derive(Debug, Subcommand)]
@@ -43,6 +46,8 @@ pub(super) enum Command {
     Batch(super::batch::Batch),
     /// Serve the upload portal: a page for people, and a JSON API
     Serve(super::serve::Serve),
+    /// Say why a line is a finding of `check`, or why it is none
+    Why(super::why::Why),
     /// Show a rule's documentation
     Explain {
         /// The name that a finding has in brackets, as in `warning[stored]`

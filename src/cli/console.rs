@@ -11,6 +11,10 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
 use incognify::{Fix, Format, Options, printable};
 use indicatif::ProgressBar;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt;
+use tracing_subscriber::prelude::*;
 
 use super::Failure;
 use super::flags::FormatName;
@@ -91,6 +95,32 @@ pub(super) fn print_diff(fix: &Fix) -> Result<(), Failure> {
 
 pub(super) fn log(text: &str) {
     write_log(&plain(text));
+}
+
+/// Sends what the library logs to standard error, as far as `verbosity` asks for it.
+pub(super) fn log_details(verbosity: u8) {
+    struct Details;
+    impl Write for Details {
+        fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+            log(&String::from_utf8_lossy(line));
+            Ok(line.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let level = match verbosity {
+        0 => return,
+        1 => Level::INFO,
+        _ => Level::DEBUG,
+    };
+    let lines =
+        fmt::layer().with_writer(|| Details).with_target(false).with_timer(fmt::time::uptime());
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(Targets::new().with_target("incognify", level))
+        .init();
 }
 
 pub(super) fn log_failure(failure: &Failure) {

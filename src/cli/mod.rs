@@ -18,6 +18,7 @@ mod patterns;
 mod serve;
 mod target;
 mod trace;
+mod why;
 
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::path::Path;
@@ -59,7 +60,9 @@ fn run_command() -> Result<u8, Failure> {
     if env::args_os().nth(1).is_some_and(|name| Internal::has_subcommand(&name.to_string_lossy())) {
         return Internal::parse().run();
     }
-    match parse()?.command {
+    let Arguments { command, verbose } = parse()?;
+    console::log_details(verbose);
+    match command {
         Command::Check(check) => check.run(),
         Command::Trace(trace) => trace.run(),
         Command::Fix(fix) => fix.run(),
@@ -68,6 +71,7 @@ fn run_command() -> Result<u8, Failure> {
         Command::Anonymize(anonymize) => anonymize.run(),
         Command::Batch(batch) => batch.run(),
         Command::Serve(serve) => serve.run(),
+        Command::Why(why) => why.run(),
         Command::Explain { rule } => console::print(rule.documentation()).map(|()| 0),
         Command::Doctor(doctor) => doctor.run(),
         Command::Completions(completions) => completions.run(),

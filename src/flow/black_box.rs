@@ -4,14 +4,10 @@
 use rustc_hash::FxHashSet;
 
 use super::ir::Program;
+use super::limits::{MAX_WRAPPER_BYTES, MIN_LIBRARY_FILE_BYTES};
 use super::model::library;
 use crate::platform::table::{self, Gives};
 use crate::script::{Body, Scripts, is_library};
-
-/// Smaller files are quick to analyse, whoever wrote them.
-const MIN_BYTES: usize = 16_000;
-/// Wrappers of `localStorage` are small. A large library uses it for state of its own.
-const MAX_WRAPPER_BYTES: usize = 50_000;
 
 /// Marks the libraries that cannot leak by themselves. What is called in them passes on what it is
 /// given, and may call what it is handed.
@@ -19,13 +15,16 @@ pub(super) fn set_libraries_aside(scripts: &mut Scripts<'_, Program>) {
     if scripts.legacy.is_some() {
         return;
     }
-    let authors = scripts.scripts.iter().filter(|script| !is_library(&script.path));
+    let is_library = |path: &str, text: &str| {
+        is_library(path) || (path.ends_with(".min.js") && text.len() >= MAX_WRAPPER_BYTES)
+    };
+    let authors = scripts.scripts.iter().filter(|it| !is_library(&it.path, &it.text));
     let programs =
         authors.filter_map(|it| if let Body::Read(it) = &it.body { Some(it) } else { None });
     let declared =
         programs.flat_map(|it| it.globals.iter().map(|name| it.symbols[*name as usize].clone()));
     let declared = FxHashSet::from_iter(declared);
-    for script in scripts.scripts.iter_mut().filter(|script| is_library(&script.path)) {
+    for script in scripts.scripts.iter_mut().filter(|it| is_library(&it.path, &it.text)) {
         let Body::Read(program) = &script.body else { continue };
         let names = FxHashSet::from_iter(program.symbols.iter().map(|it| &**it));
         let mut used = program.called_globals.iter().map(|name| &program.symbols[*name as usize]);
@@ -34,7 +33,7 @@ pub(super) fn set_libraries_aside(scripts: &mut Scripts<'_, Program>) {
         let is_harmless = match library::is_modelled(&script.path, program) {
             true => !program.uses_api_by_name,
             false => {
-                script.text.len() >= MIN_BYTES
+                script.text.len() >= MIN_LIBRARY_FILE_BYTES
                     && program.imports.is_empty()
                     && !uses_storage
                     && !may_use_api(&names)

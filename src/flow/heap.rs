@@ -13,6 +13,10 @@ pub(super) type ActivationId = u32;
 pub(super) type CellId = u32;
 pub(super) type ObjectId = u32;
 
+/// Stands for every object and function that a value had no room for. It has whatever is asked of
+/// it, and private data that is given to it, or saved with it, is not analysed.
+pub(super) const LOST: ObjectId = 0;
+
 /// Up to this many properties, a search is quicker than a hash.
 const FEW_PROPERTIES: usize = 8;
 
@@ -113,6 +117,12 @@ impl Kind {
 }
 
 impl Heap {
+    pub(super) fn new() -> Self {
+        let mut heap = Self::default();
+        heap.new_object(Kind::Open { parent: None, is_stored: false }, false);
+        heap
+    }
+
     pub(super) fn new_cell(&mut self) -> CellId {
         self.cells.push(Cell::default());
         self.cells.len() as CellId - 1

@@ -9,6 +9,8 @@ mod heap;
 mod ir;
 mod judge;
 mod known;
+mod limits;
+mod listing;
 mod lower;
 mod model;
 mod names;
@@ -38,6 +40,8 @@ pub(crate) struct Analysis {
     /// One for each sink, in order of place.
     pub(crate) leaks: Vec<Leak>,
     pub(crate) gaps: Vec<Gap>,
+    /// Whether it has no breach, and private data reaches what it has cut short.
+    is_cut_off: bool,
     /// The storage keys that popups write, and that only ever hold settings.
     pub(crate) settings: Vec<String>,
     /// Whether the extension shows, or acts on, what it has kept about a site, other than by
@@ -142,7 +146,59 @@ impl Leak {
     }
 }
 
+/// Where only what it has cut short keeps a package from passing, it tries harder.
 pub(crate) fn analyse(package: &Package, browser: Browser, sinks: Sinks) -> Analysis {
+    with_passes(package, browser, sinks, |pass| {
+        let first = conclude(package, &mut first_passes(package, pass));
+        if !first.is_cut_off {
+            return first;
+        }
+        let engines = [Effort::Patient, Effort::Exhaustive].into_iter().map(pass);
+        let mut further =
+            engines.filter(Engine::is_within_budget).map(|mut it| conclude(package, &mut it));
+        further.find(|it| !it.is_cut_off).unwrap_or(first)
+    })
+}
+
+/// For a caller that looks only at the leaks.
+pub(crate) fn analyse_quickly(package: &Package, browser: Browser, sinks: Sinks) -> Analysis {
+    with_passes(package, browser, sinks, |pass| conclude(package, &mut first_passes(package, pass)))
+}
+
+/// Sentences on what the analysis makes of one line of a file.
+pub(crate) fn why(
+    package: &Package,
+    browser: Browser,
+    sinks: Sinks,
+    (file, line): (&str, Span),
+    shows_ir: bool,
+) -> Vec<String> {
+    with_passes(package, browser, sinks, |pass| {
+        first_passes(package, pass).why(file, line, shows_ir)
+    })
+}
+
+/// Runs the engine over the package, with the effort that it is given.
+type Pass<'a, 'p> = &'a dyn Fn(Effort) -> Engine<'p>;
+
+fn first_passes<'p>(package: &Package, pass: Pass<'_, 'p>) -> Engine<'p> {
+    let quick = pass(Effort::Quick);
+    if quick.is_worth_redoing(package.limits()) {
+        let thorough = pass(Effort::Thorough);
+        if thorough.is_complete() {
+            return thorough;
+        }
+        value::limit_objects(Effort::Quick.objects_in_a_value());
+    }
+    quick
+}
+
+fn with_passes<T>(
+    package: &Package,
+    browser: Browser,
+    sinks: Sinks,
+    read: impl FnOnce(Pass<'_, '_>) -> T,
+) -> T {
     let manifest = package.manifest();
     let target = Target {
         browser,
@@ -153,22 +209,21 @@ pub(crate) fn analyse(package: &Package, browser: Browser, sinks: Sinks) -> Anal
     };
     let mut scripts = Scripts::find(package, browser, lower::lower);
     black_box::set_libraries_aside(&mut scripts);
+    for script in &scripts.scripts {
+        let is_entered = matches!(script.body, Body::Read(_));
+        tracing::info!(bytes = script.text.len(), is_entered, "{} is loaded", script.path);
+    }
     let idle = ir::Program { functions: vec![ir::Function::default()], ..ir::Program::default() };
-    let solve = |effort| {
+    read(&|effort| {
         let mut engine = Engine::new(&scripts, target, &idle, package.limits(), effort);
         engine.run();
         engine
-    };
-    let mut engine = solve(Effort::Quick);
-    if engine.is_worth_redoing(package.limits()) {
-        let thorough = solve(Effort::Thorough);
-        match thorough.is_complete() {
-            true => engine = thorough,
-            false => value::limit_objects(Effort::Quick.objects_in_a_value()),
-        }
-    }
+    })
+}
 
-    let mut analysis = judge::judge(&mut engine);
+fn conclude(package: &Package, engine: &mut Engine<'_>) -> Analysis {
+    let (manifest, scripts) = (package.manifest(), engine.scripts);
+    let mut analysis = judge::judge(engine);
     analysis.scripts = scripts.scripts.len();
     if !engine.is_within_budget() {
         let cause = "the analysis ran out of steps, so some code is not covered; --max-steps raises the limit".into();

@@ -38,9 +38,11 @@ pub(super) struct Record {
     /// The keys that are taken out of `storage.session`.
     pub(super) removed_from_session: Value,
     pub(super) clears_session: bool,
-    /// Whether some value had more objects than it could take.
-    pub(super) has_overflowed: bool,
-    /// The activations whose values were cut down.
+    /// The objects that some value had no room for.
+    pub(super) dropped: FxHashSet<ObjectId>,
+    /// What is put into such an object, or passed to such a function.
+    pub(super) given_to_lost: FxHashMap<Site, Value>,
+    /// The activations in which a call was passed over.
     pub(super) cut_short: FxHashSet<ActivationId>,
     /// Whether a library for IndexedDB was recognised inside a script.
     pub(super) bundles_database: bool,
@@ -67,6 +69,14 @@ impl Record {
 
     pub(super) fn escape(&mut self, site: Site, into: &'static str, value: &Value) {
         self.escapes.entry((site, into)).or_default().add_all(value);
+    }
+
+    pub(super) fn give_to_lost(&mut self, site: Site, value: &Value) {
+        let mut data =
+            value.facts().filter(|it| it.thing.may_carry_data() && !it.thing.is_lost()).peekable();
+        if data.peek().is_some() {
+            self.given_to_lost.entry(site).or_default().extend(data);
+        }
     }
 
     /// `part` is the hidden property of `holder` that `value` goes into.

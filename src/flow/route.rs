@@ -9,13 +9,12 @@ use super::Spot;
 use super::engine::{Engine, Entry, Inspection};
 use super::heap::ActivationId;
 use super::known::Subject;
+use super::limits::MAX_HOPS;
 use super::summary::Origin;
 use super::trail::{Move, Site, Trail};
 use super::value::{Fact, Thing};
 use crate::platform::{Context, Data};
 use crate::script::Span;
-
-const MAX_HOPS: usize = 16;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Route {

@@ -3,11 +3,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::limits::{MAX_BYTES_PASSED, MAX_PLACES_FOR_FILE};
 use super::{Analysis, Gap, Spot};
 use crate::package::Package;
-
-const MAX_FOR_FILE: usize = 500;
-const MAX_BYTES_PASSED: usize = 1 << 30;
 
 impl Analysis {
     pub(super) fn shorten(&mut self, package: &Package) {
@@ -36,6 +34,6 @@ fn quota(package: &Package) -> impl FnMut(&Spot) -> bool {
         let count = counts.entry(spot.file.clone()).or_default();
         *count += 1;
         let bytes = package.get(&spot.file).map_or(0, <[u8]>::len);
-        *count <= MAX_FOR_FILE && *count * bytes <= MAX_BYTES_PASSED
+        *count <= MAX_PLACES_FOR_FILE && *count * bytes <= MAX_BYTES_PASSED
     }
 }

@@ -1,6 +1,6 @@
 //! The things that an abstract [value](super::value) is a set of.
 
-use super::heap::ObjectId;
+use super::heap::{LOST, ObjectId};
 use super::known::Subject;
 use super::names::{ApiId, Name};
 use crate::platform::Shape;
@@ -94,6 +94,10 @@ impl Thing {
             self,
             Self::Nothing | Self::Bool(_) | Self::Flag(_) | Self::Number(_) | Self::Text(_)
         )
+    }
+
+    pub(super) fn is_lost(self) -> bool {
+        matches!(self, Self::Object(LOST, _) | Self::Serialized(LOST, _))
     }
 
     pub(super) fn object(self) -> Option<ObjectId> {

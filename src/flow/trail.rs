@@ -3,6 +3,7 @@
 
 use super::heap::ActivationId;
 use super::known::Subject;
+use super::limits::MAX_LINKS;
 use crate::platform::Data;
 use crate::script::Span;
 
@@ -37,9 +38,6 @@ enum Link {
 
 #[derive(Default)]
 pub(super) struct Trails(Vec<Link>);
-
-/// Trails through loops can be very long, and their beginnings say the most.
-const MAX_LINKS: usize = 400;
 
 impl Trail {
     pub(super) const NONE: Self = Self(u32::MAX);

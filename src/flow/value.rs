@@ -1,28 +1,28 @@
 //! Abstract values: the set of things that an expression may be.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::heap::{LOST, ObjectId};
 use super::known::{Known, Subject};
+use super::limits::MAX_WITH_CONSTANTS;
 pub(super) use super::thing::{Node, Thing};
 use super::trail::Trail;
-
-/// Past this many facts, a further constant counts as any harmless primitive.
-const MAX_WITH_CONSTANTS: usize = 64;
 
 thread_local! {
     // Values are joined in hundreds of places that have no engine at hand, and an analysis stays on
     // one thread.
     static MAX_OBJECTS: Cell<usize> = const { Cell::new(usize::MAX) };
-    static HAS_OVERFLOWED: Cell<bool> = const { Cell::new(false) };
+    static DROPPED: RefCell<FxHashSet<ObjectId>> = RefCell::default();
     static FACTS_JOINED: Cell<u64> = const { Cell::new(0) };
 }
 
-/// From now on a value takes this many objects, and counts any further one as unknown.
+/// From now on a value takes this many objects, and [widens](Fact::widened) any further one.
 pub(super) fn limit_objects(most: usize) {
     MAX_OBJECTS.set(most);
-    HAS_OVERFLOWED.set(false);
+    DROPPED.take();
     FACTS_JOINED.set(0);
 }
 
@@ -31,9 +31,9 @@ pub(super) fn facts_joined() -> u64 {
     FACTS_JOINED.get()
 }
 
-/// Whether that has happened since the limit was set.
-pub(super) fn has_overflowed() -> bool {
-    HAS_OVERFLOWED.get()
+/// The objects that have been widened since the limit was set.
+pub(super) fn take_dropped() -> FxHashSet<ObjectId> {
+    DROPPED.take()
 }
 
 /// Sorted by thing, with each thing once. Empty means "nothing has reached here yet".
@@ -67,6 +67,16 @@ impl Fact {
     /// Another thing that comes of this one.
     pub(super) fn becomes(self, thing: Thing) -> Self {
         Self { thing, known: self.path(), ..self }
+    }
+
+    /// What stands for an object or a part of an API in a value that has no room for it.
+    pub(super) fn widened(self) -> Self {
+        let (dropped, thing) = match self.thing {
+            Thing::Serialized(it, _) => (it, Thing::Serialized(LOST, Subject::Event)),
+            thing => (thing.object().unwrap_or(LOST), Thing::Object(LOST, Subject::Event)),
+        };
+        DROPPED.with_borrow_mut(|all| all.insert(dropped));
+        Self::new(thing, self.path())
     }
 
     /// What holds on any path on which a value is this fact.
@@ -124,7 +134,8 @@ impl Value {
     pub(super) fn holders(&self) -> impl Iterator<Item = Fact> + use<'_> {
         let has_host = self.len() > 1
             && self.things().any(|thing| matches!(thing, Thing::Host(..) | Thing::Api(_)));
-        self.facts().filter(move |fact| !(has_host && fact.thing == Thing::Plain))
+        self.facts()
+            .filter(move |fact| !(has_host && (fact.thing == Thing::Plain || fact.thing.is_lost())))
     }
 
     pub(super) fn has_flag(&self) -> bool {
@@ -200,10 +211,10 @@ impl Value {
                 if self
                     .len()
                     .checked_sub(MAX_OBJECTS.get())
-                    .is_some_and(|at| self.0[at].thing > Thing::Unknown) =>
+                    .is_some_and(|at| self.0[at].thing > Thing::Unknown)
+                    && !fact.thing.is_lost() =>
             {
-                HAS_OVERFLOWED.set(true);
-                self.add(Fact::new(Thing::Unknown, fact.path()))
+                self.add(Fact::new(Thing::Unknown, fact.path())) | self.add(fact.widened())
             }
             _ => {
                 self.0.insert(index, fact);

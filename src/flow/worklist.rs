@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::heap::ActivationId;
+use super::limits::EAGER_EVALUATIONS;
 
 #[derive(Default)]
 pub(super) struct Worklist {
@@ -21,9 +22,6 @@ struct State {
     is_tired: bool,
     evaluations: u16,
 }
-
-/// After this many evaluations, a callee waits its turn rather than running for each caller.
-const EAGER_EVALUATIONS: u16 = 2;
 
 impl Worklist {
     pub(super) fn wake(&mut self, activation: ActivationId) {

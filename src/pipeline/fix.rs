@@ -190,6 +190,7 @@ fn repair(
         let mut verification = Verification::of(&original, trial, run, strategy)?;
         verification.reason = Some(reason);
         let is_whole = verification.stopped_in_private.is_empty()
+            && verification.not_analysed.is_empty()
             && (run.is_none() || !verification.browsers.is_empty());
         let is_final = verification.problems.is_empty() && (is_whole || tried.len() + 1 == count);
         tried.push((verification, plan, repaired, signature, unguarded));
@@ -202,7 +203,8 @@ fn repair(
     }));
     let best = tried.into_iter().min_by_key(|(it, ..)| {
         let is_unrun = it.browsers.is_empty();
-        (it.outcome == Outcome::Failed, it.problems.len(), it.stopped_in_private.len(), is_unrun)
+        let doubts = it.stopped_in_private.len() + it.not_analysed.len();
+        (it.outcome == Outcome::Failed, it.problems.len(), doubts, is_unrun)
     });
     let package = original.package.clone();
     let unchanged = Plan::new(original.browser);
@@ -213,6 +215,7 @@ fn repair(
     if best.as_ref().is_some_and(|(it, ..)| it.is_for_one_browser()) {
         original.leave_other_browser();
     }
+    let kept_keys = original.analysis.settings.join("`, `");
     let mut report = original.into_report(Job::Fix);
     report.notes.extend(legacy_notes.into_iter().flatten());
     let Some((verification, plan, repaired, signature, unguarded)) = best else {
@@ -227,7 +230,11 @@ fn repair(
     let mut notes = Vec::from_iter(signature);
     if !verification.changed_files.is_empty() {
         if plan.strategy() == Some(Strategy::Session) && package.manifest().legacy().is_none() {
-            notes.push("what the options page saves is kept; all else that private windows change is forgotten");
+            let popups = match kept_keys.is_empty() {
+                true => String::new(),
+                false => format!(", and so is what a popup saves under `{kept_keys}`"),
+            };
+            report.notes.push(format!("what the options page saves is kept{popups}; all else that private windows change is forgotten").into());
         }
         if plan.strategy() == Some(Strategy::Exclude) {
             notes.push("the browser now keeps the extension out of private windows, so none of its features works there");

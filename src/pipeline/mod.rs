@@ -24,6 +24,7 @@ mod run;
 mod threads;
 mod trial;
 mod verdict;
+mod why;
 
 use std::path::Path;
 
@@ -40,6 +41,7 @@ use self::threads::on_large_stack;
 use self::trial::Trial;
 pub(crate) use self::verdict::Job;
 pub use self::verdict::{Report, Verdict, write_baseline};
+pub use self::why::why;
 use crate::Error;
 use crate::package::Package;
 

@@ -49,73 +49,43 @@ fn typescript() {
     assert_findings_survive(&build("typescript"));
 }
 
-/// Each opens a database, and defines `keep`, which calls into the library.
-const DATABASE_LIBRARIES: [(&str, &str); 5] = [
-    (
-        "dexie",
-        "import Dexie from 'dexie';
-         const db = new Dexie('a'); db.version(1).stores({ visits: 'url' });
-         const keep = (url) => db.visits.put({ url });",
-    ),
-    (
-        "dexie-class",
-        "import Dexie from 'dexie';
-         class Database extends Dexie { constructor() { super('a'); this.version(1).stores({}); } }
-         const db = new Database(), keep = (url) => db.table('visits').add({ url });",
-    ),
-    (
-        "idb",
-        "import { openDB } from 'idb';
-         const keep = async (url) => (await openDB('a', 1)).put('visits', url);",
-    ),
-    ("idb-keyval", "import { set } from 'idb-keyval'; const keep = (url) => set('visits', url);"),
-    (
-        "localforage",
-        "import forage from 'localforage'; const keep = (url) => forage.setItem('visits', url);",
-    ),
-];
-
-#[test]
-fn a_bundled_database_library_is_reported_at_the_call_into_it() {
-    for tool in ["esbuild", "webpack"] {
-        let folder = empty_folder(&format!("libraries-by-{tool}"));
-        let entries = DATABASE_LIBRARIES.map(|(name, code)| {
-            let listener = "chrome.tabs.onCreated.addListener((tab) => keep(tab.url));";
-            write(folder.join("src").join(name).join("a.js"), format!("{code}\n{listener}"));
-            let manifest = json!({ "manifest_version": 2, "background": { "scripts": ["a.js"] } });
-            write(folder.join(tool).join(name).join("manifest.json"), manifest.to_string());
-            format!("{name}/a.js")
-        });
-        let built = bundle(tool, &folder, entries);
-        for (name, _) in DATABASE_LIBRARIES {
-            let findings = incognify(&[&"check", &built.join(name), &"--format=json"]).findings();
-            let [finding] = &findings[..] else { panic!("{name} by {tool}: {findings:#?}") };
-            assert_eq!(finding["store"], "IndexedDB");
-            let file = finding["original"]["file"].as_str().unwrap();
-            assert!(file.ends_with("/a.js"), "{name} by {tool}: {file}");
-        }
-    }
-}
+/// They go through the same glue of a bundler as the polyfill does.
+const HARMLESS_MODULES: usize = 200;
+/// The extensions that are built with those.
+const CROWDED: [&str; 3] = ["draft-keeper", "guarded-write", "time-tracker"];
 
 /// Returns the folder of built extensions.
 fn build(tool: &str) -> PathBuf {
     let folder = empty_folder(&format!("bundled-by-{tool}"));
+    let mut all = String::new();
+    for index in 0..HARMLESS_MODULES {
+        write(
+            folder.join(format!("src/harmless/{index}.cjs")),
+            format!("module.exports = {{ run: () => {index} }};"),
+        );
+        all += &format!("import m{index} from './{index}.cjs'; console.log(m{index}.run());\n");
+    }
+    write(folder.join("src/harmless/all.js"), all);
     bundle(tool, &folder, names().flat_map(|name| prepare(&name, &folder, tool)))
 }
 
 /// It is in the project, where the tools find packages.
-fn empty_folder(name: &str) -> PathBuf {
+pub(crate) fn empty_folder(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     let _ = fs::remove_dir_all(&folder);
     folder
 }
 
-fn write(path: PathBuf, bytes: impl AsRef<[u8]>) {
+pub(crate) fn write(path: PathBuf, bytes: impl AsRef<[u8]>) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, bytes).unwrap();
 }
 
-fn bundle(tool: &str, folder: &Path, entries: impl IntoIterator<Item = String>) -> PathBuf {
+pub(crate) fn bundle(
+    tool: &str,
+    folder: &Path,
+    entries: impl IntoIterator<Item = String>,
+) -> PathBuf {
     run(Command::new("node")
         .arg("tests/incognify/support/bundle.mjs")
         .arg(tool)
@@ -154,8 +124,11 @@ fn prepare(name: &str, folder: &Path, tool: &str) -> Vec<String> {
             false => text(path),
         });
         // On the first line, so that the lines of a single script stay as they are.
-        let code =
-            format!("import browser from \"webextension-polyfill\"; {}", String::from_iter(code));
+        let crowd = if CROWDED.contains(&name) { "import '../harmless/all.js';" } else { "" };
+        let code = format!(
+            "{crowd} import browser from 'webextension-polyfill'; {}",
+            String::from_iter(code)
+        );
         let entry = format!("entry-{index}.js");
         write(source.join(&entry), code.as_bytes());
         *scripts = if scripts.is_array() { json!([entry]) } else { json!(entry) };

@@ -36,7 +36,7 @@
   let clearing;
   answer(/^alarms\.(create|get|clear)$/, (call, args, path) => {
     const name = ownPrefix + (typeof args[0] === "string" ? args[0] : "");
-    const send = () => (path === "alarms.create" ? call(name, args.at(-1)) : call(name));
+    const send = () => (!ownPrefix ? call(...args) : path === "alarms.create" ? call(name, args.at(-1)) : call(name));
     const result = clearing ? clearing.then(send) : send();
     return path === "alarms.get" ? result.then(plainAlarm) : result;
   });

@@ -7,18 +7,12 @@ use super::{Arguments, Engine, Frame};
 use crate::flow::heap::{ActivationId, CellId, Closure, Kind, ObjectId};
 use crate::flow::ir::Function;
 use crate::flow::known::Known;
+use crate::flow::limits::{MAX_CALL_DEPTH, SHARE, SHARE_PER_EXPRESSION};
 use crate::flow::names::Name;
 use crate::flow::summary::{Act, Deed};
 use crate::flow::trail::Site;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
-
-/// The steps after which an activation is tired.
-const SHARE: u64 = 300;
-const SHARE_PER_EXPRESSION: u64 = 8;
-
-/// Deeper calls are queued, so that the native stack stays shallow.
-const MAX_DEPTH: u32 = 48;
 
 pub(in crate::flow) struct Activation {
     pub(in crate::flow) closure: Closure,
@@ -116,7 +110,7 @@ impl<'p> Engine<'p> {
         let (is_running, result) = (activation.is_running, activation.result);
         if is_due
             && !is_running
-            && self.frame.depth < MAX_DEPTH
+            && self.frame.depth < MAX_CALL_DEPTH
             && self.has_stack_for_call()
             && self.heap.worklist.take_early(id)
         {

@@ -6,6 +6,7 @@ use super::{Engine, Entry, Key};
 use crate::flow::Spot;
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
+use crate::flow::limits::{MAX_PROPERTIES, MAX_QUERIES};
 use crate::flow::names::Name;
 use crate::flow::summary::{
     Act, Birth, Change, Deed, Effect, Holder, Origin, Reading, Registration, Run, Slot, Summary,
@@ -14,11 +15,6 @@ use crate::flow::trail::{Move, Site, Trail};
 use crate::flow::value::{Fact, Thing, Value};
 use crate::platform::Context;
 use crate::script::Span;
-
-/// How many queries may lie between a tab's id and the event that gave it.
-const MAX_QUERIES: usize = 8;
-/// How many properties of a value are searched for a function.
-const MAX_PROPERTIES: usize = 12;
 
 impl Engine<'_> {
     pub(in crate::flow) fn note(&mut self, span: Span, deed: Deed) {

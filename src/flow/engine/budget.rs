@@ -4,42 +4,39 @@
 
 use super::Engine;
 use crate::flow::ir::Program;
+use crate::flow::limits::{
+    BASE_BUDGET, BUDGET_PER_EXPRESSION, BUDGET_TO_EARN_CLEAN, FUNCTIONS_LOGGED, LITTLE_PART,
+    MOST_STEPS_FOR_RETRY, OBJECTS_WHEN_QUICK, OBJECTS_WHEN_THOROUGH, RESERVE_PART, STEPS_PER_THING,
+    THOROUGH_BUDGET,
+};
 use crate::flow::value;
 use crate::package::Limits;
-use crate::script::{Body, Scripts};
-
-/// The budget is this many steps, plus this many for each expression in the package.
-const BASE: u64 = 20_000_000;
-const PER_EXPRESSION: u64 = 50;
-
-/// What a cell or an object of the heap counts as, so that a budget stays within 1 GB.
-const STEPS_PER_THING: u64 = 17;
-
-/// When it has run out, the scripts that have spent little go on for this part of it more. So the
-/// script that used it up cannot hide a leak in another.
-const RESERVE: u64 = 8;
-const LITTLE: u64 = 64;
+use crate::script::{Body, Scripts, line_and_column};
 
 /// Calls and imports are queued once this much stack is in use. Only a very long chain of imports,
 /// or of calls from deeply nested code, gets there.
 pub(crate) const STACK_FOR_CALLS: usize = 8 << 20;
 
-/// A thorough analysis is tried after a quick one of up to this many steps, and has this many.
-const MOST_STEPS_FOR_RETRY: u64 = 1_000_000;
-const THOROUGH: u64 = 3_000_000;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::flow) enum Effort {
     /// Each function has a share of steps. Past that its values are cut down, and it runs less often.
     Quick,
+    /// The same, with as many late rounds as it takes.
+    Patient,
     /// Nothing is cut short, so it reaches the fixpoint or the end of its budget.
     Thorough,
+    /// The same, with a larger budget.
+    Exhaustive,
 }
 
 impl Effort {
+    fn is_thorough(self) -> bool {
+        matches!(self, Self::Thorough | Self::Exhaustive)
+    }
+
     /// How many objects a value takes.
     pub(in crate::flow) fn objects_in_a_value(self) -> usize {
-        if self == Self::Quick { 32 } else { 1024 }
+        if self.is_thorough() { OBJECTS_WHEN_THOROUGH } else { OBJECTS_WHEN_QUICK }
     }
 }
 
@@ -52,8 +49,9 @@ pub(super) fn of(scripts: &Scripts<'_, Program>, limits: &Limits, effort: Effort
     let usual = Limits::default().analysis_steps();
     match limits.analysis_steps() {
         raised if raised > usual => raised,
-        most if effort == Effort::Thorough => most.min(THOROUGH),
-        most => most.min(BASE + expressions * PER_EXPRESSION),
+        most if effort == Effort::Thorough => most.min(THOROUGH_BUDGET),
+        most if effort != Effort::Quick => most.min(BUDGET_TO_EARN_CLEAN),
+        most => most.min(BASE_BUDGET + expressions * BUDGET_PER_EXPRESSION),
     }
 }
 
@@ -68,15 +66,15 @@ impl Engine<'_> {
     }
 
     pub(in crate::flow) fn is_thorough(&self) -> bool {
-        self.effort == Effort::Thorough
+        self.effort.is_thorough()
     }
 
-    /// A thorough analysis that runs out is thrown away, so it need not finish even one call.
+    /// A later pass that runs out is thrown away, so it need not finish even one call.
     pub(in crate::flow) fn has_given_up(&self) -> bool {
-        self.is_thorough() && !self.is_within_budget()
+        self.effort != Effort::Quick && !self.is_within_budget()
     }
 
-    /// Every cut-off that may lose a flow comes through here.
+    /// Notes that a call was passed over for lack of steps.
     pub(super) fn cut_short(&mut self) {
         self.note_omission();
         if self.is_noting && (self.frame.activation as usize) < self.activations.len() {
@@ -87,7 +85,7 @@ impl Engine<'_> {
     /// Whether it has reached the fixpoint, with nothing left out on the way.
     pub(in crate::flow) fn is_complete(&self) -> bool {
         self.is_within_budget()
-            && !self.record.has_overflowed
+            && self.record.dropped.is_empty()
             && self.record.cut_short.is_empty()
             && self.heap.worklist.tired().is_empty()
     }
@@ -101,12 +99,12 @@ impl Engine<'_> {
     }
 
     pub(super) fn has_steps_left(&self) -> bool {
-        let reserve = if self.is_thorough() { 0 } else { self.budget / RESERVE };
+        let reserve = if self.effort == Effort::Quick { self.budget / RESERVE_PART } else { 0 };
         self.cost() < self.budget + reserve
     }
 
     pub(super) fn may_run(&self, script: u32) -> bool {
-        let is_modest = || self.cost_by_script[script as usize] < self.budget / LITTLE;
+        let is_modest = || self.cost_by_script[script as usize] < self.budget / LITTLE_PART;
         self.is_within_budget() || (self.has_steps_left() && is_modest())
     }
 
@@ -116,6 +114,29 @@ impl Engine<'_> {
         // Where values may be large, so is the work of one step.
         let joined = if self.is_thorough() { value::facts_joined() } else { 0 };
         (self.steps + (self.heap.reads() + joined) / 8).max(STEPS_PER_THING * things as u64)
+    }
+
+    /// Logs what the pass has spent, and on which functions.
+    pub(super) fn log_spending(&self) {
+        tracing::info!(
+            effort = ?self.effort,
+            cost = self.cost(),
+            budget = self.budget,
+            activations = self.activations.len(),
+            cut_short = self.record.cut_short.len(),
+            stale = self.heap.worklist.tired().len(),
+            dropped = self.record.dropped.len(),
+            "a pass has ended"
+        );
+        if !tracing::enabled!(tracing::Level::DEBUG) {
+            return;
+        }
+        for ((script, function), steps) in self.contexts.costliest().take(FUNCTIONS_LOGGED) {
+            let file = &self.scripts.scripts[script as usize];
+            let span = self.program(script).map(|it| it.functions[function as usize].span);
+            let (line, column) = line_and_column(&file.text, span.unwrap_or_default().start);
+            tracing::debug!(steps, "spent on the function at {}:{line}:{column}", file.path);
+        }
     }
 
     /// Charges the current script with all since the last call.

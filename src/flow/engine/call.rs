@@ -3,16 +3,12 @@
 use super::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::ir::{Argument, Call, Expression};
+use crate::flow::limits::{GRACE, MAX_NESTING};
 use crate::flow::names::Name;
 use crate::flow::summary::{Deed, Effect};
 use crate::flow::value::{Fact, Thing, Value};
 use crate::platform::{Context, pure};
 use crate::script::Span;
-
-/// Bound functions and proxies can wrap themselves.
-const MAX_NESTING: u32 = 6;
-/// How far past its deadline an evaluation still follows calls that built-ins make.
-const GRACE: u64 = 4_000;
 
 impl<'p> Engine<'p> {
     pub(super) fn call_expression(&mut self, call: &'p Call) -> Value {
@@ -335,6 +331,10 @@ impl<'p> Engine<'p> {
     ) -> Value {
         let (object, subject) = match callee.thing {
             _ if self.has_given_up() => return Value::default(),
+            thing if thing.is_lost() => {
+                self.record.give_to_lost(self.site(span), &arguments.all());
+                return self.call_unknown(&callee.into(), arguments, span);
+            }
             Thing::Object(object, subject) => (object, subject),
             // As in `(tab.incognito ? storage.session : storage.local).set(…)`.
             Thing::Api(api) if !self.frame.known.includes(callee.path()) => {
@@ -399,7 +399,9 @@ struct Answers {
 
 impl Answers {
     fn add(&mut self, answer: &Value) {
-        let is_vague = answer.things().all(|thing| matches!(thing, Thing::Plain | Thing::Unknown));
+        let is_vague = answer
+            .things()
+            .all(|thing| matches!(thing, Thing::Plain | Thing::Unknown) || thing.is_lost());
         if is_vague { &mut self.vague } else { &mut self.definite }.add_all(answer);
     }
 

@@ -6,11 +6,10 @@ use crate::flow::ir::{
     Argument, Assign, AssignOperator, Branch, Comparison, Expression, FunctionIndex, Member,
     Pattern,
 };
+use crate::flow::limits::FACTS_WHEN_CUT_DOWN;
 use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
-
-const FEW: usize = 4;
 
 impl<'p> Engine<'p> {
     pub(super) fn eval(&mut self, expression: &'p Expression) -> Value {
@@ -20,11 +19,10 @@ impl<'p> Engine<'p> {
         let value = self.eval_once(expression);
         let value = self.with_matches(value);
         self.steps += 1 + value.len() as u64 / 2;
-        if value.len() > FEW && self.is_overdue() {
+        if value.len() > FACTS_WHEN_CUT_DOWN && self.is_overdue() {
             let kept = self.essence(&value);
-            let objects = |it: &Value| it.things().filter(|it| *it > Thing::Unknown).count();
-            if objects(&kept) < objects(&value) {
-                self.cut_short();
+            if kept.things().any(Thing::is_lost) {
+                self.note_omission();
             }
             return kept;
         }
@@ -33,8 +31,9 @@ impl<'p> Engine<'p> {
 
     /// What an evaluation that is running late goes on with: the private part, and a sample.
     fn essence(&self, value: &Value) -> Value {
-        let mut room = [1, FEW];
+        let mut room = [1, FACTS_WHEN_CUT_DOWN];
         let is_kept = |fact: &Fact| match fact.thing {
+            thing if thing.is_lost() => true,
             Thing::Text(_)
             | Thing::Pattern(_)
             | Thing::Number(_)
@@ -46,10 +45,10 @@ impl<'p> Engine<'p> {
             }
             _ => true,
         };
-        let mut kept: Value = value.facts().filter(is_kept).collect();
-        if kept.len() < value.len() {
-            kept.add(Fact::new(Thing::Plain, value.implied()));
-        }
+        let (kept, dropped): (Vec<_>, Vec<_>) = value.facts().partition(is_kept);
+        let mut kept = Value::from_iter(kept);
+        kept.extend((!dropped.is_empty()).then(|| Fact::new(Thing::Plain, value.implied())));
+        kept.extend(dropped.into_iter().filter(|it| it.thing > Thing::Unknown).map(Fact::widened));
         kept
     }
 

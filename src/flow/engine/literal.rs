@@ -3,11 +3,10 @@
 use super::{Engine, Key};
 use crate::flow::heap::Kind;
 use crate::flow::ir::{Class, FunctionIndex, Property};
+use crate::flow::limits::MAX_SIZE_FOR_OVERRIDES;
 use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
-
-const MAX_SIZE_FOR_OVERRIDES: usize = 24;
 
 impl<'p> Engine<'p> {
     pub(super) fn define_all(&mut self, object: Fact, properties: &'p [Property], span: Span) {

@@ -156,7 +156,7 @@ impl<'p> Engine<'p> {
         limits: &Limits,
         effort: Effort,
     ) -> Self {
-        let mut heap = Heap::default();
+        let mut heap = Heap::new();
         let mut engine = Self {
             scripts,
             target,

@@ -4,17 +4,15 @@
 use super::Engine;
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
+use crate::flow::limits::MAX_STORED_DEPTH;
 use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
-
-/// Parts of stored data are told apart to this depth. Anything deeper is the deepest part again.
-const MAX_DEPTH: usize = 2;
 
 impl Engine<'_> {
     /// Empty unless `object` is of unknown shape.
     pub(super) fn open_part(&mut self, object: ObjectId, name: Name) -> Value {
         match self.heap.kind(object) {
-            kind if kind.is_stored() && self.wholes(object).count() < MAX_DEPTH => {
+            kind if kind.is_stored() && self.wholes(object).count() < MAX_STORED_DEPTH => {
                 self.stored_part(object, name).into()
             }
             kind if kind.is_open() => Thing::Object(object, Subject::Event).into(),

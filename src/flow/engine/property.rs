@@ -11,9 +11,6 @@ use crate::flow::value::{Fact, Thing, Value};
 use crate::platform::Context;
 use crate::script::Span;
 
-/// How far a chain of prototypes is followed.
-const MAX_PROTOTYPES: usize = 12;
-
 #[derive(Debug, Clone)]
 pub(in crate::flow) enum Key {
     Named(Name),
@@ -55,6 +52,7 @@ impl Engine<'_> {
                 Thing::Pattern(pattern) => keys.push(Key::Like(pattern)),
                 Thing::Number(number) => keys.push(Key::Named(self.names.of_number(number))),
                 Thing::TabId(_) | Thing::WindowId(_) => keys.push(Key::Id(fact)),
+                thing if thing.is_lost() => is_unknown = true,
                 Thing::Nothing if value.things().nth(1).is_some() => {}
                 thing if thing.may_carry_data() && self.seems_private(thing) => {
                     data.add(fact);
@@ -235,8 +233,9 @@ impl Engine<'_> {
         let mut found = Value::default();
         let mut chain: SmallVec<[ObjectId; 4]> = SmallVec::from_slice(&[object]);
         let mut next = 0;
-        while let Some(&link) = chain.get(next).filter(|_| next < MAX_PROTOTYPES) {
+        while let Some(&link) = chain.get(next) {
             next += 1;
+            self.steps += u64::from(next > 4);
             if !(skips_own && link == object) && found.add_all(&self.heap.get(link, name)) {
                 continue;
             }

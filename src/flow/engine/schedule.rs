@@ -2,17 +2,12 @@
 
 use std::ops::Range;
 
-use super::Engine;
+use super::{Effort, Engine};
 use crate::flow::heap::ActivationId;
+use crate::flow::limits::{LATE_ROUNDS, STEPS_FOR_ALL_LATE_ROUNDS, STEPS_FOR_ONE_LATE_ROUND};
 use crate::flow::trail::Site;
 use crate::flow::value::{self, Thing, Value};
 use crate::platform::Browser;
-
-/// How often tired activations are evaluated again.
-const LATE_ROUNDS: u32 = 6;
-/// Those rounds are only for an analysis that has been quick so far.
-const STEPS_FOR_ONE_LATE_ROUND: u64 = 3_000_000;
-const STEPS_FOR_ALL_LATE_ROUNDS: u64 = 1_200_000;
 
 impl Engine<'_> {
     pub(in crate::flow) fn run(&mut self) {
@@ -26,7 +21,8 @@ impl Engine<'_> {
             }
             self.drain();
         }
-        let mut late_rounds = 0..LATE_ROUNDS;
+        let mut late_rounds =
+            0..if self.effort == Effort::Patient { u32::MAX } else { LATE_ROUNDS };
         loop {
             // A tired activation may have what a waiting one waits for.
             let goes_first = late_rounds.start < LATE_ROUNDS / 2;
@@ -42,7 +38,8 @@ impl Engine<'_> {
             }
             self.drain();
         }
-        self.record.has_overflowed = value::has_overflowed();
+        self.record.dropped = value::take_dropped();
+        self.log_spending();
     }
 
     /// An empty value may yet be filled, by a promise or a later event, and acting on it now would
@@ -86,6 +83,7 @@ impl Engine<'_> {
     fn late_round(&mut self, rounds: &mut Range<u32>) -> bool {
         // A legacy add-on's methods are called last, so most of its flows need the first round.
         let limit = match rounds.start {
+            _ if self.effort == Effort::Patient => u64::MAX,
             0 if self.target.browser == Browser::LegacyFirefox => u64::MAX,
             0 => STEPS_FOR_ONE_LATE_ROUND,
             _ => STEPS_FOR_ALL_LATE_ROUNDS,

@@ -12,24 +12,13 @@ use super::{Activation, Arguments, Engine, Entry};
 use crate::flow::heap::{ActivationId, Closure, Kind, ObjectId};
 use crate::flow::ir::FunctionIndex;
 use crate::flow::known::Subject;
+use crate::flow::limits::{
+    ALLOWANCE, DATA_ALLOWANCE, DISPATCH_ALLOWANCE, LARGE_BUNDLE_BYTES, MAX_DISTINCT_FACTS,
+    MAX_PRESSURE, REALMS_PER_ADD_ON, SMALL_FUNCTION, STEPS_PER_HALVING,
+};
 use crate::flow::names::Name;
 use crate::flow::value::{Thing, Value};
 use crate::platform::Context;
-
-const ALLOWANCE: u64 = 400;
-/// For calls that pass private data, or name a key.
-const DATA_ALLOWANCE: u64 = 5_000;
-/// For calls that pass a message, or nothing but constants, and so pick their own branch.
-const DISPATCH_ALLOWANCE: u64 = 30_000;
-/// Past its allowance, a function up to this size still gets an activation for each call site.
-const SMALL_FUNCTION: u32 = 40;
-/// A larger value is a merged one, and likely to grow further, so it does not tell calls apart.
-const MAX_DISTINCT_FACTS: usize = 4;
-
-const STEPS_PER_HALVING: u64 = 100_000;
-const REALMS_PER_ADD_ON: u64 = 6;
-const MAX_PRESSURE: u64 = 16;
-const LARGE_BUNDLE_BYTES: usize = 120_000;
 
 #[derive(Default)]
 pub(super) struct Contexts {
@@ -48,6 +37,14 @@ pub(super) struct Contexts {
 impl Contexts {
     pub(super) fn charge(&mut self, closure: Closure, steps: u64) {
         *self.spent.entry((closure.script, closure.function)).or_default() += steps;
+    }
+
+    /// Each function that was called, by script and index, with its steps. The most come first.
+    pub(super) fn costliest(&self) -> impl Iterator<Item = ((u32, FunctionIndex), u64)> + use<> {
+        let mut all =
+            Vec::from_iter(self.spent.iter().map(|(function, steps)| (*function, *steps)));
+        all.sort_by_key(|(function, steps)| (std::cmp::Reverse(*steps), *function));
+        all.into_iter()
     }
 }
 

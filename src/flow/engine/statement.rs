@@ -4,11 +4,9 @@ use super::Engine;
 use crate::flow::heap::Kind;
 use crate::flow::ir::{Assigned, Branch, Each, Over, State, Statement, Switch, Try};
 use crate::flow::known::Known;
+use crate::flow::limits::MAX_SIZE_FOR_ROUNDS;
 use crate::flow::names::Name;
 use crate::flow::value::{Thing, Value};
-
-/// Loops that copy or define properties are short.
-const MAX_SIZE_FOR_ROUNDS: u32 = 48;
 
 impl<'p> Engine<'p> {
     pub(super) fn execute_all(&mut self, statements: &'p [Statement]) -> bool {

@@ -1,7 +1,7 @@
 //! Writing and deleting properties.
 
 use super::{Arguments, Engine, Entry, Key};
-use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::heap::{Kind, LOST, ObjectId};
 use crate::flow::known::Subject;
 use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
@@ -78,6 +78,9 @@ impl Engine<'_> {
     /// Gives an object a property of its own, as a literal does.
     pub(in crate::flow) fn define(&mut self, holder: Fact, key: &Key, value: &Value, span: Span) {
         let Thing::Object(object, _) = holder.thing else { return };
+        if object == LOST {
+            return self.record.give_to_lost(self.site(span), &key.value().or(value));
+        }
         self.note_write(holder, key, value, span);
         let (name, key) = match key {
             Key::Named(name) => (*name, None),
@@ -177,7 +180,7 @@ impl Engine<'_> {
         let parent = parent
             .map(|thing| Fact::new(thing.about(Subject::Event), Default::default()))
             .collect();
-        for object in objects.things().filter_map(Thing::object) {
+        for object in objects.things().filter_map(Thing::object).filter(|it| *it != LOST) {
             self.heap.set(object, Name::PARENT, &parent);
         }
     }

@@ -4,13 +4,10 @@
 use super::{Arguments, Engine, Entry};
 use crate::flow::heap::Kind;
 use crate::flow::ir::Expression;
+use crate::flow::limits::{MAX_BUILT_TEXT, MAX_PATTERN};
 use crate::flow::names::{GAP, Name};
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
-
-/// Keys and addresses are shorter. The limit stops a loop from building ever longer constants.
-const MAX_BUILT_TEXT: usize = 96;
-const MAX_PATTERN: usize = 40;
 
 impl<'p> Engine<'p> {
     pub(super) fn concatenate(&mut self, parts: &'p [Expression]) -> Value {

@@ -8,13 +8,11 @@ use super::Arrival;
 use crate::flow::Spot;
 use crate::flow::engine::{Engine, Entry};
 use crate::flow::heap::ActivationId;
+use crate::flow::limits::MAX_FORWARDS;
 use crate::flow::trail::Site;
 use crate::flow::value::Value;
 use crate::platform::Store;
 use crate::script::is_library;
-
-/// How many calls a generic wrapper may have between the method's name and the API.
-const MAX_FORWARDS: usize = 4;
 
 const WRITERS: [&str; 4] = ["add", "put", "set", "setItem"];
 

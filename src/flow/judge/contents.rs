@@ -10,12 +10,10 @@ use super::is_opt_in;
 use crate::flow::engine::{Engine, Entry};
 use crate::flow::heap::{ActivationId, Kind};
 use crate::flow::known::Subject;
+use crate::flow::limits::GLANCE;
 use crate::flow::names::Name;
 use crate::flow::trail::Site;
 use crate::flow::value::{Fact, Thing, Value};
-
-/// Once the budget has run out, only this many properties of a value are looked at.
-const GLANCE: usize = 32;
 
 impl Engine<'_> {
     /// The private data that the write at `site` saves.
@@ -47,16 +45,20 @@ impl Engine<'_> {
         self.walk_from(&[], facts, is_wanted)
     }
 
+    pub(super) fn is_private_data(&self, fact: Fact) -> bool {
+        match fact.thing {
+            Thing::Host(shape, subject) => {
+                shape.data(self.target.browser).is_some() && !fact.known.is_normal(subject)
+            }
+            thing => matches!(thing, Thing::Private(_)),
+        }
+    }
+
     /// For choice, some that needs no changed setting.
     fn nearest_private(&mut self, value: &Value, running: &[ActivationId]) -> Option<Fact> {
         let mut opt_in = None;
         self.walk_from(running, value.facts(), |engine, fact| {
-            let is_private = match fact.thing {
-                Thing::Host(shape, subject) => {
-                    shape.data(engine.target.browser).is_some() && !fact.known.is_normal(subject)
-                }
-                thing => matches!(thing, Thing::Private(_)),
-            };
+            let is_private = engine.is_private_data(fact);
             opt_in = opt_in.or(Some(fact).filter(|_| is_private));
             is_private && !is_opt_in(fact)
         })

@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::sorted;
 use crate::flow::Gap;
 use crate::flow::engine::Engine;
+use crate::flow::trail::Site;
+use crate::flow::value::{Fact, Value};
+use crate::platform::Store;
 use crate::script::is_library;
 
 impl Engine<'_> {
@@ -30,28 +33,54 @@ impl Engine<'_> {
             let cause = "the extension APIs seem to be reached by names that are built at run time";
             gaps.insert(self.spot(site), (cause.to_owned(), true));
         }
-        let unfinished: BTreeSet<_> = self.unfinished().map(|site| self.spot(site)).collect();
-        if let Some(first) = unfinished.first() {
-            let cause = format!(
-                "the analysis stopped early in busy functions that handle private data ({}, this one \
-                 first), so it may have missed a flow through them",
-                unfinished.len(),
-            );
-            gaps.entry(first.clone()).or_insert((cause, false));
-        }
-        let is_told = !unfinished.is_empty() || !self.is_within_budget();
-        let cut_off = (!self.is_complete() && !is_told).then(|| Gap {
-            spot: None,
-            cause: "the analysis cut large values down, so it may have missed a flow; with a higher --max-steps it is thorough".into(),
-            is_serious: false,
-            is_unread: false,
-        });
         let gap = |(spot, (cause, is_serious))| Gap {
             spot: Some(spot),
             cause,
             is_serious,
             is_unread: false,
         };
-        gaps.into_iter().map(gap).chain(cut_off).collect()
+        gaps.into_iter().map(gap).collect()
+    }
+
+    /// Where private data meets what the analysis has cut short. A leak could hide there.
+    pub(super) fn cut_off(&mut self, writes: &[((Site, Store), Value)]) -> Option<Gap> {
+        if self.is_complete() || !self.is_within_budget() {
+            return None;
+        }
+        let mut places: BTreeSet<_> = self.unfinished().map(|site| self.spot(site)).collect();
+        let mut given = std::mem::take(&mut self.record.given_to_lost);
+        // One search for all is enough to show that there is nothing.
+        if self.holds_private(given.values().flat_map(Value::facts)) {
+            let has_data = |value: &Value| value.things().any(|it| self.seems_private(it));
+            let first = given.keys().min().copied();
+            given.retain(|_, value| has_data(value));
+            places.extend(given.into_keys().min().or(first).map(|site| self.spot(site)));
+        }
+        let dropped = std::mem::take(&mut self.record.dropped);
+        if self.holds_private(dropped.iter().map(|it| self.reference(*it)).collect::<Vec<_>>()) {
+            for ((site, _), value) in
+                writes.iter().filter(|((_, store), _)| store.excuse().is_none())
+            {
+                if self.walk(value.facts(), |_, fact| fact.thing.is_lost()).is_some() {
+                    places.insert(self.spot(*site));
+                }
+            }
+        }
+        self.record.dropped = dropped;
+        let (cause, is_serious) = match places.is_empty() {
+            true => (
+                "the analysis stopped early in busy code, which no private data was seen to reach",
+                false,
+            ),
+            false => (
+                "private data reaches code that is too busy to be analysed to the end; a higher --max-steps may help",
+                true,
+            ),
+        };
+        Some(Gap { spot: places.pop_first(), cause: cause.into(), is_serious, is_unread: false })
+    }
+
+    fn holds_private(&mut self, facts: impl IntoIterator<Item = Fact>) -> bool {
+        self.walk(facts.into_iter(), Self::is_private_data).is_some()
     }
 }

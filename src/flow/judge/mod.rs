@@ -7,6 +7,7 @@ mod gaps;
 mod memory;
 mod path;
 mod settings;
+mod why;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,11 +17,8 @@ use super::summary::Summary;
 use super::trail::{Move, Site};
 use super::value::{Fact, Thing, Value};
 use super::{Analysis, Gap, Leak, Spot, Step};
+use crate::flow::limits::{MAX_ARRIVALS, MAX_ARRIVALS_IN_SCRIPT};
 use crate::platform::{Context, Store};
-
-/// Each takes a search to explain.
-const MAX_ARRIVALS_IN_SCRIPT: usize = 4000;
-const MAX_ARRIVALS: usize = 8000;
 
 /// Private data that reaches a place.
 #[derive(Clone, Copy)]
@@ -77,11 +75,18 @@ pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
         }
     }
     let (mut gaps, settings) = (engine.gaps(), engine.settings(&writes));
+    // Beside a breach it changes no verdict, and must not keep a baseline from passing.
+    let has_breach = leaks.values().any(Leak::is_breach);
+    let cut_off =
+        engine.cut_off(&writes).map(|it| Gap { is_serious: it.is_serious && !has_breach, ..it });
+    let is_cut_off = cut_off.as_ref().is_some_and(|it| it.is_serious);
+    gaps.extend(cut_off);
     gaps.extend(is_cut_short.then(|| Gap::of_unlisted_leaks(None)));
     let (reads_back, used_writes) = engine.uses_of_records();
     Analysis {
         leaks: leaks.into_values().collect(),
         gaps,
+        is_cut_off,
         settings,
         reads_back,
         api_use: engine.api_use(),

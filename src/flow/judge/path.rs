@@ -4,15 +4,13 @@ use super::{Arrival, is_opt_in};
 use crate::flow::engine::{Engine, Entry};
 use crate::flow::heap::ActivationId;
 use crate::flow::known::{Known, Subject};
+use crate::flow::limits::MAX_CALLS_SHOWN;
 use crate::flow::route::Route;
 use crate::flow::trail::{Move, Site};
 use crate::flow::value::Thing;
 use crate::flow::{FutileGuard, Leak, Spot, Step};
 use crate::platform::{Data, Store};
 use crate::script::is_library;
-
-/// A path shows at most this many calls between two of its other steps.
-const MAX_CALLS_SHOWN: usize = 3;
 
 impl Engine<'_> {
     pub(super) fn leak(&mut self, arrival: &Arrival, sink: Spot) -> Leak {

@@ -8,10 +8,8 @@ use swc_atoms::Atom;
 
 use super::Lowerer;
 use crate::flow::ir::{Expression, FunctionIndex, Pattern, Property};
+use crate::flow::limits::MIN_LIBRARY_MODULE_BYTES;
 use crate::script::Span;
-
-/// Smaller ones may be the author's, or hold state, as a store or an emitter does.
-const MIN_LIBRARY_BYTES: u32 = 16_000;
 
 struct Module {
     function: FunctionIndex,
@@ -30,7 +28,7 @@ impl Lowerer<'_> {
 
     /// `table` is any array or object literal.
     pub(super) fn mark_libraries(&mut self, table: &Expression, span: Span) {
-        if span.len() < MIN_LIBRARY_BYTES {
+        if span.len() < MIN_LIBRARY_MODULE_BYTES {
             return;
         }
         let entries: Vec<_> = match table {
@@ -46,8 +44,8 @@ impl Lowerer<'_> {
         let modules: FxHashMap<_, _> =
             entries.into_iter().filter_map(|(id, entry)| id.zip(self.module_in(entry))).collect();
         for (id, module) in &modules {
-            let is_large =
-                self.program.functions[module.function as usize].span.len() >= MIN_LIBRARY_BYTES;
+            let is_large = self.program.functions[module.function as usize].span.len()
+                >= MIN_LIBRARY_MODULE_BYTES;
             if is_large && self.is_inert(id, &modules) {
                 self.program.functions[module.function as usize].is_black_box = true;
             }

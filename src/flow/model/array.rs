@@ -4,12 +4,11 @@
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
+use crate::flow::limits::MAX_TUPLE;
 use crate::flow::names::Name;
 use crate::flow::summary::Deed;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
-
-const MAX_TUPLE: usize = 12;
 
 impl Engine<'_> {
     pub(in crate::flow) fn array_of(&mut self, elements: &Value, at: u32, purpose: u32) -> Value {
@@ -212,7 +211,7 @@ impl Engine<'_> {
             "join" | "toString" if kind == Some(Kind::Array) => {
                 let elements = self.elements(&this, span);
                 let own_texts = self.own_texts(&elements);
-                self.computed_from(&[this, arguments.all(), own_texts])
+                self.computed_from(&[elements, arguments.all(), own_texts])
             }
             "toSpliced" | "toReversed" | "with" => {
                 let elements = self.elements(&this, span);

@@ -3,12 +3,10 @@
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
+use crate::flow::limits::MAX_PAIRS;
 use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
-
-/// Up to this many entries, each keeps its key and value together.
-const MAX_PAIRS: usize = 24;
 
 impl Engine<'_> {
     pub(super) fn collection_method(

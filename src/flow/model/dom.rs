@@ -53,7 +53,12 @@ impl Engine<'_> {
 
     /// Notes an address that a tab is sent to, as `blocked.html?site=…` is.
     pub(in crate::flow) fn open_own_page(&mut self, address: &Value, has_fragment: bool) {
-        let is_private = |fact: &Fact| fact.thing == Thing::Private(Subject::Event);
+        let is_private = |fact: &Fact| {
+            matches!(
+                fact.thing,
+                Thing::Private(Subject::Event) | Thing::Serialized(_, Subject::Event)
+            )
+        };
         let (location, query) = (self.own_location(), address.facts().filter(is_private).collect());
         for part in QUERY_PARTS.into_iter().filter(|it| has_fragment || *it != "hash") {
             let part = self.names.of(part);

@@ -51,6 +51,12 @@ impl Engine<'_> {
             Member::Unknown => return self.call_unknown_api(path, arguments, span),
         };
         self.note_call(row, path, arguments, span);
+        if matches!((object, method), ("menus" | "contextMenus", "create" | "update")) {
+            let listener = self.field(&arguments.all(), "onclick", span);
+            if !self.functions_in(&listener).is_empty() {
+                self.add_listener("menus.onClicked", &Arguments::of([listener]), span);
+            }
+        }
         if let Some(api) = KEEP_NAMES.into_iter().find(|it| *it == object && method == "create") {
             let name = self.computed_from(&[arguments.get(0)]);
             self.pass_aside(api, &name);

@@ -4,6 +4,7 @@
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
+use crate::flow::limits::{CLONED_LEVELS, MAX_CLONED};
 use crate::flow::names::Name;
 use crate::flow::summary::{Birth, Deed, Effect, PORT_MESSAGE};
 use crate::flow::trail::{Move, Site, Trail};
@@ -14,10 +15,6 @@ use crate::script::Span;
 
 const MESSAGES: &str = "onMessage";
 const CONNECTIONS: &str = "onConnect";
-
-/// A larger value is too vague for a copy to gain anything.
-const MAX_CLONED: usize = 8;
-const CLONED_LEVELS: usize = 3;
 
 /// A listener for messages that the analysis may never see sent.
 pub(super) struct Listener {

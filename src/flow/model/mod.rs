@@ -28,6 +28,7 @@ use super::heap::{Kind, ObjectId};
 use super::names::{ApiId, Name};
 use super::summary::{Deed, Effect};
 use super::value::{Fact, Thing, Value};
+use crate::flow::limits::MAX_API_DEPTH;
 use crate::platform::table;
 use crate::platform::{Context, Shape, pure};
 use crate::script::Span;
@@ -46,9 +47,6 @@ const ABSENT: [&str; 7] = ["define", "exports", "global", "module", "process", "
 
 /// Properties of a private address, answer or file that are the same for countless others.
 const TELL_NOTHING: [&str; 4] = ["ok", "protocol", "size", "status"];
-
-/// No API has a longer path. The limit ends loops that walk from one part of an API to the next.
-const MAX_API_DEPTH: usize = 6;
 
 #[derive(Default)]
 pub(super) struct State {
@@ -261,10 +259,7 @@ impl Engine<'_> {
                 let elements = self.elements(&arguments.get(0), span);
                 self.set_of(&elements, span.start)
             }
-            "Object" => {
-                let object = self.allocate(Kind::Plain, span.start, 0);
-                self.reference(object).into()
-            }
+            "RegExp" => self.computed_from(&[arguments.all()]),
             _ => self.call_api(api, &Value::default(), arguments, span),
         }
     }

@@ -20,6 +20,12 @@ impl Engine<'_> {
         let name =
             path.strip_prefix("Object.").or_else(|| path.strip_prefix("Reflect.")).unwrap_or(path);
         match name {
+            "Object" if first.things().any(|it| it == Thing::Nothing) => {
+                let made = self.record_of(&[], span.end, 0);
+                return Some(
+                    made.or(&first.facts().filter(|it| it.thing != Thing::Nothing).collect()),
+                );
+            }
             "Object" | "freeze" | "seal" | "preventExtensions" | "structuredClone" => {}
             "assign" => {
                 let sources = arguments.skip(1).all();

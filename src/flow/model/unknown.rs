@@ -178,7 +178,9 @@ impl Engine<'_> {
         };
         let (kind, whole) =
             (self.heap.kind(object), receiver.becomes(Thing::Object(object, subject)));
-        if kind.is_open() && !kind.is_stored() && !self.is_long_lived(whole) {
+        if receiver.thing.is_lost() {
+            self.record.give_to_lost(self.site(span), &arguments.all());
+        } else if kind.is_open() && !kind.is_stored() && !self.is_long_lived(whole) {
             let fed = self.serialized(&[arguments.all(), result.clone()]);
             self.define(whole, &Key::Named(Name::ENTRIES), &fed, span);
         }

@@ -8,14 +8,12 @@ use crate::flow::engine::{Activation, Engine, Entry, Inspection};
 use crate::flow::heap::{ActivationId, Kind};
 use crate::flow::ir::{Pattern, Variable};
 use crate::flow::known::Subject;
+use crate::flow::limits::MAX_SIBLINGS;
 use crate::flow::summary::Origin;
 use crate::flow::trail::{Move, Site};
 use crate::flow::value::{Fact, Thing, Value};
 use crate::platform::{Browser, Content, Context, Shape};
 use crate::script::Span;
-
-/// A function with more activations than this is taken to be called with anything.
-const MAX_SIBLINGS: usize = 24;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Witness {

@@ -1,6 +1,7 @@
 //! What the analysis cannot follow exactly counts for a leak, and harmless padding hides none.
 
 use super::{check, check_listener};
+use crate::flow::limits::OBJECTS_WHEN_THOROUGH;
 
 const LEAK: &str = "api.tabs.onUpdated.addListener((id, change, tab) => api.storage.local.set({ url: tab.url })); // leak";
 
@@ -209,4 +210,33 @@ fn a_list_that_only_the_user_empties_is_retained() {
          browser.browserAction.onClicked.addListener(() => hosts.clear());
          browser.windows.onRemoved.addListener(() => titles.clear());",
     );
+}
+
+#[test]
+fn private_data_that_reaches_what_was_cut_short_is_not_analysed() {
+    let gaps = |argument: &str| {
+        let handlers = repeated(OBJECTS_WHEN_THOROUGH + 1, |it| format!("() => {it},"));
+        let analysis = check(&format!(
+            "const handlers = [{handlers} (it) => it];
+             browser.tabs.onCreated.addListener((tab) => {{ for (const it of handlers) it({argument}); }});"
+        ));
+        Vec::from_iter(analysis.gaps.iter().map(|it| (it.is_serious, it.spot.is_some())))
+    };
+    assert_eq!(gaps("tab.url"), [(true, true)]);
+    assert_eq!(gaps("tab.index"), [(false, false)]);
+}
+
+#[test]
+fn a_menu_item_may_have_a_listener_of_its_own() {
+    check(
+        "browser.menus.create({ onclick: (click) => browser.history.addUrl({ url: click.pageUrl }) }); // leak",
+    );
+}
+
+#[test]
+fn an_object_may_be_made_or_filled_by_a_call() {
+    check_listener(true, "const it = Object(); it[id] = tab.url; save(it);");
+    check_listener(true, "const it = {}; _.merge(it, { url: tab.url }); save(it);");
+    check_listener(false, "const it = {}; _.render(it, { url: tab.url }); save(it);");
+    check_listener(true, "({ click: () => save(tab.url) })[tab.title]();");
 }

@@ -120,8 +120,11 @@ impl<'p> Planner<'p> {
             }
             if next != plan {
                 plan = next;
-                let analysis =
-                    flow::analyse(&plan.apply(self.package)?, self.browser, self.analysis.sinks);
+                let analysis = flow::analyse_quickly(
+                    &plan.apply(self.package)?,
+                    self.browser,
+                    self.analysis.sinks,
+                );
                 leaks = analysis
                     .leaks
                     .iter()

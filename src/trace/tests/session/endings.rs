@@ -117,10 +117,7 @@ fn in_permanent_private_mode_settings_last_and_the_switch_lets_the_rest_last() {
     run.eval(PRIVATE, "browser.tabs.create({ url: '/options.html' }).then(() => 0)");
     let options = ("normal", "options");
     run.eval(options, "browser.storage.local.set({ size: 'large' })");
-    assert_eq!(
-        run.eval(NORMAL, "browser.storage.local.get()"),
-        json!({ "theme": "dark", "size": "large" })
-    );
+    assert_eq!(run.eval(NORMAL, "browser.storage.local.get()"), json!({ "size": "large" }));
     assert_eq!(run.files_with(Mode::Private), [""; 0]);
 
     run.until(options, "document.querySelector('#incognify-switch')?.checked === true");
@@ -132,7 +129,7 @@ fn in_permanent_private_mode_settings_last_and_the_switch_lets_the_rest_last() {
     run.browse(Mode::Private);
     assert_eq!(run.eval(PRIVATE_CONTENT, "puppet.converse().then(([{ side }]) => side)"), "normal");
     run.eval(PRIVATE_CONTENT, "browser.storage.local.set({ note: SECRET })");
-    let stored = json!({ "theme": "dark", "size": "large", "note": run.word(Mode::Private) });
+    let stored = json!({ "size": "large", "note": run.word(Mode::Private) });
     assert_eq!(run.eval(NORMAL, "browser.storage.local.get()"), stored);
     assert_eq!(run.eval(NORMAL, "frames.length"), 0);
     run.browser.quit().unwrap();

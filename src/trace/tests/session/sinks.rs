@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use super::run::{NORMAL, PRIVATE, PRIVATE_CONTENT, Run, puppet};
+use super::run::{NORMAL, PRIVATE, PRIVATE_CONTENT, PRIVATE_POPUP, Run, puppet};
 use crate::browser::{Choice, Mode};
 use crate::platform::Browser;
 
@@ -163,5 +163,12 @@ fn use_shared_sinks(run: &mut Run) {
     run.eval(PRIVATE_CONTENT, "new Promise((resolve) => chrome.storage.local.set({ theme: 'dark', note: SECRET }, resolve))");
     let stored =
         run.eval(NORMAL, "new Promise((resolve) => chrome.storage.local.get(null, resolve))");
-    assert_eq!(stored, json!({ "note": normal, "theme": "dark" }));
+    assert_eq!(stored, json!({ "note": normal }));
+
+    // A setting lasts only if a page of the extension's own sets it.
+    assert!(run.drive(|driver| driver.open_popup()));
+    run.eval(PRIVATE_POPUP, "new Promise((resolve) => chrome.storage.local.set({ theme: 'light', note: SECRET }, resolve))");
+    let stored =
+        run.eval(NORMAL, "new Promise((resolve) => chrome.storage.local.get(null, resolve))");
+    assert_eq!(stored, json!({ "note": normal, "theme": "light" }));
 }
