@@ -56,6 +56,9 @@ impl<'p> Engine<'p> {
         }
 
         let mut result = match key.map(|key| self.settled(key)) {
+            Some(Some(key)) if call.is_optional && self.lacks(&target, &key, call.span) => {
+                self.value(Thing::Nothing)
+            }
             Some(Some(key)) => self.call_methods(&target, &key, &arguments, call.span),
             Some(None) => return Value::default(),
             None if call.is_new => self.construct(&target, &target, &arguments, call.span),
@@ -72,6 +75,13 @@ impl<'p> Engine<'p> {
             result = self.as_setting(self.name(*name), result);
         }
         result.given(self.frame.known)
+    }
+
+    /// Whether `objects` are all literals that have no such property, as in `options.onDone?.()`.
+    fn lacks(&mut self, objects: &Value, key: &Value, span: Span) -> bool {
+        let is_literal = |it| self.heap.kind(it) == Kind::Plain && !self.heap.has(it, Name::PARENT);
+        objects.things().all(|it| it.object().is_some_and(is_literal))
+            && self.load_all(objects, key, span).things().all(|it| it == Thing::Nothing)
     }
 
     /// Whether all that `call` may be of is known, as far as its `target` tells: the receiver of a

@@ -53,15 +53,19 @@ impl<'p> Engine<'p> {
         }
     }
 
-    /// The keys that `source` has whichever object it is. Nothing of them can be undefined.
+    /// The keys that `source` has whichever object it is.
     fn sure_keys(&mut self, source: &Value) -> Vec<Thing> {
         let only = source.things().next().filter(|_| source.len() == 1).and_then(Thing::object);
         let Some(object) = only.filter(|it| self.heap.kind(*it) == Kind::Plain) else {
             return Vec::new();
         };
         let mut names = self.heap.names(object);
-        names.retain(|it| !it.is_hidden() && !it.is_pattern() && !self.assigns(*it));
-        names.retain(|it| self.heap.get(object, *it).things().all(|thing| thing != Thing::Nothing));
+        names.retain(|it| !it.is_hidden() && !it.is_pattern());
+        // One that is assigned to seems undefined if it may not be there yet.
+        names.retain(|it| {
+            !self.assigns(*it)
+                || self.heap.get(object, *it).things().all(|thing| thing != Thing::Nothing)
+        });
         names.into_iter().map(Thing::Text).collect()
     }
 
