@@ -63,6 +63,9 @@ pub(super) const DATA_ALLOWANCE: u64 = 5_000;
 pub(super) const DISPATCH_ALLOWANCE: u64 = 30_000;
 /// Past its allowance, a function up to this size still gets an activation for each call site.
 pub(super) const SMALL_FUNCTION: u32 = 40;
+/// How many functions of up to this size may call each other while a script loads, and not be merged.
+pub(super) const MAX_HELPER_SIZE: u32 = 64;
+pub(super) const MAX_HELPER_DEPTH: u8 = 3;
 /// A larger value is a merged one, and likely to grow further, so it does not tell calls apart.
 pub(super) const MAX_DISTINCT_FACTS: usize = 4;
 /// A realm's allowances are halved each time it has spent this much, up to `MAX_PRESSURE` times.

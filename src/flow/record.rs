@@ -42,6 +42,8 @@ pub(super) struct Record {
     pub(super) dropped: FxHashSet<ObjectId>,
     /// What is put into such an object, or passed to such a function.
     pub(super) given_to_lost: FxHashMap<Site, Value>,
+    /// The calls on such an object that look like calls of an extension API.
+    pub(super) lost_api_calls: FxHashSet<Site>,
     /// The activations in which a call was passed over.
     pub(super) cut_short: FxHashSet<ActivationId>,
     /// Whether a library for IndexedDB was recognised inside a script.

@@ -54,7 +54,7 @@ pub(crate) enum Body<T> {
 pub(crate) struct Realm {
     pub(crate) context: Context,
     pub(crate) scripts: Vec<usize>,
-    /// The form controls of its page.
+    /// The form controls of its page, if that may be shown in a private window.
     pub(crate) fields: Vec<Field>,
 }
 
@@ -232,7 +232,13 @@ impl<T: Send> Finder<'_, T> {
         page.scripts.sort_by_key(|tag| tag.is_module);
         let tags = page.scripts.iter();
         let scripts = tags.filter_map(|t| self.add_script(&t.path, t.is_module, is_surely_loaded));
-        let realm = Realm { context, scripts: scripts.collect(), fields: page.fields };
+        let scripts = scripts.collect();
+        // A content script can put such a page into a frame.
+        let resources = self.package.manifest().get("/web_accessible_resources");
+        let is_embedded =
+            context == Context::Page && resources.is_some_and(|it| it.to_string().contains(path));
+        page.fields.retain(|_| context == Context::Popup || is_embedded);
+        let realm = Realm { context, scripts, fields: page.fields };
         self.push_realm(realm, page.scripts.len() * usize::from(is_surely_loaded));
     }
 

@@ -36,6 +36,17 @@ pub(crate) struct Field {
     pub(crate) id: Option<String>,
     /// False for check boxes, numbers, lists and the like, which hold settings.
     pub(crate) takes_text: bool,
+    /// An element with `contenteditable` has what is typed as its content, not as its value.
+    pub(crate) is_editable: bool,
+}
+
+impl Field {
+    /// Those in a piece of markup that a script has.
+    pub(crate) fn all_in(markup: &str) -> Vec<Self> {
+        let has_one =
+            ["<input", "<textarea", " contenteditable"].iter().any(|it| markup.contains(it));
+        if has_one { Page::parse("", markup).fields } else { Vec::new() }
+    }
 }
 
 /// A page with more is a form of settings.
@@ -81,7 +92,7 @@ impl Page {
         let is_xml = path::has_extension(path, &["xhtml"]);
         let text = if is_xml { text.replace("<script", "<scripx").into() } else { Cow::from(text) };
         let handler = element!(
-            "base[href], script, scripx, iframe[src], input, textarea, select",
+            "base[href], script, scripx, iframe[src], input, textarea, select, [contenteditable]",
             |element| {
                 page.add(path, element);
                 Ok(())
@@ -124,7 +135,9 @@ impl Page {
             "iframe" => self.frames.extend(source),
             tag => self.fields.push(Field {
                 id: element.get_attribute("id"),
+                is_editable: !matches!(tag, "input" | "textarea" | "select"),
                 takes_text: tag != "select"
+                    && element.get_attribute("contenteditable").is_none_or(|it| it != "false")
                     && matches!(&*kind, "" | "text" | "search" | "url")
                     && !names_a_setting(element),
             }),

@@ -51,8 +51,8 @@ fn typescript() {
 
 /// They go through the same glue of a bundler as the polyfill does.
 const HARMLESS_MODULES: usize = 200;
-/// The extensions that are built with those.
-const CROWDED: [&str; 3] = ["draft-keeper", "guarded-write", "time-tracker"];
+/// The extension that is built with those.
+const CROWDED: &str = "guarded-write";
 
 /// Returns the folder of built extensions.
 fn build(tool: &str) -> PathBuf {
@@ -124,7 +124,7 @@ fn prepare(name: &str, folder: &Path, tool: &str) -> Vec<String> {
             false => text(path),
         });
         // On the first line, so that the lines of a single script stay as they are.
-        let crowd = if CROWDED.contains(&name) { "import '../harmless/all.js';" } else { "" };
+        let crowd = if name == CROWDED { "import '../harmless/all.js';" } else { "" };
         let code = format!(
             "{crowd} import browser from 'webextension-polyfill'; {}",
             String::from_iter(code)

@@ -22,6 +22,9 @@ pub(in crate::flow) struct Activation {
     pub(in crate::flow) is_event: bool,
     /// Start-up led to it, but it may run at any later time.
     is_delayed: bool,
+    /// `None` unless plain calls lead here from a top level. It counts the calls of small functions
+    /// since the last function that was called for the first time.
+    pub(super) helper_depth: Option<u8>,
     pub(super) this: Value,
     pub(super) known: Known,
     pub(in crate::flow) result: CellId,
@@ -316,6 +319,7 @@ impl Activation {
             arguments: Arguments::default(),
             is_event: false,
             is_delayed: false,
+            helper_depth: closure.scope.is_none().then_some(0),
             this: Value::default(),
             known: closure.known,
             result: 0,

@@ -2,7 +2,7 @@
 //! user was there.
 
 use super::Engine;
-use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::heap::{ActivationId, Kind, ObjectId};
 use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
 
@@ -45,6 +45,11 @@ impl Engine<'_> {
             }
         }
         data.given(self.frame.known)
+    }
+
+    /// Whether the function of this activation compares private data with something.
+    pub(in crate::flow) fn compares_private_data(&self, activation: ActivationId) -> bool {
+        self.matches.contains_key(&self.activations[activation as usize].closure.function_key())
     }
 
     /// The private part of `key`, if `table` lists sites by name.

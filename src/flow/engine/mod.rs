@@ -51,7 +51,7 @@ use super::value::{Fact, Thing, Value};
 use super::{Target, model};
 use crate::package::Limits;
 use crate::platform::Context;
-use crate::script::{Body, Scripts, Span};
+use crate::script::{Body, Field, Scripts, Span};
 
 pub(super) struct Engine<'p> {
     pub(super) scripts: &'p Scripts<'p, Program>,
@@ -96,6 +96,8 @@ pub(super) struct Engine<'p> {
 pub(super) struct RealmState {
     pub(super) context: Context,
     pub(super) global: ObjectId,
+    /// The form controls of its page, with those that a popup's scripts write.
+    pub(super) fields: Vec<Field>,
     /// The namespace object of each script that has started.
     loaded: FxHashMap<u32, ObjectId>,
     spent: u64,
@@ -193,8 +195,13 @@ impl<'p> Engine<'p> {
         for (index, realm) in scripts.realms.iter().enumerate() {
             let global =
                 engine.heap.new_object(Kind::Global(index as u32), realm.context.is_shared());
-            let loaded = FxHashMap::default();
-            engine.realms.push(RealmState { context: realm.context, global, loaded, spent: 0 });
+            let (context, loaded) = (realm.context, FxHashMap::default());
+            // Those of a legacy add-on's windows have a model of their own.
+            let mut fields = if context.is_shared() { Vec::new() } else { realm.fields.clone() };
+            if context == Context::Popup {
+                fields.extend(realm.scripts.iter().flat_map(|it| engine.fields_written_by(*it)));
+            }
+            engine.realms.push(RealmState { context, global, fields, loaded, spent: 0 });
         }
         engine
     }

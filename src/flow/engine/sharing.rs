@@ -3,6 +3,9 @@
 //! Calls with different arguments get activations of their own, so that a helper does not mix up
 //! its callers' data and a dispatcher follows each message to its own handler. Each function has an
 //! allowance of steps for that. Past it, calls are merged: that loses precision, never a flow.
+//!
+//! The small helpers that a script calls while it loads are never merged. A bundler passes every
+//! module through a few of them, and each such call is made once.
 
 use std::hash::{Hash, Hasher};
 
@@ -14,7 +17,8 @@ use crate::flow::ir::FunctionIndex;
 use crate::flow::known::Subject;
 use crate::flow::limits::{
     ALLOWANCE, DATA_ALLOWANCE, DISPATCH_ALLOWANCE, LARGE_BUNDLE_BYTES, MAX_DISTINCT_FACTS,
-    MAX_PRESSURE, REALMS_PER_ADD_ON, SMALL_FUNCTION, STEPS_PER_HALVING,
+    MAX_HELPER_DEPTH, MAX_HELPER_SIZE, MAX_PRESSURE, REALMS_PER_ADD_ON, SMALL_FUNCTION,
+    STEPS_PER_HALVING,
 };
 use crate::flow::names::Name;
 use crate::flow::value::{Thing, Value};
@@ -119,7 +123,19 @@ impl Engine<'_> {
         let spent =
             self.contexts.spent.get(&(closure.script, closure.function)).copied().unwrap_or(0);
         let mut key = exact;
-        if spent > allowance {
+        let outer = &self.activations[self.frame.activation as usize];
+        let is_direct = matches!(caller, Some((_, Entry::Call)));
+        let helper_depth = outer.helper_depth.filter(|_| is_direct).and_then(|depth| match spent {
+            0 => Some(0),
+            _ => Some(depth + 1)
+                .filter(|it| *it <= MAX_HELPER_DEPTH && function.size <= MAX_HELPER_SIZE),
+        });
+        if spent > allowance && helper_depth.is_some() {
+            key.1 = call;
+            if let Some(&id) = self.contexts.activations.get(&key) {
+                return id;
+            }
+        } else if spent > allowance {
             let site = site.filter(|_| {
                 function.size <= SMALL_FUNCTION
                     && spent <= DISPATCH_ALLOWANCE >> self.pressure(closure)
@@ -135,6 +151,7 @@ impl Engine<'_> {
             }
         }
         let id = self.add_activation(template);
+        self.activations[id as usize].helper_depth = helper_depth;
         self.activations[id as usize].arguments = arguments.clone();
         self.contexts.activations.insert(key, id);
         if key == exact {

@@ -56,7 +56,8 @@ impl Engine<'_> {
             }
             (Kind::Open { .. }, Key::Named(name)) if self.names.text(*name).starts_with("on") => {
                 let event = self.serialized(&[holder.into()]).or(&Thing::Unknown.into());
-                self.call_back(value, [event], span, Entry::Later);
+                let (handlers, event) = (self.functions_in(value), Arguments::of([event]));
+                self.call(&handlers, &holder.into(), &event, span, Entry::Later);
             }
             (_, Key::Named(Name::PROTO)) => return self.set_parent(&holder.into(), value),
             _ => {}

@@ -34,6 +34,9 @@ impl<'p> Engine<'p> {
             return id.clone();
         }
         let mut computed = self.computed_from(&parts);
+        if computed.len() > 1 && !self.context().is_shared() {
+            self.note_attributes(&parts);
+        }
         let opens_json =
             |it| matches!(it, Thing::Text(it) if self.names.text(it).starts_with(['{', '[']));
         if parts.iter().flat_map(Value::things).any(opens_json) {

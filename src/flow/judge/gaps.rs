@@ -48,6 +48,7 @@ impl Engine<'_> {
             return None;
         }
         let mut places: BTreeSet<_> = self.unfinished().map(|site| self.spot(site)).collect();
+        places.extend(self.record.lost_api_calls.iter().map(|site| self.spot(*site)));
         let mut given = std::mem::take(&mut self.record.given_to_lost);
         // One search for all is enough to show that there is nothing.
         if self.holds_private(given.values().flat_map(Value::facts)) {

@@ -39,7 +39,10 @@ impl Engine<'_> {
                         }
                     });
                     let name = self.names.text(name).to_string();
-                    if doubt.is_some() {
+                    // A flag that a test of private data sets is no setting.
+                    let is_picked =
+                        self.callers(*site).any(|it| self.compares_private_data(it.activation));
+                    if doubt.is_some() || is_picked {
                         unproven.insert(name);
                     } else if self.context_of(*site) == Context::Popup {
                         clean.insert(name);

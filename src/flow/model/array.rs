@@ -210,7 +210,7 @@ impl Engine<'_> {
             "push" | "unshift" => self.value(Thing::Plain),
             "join" | "toString" if kind == Some(Kind::Array) => {
                 let elements = self.elements(&this, span);
-                let own_texts = self.own_texts(&elements);
+                let own_texts = self.own_texts(&elements).or(&self.text_of_nodes(&elements, span));
                 self.computed_from(&[elements, arguments.all(), own_texts])
             }
             "toSpliced" | "toReversed" | "with" => {

@@ -1,6 +1,7 @@
 //! The DOM. In a content script its text is the private page's; in a popup, only what is typed.
 
 use super::aside::WINDOW_MESSAGES;
+use super::form::property_of;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
@@ -31,16 +32,6 @@ const TAKE_TEXT: [&str; 6] = [
 ];
 
 impl Engine<'_> {
-    /// `document`, and whatever is reached from it without a selector that says more.
-    pub(super) fn document(&self, realm: u32) -> Node {
-        let realm = &self.scripts.realms[realm as usize];
-        match realm.context {
-            Context::Content => Node::Page,
-            Context::Popup if realm.fields.iter().any(|field| field.takes_text) => Node::TextField,
-            _ => Node::Inert,
-        }
-    }
-
     pub(super) fn location(&mut self, realm: u32) -> Value {
         match self.realms[realm as usize].context {
             _ if self.document(realm) == Node::Page => {
@@ -87,7 +78,18 @@ impl Engine<'_> {
                 return self.private_here(Data::PageContent, span);
             }
             _ if is_number_or_flag(&text) => return Thing::Plain.into(),
-            (Node::TextField, "value") => return self.private_here(Data::TypedText, span),
+            (Node::TextField, "value" | "getData") => {
+                return self.private_here(Data::TypedText, span);
+            }
+            (Node::TextField, _) if TEXT_PARTS.contains(&&*text) && self.has_editable_element() => {
+                return self.private_here(Data::TypedText, span);
+            }
+            // A canvas of its own shows what it has drawn from the page.
+            (_, "toDataURL") if self.context() == Context::Content => {
+                return self.private_here(Data::PageContent, span);
+            }
+            // That of a template is a node.
+            (_, "content") => return self.own_property(node, name).or(&Thing::Node(node).into()),
             (_, "data") => {
                 return self.passed_aside(WINDOW_MESSAGES).or(&self.own_property(node, name));
             }
@@ -99,18 +101,26 @@ impl Engine<'_> {
         self.own_property(node, name)
     }
 
+    /// A page's link gives its address when it is made a string.
+    pub(super) fn text_of_nodes(&mut self, value: &Value, span: Span) -> Value {
+        match value.things().any(|it| it == Thing::Node(Node::Page)) {
+            true => self.private_here(Data::Address, span),
+            false => Value::default(),
+        }
+    }
+
     /// An anchor takes an address apart, and expandos hold data for a later click.
     fn own_property(&mut self, node: Node, name: Name) -> Value {
         let text = self.names.text(name).clone();
         let name = match ADDRESS_PARTS.contains(&&*text) {
             true if node == Node::Anchor => self.names.of("href"),
+            true if text == "href" && !self.context().is_shared() => name,
             true => return Thing::Plain.into(),
             false => self.slot_of(name),
         };
-        let properties = self.singleton("nodes", self.frame.realm, Kind::Plain);
         let builtin =
             if web::node_member(&text).is_some() { Thing::Plain } else { Thing::Node(node) };
-        self.heap.get(properties, name).or(&builtin.into())
+        self.found_on_nodes(name).or(&builtin.into())
     }
 
     /// Where what is put into a property of the extension's own nodes is found again.
@@ -141,13 +151,14 @@ impl Engine<'_> {
             self.keep_in(Store::NetworkCache, value, span);
         } else if (node == Node::Anchor && text == "href")
             || web::node_member(&text).is_none()
+            // As of a hidden field, an option or a check box. A text field's is private anyway.
+            || (text == "value" && (node == Node::Inert || self.document(self.frame.realm) == Node::Inert))
             || (node != Node::Page && self.slot_of(name) == self.names.of(TEXT_PARTS[0]))
         {
             let carried: Value =
                 value.facts().filter(|fact| fact.thing.subject().is_some()).collect();
-            let (properties, slot) =
-                (self.singleton("nodes", self.frame.realm, Kind::Plain), self.slot_of(name));
-            self.heap.set(properties, slot, &carried);
+            let slot = self.slot_of(name);
+            self.put_on_nodes(slot, &carried);
         }
     }
 
@@ -197,12 +208,18 @@ impl Engine<'_> {
                 if node != Node::Page
                     && let Some(Thing::Text(name)) = arguments.get(0).only() =>
             {
+                let property = self.names.of(property_of(self.names.text(name)));
                 let value = self.node_property(node, &Key::Named(name), span);
+                let value = value.or(&self.found_on_nodes(property));
                 return value
                     .facts()
                     .filter(|it| it.thing != Thing::Node(node))
                     .collect::<Value>()
                     .or(&Thing::Plain.into());
+            }
+            "toBlob" if self.context() == Context::Content => {
+                let image = self.private_here(Data::PageContent, span);
+                return self.call_back(&arguments.get(0), [image], span, Entry::Later);
             }
             "val" if is_getter => "value",
             "text" | "html" | "attr" | "prop" if is_getter => "textContent",
@@ -227,37 +244,6 @@ impl Engine<'_> {
         let (node, callbacks) = (self.value(Thing::Node(node)), self.callbacks_in(callbacks, span));
         let arguments = Arguments::of([node.clone(), node.clone()]);
         self.call(&callbacks, &node, &arguments, span, Entry::Later)
-    }
-
-    /// In a popup, the page's markup says whether an element with a given id takes text.
-    fn select(&self, within: Node, method: &str, selectors: &Value) -> Value {
-        let realm = &self.scripts.realms[self.frame.realm as usize];
-        let find = |selector: Fact| match selector.thing {
-            Thing::Node(node) => node,
-            Thing::Text(name) if realm.context == Context::Popup && name != Name::EMPTY => {
-                let text = &**self.names.text(name);
-                let id =
-                    if method == "getElementById" { Some(text) } else { text.strip_prefix('#') };
-                let Some(id) = id.filter(|id| !id.contains([' ', '>', '.', '['])) else {
-                    return within;
-                };
-                let is_text =
-                    realm.fields.iter().any(|it| it.takes_text && it.id.as_deref() == Some(id));
-                let is_field = realm.fields.iter().any(|it| it.id.as_deref() == Some(id));
-                if is_text {
-                    Node::TextField
-                } else if is_field {
-                    Node::Inert
-                } else {
-                    within
-                }
-            }
-            _ => within,
-        };
-        selectors
-            .facts()
-            .map(|selector| Fact::new(Thing::Node(find(selector)), self.frame.known))
-            .collect()
     }
 }
 

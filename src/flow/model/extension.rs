@@ -501,6 +501,8 @@ impl Engine<'_> {
 
     fn session_storage(&mut self) -> Fact {
         let object = self.singleton("session", 0, Kind::Plain);
+        // Each write to it is judged by whether its key is removed.
+        self.heap.object_mut(object).is_pruned = true;
         Fact::new(Thing::Object(object, Subject::Kept), Known::NOTHING)
     }
 }

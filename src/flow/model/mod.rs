@@ -7,6 +7,7 @@ mod collection;
 mod dom;
 mod event;
 mod extension;
+mod form;
 mod handle;
 mod host;
 mod legacy;
@@ -76,6 +77,7 @@ impl Engine<'_> {
             _ if self.declares(name) && !value.is_empty() => value,
             _ if let Some(builtin) = self.web_global(realm, &text) => builtin,
             _ if !value.is_empty() => value,
+            _ if let Some(field) = self.field_with_id(realm, &text) => Thing::Node(field).into(),
             _ if self.declares(name) || self.assigns(name) || ABSENT.contains(&&*text) => {
                 Thing::Nothing.into()
             }
@@ -124,7 +126,12 @@ impl Engine<'_> {
             Thing::Api(api) if self.store_in_web_api(api, key, value, span) => {}
             Thing::Api(api) if is_handler && self.is_handle(api) => {
                 let event = self.handle_result(api, span);
-                self.call_back(value, [event], span, Entry::Later);
+                let (handlers, event) = (self.functions_in(value), Arguments::of([event]));
+                self.call(&handlers, &holder.into(), &event, span, Entry::Later);
+            }
+            Thing::Api(_) if matches!(key, Key::Named(it) if self.names.text(*it) == "onmessage") =>
+            {
+                self.call_with_node(self.document(self.frame.realm), value, span);
             }
             // A loop over an API's methods wraps them in promises, which they give anyway.
             Thing::Api(_) if !matches!(key, Key::Named(name) if self.assigns(*name)) => {}
@@ -218,7 +225,10 @@ impl Engine<'_> {
         if let Some(result) = self.legacy_call(api, this, arguments, span) {
             return result;
         }
-        self.follow_own_events(&path, arguments, span);
+        self.follow_own_events(path.rsplit('.').next().unwrap_or(&path), arguments, span);
+        if path == "navigator.serviceWorker.addEventListener" {
+            return self.call_with_node(self.document(self.frame.realm), &arguments.get(1), span);
+        }
         if let Some((_, method)) = path.split_once(".prototype.") {
             let method = self.names.of(method);
             let mut result = Value::default();

@@ -160,8 +160,9 @@ impl Engine<'_> {
             {
                 value.clone()
             }
-            "String" | "Number" | "parseInt" => {
-                let text = self.as_text(value.clone());
+            "Number" | "parseInt" => self.computed_from(std::slice::from_ref(value)),
+            "String" => {
+                let text = self.as_text(value.clone()).or(&self.text_of_nodes(value, span));
                 self.computed_from(&[text])
             }
             "JSON.stringify" => {

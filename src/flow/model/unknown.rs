@@ -49,6 +49,9 @@ impl Engine<'_> {
         span: Span,
     ) -> Value {
         let this = Value::from(receiver);
+        if receiver.thing.is_lost() && matches!(name, "addListener" | "executeScript" | "query") {
+            self.record.lost_api_calls.insert(self.site(span));
+        }
         if matches!(
             name,
             "endsWith" | "includes" | "indexOf" | "match" | "search" | "startsWith" | "test"

@@ -16,7 +16,7 @@ use crate::script::Span;
 const PAGE_STORAGE: &str = "pageStorage";
 const STORAGE_METHODS: [&str; 6] = ["clear", "getItem", "key", "length", "removeItem", "setItem"];
 
-const FUNCTIONS: [&str; 29] = [
+const FUNCTIONS: [&str; 31] = [
     "BroadcastChannel",
     "CustomEvent",
     "dispatchEvent",
@@ -26,6 +26,7 @@ const FUNCTIONS: [&str; 29] = [
     "Date",
     "eval",
     "Event",
+    "FormData",
     "getComputedStyle",
     "getSelection",
     "importScripts",
@@ -34,6 +35,7 @@ const FUNCTIONS: [&str; 29] = [
     "MessageEvent",
     "MutationObserver",
     "Number",
+    "Option",
     "parseInt",
     "postMessage",
     "prompt",
@@ -155,6 +157,23 @@ impl Engine<'_> {
             "localStorage.setItem" => self.keep_in(Store::LocalStorage, &arguments.all(), span),
             "getSelection" | "prompt" if here == Node::Page => {
                 return Some(self.private_here(Data::PageContent, span));
+            }
+            "prompt" if self.context() == Context::Popup => {
+                return Some(self.private_here(Data::TypedText, span));
+            }
+            "FormData" => {
+                let data = self.construct_unknown(arguments, span);
+                let has_text = first.things().any(|it| it == Thing::Node(Node::TextField));
+                return Some(if has_text {
+                    self.private_here(Data::TypedText, span)
+                } else {
+                    data
+                });
+            }
+            "Option" => {
+                let value = Key::Named(self.names.of("value"));
+                self.store_on_node(Node::Inert, &value, &arguments.all(), span);
+                return Some(self.value(Thing::Node(Node::Inert)));
             }
             "getComputedStyle" => return Some(self.value(Thing::Node(here))),
             "Audio" => {

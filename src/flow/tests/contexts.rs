@@ -110,7 +110,28 @@ fn labels_styles_and_answers_of_its_server_tell_of_a_page() {
         browser.storage.local.set({ it: getComputedStyle(document.body).width });
         const request = new XMLHttpRequest();
         request.open("GET", "/me");
-        request.onload = () => browser.storage.local.set({ it: request.responseText }); // leak"#,
+        request.onload = function () { browser.storage.local.set({ it: this.responseText }); }; // leak
+        browser.storage.local.set({ it: Array.from(document.links, String) }); // leak
+        browser.storage.local.set({ it: document.createElement("canvas").toDataURL() }); // leak"#,
+    );
+}
+
+#[test]
+fn a_service_worker_and_its_pages_post_to_each_other() {
+    check(
+        "browser.tabs.onCreated.addListener(async (tab) => (await clients.matchAll())[0].postMessage(tab.url));
+         //- popup.html
+         <script src='popup.js'></script>
+         //- popup.js
+         navigator.serviceWorker.onmessage = (event) => browser.storage.local.set({ it: event.data }); // leak",
+    );
+}
+
+#[test]
+fn an_entry_of_session_storage_that_goes_with_its_tab_is_not_retained() {
+    check(
+        "browser.tabs.onCreated.addListener((tab) => browser.storage.session.set({ [`tab-${tab.id}`]: tab.url }));
+         browser.tabs.onRemoved.addListener((id) => browser.storage.session.remove(`tab-${id}`));",
     );
 }
 

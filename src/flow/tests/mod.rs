@@ -3,6 +3,7 @@
 
 mod compiled;
 mod contexts;
+mod forms;
 mod frameworks;
 mod generated;
 mod guards;

@@ -227,6 +227,15 @@ fn private_data_that_reaches_what_was_cut_short_is_not_analysed() {
 }
 
 #[test]
+fn an_api_that_a_value_has_no_room_for_is_not_analysed() {
+    let others = repeated(OBJECTS_WHEN_THOROUGH + 1, |_| "{},".into());
+    let analysis = check(&format!(
+        "for (const it of [{others} {{ api: browser }}]) it.api?.tabs.onCreated.addListener((tab) => browser.storage.local.set(tab));"
+    ));
+    assert!(analysis.gaps.iter().any(|it| it.is_serious), "{:?}", analysis.gaps);
+}
+
+#[test]
 fn a_menu_item_may_have_a_listener_of_its_own() {
     check(
         "browser.menus.create({ onclick: (click) => browser.history.addUrl({ url: click.pageUrl }) }); // leak",

@@ -183,7 +183,8 @@ impl DocumentReader<'_> {
             _ => tag == "menulist" && get("editable") == Some("true"),
         };
         if takes_text || get("id").is_some() {
-            self.document.fields.push(Field { id: get("id").map(str::to_owned), takes_text });
+            let id = get("id").map(str::to_owned);
+            self.document.fields.push(Field { id, takes_text, is_editable: false });
         }
         let persisted = get("id").zip(get("persist"));
         self.document.persisted.extend(persisted.map(|(id, names)| (id.into(), names.into())));

@@ -1,0 +1,92 @@
+//! What is typed into the extension's own pages, and what comes back out of their DOM.
+
+use super::check;
+
+#[track_caller]
+fn check_popup(leaks: bool, markup: &str, code: &str) {
+    let mark = if leaks { "// leak" } else { "" };
+    check(&format!(
+        "//- popup.html\n{markup}<script src='popup.js'></script>\n//- popup.js
+         const save = (value) => browser.storage.local.set({{ value }}); {mark}
+         const byId = (id) => document.getElementById(id);
+         browser.tabs.query({{}}).then(([tab]) => {{ {code} }});"
+    ));
+}
+
+#[test]
+fn typed_text_is_private_however_it_is_read() {
+    let form = "<form id='form'><textarea id='note' name='note'></textarea></form>";
+    check_popup(true, form, "save(new FormData(byId('form')).get('note'));");
+    check_popup(true, form, "save(note.value);");
+    check_popup(
+        true,
+        form,
+        "byId('note').onpaste = (event) => save(event.clipboardData.getData('text'));",
+    );
+    check_popup(true, "<div id='note' contenteditable></div>", "save(byId('note').innerHTML);");
+    check_popup(
+        true,
+        "",
+        "document.body.innerHTML = '<textarea id=note></textarea>'; save(byId('note').value);",
+    );
+    check_popup(
+        true,
+        "<template id='row'><input></template>",
+        "save(byId('row').content.cloneNode(true).firstChild.value);",
+    );
+    check_popup(true, "", "save(prompt('Note'));");
+
+    let settings = "<form id='form'><input type='checkbox' id='dark'></form>";
+    check_popup(
+        false,
+        settings,
+        "save([...new FormData(byId('form')), dark.value, byId('form').innerHTML]);",
+    );
+}
+
+#[test]
+fn an_address_comes_back_out_of_attributes_and_values() {
+    let list = r#"document.body.innerHTML = `<a data-tab-url="${tab.url}" data-kind="${tab.index}" href="${tab.url}">`;"#;
+    for (leaks, read) in [
+        (true, "dataset.tabUrl"),
+        (true, "getAttribute('data-tab-url')"),
+        (true, "href"),
+        (false, "dataset.kind"),
+    ] {
+        check_popup(leaks, "", &format!("{list} onclick = (event) => save(event.target.{read});"));
+    }
+    check_popup(
+        true,
+        "<input type='hidden' id='url'>",
+        "byId('url').value = tab.url; save(byId('url').value);",
+    );
+    check_popup(
+        true,
+        "<select id='tabs'></select>",
+        "byId('tabs').add(new Option('a', tab.url)); save(byId('tabs').value);",
+    );
+}
+
+#[test]
+fn a_page_that_a_content_script_can_embed_takes_private_text() {
+    for (resources, mark) in [("note.html", "// leak"), ("icon.png", "")] {
+        check(&format!(
+            r#"//- manifest.json
+            {{ "manifest_version": 2, "web_accessible_resources": ["{resources}"] }}
+            //- note.html
+            <textarea id="note"></textarea><script src="note.js"></script>
+            //- note.js
+            browser.storage.local.set({{ note: document.getElementById("note").value }}); {mark}"#
+        ));
+    }
+}
+
+#[test]
+fn a_flag_that_a_test_of_the_tab_sets_is_no_setting() {
+    let analysis = check(
+        "//- popup.html\n<script src='popup.js'></script>\n//- popup.js
+         browser.tabs.query({}).then(([tab]) => { if (tab.url.includes('news')) browser.storage.local.set({ isLate: true }); });
+         onclick = () => browser.storage.local.set({ isDark: true });",
+    );
+    assert_eq!(analysis.settings, ["isDark"]);
+}
