@@ -36,7 +36,7 @@ pub(super) fn set_libraries_aside(scripts: &mut Scripts<'_, Program>) {
                 script.text.len() >= MIN_LIBRARY_FILE_BYTES
                     && program.imports.is_empty()
                     && !uses_storage
-                    && !may_use_api(&names)
+                    && !may_use_api(program, &names)
                     && !used.any(|name| declared.contains(name))
             }
         };
@@ -47,9 +47,12 @@ pub(super) fn set_libraries_aside(scripts: &mut Scripts<'_, Program>) {
 }
 
 /// Whether it has all the names of some member through which private data comes in or is kept.
-fn may_use_api(names: &FxHashSet<&str>) -> bool {
+fn may_use_api(program: &Program, names: &FxHashSet<&str>) -> bool {
     let mut members = table::members();
-    (names.contains("chrome") || names.contains("browser"))
+    // Libraries for the web have properties of these names, for telling browsers apart.
+    let has_any = |some: &[&str]| some.iter().any(|it| names.contains(it));
+    let has_root = has_any(&["chrome", "browser"]) && has_any(&["runtime", "storage", "tabs"]);
+    (program.reads_api_root || has_root)
         && members.any(|(path, row)| {
             let matters = row.keeps.is_some()
                 || !matches!(row.gives, Gives::Nothing)

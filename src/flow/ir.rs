@@ -23,6 +23,8 @@ pub(super) struct Program {
     pub(super) called_globals: Vec<Symbol>,
     /// Whether it calls a method of `chrome.storage`, `browser.tabs` or the like, by those names.
     pub(super) uses_api_by_name: bool,
+    /// Whether it reads the global `chrome` or `browser`.
+    pub(super) reads_api_root: bool,
     pub(super) presets: Vec<Preset>,
 }
 

@@ -33,7 +33,7 @@ fn form_history_control() {
     );
 }
 
-/// `recorder` is the file through which data from plain browsing passes on its way to the disk.
+/// `recorder` is the file in which data from plain browsing starts on its way to the disk.
 #[track_caller]
 fn assert_guard_is_what_keeps_it_clean(
     name: &str,
@@ -45,9 +45,7 @@ fn assert_guard_is_what_keeps_it_clean(
         let findings =
             incognify(&[&"check", &scratch.folder(name, package), &"--format=json"]).findings();
         let mut stored = findings.into_iter().filter(|finding| finding["rule"] == "stored");
-        stored.find(|finding| {
-            finding["path"].as_array().unwrap().iter().any(|step| step["file"] == recorder)
-        })
+        stored.find(|finding| finding["path"][0]["file"] == recorder)
     };
     let mut package = read(name);
     assert_eq!(leaks_from_browsing(&package), None);

@@ -99,6 +99,7 @@ impl Lowerer<'_> {
             Expression::Nothing
         } else {
             let (symbol, span) = (self.symbol(&name.sym), name.span.into());
+            self.program.reads_api_root |= matches!(&*name.sym, "chrome" | "browser");
             let objects = self.with_objects.clone().into_iter();
             // Inside `with`, it is a property of the object if that has one.
             objects.fold(Expression::Global(symbol, span), |right, object| {

@@ -114,7 +114,6 @@ impl Engine<'_> {
         let text = self.names.text(name).clone();
         let name = match ADDRESS_PARTS.contains(&&*text) {
             true if node == Node::Anchor => self.names.of("href"),
-            true if text == "href" && !self.context().is_shared() => name,
             true => return Thing::Plain.into(),
             false => self.slot_of(name),
         };
@@ -151,8 +150,7 @@ impl Engine<'_> {
             self.keep_in(Store::NetworkCache, value, span);
         } else if (node == Node::Anchor && text == "href")
             || web::node_member(&text).is_none()
-            // As of a hidden field, an option or a check box. A text field's is private anyway.
-            || (text == "value" && (node == Node::Inert || self.document(self.frame.realm) == Node::Inert))
+            || (text == "value" && self.holds_values(node))
             || (node != Node::Page && self.slot_of(name) == self.names.of(TEXT_PARTS[0]))
         {
             let carried: Value =

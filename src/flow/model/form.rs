@@ -28,6 +28,13 @@ impl Engine<'_> {
         }
     }
 
+    /// Whether a value that a popup puts into this node is to be found again, as that of a hidden
+    /// field, an option or a check box is. A text field's is private anyway.
+    pub(super) fn holds_values(&self, node: Node) -> bool {
+        self.context() == Context::Popup
+            && [node, self.document(self.frame.realm)].contains(&Node::Inert)
+    }
+
     pub(super) fn has_editable_element(&self) -> bool {
         self.realms[self.frame.realm as usize]
             .fields

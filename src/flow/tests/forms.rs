@@ -46,13 +46,11 @@ fn typed_text_is_private_however_it_is_read() {
 
 #[test]
 fn an_address_comes_back_out_of_attributes_and_values() {
-    let list = r#"document.body.innerHTML = `<a data-tab-url="${tab.url}" data-kind="${tab.index}" href="${tab.url}">`;"#;
-    for (leaks, read) in [
-        (true, "dataset.tabUrl"),
-        (true, "getAttribute('data-tab-url')"),
-        (true, "href"),
-        (false, "dataset.kind"),
-    ] {
+    let list =
+        r#"document.body.innerHTML = `<a data-tab-url="${tab.url}" data-kind="${tab.index}">`;"#;
+    for (leaks, read) in
+        [(true, "dataset.tabUrl"), (true, "getAttribute('data-tab-url')"), (false, "dataset.kind")]
+    {
         check_popup(leaks, "", &format!("{list} onclick = (event) => save(event.target.{read});"));
     }
     check_popup(
