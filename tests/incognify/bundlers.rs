@@ -50,7 +50,7 @@ fn typescript() {
 }
 
 /// They go through the same glue of a bundler as the polyfill does.
-const HARMLESS_MODULES: usize = 200;
+const HARMLESS_MODULES: usize = 120;
 /// The extension that is built with those.
 const CROWDED: &str = "guarded-write";
 

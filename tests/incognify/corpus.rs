@@ -11,10 +11,12 @@ use crate::support::{Run, Scratch, corpus, incognify, laws};
 /// and browser, are also killed then.
 const CRASHED: [&str; 3] = ["history-mirror", "offscreen-notes", "visit-log"];
 
-/// These differ from others in how they are guarded, which a session repair does not look at.
-const ALIKE_IN_SESSION: [&str; 17] = [
+/// These differ from others in how they are guarded, which a session repair does not look at, or in
+/// a store that the runtime's own tests cover.
+const ALIKE_IN_SESSION: [&str; 20] = [
     "closed-tabs",
     "cookie-audit",
+    "field-journal",
     "focus-sampler",
     "guarded-write",
     "half-guarded",
@@ -25,24 +27,30 @@ const ALIKE_IN_SESSION: [&str; 17] = [
     "last-read",
     "minified-bundle",
     "seen-before",
+    "session-trail",
     "tab-snapshot",
     "tracker-learner",
     "window-backup",
     "word-count",
+    "worker-visits",
     "wrong-context-guard",
 ];
 
 /// These have the shape of others, whose guards are verified in a browser.
-const ALIKE_IN_GUARD: [&str; 12] = [
+const ALIKE_IN_GUARD: [&str; 16] = [
     "closed-tabs",
+    "cookie-audit",
+    "focus-sampler",
     "guarded-write",
     "half-guarded",
     "hashed-visits",
     "host-counter",
     "host-set",
     "last-read",
+    "minified-bundle",
     "seen-before",
     "tab-snapshot",
+    "tracker-learner",
     "window-backup",
     "word-count",
     "wrong-context-guard",

@@ -64,6 +64,7 @@ fn a_click_in_the_popup_which_replays_from_the_saved_file() {
 }
 
 #[test]
+#[ignore = "takes a minute or two, and `every_kind_of_event_in_firefox` has a menu item too"]
 fn a_context_menu_item() {
     let scenario = confirmed_and_verified("link-stash", &["--explore"]);
     assert!(scenario.contains(r##"{ do = "menu", on = "#link", number = 4 }"##), "{scenario}");

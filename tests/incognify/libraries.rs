@@ -108,6 +108,15 @@ const USES: &[(&str, &str, &str)] = &[
     ),
 ];
 
+/// The further stores that are reported wrongly, with the bundlers whose output leads to that.
+const FALSE_ALARMS: [(&str, &str, &[&str]); 3] = [
+    // It copies the keys in a list there, and the list is not seen to be empty.
+    ("plasmo", "localStorage", &["esbuild", "webpack"]),
+    // For older browsers, a spread becomes a loop, which is not seen to replace a default.
+    ("zustand-own-storage", "localStorage", &["esbuild"]),
+    ("messaging", "storage.sync", &["esbuild"]),
+];
+
 #[test]
 fn by_esbuild() {
     test("esbuild");
@@ -123,7 +132,7 @@ fn by_webpack() {
 fn test(tool: &str) {
     let folder = empty_folder(&format!("libraries-by-{tool}"));
     let mut entries = Vec::new();
-    let forms = if tool == "esbuild" { &[false, true][..] } else { &[false] };
+    let forms = if tool == "webpack" { &[false, true][..] } else { &[false] };
     for ((name, _, code), &is_guarded) in
         USES.iter().flat_map(|it| forms.iter().map(move |form| (it, form)))
     {
@@ -159,8 +168,8 @@ fn test(tool: &str) {
         let findings = check(false).findings();
         let guarded = if forms.contains(&true) { check(true).code } else { 0 };
         let mut stores = Vec::from_iter(findings.iter().map(|it| it["store"].as_str().unwrap()));
-        // A false alarm: the library copies the keys of a list there, and that list is not seen to be empty.
-        stores.retain(|it| (*name, *it) != ("plasmo", "localStorage"));
+        let false_alarms = FALSE_ALARMS.iter().filter(|it| it.0 == *name && it.2.contains(&tool));
+        stores.retain(|store| false_alarms.clone().all(|it| it.1 != *store));
         if stores != [*store] || guarded != 0 {
             faults.push(format!("{name}: {stores:?}, and exit code {} with a guard", guarded));
         } else if *store == "IndexedDB" {

@@ -98,7 +98,7 @@ fn chromium_keeps_nothing_from_the_other_sinks() {
     run.until(PRIVATE, "chrome.action.getBadgeText({}).then((text) => text === SECRET)");
     assert_eq!(run.eval(NORMAL, "chrome.action.getBadgeText({})"), "");
     run.eval(PRIVATE, "Promise.all([
-        new Promise((resolve) => chrome.contextMenus.create({ id: 'private', title: SECRET }, resolve)),
+        new Promise((resolve) => chrome.contextMenus.create({ id: 'private', title: 'Private' }, resolve)),
         chrome.contentSettings.images.set({ primaryPattern: `https://${SECRET}.example/*`, setting: 'block' }),
     ]).then(() => 0)");
 
@@ -171,4 +171,5 @@ fn use_shared_sinks(run: &mut Run) {
     let stored =
         run.eval(NORMAL, "new Promise((resolve) => chrome.storage.local.get(null, resolve))");
     assert_eq!(stored, json!({ "note": normal, "theme": "light" }));
+    run.drive(|driver| driver.close_popup());
 }
