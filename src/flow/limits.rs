@@ -1,6 +1,6 @@
 //! The numeric limits of the analysis, by what happens past each.
 
-// Limits past which a flow may be lost. `Effort` says which of them hold in a pass.
+// Limits past which a flow may be lost. A thorough pass has no shares and no late rounds.
 
 /// How many objects a value takes in a quick pass, and in a thorough one.
 pub(super) const OBJECTS_WHEN_QUICK: usize = 32;
@@ -17,7 +17,7 @@ pub(super) const LATE_ROUNDS: u32 = 6;
 /// Those rounds are only for an analysis that has been quick so far.
 pub(super) const STEPS_FOR_ONE_LATE_ROUND: u64 = 3_000_000;
 pub(super) const STEPS_FOR_ALL_LATE_ROUNDS: u64 = 1_200_000;
-/// Bound functions and proxies can wrap themselves.
+/// How deeply models may call each other, since bound functions and proxies can wrap themselves.
 pub(super) const MAX_NESTING: u32 = 6;
 /// In a script of this size, a function that is handed away is started only if it names an API.
 pub(super) const LARGE_BUNDLE_BYTES: usize = 120_000;

@@ -10,6 +10,7 @@ mod extension;
 mod form;
 mod handle;
 mod host;
+mod iteration;
 mod legacy;
 pub(super) mod library;
 pub(super) mod lit;

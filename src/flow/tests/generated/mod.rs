@@ -58,7 +58,8 @@ fn random_steps(seed: u64) -> Vec<String> {
         )
     };
     let mut steps = [pick(&["text"], 1), vec![format!("<<{boxed}>>")], pick(kinds, 3)].concat();
-    if seed % 4 != 0 || boxes != "boxes" {
+    // Some boxes are saved whole.
+    if !seed.is_multiple_of(4) || boxes != "boxes" {
         steps.push(format!("<<{unboxed}>>"));
         steps.extend(pick(&["text", "plain data", "any value"], 2));
     }
@@ -94,7 +95,8 @@ fn each_feature_passes_a_value_on() {
     let features = sections().into_iter().filter(|(name, _)| !name.starts_with("boxes"));
     let programs =
         Vec::from_iter(features.flat_map(|(_, lines)| lines).map(|it| vec![it.to_owned()]));
-    assert_eq!(assert_no_miss(&programs), [&Vec::<String>::new(); 0], "these pass nothing on");
+    let idle = assert_no_miss(&programs);
+    assert!(idle.is_empty(), "these pass nothing on: {idle:#?}");
 }
 
 #[test]
