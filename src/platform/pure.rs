@@ -1,5 +1,9 @@
 //! Which calls of the language and the web platform only give an answer. Any other has an effect.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 /// Global functions and constructors, and the namespaces of such.
 const GLOBALS: &str = "Array ArrayBuffer BigInt Blob Boolean DataView Date DOMParser Error \
     FileReader Float64Array FormData Headers ImageData Int32Array Intl JSON Map Math Number Object Promise RangeError \
@@ -21,11 +25,13 @@ const VERBS: [&str; 8] = ["format", "get", "has", "is", "parse", "query", "readA
 /// `path` is as in `URL.canParse`.
 pub(crate) fn is_function(path: &str) -> bool {
     let root = path.split('.').next().unwrap_or(path);
-    GLOBALS.split(' ').any(|it| it == root)
+    static ALL: LazyLock<FxHashSet<&str>> = LazyLock::new(|| GLOBALS.split(' ').collect());
+    ALL.contains(root)
 }
 
 pub(crate) fn is_method(name: &str) -> bool {
-    METHODS.split(' ').any(|it| it == name) || asks(name)
+    static ALL: LazyLock<FxHashSet<&str>> = LazyLock::new(|| METHODS.split(' ').collect());
+    ALL.contains(name) || asks(name)
 }
 
 fn asks(name: &str) -> bool {
