@@ -160,7 +160,10 @@ impl Engine<'_> {
             {
                 value.clone()
             }
-            "Number" | "parseInt" => self.computed_from(std::slice::from_ref(value)),
+            "Number" | "parseInt" => {
+                let text = self.as_text(value.clone());
+                self.computed_from(&[text])
+            }
             "String" => {
                 let text = self.as_text(value.clone()).or(&self.text_of_nodes(value, span));
                 self.computed_from(&[text])

@@ -249,3 +249,8 @@ fn an_object_may_be_made_or_filled_by_a_call() {
     check_listener(false, "const it = {}; _.render(it, { url: tab.url }); save(it);");
     check_listener(true, "({ click: () => save(tab.url) })[tab.title]();");
 }
+
+#[test]
+fn a_number_is_made_by_an_objects_own_conversion() {
+    check_listener(true, "save(Number({ valueOf: () => tab.url.charCodeAt(9) }));");
+}
