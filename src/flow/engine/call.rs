@@ -160,6 +160,18 @@ impl<'p> Engine<'p> {
         self.call(&functions, &Thing::Unknown.into(), &Arguments::of(arguments), span, entry)
     }
 
+    /// Calls what is assigned to a property such as `onload` of `target`, which is its `this`.
+    pub(in crate::flow) fn call_handlers(
+        &mut self,
+        handlers: &Value,
+        target: Fact,
+        event: Value,
+        span: Span,
+    ) {
+        let handlers = self.functions_in(handlers);
+        self.call(&handlers, &target.into(), &Arguments::of([event]), span, Entry::Later);
+    }
+
     pub(in crate::flow) fn functions_in(&self, value: &Value) -> Value {
         let is_function = |fact: &Fact| match fact.thing {
             Thing::Object(object, _) => self.heap.kind(object).is_function(),

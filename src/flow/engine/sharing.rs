@@ -132,9 +132,6 @@ impl Engine<'_> {
         });
         if spent > allowance && helper_depth.is_some() {
             key.1 = call;
-            if let Some(&id) = self.contexts.activations.get(&key) {
-                return id;
-            }
         } else if spent > allowance {
             let site = site.filter(|_| {
                 function.size <= SMALL_FUNCTION
@@ -146,9 +143,11 @@ impl Engine<'_> {
             let tag =
                 self.tag_of(&arguments.get(0)).filter(|_| self.pressure(closure) < MAX_PRESSURE);
             key.1 = hash((site, is_event, has_data, guards, is_missing(0), tag));
-            if let Some(&id) = self.contexts.activations.get(&key) {
-                return id;
-            }
+        }
+        if spent > allowance
+            && let Some(&id) = self.contexts.activations.get(&key)
+        {
+            return id;
         }
         let id = self.add_activation(template);
         self.activations[id as usize].helper_depth = helper_depth;

@@ -34,7 +34,7 @@ impl Engine<'_> {
                 let is_plain =
                     holder.thing.object().is_some_and(|it| self.heap.kind(it) == Kind::Plain);
                 match key {
-                    Key::Named(name) if is_plain && !self.vocabulary.setters.contains(&name) => {
+                    Key::Named(name) if is_plain && !self.may_have_setter(name) => {
                         self.define(holder, &key, value, span);
                     }
                     _ => self.store(holder, &key, value, span),
@@ -56,16 +56,13 @@ impl Engine<'_> {
             }
             (Kind::Open { .. }, Key::Named(name)) if self.names.text(*name).starts_with("on") => {
                 let event = self.serialized(&[holder.into()]).or(&Thing::Unknown.into());
-                let (handlers, event) = (self.functions_in(value), Arguments::of([event]));
-                self.call(&handlers, &holder.into(), &event, span, Entry::Later);
+                self.call_handlers(value, holder, event, span);
             }
             (_, Key::Named(Name::PROTO)) => return self.set_parent(&holder.into(), value),
             _ => {}
         }
         if let Key::Named(name) = *key {
-            if self.vocabulary.setters.contains(&name)
-                && self.run_setters(holder, object, name, value, span)
-            {
+            if self.may_have_setter(name) && self.run_setters(holder, object, name, value, span) {
                 return;
             }
             // Unlike a property of a literal, it can be read before it is there.

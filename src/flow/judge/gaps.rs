@@ -57,8 +57,8 @@ impl Engine<'_> {
             given.retain(|_, value| has_data(value));
             places.extend(given.into_keys().min().or(first).map(|site| self.spot(site)));
         }
-        let dropped = std::mem::take(&mut self.record.dropped);
-        if self.holds_private(dropped.iter().map(|it| self.reference(*it)).collect::<Vec<_>>()) {
+        let dropped = Vec::from_iter(self.record.dropped.iter().map(|it| self.reference(*it)));
+        if self.holds_private(dropped) {
             for ((site, _), value) in
                 writes.iter().filter(|((_, store), _)| store.excuse().is_none())
             {
@@ -67,7 +67,6 @@ impl Engine<'_> {
                 }
             }
         }
-        self.record.dropped = dropped;
         let (cause, is_serious) = match places.is_empty() {
             true => (
                 "the analysis stopped early in busy code, which no private data was seen to reach",

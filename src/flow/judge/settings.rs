@@ -18,6 +18,8 @@ impl Engine<'_> {
             if !matches!(store, Store::StorageLocal | Store::StorageSync) {
                 continue;
             }
+            // A flag that a test of private data sets is no setting.
+            let is_picked = self.callers(*site).any(|it| self.compares_private_data(it.activation));
             for holder in value.facts() {
                 let Some(object) =
                     holder.thing.object().filter(|it| !self.heap.kind(*it).is_function())
@@ -39,9 +41,6 @@ impl Engine<'_> {
                         }
                     });
                     let name = self.names.text(name).to_string();
-                    // A flag that a test of private data sets is no setting.
-                    let is_picked =
-                        self.callers(*site).any(|it| self.compares_private_data(it.activation));
                     if doubt.is_some() || is_picked {
                         unproven.insert(name);
                     } else if self.context_of(*site) == Context::Popup {

@@ -127,8 +127,7 @@ impl Engine<'_> {
             Thing::Api(api) if self.store_in_web_api(api, key, value, span) => {}
             Thing::Api(api) if is_handler && self.is_handle(api) => {
                 let event = self.handle_result(api, span);
-                let (handlers, event) = (self.functions_in(value), Arguments::of([event]));
-                self.call(&handlers, &holder.into(), &event, span, Entry::Later);
+                self.call_handlers(value, holder, event, span);
             }
             Thing::Api(_) if matches!(key, Key::Named(it) if self.names.text(*it) == "onmessage") =>
             {
