@@ -1,5 +1,6 @@
 // Bookmarks and the like are the user's to change, from any window. The private instance may change them just after
-// the user has asked the extension for something, and not of its own accord.
+// the user has asked the extension for something, and not of its own accord. Where the extension also changes them
+// by itself, the two cannot be told apart, and the instance changes none.
 "use strict";
 
 if (incognify.side === "private") {
@@ -20,7 +21,7 @@ if (incognify.side === "private") {
   });
 
   incognify.answer(new RegExp(`^(${settings.onRequest?.join("|")})$`), (call, args, path) => {
-    if (openPages > 0 || Date.now() < until) return (allow(), call(...args));
+    if (!settings.changesUnasked && (openPages > 0 || Date.now() < until)) return (allow(), call(...args));
     // Its caller may go on to use the new bookmark.
     return /^bookmarks\.(create|update|move)$/.test(path) ? { id: "unsaved", ...args.at(-1) } : undefined;
   });

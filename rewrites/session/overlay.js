@@ -18,10 +18,12 @@ incognify.createOverlay = (layers, persist) => {
    */
   const realArea = (area) => (/^(local|sync|session)$/.test(area) ? incognify.nativeAt(`storage.${area}`) : undefined);
   const isReserved = (/** @type {string} */ key) => key.startsWith("incognify:");
-  /** Whether the request being served is a page's. What the background or a content script sets is no user's choice. */
-  let isFromPage = false;
+  /** Whether the request being served is from a page that the user has just used. Nothing else is their choice. */
+  let isChosen = false;
+  /** A value that the private side has changed by itself may have gone into the new one. @param {string} area @param {string} key */
+  const isSetting = (area, key) => /^(local|sync)$/.test(area) && settings.keptKeys.includes(key) && !layerOf(area).has(key);
   const isKept = (/** @type {string} */ area, /** @type {string} */ key) =>
-    incognify.off ? Boolean(realArea(area)) : isFromPage && /^(local|sync)$/.test(area) && settings.keptKeys.includes(key);
+    incognify.off ? Boolean(realArea(area)) : isChosen && isSetting(area, key);
 
   /** @param {string} area @param {string[] | null} keys @returns {Promise<Record<string, any>>} */
   async function get(area, keys) {
@@ -140,11 +142,11 @@ incognify.createOverlay = (layers, persist) => {
 
   return {
     observers,
-    serve: ({ area, method, argument }, sender) =>
+    serve: ({ area, method, argument, followsInput }, sender) =>
       inTurn(async () => {
         if (settings.userSwitch) await incognify.ready;
         const isContent = sender && !sender.url?.startsWith(native.runtime.getURL(""));
-        if (settings.keepsKeys) isFromPage = Boolean(sender) && !isContent;
+        if (settings.keepsKeys) isChosen = Boolean(sender && followsInput) && !isContent;
         if (isContent && !/^(unchanged|watch)$/.test(method) && !(await isOpenToContent(area))) {
           throw new Error("Access to storage is not allowed from this context.");
         }

@@ -60,6 +60,8 @@ interface Settings {
   skipped: string[] | null;
   refused: string[] | null;
   onRequest: string[] | null;
+  /** Whether the background also makes such a call for an event that is no request. */
+  changesUnasked: boolean;
   /** All functions that have a row. Null if the extension is known to call no other. */
   known: string[] | null;
 }
@@ -82,6 +84,8 @@ interface StorageRequest {
   area: string;
   method: string;
   argument?: any;
+  /** Whether the user has just clicked or typed in the page that sends it. */
+  followsInput?: boolean;
 }
 
 interface Overlay {

@@ -9,8 +9,14 @@ if (incognify.side === "private") {
   /** Pending while the background may not be listening yet. @type {Promise<void> | undefined} */
   let contact;
 
+  let lastInput = 0;
+  if (settings.keepsKeys && location.protocol.endsWith("-extension:")) {
+    for (const type of ["click", "keydown", "input", "change"]) addEventListener(type, () => (lastInput = Date.now()), true);
+  }
+
   /** @param {StorageRequest} request */
   const ask = async (request) => {
+    if (settings.keepsKeys) request.followsInput = Date.now() < lastInput + 5000;
     if (incognify.overlay) {
       const copy = structuredClone(request);
       return structuredClone(await (await incognify.overlay).serve(copy));

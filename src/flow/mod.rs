@@ -58,6 +58,9 @@ pub(crate) struct Analysis {
 pub(crate) struct ApiUse {
     /// The APIs that it calls for some window, and that a private instance skips or refuses.
     pub(crate) held_back: Vec<(String, Spot)>,
+    /// A call that is the user's to ask for, such as one that removes a bookmark, and that the
+    /// background makes for an event of the browser's or from a timer.
+    pub(crate) unasked_change: Option<(String, Spot)>,
     /// Every API that it uses has a row, and a name that stands in its code.
     pub(crate) writes_names_out: bool,
     /// No listener waits for `onInstalled`, for `onStartup` or for the user to turn it on.
@@ -160,9 +163,21 @@ pub(crate) fn analyse(package: &Package, browser: Browser, sinks: Sinks) -> Anal
     })
 }
 
-/// For a caller that looks only at the leaks.
-pub(crate) fn analyse_quickly(package: &Package, browser: Browser, sinks: Sinks) -> Analysis {
-    with_passes(package, browser, sinks, |pass| conclude(package, &mut first_passes(package, pass)))
+/// What is left after guards have been placed.
+pub(crate) struct Remainder {
+    pub(crate) leaks: Vec<Leak>,
+    /// The writes that leave the last private value in a variable. They are no findings, since the
+    /// next normal event mostly replaces it.
+    pub(crate) latest_values: Vec<Leak>,
+}
+
+/// A quicker [`analyse`], for a caller that looks only at the leaks.
+pub(crate) fn remainder(package: &Package, browser: Browser, sinks: Sinks) -> Remainder {
+    with_passes(package, browser, sinks, |pass| {
+        let mut engine = first_passes(package, pass);
+        let leaks = conclude(package, &mut engine).leaks;
+        Remainder { leaks, latest_values: engine.latest_values() }
+    })
 }
 
 /// Sentences on what the analysis makes of one line of a file.

@@ -18,6 +18,8 @@ pub(super) struct Record {
     pub(super) escapes: FxHashMap<(Site, &'static str), Value>,
     /// What is added to collections in long-lived state.
     pub(super) growth: FxHashMap<(Site, ObjectId), Value>,
+    /// What is put in single variables and properties of a background that is never suspended.
+    pub(super) latest: FxHashMap<Site, Value>,
     /// What is given to a web page, or to an API that does something with it.
     pub(super) shown: FxHashMap<Site, Value>,
     /// Stored data that was looked up by a private key.
@@ -56,6 +58,10 @@ pub(super) struct Record {
     pub(super) hides_names: bool,
     /// The first call, for some window, of each API that a private instance skips or refuses.
     pub(super) held_back: BTreeMap<String, Site>,
+    /// The background's calls of the APIs that a private instance makes only on request.
+    pub(super) on_request: BTreeMap<Site, String>,
+    /// A popup's calls that change something for its own side only, such as an alarm or a rule.
+    pub(super) one_sided: FxHashSet<Site>,
 }
 
 impl Record {

@@ -1,5 +1,7 @@
 //! What each function was seen to do, and where. Guards are proven safe against this.
 
+use rustc_hash::FxHashMap;
+
 use super::Spot;
 pub(crate) use super::engine::Entry;
 use crate::platform::{Context, Store};
@@ -15,6 +17,8 @@ pub(crate) struct Summary {
     pub(crate) registrations: Vec<Registration>,
     /// The writes to long-lived state whose data is later given to a tab, or to an API that acts on one.
     pub(crate) used_writes: Vec<Spot>,
+    /// The objects that are read from storage, each with the number of its key if that is known.
+    pub(crate) stored: FxHashMap<Holder, Option<u32>>,
 }
 
 /// One function, for one class of calls to it.
@@ -73,6 +77,10 @@ pub(crate) enum Deed {
     Files(u32),
     /// Reads such a key from storage.
     Recalls(u32),
+    /// Changes what is stored under such a key, in another way than by adding private data.
+    Amends(Amendment, Option<u32>),
+    /// Gets private data from the browser or from a page.
+    Obtains,
     /// Activates, closes or changes a tab by an id that is not the event's.
     Steers,
     /// Cancels a timer.
@@ -89,6 +97,14 @@ pub(crate) enum Deed {
     Walks,
     /// Reads the data of a tab, or asks that tab for some.
     Sees(Origin<(u32, u32)>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Amendment {
+    /// Takes an entry out, or all of them.
+    Removes,
+    /// Sets a flag or a fixed word, as a setting is.
+    Chooses,
 }
 
 /// Something that a user or another program would miss.

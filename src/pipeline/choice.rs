@@ -136,7 +136,7 @@ impl Candidate {
         options: &Options,
     ) -> Result<Planned, Error> {
         let (browser, reason, mut notes) = (original.browser, self.reason, Vec::new());
-        let Guarded { plan, mut left, .. } = match self.repair {
+        let Guarded { plan, mut left, lingering, .. } = match self.repair {
             Repair::Planned(plan) => return Ok(Planned { plan, reason, notes }),
             Repair::Legacy(method) => {
                 let plan = legacy::plan(original, method)?;
@@ -175,6 +175,10 @@ impl Candidate {
             message: format!("this has no guard, since {reason}"),
         };
         notes.extend(left.into_iter().map(note));
+        notes.extend(lingering.iter().map(|write| Note {
+            location: Some(original.locate(write)),
+            message: "this has no safe guard, and may keep one private value in memory until the next event replaces it".into(),
+        }));
         Ok(Planned { plan, reason, notes })
     }
 }
@@ -186,6 +190,13 @@ fn session_notes(original: &Examination) -> Vec<Note> {
         location: Some(original.locate(spot)),
         message: format!("for private windows {api} now does nothing, since it would change the normal profile"),
     });
+    let unasked = original.analysis.api_use.unasked_change.iter().map(|(api, spot)| Note {
+        location: Some(original.locate(spot)),
+        message: format!(
+            "for private windows the background now changes nothing by {api} and the like, \
+             since it also does so unasked"
+        ),
+    });
     let others = browser.others_served_by(original.authors.manifest()).map(|other| {
         let flag = other.to_string().to_lowercase();
         format!(
@@ -193,7 +204,7 @@ fn session_notes(original: &Examination) -> Vec<Note> {
              make the one for {other} from the original, with `--browser {flag}`"
         )
     });
-    skipped.chain(others.map(Note::from)).collect()
+    skipped.chain(unasked).chain(others.map(Note::from)).collect()
 }
 
 fn need_for_session(original: &Examination, options: &Options) -> Option<&'static str> {

@@ -35,3 +35,10 @@ pub(crate) fn arguments(path: &str) -> Option<Vec<(&'static str, Content)>> {
 pub(crate) fn takes_an_answer(path: &str) -> bool {
     table::row(path).map_or(path != "port.onMessage", |row| row.kind == Kind::Question)
 }
+
+/// Whether the event is the user's or a script's request for something, and may never come.
+pub(crate) fn is_a_request(path: &str) -> bool {
+    const REQUESTS: [&str; 5] =
+        [".onMessage", ".onClicked", ".onButtonClicked", ".onCommand", ".onInputEntered"];
+    REQUESTS.iter().any(|it| path.ends_with(it))
+}

@@ -91,7 +91,8 @@ pub(crate) fn is_bundled_library(text: &str, map: Option<&SourceMap>, offset: u3
         (is_script && !name.contains([' ', ':'])).then(|| name.to_owned())
     };
     let mapped = map.and_then(|map| map.original(text, offset)).map(|(file, ..)| file);
-    let file = mapped.or_else(|| text.get(..offset as usize)?.lines().rev().find_map(module));
+    let earlier = text.get(..offset as usize).filter(|it| it.contains("node_modules"));
+    let file = mapped.or_else(|| earlier?.lines().rev().find_map(module));
     file.is_some_and(|file| file.split('/').any(|folder| folder == "node_modules"))
 }
 

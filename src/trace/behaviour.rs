@@ -44,8 +44,9 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
-    /// Names only, since attribute values and text are often counters, times or random.
-    pub(super) const EXPRESSION: &str = r#"({
+    /// Names only, since attribute values and text are often counters, times or random. The browser's
+    /// error page has none: Chromium shows it for an extension's page, unless that runs in split mode.
+    pub(super) const EXPRESSION: &str = r#"/^(chrome-error:|about:\w+error)/.test(document.documentURI) ? null : ({
         icons: [`${location.origin}/favicon.ico`, ...[...document.querySelectorAll("link[rel~=icon]")].map((link) => link.href)],
         features: [...document.querySelectorAll("*")].flatMap((element) => [
             `<${element.localName}>`,

@@ -74,6 +74,11 @@ fn start_events_the_side_panel_and_rules_for_own_requests_work_in_chromium() {
     verify("own-habits-chromium", &[]);
 }
 
+#[test]
+fn a_mirror_of_the_normal_tabs_is_not_emptied_after_the_popup_has_opened() {
+    verify("bookmark-mirror", &[]);
+}
+
 fn fix_without_browser(input: &Path, strategy: &str) -> Run {
     incognify(&[&"fix", &input, &"--no-browser", &"--diff", &"--strategy", &strategy])
 }

@@ -302,7 +302,7 @@ impl<'p> Engine<'p> {
 }
 
 impl Entry {
-    pub(super) fn starts_event(self) -> bool {
+    pub(in crate::flow) fn starts_event(self) -> bool {
         matches!(self, Self::Timer | Self::Event | Self::Message)
     }
 }

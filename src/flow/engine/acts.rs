@@ -1,6 +1,6 @@
 //! Notes what each activation does, for the [summary](crate::flow::summary).
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Engine, Entry, Key};
 use crate::flow::Spot;
@@ -9,7 +9,8 @@ use crate::flow::known::Subject;
 use crate::flow::limits::{MAX_PROPERTIES, MAX_QUERIES};
 use crate::flow::names::Name;
 use crate::flow::summary::{
-    Act, Birth, Change, Deed, Effect, Holder, Origin, Reading, Registration, Run, Slot, Summary,
+    Act, Amendment, Birth, Change, Deed, Effect, Holder, Origin, Reading, Registration, Run, Slot,
+    Summary,
 };
 use crate::flow::trail::{Move, Site, Trail};
 use crate::flow::value::{Fact, Thing, Value};
@@ -100,11 +101,40 @@ impl Engine<'_> {
 
     /// `items` is what `storage.local.set` or the like is given.
     pub(in crate::flow) fn note_items(&mut self, items: &Value, span: Span) {
-        let objects = items.things().filter_map(Thing::object);
-        let names = objects.flat_map(|it| self.heap.peek_all(it).map(|(name, _)| name));
-        let keys =
-            Vec::from_iter(names.filter(|it| it.is_enumerable() && *it != Name::ANY).map(Key::of));
-        self.note_keys(keys, Deed::Files, span);
+        let all = items.things().filter_map(Thing::object).flat_map(|it| self.heap.peek_all(it));
+        let named = all.filter(|(name, _)| name.is_enumerable() && *name != Name::ANY);
+        for (name, is_choice) in Vec::from_iter(named.map(|(name, it)| (name, is_a_choice(it)))) {
+            self.note_keys([Key::of(name)], Deed::Files, span);
+            if is_choice && !name.is_hidden() && !name.is_pattern() {
+                self.note(span, Deed::Amends(Amendment::Chooses, Some(name.number())));
+            }
+        }
+    }
+
+    /// Notes that entries are taken out of those of `objects` that are stored data.
+    pub(in crate::flow) fn note_stored_removal(&mut self, objects: &Value, span: Span) {
+        for object in objects.things().filter_map(Thing::object) {
+            if self.heap.kind(object).is_stored() && !self.frame.is_capping {
+                let key = self.key_of_stored(object);
+                self.note(span, Deed::Amends(Amendment::Removes, key));
+            }
+        }
+    }
+
+    /// The number of the storage key that `part` was read from.
+    fn key_of_stored(&self, part: ObjectId) -> Option<u32> {
+        let names =
+            [part].into_iter().chain(self.wholes(part)).filter_map(|it| match self.heap.kind(it) {
+                Kind::Open { parent, .. } => parent.map(|(_, name)| name),
+                _ => None,
+            });
+        names.last().filter(|it| *it != Name::ANY).map(Name::number)
+    }
+
+    /// Whether `object` is all that is stored under one fixed key, and not an entry of a record.
+    fn is_stored_whole(&self, object: ObjectId) -> bool {
+        matches!(self.heap.kind(object), Kind::Open { parent: Some((_, name)), is_stored: true }
+            if !name.is_hidden() && !name.is_pattern() && self.wholes(object).count() == 1)
     }
 
     pub(super) fn note_write(&mut self, holder: Fact, key: &Key, value: &Value, span: Span) {
@@ -119,9 +149,13 @@ impl Engine<'_> {
             (change, _) => change,
         };
         self.note(span, Deed::Writes(self.slot(object, key), self.birth(holder), change));
+        if matches!(key, Key::Named(_)) && is_a_choice(value) && self.is_stored_whole(object) {
+            self.note(span, Deed::Amends(Amendment::Chooses, self.key_of_stored(object)));
+        }
     }
 
     pub(in crate::flow) fn note_removal(&mut self, objects: &Value, key: &Key, span: Span) {
+        self.note_stored_removal(objects, span);
         for holder in objects.facts() {
             if let Some(object) = holder.thing.object() {
                 let deed = Deed::Writes(self.slot(object, key), self.birth(holder), Change::Take);
@@ -205,10 +239,13 @@ impl Engine<'_> {
             Deed::Writes(slot, ..) => Some(slot.holder),
             _ => None,
         });
-        let written: FxHashSet<_> = written.collect();
+        let stored = self.heap.objects().filter(|it| self.heap.kind(*it).is_stored());
+        let stored =
+            FxHashMap::from_iter(stored.map(|it| (Holder::Object(it), self.key_of_stored(it))));
+        let may_change: FxHashSet<_> = written.chain(stored.keys().copied()).collect();
         let run = |(id, mut acts): (u32, Vec<Act>)| {
             acts.retain(
-                |it| !matches!(it.deed, Deed::Reads(slot, _) if !written.contains(&slot.holder)),
+                |it| !matches!(it.deed, Deed::Reads(slot, _) if !may_change.contains(&slot.holder)),
             );
             acts.shrink_to_fit();
             for act in &mut acts {
@@ -244,6 +281,7 @@ impl Engine<'_> {
             runs: (0..).zip(acts).map(run).collect(),
             registrations: self.registrations(),
             used_writes: Vec::new(),
+            stored,
         }
     }
 
@@ -293,4 +331,10 @@ impl Engine<'_> {
             }
         }
     }
+}
+
+/// Whether it is a flag or a fixed word.
+fn is_a_choice(value: &Value) -> bool {
+    let is_word = |it: Thing| matches!(it, Thing::Bool(_) | Thing::Text(_));
+    value.things().any(is_word) && value.things().all(|it| is_word(it) || it == Thing::Nothing)
 }

@@ -230,6 +230,7 @@ impl<'p> Engine<'p> {
             if self.frame.is_event && is_named && self.is_empty_collection(&assign.value) {
                 let old = self.without_noting(|this| this.read_target(&assign.target, assign.span));
                 self.empty(&old, &value);
+                self.note_stored_removal(&old, assign.span);
             }
         } else {
             let old = self.read_target(&assign.target, assign.span);

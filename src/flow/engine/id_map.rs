@@ -1,9 +1,10 @@
 //! Tables keyed by tab or window id, with which extensions make a witness where an event has none.
 
 use super::{Engine, Key};
-use crate::flow::heap::ObjectId;
+use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::{Known, Subject};
 use crate::flow::names::Name;
+use crate::flow::trail::Move;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::platform::Content;
 use crate::script::Span;
@@ -55,7 +56,26 @@ impl Engine<'_> {
         if objects.things().any(has_it) {
             return self.value(Thing::Bool(true));
         }
+        if let Some(Thing::Text(name)) = key.only()
+            && !objects.is_empty()
+            && objects.facts().all(|it| self.is_message_without(it, name))
+        {
+            return self.value(Thing::Bool(false));
+        }
         self.contains(objects, Name::KEYS, key, span)
+    }
+
+    /// A message has what its sender gave it, and nothing else.
+    fn is_message_without(&mut self, message: Fact, name: Name) -> bool {
+        let Thing::Object(object, Subject::Event) = message.thing else { return false };
+        let is_sent = matches!(self.trails.steps(message.trail).last(), Some((Move::Message, _)));
+        is_sent
+            && self.heap.kind(object) == Kind::Plain
+            && self
+                .heap
+                .names(object)
+                .iter()
+                .all(|it| *it != name && !it.is_hidden() && !it.is_pattern())
     }
 
     /// Whether `needle` is among the keys or the entries, as `part` says, of the collections.

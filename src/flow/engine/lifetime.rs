@@ -8,6 +8,7 @@ use crate::flow::heap::ActivationId;
 use crate::flow::known::{Known, Subject};
 use crate::flow::trail::{Move, Trail};
 use crate::flow::value::{Fact, Thing, Value};
+use crate::platform::Context;
 use crate::script::Span;
 
 impl Engine<'_> {
@@ -53,6 +54,16 @@ impl Engine<'_> {
             self.kept_fact(fact)
         };
         value.clone().map(keep)
+    }
+
+    /// Notes that `kept` replaces the value of a long-lived variable or property.
+    pub(super) fn note_latest(&mut self, kept: &Value, span: Span) {
+        if self.target.background_is_persistent
+            && self.context() == Context::Background
+            && kept.things().any(|it| self.seems_private(it))
+        {
+            self.record.latest.entry(self.site(span)).or_default().add_all(kept);
+        }
     }
 
     /// A value as it goes, at `span`, into a variable or an object of `owner`. `None` unless that is

@@ -5,6 +5,7 @@ use super::{Engine, Entry};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::ir::{Comparison, Expression};
 use crate::flow::value::{Thing, Value};
+use crate::platform::listener;
 use crate::script::Span;
 
 impl<'p> Engine<'p> {
@@ -55,12 +56,10 @@ impl<'p> Engine<'p> {
             .find(|(_, entry)| matches!(entry, Entry::Event | Entry::Message | Entry::Timer))
         {
             Some((_, Entry::Message)) => true,
-            Some((site, Entry::Event)) => self.record.registrations.keys().any(|(at, event)| {
-                *at == site
-                    && [".onMessage", ".onClicked", ".onCommand"]
-                        .iter()
-                        .any(|it| event.ends_with(it))
-            }),
+            Some((site, Entry::Event)) => {
+                let mut registrations = self.record.registrations.keys();
+                registrations.any(|(at, event)| *at == site && listener::is_a_request(event))
+            }
             _ => false,
         }
     }

@@ -112,6 +112,8 @@ impl Engine<'_> {
             let value = kept.as_ref().unwrap_or(value);
             if is_long_lived && (name.is_hidden() || name.is_pattern()) {
                 self.record.growth(self.site(span), holder, name, value);
+            } else if is_long_lived && holder.thing.subject() == Some(Subject::Event) {
+                self.note_latest(value, span);
             }
             if value.things().any(|thing| self.seems_private(thing)) {
                 self.heap.object_mut(object).held_data = true;

@@ -101,7 +101,9 @@ impl<'p> Engine<'p> {
                 self.note(span, Deed::Writes(slot, birth, self.change(value)));
             }
             let kept = if self.outlives_event(owner) {
-                Some(self.keep(value, span))
+                let kept = self.keep(value, span);
+                self.note_latest(&kept, span);
+                Some(kept)
             } else {
                 self.to_last(value, false).or_else(|| self.keep_at_start(value, owner, span))
             };

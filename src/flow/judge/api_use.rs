@@ -4,14 +4,15 @@ use crate::flow::ApiUse;
 use crate::flow::engine::{Engine, Entry};
 use crate::flow::summary::{Act, Birth, Change, Deed, PORT_MESSAGE};
 use crate::flow::trail::Site;
+use crate::platform::listener;
 use crate::script::Span;
 
 impl Engine<'_> {
     pub(super) fn api_use(&self) -> ApiUse {
         let registrations = || self.record.registrations.keys();
-        let starts = Vec::from_iter(registrations().filter_map(|(site, event)| {
-            matches!(&**event, "runtime.onInstalled" | "runtime.onStartup").then_some(*site)
-        }));
+        let starts = Vec::from_iter(
+            registrations().filter_map(|(site, event)| is_a_start(event).then_some(*site)),
+        );
         let follows_a_message = |site: Site| {
             matches!(self.activations[site.activation as usize].caller, Some((_, Entry::Message)))
         };
@@ -22,12 +23,34 @@ impl Engine<'_> {
                     || (guards_traffic && self.callers(*site).any(follows_a_message)))
         };
         let held_back = self.record.held_back.iter();
+        let unasked = self.record.on_request.iter().find(|(site, _)| self.is_unasked(**site));
         ApiUse {
+            unasked_change: unasked.map(|(site, path)| (path.clone(), self.spot(*site))),
             held_back: held_back.map(|(path, site)| (path.clone(), self.spot(*site))).collect(),
             writes_names_out: !self.record.hides_names,
             listens_from_start: !registrations().any(is_late),
             starts_by_event: self.sets_state_for(|site| starts.contains(&site)),
         }
+    }
+
+    /// Whether `site` is reached by an event that is neither a request nor the extension's start.
+    pub(super) fn is_unasked(&self, site: Site) -> bool {
+        let entries =
+            self.callers(site).filter_map(|it| self.activations[it.activation as usize].caller);
+        let mut cause = None;
+        for (call, entry) in entries.filter(|(_, entry)| entry.starts_event()) {
+            cause = Some((call, entry));
+            // A timer is a part of the event that has set it.
+            if entry != Entry::Timer || self.record.registrations.keys().any(|(at, _)| *at == call)
+            {
+                break;
+            }
+        }
+        cause.is_some_and(|(call, entry)| {
+            let mut events = self.record.registrations.keys().filter(|(at, _)| *at == call);
+            entry != Entry::Message
+                && !events.any(|(_, event)| listener::is_a_request(event) || is_a_start(event))
+        })
     }
 
     /// Whether a call that `is_cause` leads to something harmless being put in long-lived state.
@@ -49,4 +72,8 @@ impl Engine<'_> {
             it.acts.iter().any(|act| sets(act, is_shared)) && follows(id)
         })
     }
+}
+
+fn is_a_start(event: &str) -> bool {
+    matches!(event, "runtime.onInstalled" | "runtime.onStartup")
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Arrival, sorted};
+use crate::flow::Leak;
 use crate::flow::engine::Engine;
 use crate::flow::heap::ObjectId;
 use crate::flow::names::Name;
@@ -65,6 +66,20 @@ impl Engine<'_> {
             }
         }
         arrivals
+    }
+
+    /// The writes that leave the last private value in a variable, until another replaces it.
+    pub(in crate::flow) fn latest_values(&mut self) -> Vec<Leak> {
+        let mut leaks: Vec<Leak> = Vec::new();
+        for (site, value) in sorted(std::mem::take(&mut self.record.latest)) {
+            let sink = self.spot(site);
+            if leaks.iter().all(|it| it.sink != sink)
+                && let Some(fact) = self.private_in(&value)
+            {
+                leaks.push(self.leak(&Arrival { site, store: Store::Memory, fact }, sink));
+            }
+        }
+        leaks
     }
 
     /// The entries of the tables that are pruned, and their parts.

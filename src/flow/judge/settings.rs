@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::flow::engine::Engine;
+use crate::flow::engine::{Engine, Entry};
 use crate::flow::trail::Site;
 use crate::flow::value::{Thing, Value};
 use crate::platform::{Context, Store};
@@ -20,6 +20,7 @@ impl Engine<'_> {
             }
             // A flag that a test of private data sets is no setting.
             let is_picked = self.callers(*site).any(|it| self.compares_private_data(it.activation));
+            let is_state = self.is_unasked(*site) || self.goes_with_a_one_sided_call(*site);
             for holder in value.facts() {
                 let Some(object) =
                     holder.thing.object().filter(|it| !self.heap.kind(*it).is_function())
@@ -41,7 +42,7 @@ impl Engine<'_> {
                         }
                     });
                     let name = self.names.text(name).to_string();
-                    if doubt.is_some() || is_picked {
+                    if doubt.is_some() || is_picked || is_state {
                         unproven.insert(name);
                     } else if self.context_of(*site) == Context::Popup {
                         clean.insert(name);
@@ -50,6 +51,18 @@ impl Engine<'_> {
             }
         }
         clean.difference(&unproven).cloned().collect()
+    }
+
+    /// Whether the same click also sets an alarm, a rule or the like, which normal windows would lack.
+    fn goes_with_a_one_sided_call(&self, write: Site) -> bool {
+        let handler = |site: Site| {
+            let entry = |it: &Site| self.activations[it.activation as usize].caller.map(|it| it.1);
+            let mut outwards = self.callers(site);
+            outwards
+                .find(|it| entry(it).is_none_or(|it| it == Entry::Later))
+                .map(|it| it.activation)
+        };
+        self.record.one_sided.iter().any(|call| handler(*call) == handler(write))
     }
 
     /// Whether the background learns of a change from the popup itself, and not from storage. A

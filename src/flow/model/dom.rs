@@ -22,6 +22,10 @@ const QUERY_PARTS: [&str; 3] = ["search", "hash", "href"];
 const TEXT_PARTS: [&str; 7] =
     ["textContent", "innerText", "innerHTML", "outerText", "outerHTML", "nodeValue", "text"];
 
+/// What is put into one of these may name something to load.
+const MARKUP_AND_STYLES: [&str; 6] =
+    ["innerHTML", "outerHTML", "style", "cssText", "background", "backgroundImage"];
+
 const TAKE_TEXT: [&str; 6] = [
     "append",
     "prepend",
@@ -77,7 +81,7 @@ impl Engine<'_> {
             (Node::Page, _) if web::PAGE_LABELS.contains(&&*text) => {
                 return self.private_here(Data::PageContent, span);
             }
-            _ if is_number_or_flag(&text) => return Thing::Plain.into(),
+            _ if web::is_number_or_flag(&text) => return Thing::Plain.into(),
             (Node::TextField, "value" | "getData") => {
                 return self.private_here(Data::TypedText, span);
             }
@@ -96,6 +100,10 @@ impl Engine<'_> {
             (_, "files") => return Thing::Unknown.into(),
             // Its entries are the node's own, as expandos are.
             (_, "dataset") => return Thing::Node(node).into(),
+            // One that the extension assigns to is an expando.
+            (Node::Page, _) if web::may_tell_of_page(&text) && !self.assigns(name) => {
+                return self.private_here(Data::PageContent, span).or(&Thing::Node(node).into());
+            }
             _ => {}
         }
         self.own_property(node, name)
@@ -140,6 +148,9 @@ impl Engine<'_> {
         }
         let &Key::Named(name) = key else { return };
         let text = self.names.text(name).clone();
+        if MARKUP_AND_STYLES.contains(&&*text) {
+            self.load_what_is_named(value, span);
+        }
         if text.starts_with("on") {
             self.call_with_node(node, value, span);
         } else if text == "src" && self.watches_sends() {
@@ -160,6 +171,22 @@ impl Engine<'_> {
         }
     }
 
+    /// Markup or a style that is made from private data may name an image with it.
+    fn load_what_is_named(&mut self, value: &Value, span: Span) {
+        let closure = self.activations[self.frame.activation as usize].closure;
+        let code = || {
+            let text = &self.scripts.scripts[closure.script as usize].text;
+            &text[closure.scope.map_or(span, |_| self.function_of(closure).span).range()]
+        };
+        // The extension's other pages mostly show images that they have stored.
+        if matches!(self.context(), Context::Popup | Context::Background)
+            && value.things().any(|it| self.seems_private(it))
+            && fills_in_an_address(code())
+        {
+            self.keep_in(Store::NetworkCache, value, span);
+        }
+    }
+
     /// With an empty `name`, the node is itself called, as jQuery's `$` is.
     pub(super) fn node_method(
         &mut self,
@@ -174,6 +201,9 @@ impl Engine<'_> {
             let text = self.computed_from(&arguments.positional);
             if text.things().any(|it| self.seems_private(it)) {
                 self.store_on_node(node, &key, &text, span);
+            }
+            if name == "insertAdjacentHTML" {
+                self.load_what_is_named(&text, span);
             }
         }
         let property = match name {
@@ -245,9 +275,12 @@ impl Engine<'_> {
     }
 }
 
-fn is_number_or_flag(property: &str) -> bool {
-    const ENDINGS: [&str; 10] =
-        ["Code", "Height", "Index", "Key", "Left", "Rate", "Time", "Top", "Width", "Count"];
-    matches!(property, "checked" | "duration" | "height" | "length" | "muted" | "volume" | "width")
-        || ENDINGS.iter().any(|ending| property.ends_with(ending))
+/// Whether `code` puts a value into an address that an element loads, in markup or in a style.
+fn fills_in_an_address(code: &str) -> bool {
+    let mut addresses = ["src=", "url("].into_iter().flat_map(|it| code.split(it).skip(1));
+    addresses.any(|rest| {
+        let (address, after) =
+            rest.split_at(rest.find([' ', '+', '>', '\n']).unwrap_or(rest.len()));
+        address.contains("${") || after.trim_start().starts_with('+')
+    })
 }

@@ -176,12 +176,7 @@ impl Engine<'_> {
 
     /// What is noted of a call whether or not it keeps anything.
     fn note_call(&mut self, row: &Row, path: &str, arguments: &Arguments, span: Span) {
-        let is_held_back =
-            matches!(row.in_private(self.target.browser), InPrivate::Skipped | InPrivate::Refused);
-        if is_held_back && self.frame.is_event && self.context() != Context::Options {
-            let site = self.site(span);
-            self.record.held_back.entry(path.to_owned()).or_insert(site);
-        }
+        self.note_for_session(row, path, span);
         if matches!(path, "tabs.create" | "tabs.update" | "windows.create") {
             let address = self.field(&arguments.all(), "url", span);
             self.open_own_page(&address, false);
@@ -202,6 +197,30 @@ impl Engine<'_> {
             if !path.ends_with(".create") && arguments.get(0).things().any(is_other_id) {
                 self.note(span, Deed::Steers);
             }
+        }
+    }
+
+    /// Notes a call that the private side of a session repair treats in a way of its own.
+    fn note_for_session(&mut self, row: &Row, path: &str, span: Span) {
+        let (site, context) = (self.site(span), self.context());
+        let treatment = row.in_private(self.target.browser);
+        let is_held_back = matches!(treatment, InPrivate::Skipped | InPrivate::Refused);
+        if is_held_back && self.frame.is_event && context != Context::Options {
+            self.record.held_back.entry(path.to_owned()).or_insert(site);
+        }
+        if treatment == InPrivate::OnRequest
+            && context == Context::Background
+            && self.frame.is_event
+        {
+            self.record.on_request.insert(site, path.to_owned());
+        }
+        let is_momentary =
+            ["storage.", "runtime.", "tabs.", "windows."].iter().any(|it| path.starts_with(it))
+                || path.starts_with("scripting.") && !path.ends_with("ContentScripts");
+        let is_apart =
+            is_held_back || matches!(treatment, InPrivate::ByRuntime | InPrivate::ByBrowser);
+        if is_apart && context == Context::Popup && row.has_effect() && !is_momentary {
+            self.record.one_sided.insert(site);
         }
     }
 

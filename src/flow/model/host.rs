@@ -2,6 +2,7 @@
 
 use crate::flow::engine::{Engine, Key};
 use crate::flow::known::{Known, Subject};
+use crate::flow::summary::Deed;
 use crate::flow::trail::{Move, Trail};
 use crate::flow::value::{Fact, Thing, Value};
 use crate::platform::{Content, Data, Shape};
@@ -73,6 +74,7 @@ impl Engine<'_> {
         trail: Trail,
         span: Span,
     ) -> Value {
+        self.note(span, Deed::Obtains);
         let trail = self.trails.step(trail, Move::Read(data), self.site(span));
         Fact { trail, ..Fact::new(Thing::Private(subject), Known::NOTHING) }.into()
     }

@@ -118,7 +118,10 @@ impl Engine<'_> {
                 let mapped = self.visit(&elements, &callback, this, span);
                 self.flattened(&mapped, span).all()
             }
-            "filter" => self.passing(elements, &callback, this, span),
+            "filter" => {
+                self.note_stored_removal(this, span);
+                self.passing(elements, &callback, this, span)
+            }
             "find" | "findLast" => {
                 let is_own = !elements.things().any(|it| matches!(it, Thing::Host(..)));
                 let found = self.passing(elements, &callback, this, span);

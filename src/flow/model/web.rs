@@ -67,7 +67,10 @@ impl Engine<'_> {
                 self.reference(storage).into()
             }
             _ if is_page && web::PAGE_GLOBALS.contains(&name) => of_page(),
-            "history" | "performance" | "PerformanceObserver" if is_page => self.api(name),
+            "history" | "performance" | "PerformanceObserver" | "ReportingObserver" if is_page => {
+                self.api(name)
+            }
+            "open" if self.realms[realm as usize].context == Context::Popup => self.api(name),
             "WebSocket" | "EventSource" if !self.watches_sends() => return None,
             "registration" if is_page => return None,
             _ if FUNCTIONS.contains(&name) || web::leads_to_a_sink(name) => self.api(name),
@@ -182,7 +185,16 @@ impl Engine<'_> {
                 return Some(self.value(Thing::Node(player)));
             }
             "pageStorage.getItem" => return Some(self.private_here(Data::PageContent, span)),
-            "PerformanceObserver" => {
+            // Chromium opens it in the popup's own profile, which is the normal one.
+            "open" => {
+                self.note_effect(span, Effect::Navigates);
+                self.note_effect(span, Effect::UsesApi);
+                if !self.follows_its_window() {
+                    self.keep_in(Store::History, &first, span);
+                }
+                return Some(self.value(Thing::Unknown));
+            }
+            "PerformanceObserver" | "ReportingObserver" => {
                 self.call_back(&first, [of_page()], span, Entry::Later);
                 return Some(self.value(Thing::Unknown));
             }

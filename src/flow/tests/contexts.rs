@@ -83,6 +83,77 @@ fn text_typed_in_a_popup_is_private_and_settings_are_not() {
 }
 
 #[test]
+fn state_that_goes_with_an_alarm_or_that_the_background_changes_is_no_setting() {
+    let analysis = check(
+        r#"browser.alarms.onAlarm.addListener(() => browser.storage.local.set({ isDue: true }));
+        browser.runtime.onInstalled.addListener(() => browser.storage.local.set({ isDark: false }));
+        //- popup.html
+        <script src="popup.js"></script>
+        //- popup.js
+        const on = (id, listener) => document.getElementById(id).addEventListener("click", listener);
+        on("dark", () => { browser.storage.local.set({ isDark: true }); browser.tabs.reload(); });
+        on("done", () => browser.storage.local.set({ isDue: false }));
+        on("start", () => {
+          browser.alarms.create({ delayInMinutes: 25 });
+          browser.storage.local.set({ isRunning: true });
+        });"#,
+    );
+    assert_eq!(analysis.settings, ["isDark"]);
+}
+
+#[test]
+fn bookmarks_that_change_unasked_are_noted() {
+    for (is_unasked, registration) in [
+        (true, "browser.tabs.onUpdated.addListener(tidy)"),
+        (true, "setInterval(tidy, 9000)"),
+        (true, "browser.alarms.onAlarm.addListener(() => setTimeout(tidy))"),
+        (false, "browser.commands.onCommand.addListener(() => setTimeout(tidy))"),
+        (false, "browser.runtime.onMessage.addListener(tidy)"),
+        (false, "browser.runtime.onInstalled.addListener(tidy)"),
+    ] {
+        let analysis =
+            check(&format!("const tidy = () => browser.bookmarks.remove('1'); {registration};"));
+        assert_eq!(analysis.api_use.unasked_change.is_some(), is_unasked, "{registration}");
+    }
+}
+
+#[test]
+fn a_popup_in_chromium_opens_and_loads_addresses_in_the_normal_profile() {
+    for (manifest, mark) in [
+        (r#""minimum_chrome_version": "120""#, "// leak"),
+        (r#""applications": { "gecko": { "id": "a@b" } }"#, ""),
+    ] {
+        check(&format!(
+            r#"//- manifest.json
+            {{ "manifest_version": 3, "action": {{ "default_popup": "popup.html" }}, {manifest} }}
+            //- popup.html
+            <script src="popup.js"></script>
+            //- popup.js
+            const front = (use) => chrome.tabs.query({{ active: true, currentWindow: true }}, ([tab]) => use(tab));
+            const box = document.getElementById("box");
+            front((tab) => window.open("https://archive.example/?u=" + tab.url)); {mark}
+            front((tab) => {{ box.style.backgroundImage = `url(https://icons.example/${{tab.url}})`; }}); {mark}
+            front((tab) => {{ box.innerHTML = '<img src="' + tab.favIconUrl + '">'; }}); {mark}
+            front((tab) => box.insertAdjacentHTML("beforeend", `<img src="${{tab.favIconUrl}}">`)); {mark}
+            front((tab) => {{ box.innerHTML = `<img src="logo.png"> ${{tab.title}}`; }});
+            front(() => window.open("https://help.example/"));"#
+        ));
+    }
+}
+
+#[test]
+fn a_property_of_a_page_that_has_no_row_is_private() {
+    check(
+        r#"//- content.js
+        const quote = document.querySelector("blockquote");
+        browser.storage.local.set({ a: quote.cite }); // leak
+        browser.storage.local.set({ b: document.styleSheets[0].cssRules[0].cssText }); // leak
+        browser.storage.local.set({ c: getComputedStyle(quote).getPropertyValue("background") }); // leak
+        addEventListener("click", (it) => browser.storage.local.set({ d: [it.clientX, it.target.tagName, quote.hidden] }));"#,
+    );
+}
+
+#[test]
 fn a_setting_that_the_popup_hands_to_the_background_is_not_kept() {
     let watcher = "browser.storage.onChanged.addListener((all) => { isOn = all.isOn.newValue; });";
     for (watcher, kept) in [("", &[][..]), (watcher, &["isOn"])] {

@@ -65,7 +65,7 @@ fn tables() -> String {
     let members = code(&mut members.copied());
     let globals = code(&mut web::PAGE_GLOBALS.iter().copied());
     writeln!(text, "\nA content script learns of its page from `location`, web storage, `performance`, and {globals}.").unwrap();
-    writeln!(text, "Of nodes and events, it does so from {members}.").unwrap();
+    writeln!(text, "Of nodes and events, it does so from {members}, and from any other property that is not known to give a node, a number or a flag.").unwrap();
     let keys = Vec::from_iter(manifest::KEYS.iter().map(|(key, _)| key[1..].replace('/', ".")));
     writeln!(
         text,

@@ -109,13 +109,13 @@ pub(crate) static NODE_MEMBERS: &[(Data, &[&str])] = &[
     (Data::Address, &[
         "href", "src", "currentSrc", "srcset", "poster", "URL", "documentURI", "baseURI", "referrer", "domain",
         "action", "formAction", "host", "hostname", "pathname", "origin", "search", "hash", "newURL", "oldURL",
-        "filename", "blockedURI", "sourceFile", "backgroundImage",
+        "filename", "blockedURI", "sourceFile", "backgroundImage", "getPropertyValue",
     ]),
     (Data::PageContent, &[
         "textContent", "innerText", "outerText", "innerHTML", "outerHTML", "nodeValue", "text", "alt", "content",
         "wholeText", "placeholder", "ariaLabel", "srcdoc", "getAttribute", "getAttributeNS", "getHTML", "toString",
         "dataset", "getData", "getSelection", "toDataURL", "stringValue", "label", "dateTime", "detail", "files",
-        "newValue", "oldValue",
+        "newValue", "oldValue", "substringData",
     ]),
     (Data::Cookie, &["cookie"]),
 ];
@@ -123,6 +123,32 @@ pub(crate) static NODE_MEMBERS: &[(Data, &[&str])] = &[
 /// More that tell of a page. On the extension's own nodes they are mere properties.
 pub(crate) static PAGE_LABELS: &[&str] =
     &["className", "download", "formData", "id", "items", "message", "name", "stack", "state"];
+
+/// The endings of the properties that give another node, a list of them, or a part such as `style`.
+#[rustfmt::skip]
+static STRUCTURE: &[&str] = &[
+    "body", "head", "lement", "lements", "Node", "Nodes", "Child", "children", "Sibling", "Parent", "arget",
+    "Container", "Document", "Window", "Root", "Slot", "List", "style", "heet", "heets", "Rules", "Data", "Transfer",
+    "ouches", "form", "forms", "links", "images", "scripts", "ptions", "attributes", "rows", "cells", "labels",
+    "Event", "view", "fn", "prototype",
+];
+
+/// The endings of the properties that give a number, a flag or one of a few fixed words.
+#[rustfmt::skip]
+static HARMLESS: &[&str] = &[
+    "Code", "Height", "Index", "Key", "Left", "Rate", "Time", "Top", "Width", "Count", "checked", "duration",
+    "height", "length", "muted", "volume", "width",
+];
+
+/// The same, for those that are harmless only if they are a page's. Of others nothing is known.
+#[rustfmt::skip]
+static HARMLESS_ON_A_PAGE: &[&str] = &[
+    "X", "Y", "x", "y", "top", "left", "right", "bottom", "Offset", "Start", "End", "Stamp", "Mode", "Ratio", "State",
+    "type", "Type", "tagName", "nodeName", "localName", "button", "buttons", "Id", "Length", "size", "Size", "hidden",
+    "abled", "elected", "paused", "ended", "loop", "controls", "seeking", "repeat", "bubbles", "able", "Only",
+    "required", "complete", "open", "ollapsed", "Trusted", "Connected", "Composing", "Intersecting", "Prevented",
+    "persisted", "position", "olor", "transform", "dir", "Phase", "attributeName",
+];
 
 impl WebSink {
     pub(crate) fn in_private(&self, browser: Browser) -> InPrivate {
@@ -142,4 +168,15 @@ pub(crate) fn leads_to_a_sink(global: &str) -> bool {
 
 pub(crate) fn node_member(name: &str) -> Option<Data> {
     NODE_MEMBERS.iter().find(|(_, names)| names.contains(&name)).map(|(data, _)| *data)
+}
+
+pub(crate) fn is_number_or_flag(property: &str) -> bool {
+    HARMLESS.iter().any(|ending| property.ends_with(ending))
+}
+
+/// Whether a property of a page's node, which has no row, may be text that tells of the page.
+pub(crate) fn may_tell_of_page(property: &str) -> bool {
+    let mut known = STRUCTURE.iter().chain(HARMLESS_ON_A_PAGE);
+    !property.starts_with(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
+        && !known.any(|ending| property.ends_with(ending))
 }

@@ -15,6 +15,8 @@ const MAX_RUNS: usize = 4000;
 pub(super) struct Graph<'s> {
     pub(super) summary: &'s Summary,
     is_live: Vec<bool>,
+    /// By file and function.
+    runs: FxHashMap<(&'s str, Option<Span>), Vec<RunId>>,
     callers: Vec<Vec<(RunId, Entry)>>,
     accesses: FxHashMap<Holder, Vec<Step<'s>>>,
     recalls: Vec<Step<'s>>,
@@ -50,12 +52,16 @@ impl<'s> Graph<'s> {
                 }
             }
         }
-        Self { summary, is_live, callers, accesses, recalls }
+        let mut runs = FxHashMap::<_, Vec<_>>::default();
+        for (id, run) in (0..).zip(&summary.runs) {
+            runs.entry((summary.file_of(id), run.function)).or_default().push(id);
+        }
+        Self { summary, is_live, runs, callers, accesses, recalls }
     }
 
     /// The runs of a function, or of the file's top level.
     pub(super) fn runs_of(&self, file: &str, function: Option<Span>) -> Vec<RunId> {
-        let all = self.summary.runs_of(file, function);
+        let all = self.runs.get(&(file, function)).cloned().unwrap_or_default();
         let live = Vec::from_iter(all.iter().copied().filter(|it| self.is_live[*it as usize]));
         if live.is_empty() { all } else { live }
     }

@@ -15,21 +15,9 @@ pub(super) fn filters(
     calls_back: bool,
     callback: Option<&Signature>,
 ) -> Vec<Vec<Insertion>> {
-    // Any other call is in a wrapper that serves other APIs too.
-    let (list, item) = match around.method.as_deref().filter(|_| around.arguments.is_some()) {
-        Some("query") => ("tabs", "tab"),
-        Some("getAll") => ("windows", "win"),
-        Some("search") => ("items", "item"),
-        Some("getRecentlyClosed") => ("sessions", "session"),
-        _ => return Vec::new(),
-    };
-    let flag = match item {
-        "session" => Code::name(item).member("tab", false).member("incognito", true),
-        _ => Code::name(item).member("incognito", false),
-    };
-    let filtered = |list: &str| {
-        Code::name(list).member("filter", false).call([flag.clone().negated().given(item)])
-    };
+    let method = around.method.as_deref().filter(|_| around.arguments.is_some());
+    let Some((list, item)) = method.and_then(names) else { return Vec::new() };
+    let filtered = |list: &str| filtered(list, item);
     let Some(last) = around.arguments.iter().flatten().last().filter(|_| calls_back) else {
         return vec![vec![Insertion::new(
             query.end,
@@ -40,6 +28,31 @@ pub(super) fn filters(
     let list = unused_name(&text[last.span.range()], list);
     let wrapper = Code::round(text, last.span, true, |it| it.call([filtered(&list)]).given(&list));
     at_top.into_iter().chain([wrapper]).collect()
+}
+
+/// As `.filter((tab) => !tab.incognito)`, for the answer to a query by this method.
+pub(super) fn filter_call(method: &str) -> Option<String> {
+    let (list, item) = names(method)?;
+    filtered(list, item).print().strip_prefix(list).map(str::to_owned)
+}
+
+/// What to call the answer and its elements. Any other method is a wrapper that serves other APIs too.
+fn names(method: &str) -> Option<(&'static str, &'static str)> {
+    match method {
+        "query" => Some(("tabs", "tab")),
+        "getAll" => Some(("windows", "win")),
+        "search" => Some(("items", "item")),
+        "getRecentlyClosed" => Some(("sessions", "session")),
+        _ => None,
+    }
+}
+
+fn filtered(list: &str, item: &str) -> Code {
+    let flag = match item {
+        "session" => Code::name(item).member("tab", false).member("incognito", true),
+        _ => Code::name(item).member("incognito", false),
+    };
+    Code::name(list).member("filter", false).call([flag.negated().given(item)])
 }
 
 /// Renames the callback's parameter, and gives the old name to the filtered list.

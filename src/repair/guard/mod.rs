@@ -8,6 +8,7 @@
 
 mod code;
 mod condition;
+mod elements;
 mod graph;
 mod list;
 mod outline;
@@ -26,8 +27,8 @@ pub(crate) use self::graph::does_nothing_but_record;
 pub(crate) use self::place::legacy::Method;
 pub(crate) use self::rounds::{Guarded, Planner};
 pub(crate) use self::traced::{Listener, Traced, TracedCall};
-use crate::flow::Spot;
-use crate::flow::route::Witness;
+use crate::flow::route::{Hop, Witness};
+use crate::flow::{Leak, Spot};
 use crate::script::{Insertion, Span};
 
 /// Edits in the author's text that close one path, and what is claimed of them.
@@ -49,6 +50,18 @@ pub(crate) struct Guard {
     /// The calls of `addListener` that are given another function than before.
     wraps: Vec<Spot>,
     helper: Option<Helper>,
+}
+
+impl Guard {
+    /// Whether it skips the making of an entry, and lets the write of the whole record go ahead.
+    fn skips_only_an_entry(&self, leak: &Leak) -> bool {
+        let routes = std::iter::successors(Some(&leak.route), |it| it.next.as_deref());
+        let is_covered = |hop: &Hop| {
+            hop.spot.file == self.covers.file && self.covers.span.contains(hop.spot.span)
+        };
+        matches!(self.skips, Skips::Code | Skips::Write(_))
+            && !routes.flat_map(|it| &it.hops).any(is_covered)
+    }
 }
 
 /// What happens to the code that a guard covers, for private data.

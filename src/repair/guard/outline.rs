@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use swc_ecma_ast::{self as ast, BinaryOp, Expr, Id, Stmt};
 use swc_ecma_visit::{Visit, VisitWith};
 
+use super::elements::{self, Pick};
 use super::syntax::directives;
 use crate::script::{Span, callee_name};
 
@@ -20,7 +21,15 @@ pub(super) struct Outline {
     pub(super) branches: Vec<(Span, Span)>,
     /// The test of each loop that has one, and the loop.
     pub(super) loops: Vec<(Span, Span)>,
+    /// The code that a test picks: each branch of an `if`, of `?:` or of a `switch`, and the right of `&&`.
+    pub(super) arms: Vec<Span>,
     pub(super) jumps: Vec<Jump>,
+    /// The expressions that search a list for one element, as `find` does.
+    pub(super) searches: FxHashSet<Span>,
+    /// Those that take the first or the last element.
+    pub(super) ends: FxHashSet<Span>,
+    /// Where a property of one element is subtracted from the same property of its neighbour.
+    pub(super) gaps: Vec<Span>,
     /// Each earlier moment that the time since is worked out, other than to compare it, and each
     /// assignment of an end to a visit.
     pub(super) stopwatches: Vec<Span>,
@@ -35,8 +44,12 @@ pub(super) struct Outline {
     tested: FxHashSet<Span>,
     /// Those of them whose test takes `null` for a value, as `!== ""` does.
     passes_null: FxHashSet<Span>,
+    /// The lists that a longer one is made from, as in `[entry, ...list]`.
+    extended: FxHashSet<Span>,
     /// The variable that each expression is assigned to.
     holders: FxHashMap<Span, Id>,
+    /// The variable that holds the index, for each search that is as in `list[index]`.
+    indices: FxHashMap<Span, Id>,
 }
 
 #[derive(Default)]
@@ -47,6 +60,8 @@ pub(super) struct Name {
     /// All rounds of a loop share such a variable.
     pub(super) is_var_in_loop: bool,
     is_time: bool,
+    /// Whether it holds the result of a search such as `indexOf`.
+    is_index: bool,
 }
 
 /// A call of `addListener`, `removeListener` or `hasListener`.
@@ -103,10 +118,19 @@ impl Outline {
         self.tests_of(span).any(|it| !self.passes_null.contains(&it))
     }
 
+    /// Whether a longer list is made from the one at `span`.
+    pub(super) fn is_extended(&self, span: Span) -> bool {
+        self.uses_of(span).any(|it| self.extended.contains(&it))
+    }
+
     fn tests_of(&self, span: Span) -> impl Iterator<Item = Span> {
-        let holder = self.holders.get(&span).and_then(|id| self.names.get(id));
-        let uses = holder.into_iter().flat_map(|name| name.uses.iter().copied());
-        uses.chain([span]).filter(|it| self.tested.contains(it))
+        self.uses_of(span).filter(|it| self.tested.contains(it))
+    }
+
+    /// The expression itself, and each use of the variable that holds it or its index.
+    fn uses_of(&self, span: Span) -> impl Iterator<Item = Span> {
+        let variables = [&self.holders, &self.indices].map(|it| self.names.get(it.get(&span)?));
+        variables.into_iter().flatten().flat_map(|name| name.uses.iter().copied()).chain([span])
     }
 }
 
@@ -157,6 +181,22 @@ impl Reader {
         self.outline.holders.insert(Span::of(value.unwrap_parens()), name.to_id());
         let is_time = self.is_time(value);
         self.name(name).is_time |= is_time;
+        self.name(name).is_index |= elements::gives_an_index(value);
+    }
+
+    fn note_element(&mut self, expression: &Expr) {
+        let span = Span::of(expression);
+        match elements::pick(expression) {
+            Some(Pick::Search) => _ = self.outline.searches.insert(span),
+            Some(Pick::End) => _ = self.outline.ends.insert(span),
+            Some(Pick::At(index)) if self.name(index).is_index => {
+                self.outline.searches.insert(span);
+                self.outline.indices.insert(span, index.to_id());
+            }
+            _ => {}
+        }
+        self.outline.extended.extend(elements::extended_by(expression).into_iter().map(Span::of));
+        self.outline.gaps.extend(elements::is_a_gap(expression).then_some(span));
     }
 
     fn name(&mut self, name: &ast::Ident) -> &mut Name {
@@ -231,8 +271,14 @@ impl Visit for Reader {
         self.targets.extend(loop_test.map(|_| Target::Loop(span)));
         self.outline.loops.extend(loop_test.flatten().map(|test| (Span::of(test), span)));
         match statement {
-            Stmt::If(it) => self.condition(&it.test, span),
-            Stmt::Switch(_) => self.targets.push(Target::Switch(span)),
+            Stmt::If(it) => {
+                self.condition(&it.test, span);
+                self.outline.arms.extend([&it.cons].into_iter().chain(&it.alt).map(Span::of));
+            }
+            Stmt::Switch(it) => {
+                self.targets.push(Target::Switch(span));
+                self.outline.arms.extend(it.cases.iter().map(Span::of));
+            }
             Stmt::Labeled(it) => self.targets.push(Target::Label(it.label.sym.clone(), span)),
             Stmt::Break(it) => self.leave(span, it.label.as_ref(), true),
             Stmt::Continue(it) => self.leave(span, it.label.as_ref(), false),
@@ -285,6 +331,7 @@ impl Visit for Reader {
 
     fn visit_expr(&mut self, expression: &Expr) {
         let span = Span::of(expression);
+        self.note_element(expression);
         match expression {
             Expr::Ident(it) => self.name(it).uses.push(span),
             Expr::Update(it) if let Some(name) = it.arg.as_ident() => {
@@ -294,7 +341,10 @@ impl Visit for Reader {
             Expr::Assign(it) if names_an_end(&it.left) && self.is_time(&it.right) => {
                 self.outline.stopwatches.push(span);
             }
-            Expr::Cond(it) => self.condition(&it.test, span),
+            Expr::Cond(it) => {
+                self.condition(&it.test, span);
+                self.outline.arms.extend([&it.cons, &it.alt].map(Span::of));
+            }
             Expr::Unary(it) if matches!(it.op, ast::UnaryOp::Bang | ast::UnaryOp::TypeOf) => {
                 self.outline
                     .passes_null
@@ -308,6 +358,7 @@ impl Visit for Reader {
             }
             Expr::Bin(it) if it.op.may_short_circuit() => {
                 self.outline.branches.push((Span::of(&it.left), span));
+                self.outline.arms.push(Span::of(&it.right));
                 self.test(&it.left);
             }
             Expr::Bin(it) if is_comparison(it.op) => {

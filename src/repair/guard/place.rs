@@ -9,7 +9,7 @@ use super::outline::Listening;
 use super::sources::Sources;
 use super::{Guard, Helper, Skips, list, skip};
 use crate::flow::route::{Hop, Route, Test, Witness};
-use crate::flow::summary::{Deed, Registration};
+use crate::flow::summary::{Act, Deed, Registration};
 use crate::flow::{Leak, Spot};
 use crate::platform::Browser;
 use crate::script::{Insertion, Span};
@@ -35,6 +35,8 @@ impl Placer<'_> {
             families.extend(self.early_returns(route));
             families.extend(self.further_in(leak, route, skip::skips));
             families.extend(self.further_in(leak, route, skip::nulls));
+            families.extend(self.entries(route));
+            families.extend(self.filter_in_write(route));
         }
         families.retain(|family| !family.is_empty());
         // An id needs a helper, so a flag further in is the smaller edit.
@@ -55,13 +57,38 @@ impl Placer<'_> {
         let guard = |insertions| {
             Guard::new(query, Skips::Elements, *span, vec![(path.clone(), insertions)])
         };
-        let runs = self.graph.runs_of(path, query.function).into_iter();
-        let mut acts = runs.flat_map(|run| self.graph.acts(run)).filter(|(_, it)| it.span == *span);
+        let mut acts = self.acts_beside(query).filter(|it| it.span == *span);
         // An answer that is dropped goes to a callback, though the analysis may not know which.
         let calls_back = around.is_dropped()
-            || acts.any(|(_, it)| matches!(it.deed, Deed::Calls(..) | Deed::Settles(_)));
+            || acts.any(|it| matches!(it.deed, Deed::Calls(..) | Deed::Settles(_)));
         let filters = list::filters(&file.text, (*span, &around), calls_back, callback.as_ref());
         Some(filters.into_iter().map(guard).collect())
+    }
+
+    /// For a list that has other uses too, and that the write itself goes through once.
+    fn filter_in_write(&self, route: &Route) -> Option<Family> {
+        let (query, write) = (route.list.as_ref()?, route.hops.first()?);
+        let reads =
+            self.acts_beside(write).filter(|it| matches!(it.deed, Deed::Walks | Deed::Picks));
+        let mut walks = reads.map(|it| it.span).filter(|it| it.start < write.spot.span.end);
+        let walk = walks
+            .next()
+            .filter(|first| write.spot.span.contains(*first) && walks.all(|it| it == *first))?;
+        let method = self.sources.file(&query.spot.file)?.surroundings(query.spot.span)?.method?;
+        let file = self.sources.file(&write.spot.file)?;
+        let around = file.surroundings(walk).filter(|it| it.method.as_deref() == Some("map"))?;
+        // With an index, the callback may count on every element being there.
+        let callback = file.signature(around.arguments?.first()?.span)?;
+        let filter = list::filter_call(&method).filter(|_| callback.parameters.len() == 1)?;
+        let changes =
+            vec![(write.spot.file.clone(), vec![Insertion::new(around.object?.end, filter)])];
+        Some(vec![Guard::new(write, Skips::Elements, write.spot.span, changes)])
+    }
+
+    /// All that the function of `hop` does.
+    fn acts_beside(&self, hop: &Hop) -> impl Iterator<Item = &Act> {
+        let runs = self.graph.runs_of(&hop.spot.file, hop.function).into_iter();
+        runs.flat_map(|run| &self.graph.summary.run(run).acts)
     }
 
     /// A background that is suspended has to learn the tabs again before an event is handled.

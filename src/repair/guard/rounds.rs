@@ -36,6 +36,8 @@ pub(crate) struct Guarded {
     pub(crate) plan: Plan,
     /// The sinks that still leak, each with why it has no guard. That completes "since …".
     pub(crate) left: Vec<(Spot, String)>,
+    /// Where a guarded handler still leaves its last private value in a variable.
+    pub(crate) lingering: Vec<Spot>,
     /// The sinks of the traced leaks.
     pub(crate) traced: Vec<Spot>,
     /// Whether some record that is now skipped changed what happened in a private tab.
@@ -82,6 +84,7 @@ impl<'p> Planner<'p> {
         let mut plan = Plan::new(self.browser);
         let mut leaks =
             Vec::from_iter(self.analysis.leaks.iter().filter(|it| is_wanted(it)).cloned());
+        let mut latest_values = Vec::new();
         for round in 0.. {
             let mut left = Vec::new();
             for leak in &leaks {
@@ -102,6 +105,7 @@ impl<'p> Planner<'p> {
                 }
             }
             placed.retain(|it| !it.paths.is_empty());
+            let lingering = chooser.guard_variables(&latest_values, &mut placed);
             let (guards, is_settled) = (outermost(&placed), left.len() == leaks.len());
             let next = plan_of(guards.iter().map(|it| &it.guard), self.package, self.browser);
             let stops_a_feature = guards.iter().any(|it| it.proof.stops_a_feature);
@@ -111,6 +115,7 @@ impl<'p> Planner<'p> {
                 return Ok(Guarded {
                     plan: next,
                     left: [left, unguarded].concat(),
+                    lingering,
                     traced: self.traced.iter().map(|it| it.sink.clone()).collect(),
                     stops_a_feature,
                     is_at_doors: guards.iter().all(|it| {
@@ -120,17 +125,15 @@ impl<'p> Planner<'p> {
             }
             if next != plan {
                 plan = next;
-                let analysis = flow::analyse_quickly(
-                    &plan.apply(self.package)?,
-                    self.browser,
-                    self.analysis.sinks,
-                );
-                leaks = analysis
-                    .leaks
-                    .iter()
-                    .map(|it| in_authors_text(it, &plan))
-                    .filter(&is_wanted)
-                    .collect();
+                let repaired = plan.apply(self.package)?;
+                let remainder = flow::remainder(&repaired, self.browser, self.analysis.sinks);
+                let wanted = |all: &[Leak]| {
+                    Vec::from_iter(
+                        all.iter().map(|it| in_authors_text(it, &plan)).filter(&is_wanted),
+                    )
+                };
+                (leaks, latest_values) =
+                    (wanted(&remainder.leaks), wanted(&remainder.latest_values));
             }
         }
         unreachable!("the last round returns")
@@ -191,6 +194,40 @@ impl Chooser<'_> {
             .try_for_each(|path| self.prover.fit_together(path, plan.insertions(path)))
     }
 
+    /// Where an event has a guard, the variables that it sets get one too if that costs no feature.
+    /// Returns the writes that get none.
+    fn guard_variables(&self, writes: &[Leak], placed: &mut Vec<Placed>) -> Vec<Spot> {
+        let mut lingering = Vec::new();
+        for write in writes.iter().filter(|_| self.placer.browser != Browser::LegacyFirefox) {
+            let path = path_of(write);
+            let mut paths = placed.iter().flat_map(|it| &it.paths);
+            if !paths.clone().any(|(_, origin, _)| *origin == write.route.origin) {
+                continue;
+            }
+            let chosen = paths.all(|it| *it != path).then(|| self.choose(write, &[], placed));
+            match chosen {
+                Some(Ok(chosen)) if !chosen.1.stops_a_feature => add(placed, chosen, path),
+                _ => lingering.push(path.0),
+            }
+        }
+        lingering
+    }
+
+    fn log(&self, guard: &Guard, leak: &Leak, proof: &Result<Proof, Refusal>) {
+        let edits = guard.changes.iter().flat_map(|(_, edits)| edits).map(|it| it.text.trim());
+        tracing::debug!(
+            "for {}, `{}` at {} is {}",
+            self.prover.place(&leak.sink),
+            String::from_iter(edits),
+            self.prover.place(&guard.covers),
+            match proof {
+                Ok(Proof { stops_a_feature: false }) => "proven".to_owned(),
+                Ok(Proof { stops_a_feature: true }) => "proven, but stops a feature".to_owned(),
+                Err(reason) => format!("refused, since {reason}"),
+            }
+        );
+    }
+
     /// The first guard that is proven safe, and is not among those that left the leak open.
     fn choose(
         &self,
@@ -215,11 +252,10 @@ impl Chooser<'_> {
                     matches!(guard.skips, Skips::Listener(_) | Skips::Tab(_)),
                     guard.covers.span.len(),
                 );
-                match self
-                    .prover
-                    .prove(&guard, leak)
-                    .and_then(|proof| self.fits(&guard, placed).map(|()| proof))
-                {
+                let proof = self.prover.prove(&guard, leak);
+                let proof = proof.and_then(|proof| self.fits(&guard, placed).map(|()| proof));
+                self.log(&guard, leak, &proof);
+                match proof {
                     Ok(proof) => return Ok((guard, proof)),
                     Err(reason) if refusal.as_ref().is_none_or(|(least, _)| size < *least) => {
                         refusal = Some((size, reason))

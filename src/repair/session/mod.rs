@@ -47,18 +47,21 @@ pub(crate) struct Proven {
     writes_names_out: bool,
     listens_from_start: bool,
     starts_by_event: bool,
+    changes_unasked: bool,
 }
 
 impl Proven {
     pub(crate) fn by(analysis: &Analysis) -> Self {
         let ApiUse { writes_names_out, listens_from_start, starts_by_event, .. } = analysis.api_use;
-        Self { writes_names_out, listens_from_start, starts_by_event }
+        let changes_unasked = analysis.api_use.unasked_change.is_some();
+        Self { writes_names_out, listens_from_start, starts_by_event, changes_unasked }
     }
 
     pub(crate) fn includes(self, other: Self) -> bool {
         self.writes_names_out >= other.writes_names_out
             && self.listens_from_start >= other.listens_from_start
             && self.starts_by_event <= other.starts_by_event
+            && self.changes_unasked <= other.changes_unasked
     }
 }
 

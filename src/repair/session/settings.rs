@@ -177,6 +177,7 @@ impl Settings {
             "skipped": reach.treated(browser, InPrivate::Skipped),
             "refused": reach.treated(browser, InPrivate::Refused),
             "onRequest": reach.treated(browser, InPrivate::OnRequest),
+            "changesUnasked": options.proven.changes_unasked,
             "known": reach.functions(),
         });
         let has_background = has_own_background || adds_background;

@@ -1,11 +1,14 @@
 //! Guards round the write itself, or round a call that leads to it.
 
+use std::collections::BTreeSet;
+
 use super::{Changes, Family, Placer, witnesses};
-use crate::flow::Leak;
 use crate::flow::route::{Hop, Route, Witness};
+use crate::flow::summary::{Act, Change, Deed};
+use crate::flow::{Leak, Spot};
 use crate::repair::guard::Guard;
 use crate::repair::guard::condition::{Condition, add_parameter};
-use crate::repair::guard::skip::{Action, Skip};
+use crate::repair::guard::skip::{self, Action, Skip};
 use crate::repair::guard::syntax::Surroundings;
 use crate::script::{Insertion, Span};
 
@@ -25,6 +28,45 @@ impl Placer<'_> {
         ways.into_iter().map(|(_, family)| family).collect()
     }
 
+    /// Round the statement that adds to a list or a table, which is then saved as it was.
+    pub(super) fn entries(&self, route: &Route) -> Vec<Family> {
+        let mut families = Vec::new();
+        for (at, witness) in witnesses(route).filter(|_| !route.is_kept) {
+            let Some((condition, changes)) = self.condition(&route.hops[at], witness) else {
+                continue;
+            };
+            let encloses = |inner: &&Hop| is_within(inner, &route.hops[at]);
+            for hop in route.hops[..=at].iter().filter(encloses) {
+                let adds = |act: &&Act| {
+                    matches!(act.deed, Deed::Writes(slot, _, Change::Record) if slot.is_collection())
+                        && act.span.end <= hop.spot.span.start
+                };
+                for span in
+                    BTreeSet::from_iter(self.acts_beside(hop).filter(adds).map(|it| it.span))
+                {
+                    let entry = Hop { spot: Spot { span, ..hop.spot.clone() }, ..hop.clone() };
+                    let guards =
+                        self.round(&entry, Action::Keep, &condition, &changes, skip::skips);
+                    let guards = guards
+                        .into_iter()
+                        .flatten()
+                        .filter(|it| !it.covers.span.contains(hop.spot.span));
+                    families.push(guards.map(|it| it.testing(witness, &route.hops[at])).collect());
+                }
+            }
+        }
+        families
+    }
+
+    /// The test of `witness` as it is written at `hop`, with the parameter that it may need.
+    fn condition(&self, hop: &Hop, witness: &Witness) -> Option<(Condition, Changes)> {
+        let file = self.sources.file(&hop.spot.file)?;
+        let function = hop.function.and_then(|span| file.signature(span));
+        let (condition, parameter) =
+            Condition::of(witness, self.browser, &file.text, function.as_ref())?;
+        Some((condition, vec![(hop.spot.file.clone(), parameter)]))
+    }
+
     /// With the witness of hop `at`, there and at each hop that it can be passed down to. Each
     /// comes with the number of calls that it is passed through.
     fn using(
@@ -35,12 +77,9 @@ impl Placer<'_> {
         edits: Edits,
     ) -> Vec<(usize, Family)> {
         let (hops, mut families) = (&route.hops, Vec::new());
-        let written = self.sources.file(&hops[at].spot.file).and_then(|file| {
-            let function = hops[at].function.and_then(|span| file.signature(span));
-            Condition::of(witness, self.browser, &file.text, function.as_ref())
-        });
-        let Some((mut condition, parameter)) = written else { return families };
-        let mut changes = vec![(hops[at].spot.file.clone(), parameter)];
+        let Some((mut condition, mut changes)) = self.condition(&hops[at], witness) else {
+            return families;
+        };
         let mut passed_to = None;
         for index in (0..=at).rev() {
             let action = match index {
@@ -96,9 +135,7 @@ impl Placer<'_> {
         changes: &mut Changes,
     ) -> Option<Condition> {
         let function = inner.function?;
-        if outer.spot.file == inner.spot.file
-            && outer.function.is_some_and(|it| it.contains(function))
-        {
+        if is_within(inner, outer) {
             return Some(condition);
         }
         let (caller, callee) =
@@ -123,4 +160,11 @@ impl Placer<'_> {
         ]);
         Some(Condition::from_flag(name))
     }
+}
+
+/// Whether the function of `inner` is that of `outer`, or is written in it.
+fn is_within(inner: &Hop, outer: &Hop) -> bool {
+    let functions = outer.function.zip(inner.function);
+    inner.spot.file == outer.spot.file
+        && functions.is_some_and(|(outer, inner)| outer.contains(inner))
 }

@@ -1,10 +1,12 @@
 //! Records of how long a tab was in front, which go wrong when a change of tab is skipped.
 
+use std::collections::BTreeSet;
+
 use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
 use crate::flow::summary::{Birth, Change, Deed, Entry, Reading, RunId};
-use crate::platform::Context;
+use crate::platform::{Context, listener};
 use crate::repair::guard::graph::Step;
 use crate::script::Span;
 
@@ -59,13 +61,37 @@ impl<'p> Prover<'p> {
             let notice = misses_the_change.then(|| self.is_told_of_no_tab(split.skipped)).flatten();
             notice.or_else(|| readers.iter().find_map(|it| self.ticks(*it)))
         };
-        match watch.or_else(|| other_sign().map(|(run, act)| (run, act.span))) {
+        let watch = watch.or_else(|| other_sign().map(|(run, act)| (run, act.span)));
+        match watch.or_else(|| self.gap_between_entries(split)) {
             Some((run, span)) => Err(format!(
                 "the time in a private tab would be counted for the last normal one, at {}",
                 self.place(&self.graph.spot(run, span))
             )),
             None => Ok(()),
         }
+    }
+
+    /// Where the time from one entry to the next is worked out, if the browser's events make them.
+    fn gap_between_entries(&self, split: &Split<'_, 'p>) -> Option<(RunId, Span)> {
+        let registrations = self.graph.registrations(&split.handlers);
+        if registrations.iter().all(|it| listener::is_a_request(&it.event)) {
+            return None;
+        }
+        let readers = split.skipped.reach.steps.iter().flat_map(|(_, act)| match act.deed {
+            Deed::Files(key) => Vec::from_iter(self.graph.recalls(key)),
+            Deed::Writes(slot, _, Change::Record) => Vec::from_iter(self.graph.accesses(slot)),
+            _ => Vec::new(),
+        });
+        let readers = self.graph.handlers(&Vec::from_iter(readers.map(|(run, _)| run)));
+        // A page that asks for the record works on it in its own handler.
+        let askers = readers.iter().flat_map(|it| self.graph.callers(*it));
+        let askers = Vec::from_iter(askers.filter(|it| it.1 == Entry::Message).map(|it| it.0));
+        let runs = readers.iter().chain(&askers).flat_map(|it| self.handler(*it).called.clone());
+        BTreeSet::from_iter(runs).into_iter().find_map(|run| {
+            let function = self.graph.summary.run(run).function?;
+            let file = self.file(run)?;
+            file.outline().gaps.iter().find(|it| function.contains(**it)).map(|it| (run, *it))
+        })
     }
 
     /// Where a handler in the background works out how long something took.

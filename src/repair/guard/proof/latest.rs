@@ -72,14 +72,8 @@ impl<'p> Prover<'p> {
     }
 
     /// Whether it is at a place that is skipped, though maybe for another caller.
-    pub(super) fn is_the_same_code(&self, split: &Split<'_, 'p>, (run, act): Step<'_>) -> bool {
-        let file = |run: RunId| self.graph.summary.run(run).file;
-        split
-            .skipped
-            .reach
-            .steps
-            .iter()
-            .any(|(other, it)| it.span == act.span && file(*other) == file(run))
+    pub(super) fn is_the_same_code(&self, split: &Split<'_, 'p>, step: Step<'_>) -> bool {
+        split.skipped.reach.steps.iter().any(|it| self.is_at_same_place(*it, step))
     }
 
     /// Whether a write is made from the value that it replaces, as with `+=`.

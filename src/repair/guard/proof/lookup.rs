@@ -3,7 +3,7 @@
 use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
-use crate::flow::summary::{Change, Deed, Entry, Reading, RunId, Slot};
+use crate::flow::summary::{Birth, Change, Deed, Entry, Reading, RunId, Slot};
 use crate::repair::guard::graph::Step;
 use crate::script::Span;
 
@@ -22,6 +22,9 @@ impl<'p> Prover<'p> {
         for step in self.outside(split, slot) {
             if self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
                 return Err(self.because("the entry that it would skip is counted on", step));
+            }
+            if self.changes_the_last_entry(split, step) {
+                return Err(self.because("an earlier entry would be taken for the new one", step));
             }
             match step.1.deed {
                 Deed::Reads(_, Reading::ById) if self.acts_on(step.0) => {
@@ -47,6 +50,48 @@ impl<'p> Prover<'p> {
             }
         }
         Ok(stops_a_feature)
+    }
+
+    /// The same for stored data, in the handlers that read its `key` at `recall`.
+    pub(super) fn does_without_stored_entry(
+        &self,
+        split: &Split<'_, 'p>,
+        recall: Step<'_>,
+        key: u32,
+    ) -> Result<(), Refusal> {
+        let handlers = self.graph.handlers(&[recall.0]).into_iter();
+        for handler in handlers.filter(|it| !self.graph.serves_own_pages(*it)) {
+            for &step in self.handler(handler).steps.iter().filter(|it| split.still_runs(it.1)) {
+                let Deed::Reads(slot, _) = step.1.deed else { continue };
+                if self.graph.summary.stored.get(&slot.holder) != Some(&Some(key)) {
+                    continue;
+                }
+                if self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
+                    return Err(self.because("the entry that it would skip is counted on", step));
+                }
+                if self.changes_the_last_entry(split, step) {
+                    return Err(
+                        self.because("an earlier entry would be taken for the new one", step)
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether it takes the newest element of a list, and its function goes on to write to that.
+    fn changes_the_last_entry(&self, split: &Split<'_, 'p>, (run, read): Step<'_>) -> bool {
+        let is_in_an_entry = |(_, act): Step<'_>| match act.deed {
+            _ if act.span.end < read.span.end || !split.still_runs(act) => false,
+            Deed::Writes(slot, birth, _) if !slot.is_collection() => {
+                birth == Birth::Entry || self.graph.summary.stored.contains_key(&slot.holder)
+            }
+            _ => false,
+        };
+        matches!(read.deed, Deed::Reads(..))
+            && self.file(run).is_some_and(|it| it.outline().ends.contains(&read.span))
+            && self.graph.acts(run).any(is_in_an_entry)
+            && !self.is_for_own_pages(run)
     }
 
     /// Whether some handler that leads to `run` works on tabs that it knows from a record.
@@ -99,7 +144,11 @@ impl<'p> Prover<'p> {
 
     /// Whether it reads the entry for the event's own address, tab or request.
     fn is_a_lookup(&self, step: Step<'_>) -> bool {
-        matches!(step.1.deed, Deed::Reads(_, reading) if reading != Reading::Other || self.is_by_an_id(step))
+        matches!(step.1.deed, Deed::Reads(_, reading) if reading != Reading::Other || self.is_by_an_id(step) || self.is_a_search(step))
+    }
+
+    pub(super) fn is_a_search(&self, (run, read): Step<'_>) -> bool {
+        self.file(run).is_some_and(|it| it.outline().searches.contains(&read.span))
     }
 
     /// As `pending[details.requestId]` is, of which the analysis knows nothing but its name.

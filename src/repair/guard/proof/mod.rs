@@ -3,6 +3,7 @@
 //! This module knows nothing of how guards are placed. It is given the edits, the witness and what
 //! is said to be skipped, reads the edited text afresh, and asks the analysis's summary.
 
+mod asked;
 mod calls;
 mod clock;
 mod control;
@@ -23,7 +24,7 @@ use rustc_hash::FxHashMap;
 
 use self::edited::Edited;
 use super::Guard;
-use super::graph::{Graph, Reach};
+use super::graph::{Graph, Reach, Step};
 use super::sources::{File, Sources};
 use crate::flow::summary::RunId;
 use crate::flow::{Leak, Spot};
@@ -126,8 +127,13 @@ impl<'p> Prover<'p> {
         self.handlers.borrow_mut().entry(run).or_insert_with(reach).clone()
     }
 
+    fn is_at_same_place(&self, (run, act): Step<'_>, (other_run, other): Step<'_>) -> bool {
+        let file = |run: RunId| self.graph.summary.run(run).file;
+        act.span == other.span && file(run) == file(other_run)
+    }
+
     /// As `file:line`.
-    fn place(&self, spot: &Spot) -> String {
+    pub(super) fn place(&self, spot: &Spot) -> String {
         let text = self.sources.package.text(&spot.file).unwrap_or_default();
         format!("{}:{}", spot.file, line_and_column(&text, spot.span.start).0)
     }

@@ -6,6 +6,7 @@ use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, RunId};
 use crate::flow::{Leak, Spot};
 use crate::platform::{Context, listener};
 use crate::repair::guard::graph::{Reach, Step, is_own_page, is_passive};
+use crate::repair::guard::outline::Name;
 use crate::repair::guard::{Guard, Skips};
 use crate::script::Span;
 
@@ -36,14 +37,24 @@ impl<'p> Prover<'p> {
         if let Skips::Tab(parts) = &guard.skips {
             return self.stops_the_clock(guard, parts).map(|()| Proof::default());
         }
-        let skipped = self.skipped(guard);
+        let skipped = self.skipped(guard, leak);
         self.keeps_the_flow(guard, &skipped)?;
         for &(run, act) in &skipped.reach.steps {
             let spot = self.graph.spot(run, act.span);
             let is_the_leak = spot == leak.sink;
             let what = match act.deed {
-                Deed::Picks if guard.skips == Skips::Elements && !self.is_tested(&spot) => {
+                Deed::Picks | Deed::Walks
+                    if guard.skips == Skips::Elements
+                        && (act.deed == Deed::Picks || self.is_a_search((run, act)))
+                        && !self.is_tested(&spot) =>
+                {
                     Some("counts on an element of the list")
+                }
+                Deed::Causes(Effect::Draws | Effect::Unknown)
+                    if guard.skips == Skips::Elements
+                        && self.is_apart_from_the_list((run, act), &skipped) =>
+                {
+                    None
                 }
                 Deed::Writes(_, birth, Change::Defer)
                     if !skipped.has_made(birth) && birth != Birth::Entry =>
@@ -116,11 +127,48 @@ impl<'p> Prover<'p> {
         self.sources.file(&spot.file).is_some_and(|it| it.outline().is_tested(spot.span))
     }
 
+    /// Whether one of the extension's pages does this whatever the filtered list holds, as when it
+    /// closes itself, or says how many tabs it has saved.
+    fn is_apart_from_the_list(&self, (run, act): Step<'_>, skipped: &Skipped<'_>) -> bool {
+        let is_answer = |&(caller, entry): &(RunId, Entry)| {
+            entry == Entry::Answer && skipped.runs.contains(&caller)
+        };
+        let is_called_once =
+            skipped.runs.contains(&run) || self.graph.callers(run).iter().all(is_answer);
+        let (Some(file), Some(function)) = (self.file(run), self.graph.summary.run(run).function)
+        else {
+            return false;
+        };
+        let outline = file.outline();
+        let is_in_a_branch = outline
+            .statements
+            .iter()
+            .filter(|it| function.contains(**it) && it.contains(act.span))
+            .count()
+            > 1;
+        let may_be_the_list = |name: &Name| {
+            let is_receiver = |it: &Span| {
+                it.start == act.span.start
+                    && name.bindings.iter().all(|it| !skipped.region.contains(*it))
+            };
+            let is_count = |it: &Span| file.text[it.end as usize..].starts_with(".length");
+            !name.bindings.is_empty()
+                && name
+                    .uses
+                    .iter()
+                    .any(|it| act.span.contains(*it) && !is_receiver(it) && !is_count(it))
+        };
+        is_own_page(self.graph.summary.run(run).context)
+            && is_called_once
+            && !is_in_a_branch
+            && !outline.names.values().any(may_be_the_list)
+    }
+
     fn answers_own_pages(&self, run: RunId) -> bool {
         self.graph.summary.run(run).context == Context::Background && self.is_for_own_pages(run)
     }
 
-    fn skipped(&self, guard: &Guard) -> Skipped<'p> {
+    fn skipped(&self, guard: &Guard, leak: &Leak) -> Skipped<'p> {
         let mut runs = self.graph.runs_of(&guard.function.0, guard.function.1);
         let (mut region, mut call) = (guard.covers.span, None);
         match guard.skips {
@@ -162,6 +210,23 @@ impl<'p> Prover<'p> {
         }
         let steps = runs.iter().flat_map(|run| self.graph.acts(*run)).filter(is_skipped);
         let mut skipped = Skipped { reach: self.graph.reach(steps), runs, region };
+        if guard.skips_only_an_entry(leak) {
+            // To all that reads the record, it is as if the write had been skipped.
+            let is_the_write = |&(run, act): &Step<'_>| {
+                matches!(act.deed, Deed::Stores(..) | Deed::Files(_))
+                    && leak
+                        .route
+                        .hops
+                        .first()
+                        .is_some_and(|it| it.spot == self.graph.spot(run, act.span))
+            };
+            for run in skipped.runs.clone() {
+                skipped
+                    .reach
+                    .steps
+                    .extend(self.handler(run).steps.iter().copied().filter(is_the_write));
+            }
+        }
         if guard.skips != Skips::Elements {
             skipped.reach.steps.retain(|(_, act)| !act.is_guarded);
         } else if self.passes_the_answer_on(&skipped) {

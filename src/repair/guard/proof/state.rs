@@ -9,7 +9,7 @@ use super::skipped::Skipped;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
 use crate::flow::summary::{Act, Birth, Change, Deed, Entry, Reading, RunId, Slot};
-use crate::repair::guard::graph::Step;
+use crate::repair::guard::graph::{Step, is_own_page};
 use crate::repair::guard::{Guard, Skips};
 use crate::script::Span;
 
@@ -80,7 +80,7 @@ impl<'p> Prover<'p> {
             let is_record = match change {
                 Change::Record => true,
                 // To take something out is part of a record only where it makes room.
-                Change::Take => written.iter().any(adds),
+                Change::Take if guard.skips != Skips::Elements => written.iter().any(adds),
                 _ => birth == Birth::Entry || self.holds_a_record(slot),
             };
             match is_record {
@@ -164,6 +164,14 @@ impl<'p> Prover<'p> {
         leak: &Leak,
     ) -> Result<(), Refusal> {
         for &(run, act) in &split.rest {
+            // A page's listener that this handler adds is for other events.
+            let is_own =
+                || self.graph.handlers(&[run]).iter().any(|it| split.handlers.contains(it));
+            if !matches!(act.deed, Deed::Writes(..) | Deed::Reads(..))
+                || (is_own_page(self.graph.summary.run(run).context) && !is_own())
+            {
+                continue;
+            }
             let is_start = !self.graph.summary.run(run).is_event;
             match act.deed {
                 Deed::Writes(other, birth, _)

@@ -1,10 +1,9 @@
 //! What skipped code would have stored, and what other code does with those keys.
 
-use super::skipped::Skipped;
 use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
-use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, Reading, RunId};
+use crate::flow::summary::{Birth, Deed, Effect, Reading, RunId};
 use crate::platform::{Context, Store};
 use crate::repair::guard::graph::{Reach, Step};
 use crate::repair::guard::{Guard, Skips};
@@ -42,9 +41,13 @@ impl<'p> Prover<'p> {
                 |steps: &[Step<'_>]| steps.iter().any(|(_, it)| it.deed == Deed::Recalls(key));
             let is_overwritten = !recalls(steps) && !recalls(&split.rest);
             for step in self.graph.recalls(key).filter(|(_, act)| split.still_runs(act)) {
-                if !split.rest.contains(&step) && guard.skips == Skips::Elements {
+                self.does_without_stored_entry(split, step, key)?;
+                // The same read, for another message or caller, is for the same write.
+                let is_elsewhere =
+                    !split.rest.iter().chain(steps).any(|it| self.is_at_same_place(*it, step));
+                if is_elsewhere && guard.skips == Skips::Elements {
                     stops_a_feature |= self.does_more_than_reopen(step);
-                } else if !split.rest.contains(&step) {
+                } else if is_elsewhere {
                     stops_a_feature |= self.is_used_elsewhere(step, key, is_overwritten)?;
                 } else if later.contains(&step) {
                     return Err(self.because("what would not be stored is read back", step));
@@ -59,11 +62,12 @@ impl<'p> Prover<'p> {
 
     /// What follows the guarded code in its function, and each call that leads there in that call's.
     fn after_the_write(&self, guard: &Guard, leak: &Leak) -> Reach<'p> {
-        let outwards =
-            leak.route.hops.iter().skip_while(|it| !guard.covers.span.contains(it.spot.span));
+        let is_entry = guard.skips_only_an_entry(leak);
+        let hops = leak.route.hops.iter();
+        let outwards = hops.skip_while(|it| !is_entry && !guard.covers.span.contains(it.spot.span));
         let steps = outwards.enumerate().flat_map(|(index, hop)| {
-            let call = if index == 0 { guard.covers.span } else { hop.spot.span };
-            let calls_back = index == 0 && matches!(guard.skips, Skips::Write(_));
+            let call = if index == 0 && !is_entry { guard.covers.span } else { hop.spot.span };
+            let calls_back = index == 0 && (is_entry || matches!(guard.skips, Skips::Write(_)));
             let is_later = move |(_, act): &Step<'_>| {
                 act.span.start >= call.end
                     || (act.span.contains(call) && (act.span != call || calls_back))
@@ -151,55 +155,5 @@ impl<'p> Prover<'p> {
                 },
             )
         })
-    }
-
-    /// A count or a time may go with the record of a browser's event. What the user or a script asks
-    /// to be stored may be a setting, which a private window must be able to change.
-    pub(super) fn stores_nothing_else(
-        &self,
-        guard: &Guard,
-        skipped: &Skipped<'p>,
-        leak: &Leak,
-    ) -> Result<(), Refusal> {
-        let records = |&(run, act): &Step<'_>| {
-            matches!(act.deed, Deed::Stores(_, true) | Deed::Writes(_, _, Change::Record))
-                || self.graph.spot(run, act.span) == leak.sink
-        };
-        if !skipped.reach.steps.iter().any(records) {
-            return Err("the analysis does not see the record made there".into());
-        }
-        let summary = self.graph.summary;
-        let is_the_browsers = |handler: RunId| {
-            summary.run(handler).context == Context::Background
-                && self.graph.callers(handler).iter().all(|(_, entry)| *entry != Entry::Message)
-        };
-        if guard.skips == Skips::Elements
-            || self.graph.handlers(&skipped.runs).into_iter().all(is_the_browsers)
-        {
-            return Ok(());
-        }
-        for &run in &skipped.runs {
-            let own = skipped.reach.steps.iter().filter(|it| it.0 == run).copied();
-            let steps = self.graph.reach(own).steps;
-            let is_private = |step: &Step<'_>| match step.1.deed {
-                Deed::Stores(_, false) => leak.route.is_traced && records(step),
-                _ => records(step),
-            };
-            let at = |(run, act): &Step<'_>| (summary.run(*run).file, act.span);
-            let private = Vec::from_iter(steps.iter().filter(|it| is_private(it)));
-            let is_other = |step: &&Step<'_>| match step.1.deed {
-                _ if step.1.is_guarded => false,
-                Deed::Stores(..) => !private.iter().any(|it| at(it) == at(step)),
-                Deed::Erases => !private.iter().any(|it| it.0 == step.0),
-                _ => false,
-            };
-            if let Some((run, act)) = steps.iter().find(is_other) {
-                let place = self.place(&self.graph.spot(*run, act.span));
-                return Err(format!(
-                    "the code that it would skip also stores other things, at {place}"
-                ));
-            }
-        }
-        Ok(())
     }
 }

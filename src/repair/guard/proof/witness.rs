@@ -2,6 +2,7 @@
 //! changed, and is there for every caller, in every context and browser.
 
 use super::edited::Edited;
+use super::skipped::EVERYTHING;
 use super::{Prover, Refusal};
 use crate::flow::route::{Root, Test, Witness};
 use crate::flow::summary::{Deed, Origin, RunId};
@@ -23,6 +24,9 @@ impl Prover<'_> {
             );
         }
         self.is_declared_outside(guard, witness)?;
+        if guard.skips_only_an_entry(leak) {
+            self.is_declared_earlier(guard, witness)?;
+        }
         self.works_everywhere(witness, &runs)?;
         if leak.route.list.is_some() {
             self.uses_no_earlier_element(guard)?;
@@ -83,6 +87,20 @@ impl Prover<'_> {
         {
             true => Err(format!("`{variable}` is declared in the code that it would decide on")),
             false => Ok(()),
+        }
+    }
+
+    /// The analysis has found the witness further down, at the write.
+    fn is_declared_earlier(&self, guard: &Guard, witness: &Witness) -> Result<(), Refusal> {
+        let Root::Variable(variable) = &witness.root else { return Ok(()) };
+        let Some(file) = self.sources.file(&guard.covers.file) else { return Ok(()) };
+        let namesakes = file.outline().names.iter().filter(|(id, _)| id.0 == *variable);
+        let bindings = namesakes.flat_map(|(_, name)| &name.bindings);
+        let function = guard.function.1.unwrap_or(EVERYTHING);
+        match Vec::from_iter(bindings.filter(|it| function.contains(**it)))[..] {
+            [] => Ok(()),
+            [only] if only.end <= guard.covers.span.start => Ok(()),
+            _ => Err(format!("`{variable}` may mean another tab where the entry is made")),
         }
     }
 

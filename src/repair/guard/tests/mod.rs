@@ -1,6 +1,8 @@
 //! Each fixture marks what the repair inserts with `«` and `»`.
 
+mod asked;
 mod clocks;
+mod elements;
 mod generated;
 mod refusals;
 mod shapes;

@@ -99,12 +99,10 @@ fn the_only_place_is_in_a_bundled_library() {
 #[test]
 fn one_tab_of_a_list_does_not_speak_for_the_others() {
     for body in [
-        "for (const tab of tabs) { out.push(tab.url); browser.pageAction.show(tab.id); await browser.storage.local.set({ out }); }",
         "const [first, ...rest] = tabs; localStorage.all = first.url + rest.map((it) => it.url);",
         "for (let i = 1; i < tabs.length; i++) { const tab = tabs[i]; localStorage[tab.url] = tabs[i - 1].url; }",
         "let best; for (const tab of tabs) { if (tab.active) best = tab; browser.pageAction.show(tab.id); localStorage[tab.url] = best?.url; }",
         "for (const tab of tabs) setTimeout(() => { out.push(tab.url); if (out.length === tabs.length) localStorage.all = out; });",
-        "let done = 0; for (const tab of tabs) setTimeout(() => { out.push(tab.url); if (++done >= tabs.length) localStorage.all = out; });",
         "for (var tab of tabs) browser.storage.local.get().then(() => { localStorage.last = tab.url; });",
     ] {
         refused(

@@ -160,14 +160,19 @@ fn use_shared_sinks(run: &mut Run) {
         chrome.scripting.executeScript({ target: { tabId: tab.id }, files: ['writer.js'] }, () => {}))";
     run.eval(PRIVATE, inject);
     run.until(PRIVATE_CONTENT, "puppet.heard.some((it) => it.includes('injected'))");
-    run.eval(PRIVATE_CONTENT, "new Promise((resolve) => chrome.storage.local.set({ theme: 'dark', note: SECRET }, resolve))");
+    run.eval(PRIVATE_CONTENT, "new Promise((resolve) => chrome.storage.local.set({ font: 'serif', note: SECRET }, resolve))");
     let stored =
         run.eval(NORMAL, "new Promise((resolve) => chrome.storage.local.get(null, resolve))");
     assert_eq!(stored, json!({ "note": normal }));
 
-    // A setting lasts only if a page of the extension's own sets it.
+    // A setting lasts only if the user sets it, in a page of the extension's own.
     assert!(run.drive(|driver| driver.open_popup()));
-    run.eval(PRIVATE_POPUP, "new Promise((resolve) => chrome.storage.local.set({ theme: 'light', note: SECRET }, resolve))");
+    run.eval(
+        PRIVATE_POPUP,
+        "new Promise((resolve) => chrome.storage.local.set({ size: 'default' }, resolve))",
+    );
+    run.eval(PRIVATE_POPUP, "dispatchEvent(new Event('change'))");
+    run.eval(PRIVATE_POPUP, "new Promise((resolve) => chrome.storage.local.set({ theme: 'light', size: 'large', note: SECRET }, resolve))");
     let stored =
         run.eval(NORMAL, "new Promise((resolve) => chrome.storage.local.get(null, resolve))");
     assert_eq!(stored, json!({ "note": normal, "theme": "light" }));

@@ -1,0 +1,132 @@
+//! What the user or a script asks to be stored. That may be a setting or a deletion, which a private
+//! window must be able to make. With the record of a browser's event, a count or a time may go too.
+
+use super::skipped::Skipped;
+use super::{Prover, Refusal};
+use crate::flow::Leak;
+use crate::flow::summary::{Amendment, Change, Deed, Entry, RunId};
+use crate::platform::{Context, listener};
+use crate::repair::guard::graph::Step;
+use crate::repair::guard::{Guard, Skips};
+use crate::script::Span;
+
+const OTHER_THINGS: &str = "the code that it would skip also stores other things,";
+
+impl<'p> Prover<'p> {
+    pub(super) fn stores_nothing_else(
+        &self,
+        guard: &Guard,
+        skipped: &Skipped<'p>,
+        leak: &Leak,
+    ) -> Result<(), Refusal> {
+        let steps = &skipped.reach.steps;
+        if !steps.iter().any(|it| self.records(*it, leak)) {
+            return Err("the analysis does not see the record made there".into());
+        }
+        if guard.skips == Skips::Elements {
+            return Ok(());
+        }
+        let mut asked = self.graph.handlers(&skipped.runs);
+        asked.retain(|it| self.is_asked(*it));
+        if asked.is_empty() {
+            return Ok(());
+        }
+        for &run in &skipped.runs {
+            let own = steps.iter().filter(|it| it.0 == run).copied();
+            self.stores_only_private_data(&self.graph.reach(own).steps, leak)?;
+        }
+        for (_, act) in steps {
+            if let Deed::Calls(listener, Entry::Message) = act.deed {
+                self.stores_only_private_data(&self.handler(listener).steps, leak)?;
+            }
+        }
+        let mut amendments = steps.clone();
+        if !guard.skips_only_an_entry(leak) {
+            self.all_bring_private_data(&asked, steps)?;
+            let is_lost = |(_, act): &Step<'_>| match act.deed {
+                Deed::Amends(_, key) => steps.iter().any(|(_, it)| match (it.deed, key) {
+                    (Deed::Files(filed), Some(key)) => filed == key,
+                    (deed, None) => matches!(deed, Deed::Stores(..)),
+                    _ => false,
+                }),
+                _ => false,
+            };
+            for handler in asked {
+                amendments.extend(self.handler(handler).steps.iter().copied().filter(is_lost));
+            }
+        }
+        match amendments.into_iter().find(|it| self.amends_for_its_own_sake(*it)) {
+            Some(step) => Err(self.because("a change that the user asks for would be lost", step)),
+            None => Ok(()),
+        }
+    }
+
+    fn records(&self, (run, act): Step<'_>, leak: &Leak) -> bool {
+        matches!(act.deed, Deed::Stores(_, true) | Deed::Writes(_, _, Change::Record))
+            || self.graph.spot(run, act.span) == leak.sink
+    }
+
+    fn is_asked(&self, handler: RunId) -> bool {
+        let registrations = self.graph.registrations(&[handler]);
+        self.graph.summary.run(handler).context != Context::Background
+            || self.graph.callers(handler).iter().any(|(_, entry)| *entry == Entry::Message)
+            || registrations.iter().any(|it| listener::is_a_request(&it.event))
+    }
+
+    fn stores_only_private_data(&self, steps: &[Step<'p>], leak: &Leak) -> Result<(), Refusal> {
+        let is_private = |step: &&Step<'_>| match step.1.deed {
+            Deed::Stores(_, false) => leak.route.is_traced && self.records(**step, leak),
+            Deed::Stores(..) | Deed::Writes(..) => self.records(**step, leak),
+            _ => false,
+        };
+        let private = Vec::from_iter(steps.iter().filter(is_private));
+        let is_other = |step: &&Step<'_>| match step.1.deed {
+            _ if step.1.is_guarded => false,
+            Deed::Stores(..) => !private.iter().any(|it| self.is_at_same_place(**it, **step)),
+            Deed::Erases => !private.iter().any(|it| it.0 == step.0),
+            _ => false,
+        };
+        steps.iter().find(is_other).map_or(Ok(()), |step| Err(self.because(OTHER_THINGS, *step)))
+    }
+
+    /// Where one handler saves a list to add a site, another may save it to take one out.
+    fn all_bring_private_data(&self, asked: &[RunId], steps: &[Step<'p>]) -> Result<(), Refusal> {
+        let store = steps.iter().find(|(_, act)| matches!(act.deed, Deed::Stores(..)));
+        let brings_some = |handler: &RunId| {
+            let senders = self.graph.callers(*handler).iter().filter(|it| it.1 == Entry::Message);
+            let senders = self.graph.handlers(&Vec::from_iter(senders.map(|(run, _)| *run)));
+            senders
+                .into_iter()
+                .chain([*handler])
+                .any(|it| self.handler(it).steps.iter().any(|(_, act)| act.deed == Deed::Obtains))
+        };
+        match store {
+            Some(step) if asked.iter().any(brings_some) && !asked.iter().all(brings_some) => {
+                Err(self.because(OTHER_THINGS, *step))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A removal is a part of the record where a new entry is made whenever it is.
+    fn amends_for_its_own_sake(&self, (run, act): Step<'_>) -> bool {
+        let (Deed::Amends(amendment, _), false) = (act.deed, act.is_guarded) else { return false };
+        let Some(file) = self.file(run).filter(|_| amendment == Amendment::Removes) else {
+            return true;
+        };
+        let outline = file.outline();
+        let arms = |span: Span| outline.arms.iter().filter(move |arm| arm.contains(span));
+        let leaves = |arm: &Span| outline.jumps.iter().any(|it| arm.contains(it.span));
+        let comes_with_it = |(_, other): Step<'_>| {
+            matches!(other.deed, Deed::Writes(slot, _, Change::Record) if slot.is_collection())
+                && arms(other.span).all(|arm| arm.contains(act.span))
+                && !arms(act.span).any(|arm| !arm.contains(other.span) && leaves(arm))
+        };
+        // As `if (!data.list) data.list = []` does.
+        let sets_it_up = file.text[act.span.range()].split_once('=').is_some_and(|(target, _)| {
+            let mut tests = outline.branches.iter().filter(|(_, whole)| whole.contains(act.span));
+            tests.any(|(test, _)| file.text[test.range()].contains(target.trim()))
+        });
+        !sets_it_up && !outline.is_extended(act.span) && !self.graph.acts(run).any(comes_with_it)
+    }
+}
