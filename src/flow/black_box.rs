@@ -27,7 +27,9 @@ pub(super) fn set_libraries_aside(scripts: &mut Scripts<'_, Program>) {
     for script in scripts.scripts.iter_mut().filter(|it| is_library(&it.path, &it.text)) {
         let Body::Read(program) = &script.body else { continue };
         let names = FxHashSet::from_iter(program.symbols.iter().map(|it| &**it));
-        let mut used = program.called_globals.iter().map(|name| &program.symbols[*name as usize]);
+        // Its wrapper calls `require` to fetch other libraries, wherever there is a module loader.
+        let used = program.called_globals.iter().map(|name| &program.symbols[*name as usize]);
+        let mut used = used.filter(|name| *name != "require");
         let uses_storage = names.contains("indexedDB")
             || (names.contains("localStorage") && script.text.len() < MAX_WRAPPER_BYTES);
         let is_harmless = match library::is_modelled(&script.path, program) {

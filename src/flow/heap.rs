@@ -53,6 +53,8 @@ pub(super) struct Object {
     pub(super) is_lasting: bool,
     /// Private data was put in it. A hint for spending the budget, and no more.
     pub(super) held_data: bool,
+    /// One of its own properties or elements may be a function.
+    pub(super) holds_function: bool,
     /// Some code takes entries out of it again.
     pub(super) is_pruned: bool,
 }
@@ -156,10 +158,13 @@ impl Heap {
         &self.cells[cell as usize].value
     }
 
-    pub(super) fn write(&mut self, cell: CellId, value: &Value) {
-        if self.cells[cell as usize].value.add_all(value) {
+    /// Returns whether the cell grew.
+    pub(super) fn write(&mut self, cell: CellId, value: &Value) -> bool {
+        let grew = self.cells[cell as usize].value.add_all(value);
+        if grew {
             self.wake_readers(cell);
         }
+        grew
     }
 
     pub(super) fn new_object(&mut self, kind: Kind, is_lasting: bool) -> ObjectId {
@@ -171,6 +176,7 @@ impl Heap {
             made_at: 0,
             is_lasting,
             held_data: false,
+            holds_function: false,
             is_pruned: false,
         });
         self.objects.len() as ObjectId - 1
@@ -247,7 +253,10 @@ impl Heap {
         if self.peek(cell).is_empty() && !value.is_empty() {
             self.wake_enumerators(object);
         }
-        self.write(cell, value);
+        if self.write(cell, value) && name.is_enumerable() && !self.object(object).holds_function {
+            let mut objects = value.things().filter_map(Thing::object);
+            self.object_mut(object).holds_function = objects.any(|it| self.kind(it).is_function());
+        }
         cell
     }
 

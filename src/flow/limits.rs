@@ -106,8 +106,6 @@ pub(super) const MAX_SIBLINGS: usize = 24;
 pub(super) const MAX_HOPS: usize = 16;
 /// How many queries may lie between a tab's id and the event that gave it.
 pub(super) const MAX_QUERIES: usize = 8;
-/// How many properties of a value are searched for a function.
-pub(super) const MAX_PROPERTIES: usize = 12;
 /// Trails through loops can be very long, and their beginnings say the most.
 pub(super) const MAX_LINKS: usize = 400;
 /// A path shows at most this many calls between two of its other steps.

@@ -152,14 +152,24 @@ impl Leak {
 /// Where only what it has cut short keeps a package from passing, it tries harder.
 pub(crate) fn analyse(package: &Package, browser: Browser, sinks: Sinks) -> Analysis {
     with_passes(package, browser, sinks, |pass| {
-        let first = conclude(package, &mut first_passes(package, pass));
-        if !first.is_cut_off {
-            return first;
+        let mut quick = pass(Effort::Quick);
+        let (is_worth_redoing, is_stale) =
+            (quick.is_worth_redoing(package.limits()), quick.has_stale_functions());
+        let mut best = conclude(package, &mut quick);
+        drop(quick);
+        // The exhaustive pass starts with all that the thorough one does.
+        if is_worth_redoing && (is_stale || !best.is_cut_off) {
+            let mut thorough = pass(Effort::Thorough);
+            if thorough.is_complete() {
+                best = conclude(package, &mut thorough);
+            }
         }
-        let engines = [Effort::Patient, Effort::Exhaustive].into_iter().map(pass);
-        let mut further =
-            engines.filter(Engine::is_within_budget).map(|mut it| conclude(package, &mut it));
-        further.find(|it| !it.is_cut_off).unwrap_or(first)
+        if !best.is_cut_off {
+            return best;
+        }
+        let efforts = is_stale.then_some(Effort::Patient).into_iter().chain([Effort::Exhaustive]);
+        let engines = efforts.map(pass).filter(Engine::is_within_budget);
+        engines.map(|mut it| conclude(package, &mut it)).find(|it| !it.is_cut_off).unwrap_or(best)
     })
 }
 

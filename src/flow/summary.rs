@@ -79,6 +79,8 @@ pub(crate) enum Deed {
     Recalls(u32),
     /// Changes what is stored under such a key, in another way than by adding private data.
     Amends(Amendment, Option<u32>),
+    /// The write at the same place goes to the entry for a tab or a window.
+    FilesByTab,
     /// Gets private data from the browser or from a page.
     Obtains,
     /// Activates, closes or changes a tab by an id that is not the event's.
@@ -114,7 +116,7 @@ pub(crate) enum Effect {
     UsesApi,
     /// Changes the icon, badge or title of the extension's button.
     Decorates,
-    /// Closes, opens or reloads a tab, or sends it elsewhere.
+    /// Closes, opens or reloads a tab, sends it elsewhere, or opens one of the extension's pages.
     Navigates,
     Draws,
     Sends,

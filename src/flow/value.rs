@@ -254,6 +254,16 @@ impl Value {
         !self.clone().add_all(other)
     }
 
+    /// [`Self::add_all`], for a value that is not needed afterwards.
+    pub(super) fn absorb(&mut self, other: Self) {
+        if self.is_empty() {
+            FACTS_JOINED.set(FACTS_JOINED.get() + other.len() as u64);
+            *self = other;
+        } else {
+            self.add_all(&other);
+        }
+    }
+
     pub(super) fn or(mut self, other: &Self) -> Self {
         self.add_all(other);
         self

@@ -53,6 +53,9 @@ const NAMES: [&str; 34] = [
     "zepto",
 ];
 
+/// How the files and folders of libraries start that come with many plug-ins.
+const WIDGETS: [&str; 4] = ["codemirror", "datatables", "jquery.", "tooltipster"];
+
 const FLAVOURS: [&str; 12] = [
     "min",
     "slim",
@@ -75,7 +78,12 @@ pub(crate) fn is_library(path: &str) -> bool {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     // Authors call their own start-up code `bootstrap.js` too.
     let named = NAMES.iter().filter(|_| stem != "bootstrap");
-    path.split('/').any(|segment| FOLDERS.contains(&segment))
+    let is_for_widgets = |name: &str| WIDGETS.iter().any(|it| name.starts_with(it));
+    path.split('/')
+        .rev()
+        .skip(1)
+        .any(|folder| FOLDERS.contains(&folder) || is_for_widgets(folder) || folder == "bootstrap")
+        || is_for_widgets(name)
         || named.filter_map(|name| stem.strip_prefix(name)).any(is_version_or_flavour)
 }
 
@@ -119,7 +127,14 @@ mod tests {
 
     #[test]
     fn a_library_is_known_by_its_whole_name() {
-        for path in ["js/jQuery-3.7.1.min.js", "vendor/x.js", "browser-polyfill.js", "d3.v4.js"] {
+        for path in [
+            "js/jQuery-3.7.1.min.js",
+            "vendor/x.js",
+            "browser-polyfill.js",
+            "d3.v4.js",
+            "codemirror/mode/css.js",
+            "jquery.scroll.js",
+        ] {
             assert!(is_library(path), "{path}");
         }
         for path in ["lib/storage.js", "reactions.js", "idb-store.js", "bootstrap.js"] {

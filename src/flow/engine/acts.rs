@@ -4,9 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Engine, Entry, Key};
 use crate::flow::Spot;
-use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::heap::{Kind, Object, ObjectId};
 use crate::flow::known::Subject;
-use crate::flow::limits::{MAX_PROPERTIES, MAX_QUERIES};
+use crate::flow::limits::MAX_QUERIES;
 use crate::flow::names::Name;
 use crate::flow::summary::{
     Act, Amendment, Birth, Change, Deed, Effect, Holder, Origin, Reading, Registration, Run, Slot,
@@ -149,6 +149,9 @@ impl Engine<'_> {
             (change, _) => change,
         };
         self.note(span, Deed::Writes(self.slot(object, key), self.birth(holder), change));
+        if matches!(key, Key::Id(_)) {
+            self.note(span, Deed::FilesByTab);
+        }
         if matches!(key, Key::Named(_)) && is_a_choice(value) && self.is_stored_whole(object) {
             self.note(span, Deed::Amends(Amendment::Chooses, self.key_of_stored(object)));
         }
@@ -191,13 +194,8 @@ impl Engine<'_> {
     }
 
     pub(super) fn change(&self, value: &Value) -> Change {
-        let is_function =
-            |it: Thing| it.object().is_some_and(|it| self.heap.kind(it).is_function());
-        let holds_function = |object| {
-            let mut parts = self.heap.peek_all(object).take(MAX_PROPERTIES);
-            parts.any(|(name, part)| name.is_enumerable() && part.things().any(is_function))
-        };
-        if value.things().any(|it| is_function(it) || it.object().is_some_and(holds_function)) {
+        let has_code = |object: &Object| object.kind.is_function() || object.holds_function;
+        if value.things().filter_map(Thing::object).any(|it| has_code(self.heap.object(it))) {
             Change::Defer
         } else if value.things().any(|it| it.may_carry_data() && self.seems_private(it)) {
             Change::Record

@@ -30,7 +30,7 @@ impl Arguments {
     }
 
     pub(in crate::flow) fn all(&self) -> Value {
-        self.values().flat_map(Value::facts).collect()
+        self.values().fold(Value::default(), Value::or)
     }
 
     pub(in crate::flow) fn append(&mut self, later: Self) {

@@ -87,7 +87,12 @@ impl Engine<'_> {
         self.is_within_budget()
             && self.record.dropped.is_empty()
             && self.record.cut_short.is_empty()
-            && self.heap.worklist.tired().is_empty()
+            && !self.has_stale_functions()
+    }
+
+    /// Whether more late rounds would have anything to do.
+    pub(in crate::flow) fn has_stale_functions(&self) -> bool {
+        !self.heap.worklist.tired().is_empty()
     }
 
     /// Whether a thorough analysis may get to the end, where this one has not.
@@ -130,6 +135,15 @@ impl Engine<'_> {
         );
         if !tracing::enabled!(tracing::Level::DEBUG) {
             return;
+        }
+        for (realm, state) in self.scripts.realms.iter().zip(&self.realms) {
+            let last = realm.scripts.last().map(|it| &self.scripts.scripts[*it].path);
+            tracing::debug!(
+                steps = state.spent,
+                "spent in the {:?} of {}",
+                state.context,
+                last.map_or("no script", |it| it)
+            );
         }
         for ((script, function), steps) in self.contexts.costliest().take(FUNCTIONS_LOGGED) {
             let file = &self.scripts.scripts[script as usize];

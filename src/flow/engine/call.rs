@@ -142,7 +142,7 @@ impl<'p> Engine<'p> {
         self.nested(|engine| {
             let mut answers = Answers::default();
             for fact in callee.facts() {
-                answers.add(&engine.call_fact(fact, this, arguments, span, entry));
+                answers.add(engine.call_fact(fact, this, arguments, span, entry));
             }
             answers.into_value()
         })
@@ -256,7 +256,7 @@ impl<'p> Engine<'p> {
         let mut answers = Answers::default();
         for key in self.keys(key) {
             for receiver in receivers.holders().filter(|fact| fact.thing != Thing::Nothing) {
-                answers.add(&self.call_method(receiver, &key, arguments, span));
+                answers.add(self.call_method(receiver, &key, arguments, span));
             }
         }
         answers.into_value()
@@ -420,11 +420,11 @@ struct Answers {
 }
 
 impl Answers {
-    fn add(&mut self, answer: &Value) {
+    fn add(&mut self, answer: Value) {
         let is_vague = answer
             .things()
             .all(|thing| matches!(thing, Thing::Plain | Thing::Unknown) || thing.is_lost());
-        if is_vague { &mut self.vague } else { &mut self.definite }.add_all(answer);
+        if is_vague { &mut self.vague } else { &mut self.definite }.absorb(answer);
     }
 
     /// Beside a function that answers with a witness, the vague ones are taken to be that one.

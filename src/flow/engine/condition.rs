@@ -1,5 +1,7 @@
 //! Tests: which way they can go, and what is then known.
 
+use smallvec::SmallVec;
+
 use super::Engine;
 use super::statement::meet;
 use crate::flow::ir::{Assigned, Comparison, Logical, LogicalOperator};
@@ -97,7 +99,7 @@ impl<'p> Engine<'p> {
 
     pub(in crate::flow) fn not(&self, value: &Value) -> Value {
         let negations = decisive(value)
-            .flat_map(|fact| outcomes(self.truth(fact)).map(move |truth| boolean(!truth, &[fact])));
+            .flat_map(|fact| outcomes(self.truth(fact)).map(move |truth| boolean(!truth, fact)));
         negations.collect()
     }
 
@@ -162,10 +164,11 @@ impl<'p> Engine<'p> {
             return value.facts().filter(|fact| !is_default(*fact)).collect();
         }
         let is_flag = |thing| matches!(thing, Thing::Bool(_) | Thing::Nothing);
-        let is_setting = value
-            .facts()
-            .any(|it| it.known.includes(Known::OPT_IN) != value.implied().includes(Known::OPT_IN));
-        if !value.is_empty() && !is_setting && value.things().all(is_flag) {
+        let is_setting = || {
+            let is_opt_in = value.implied().includes(Known::OPT_IN);
+            value.facts().any(|it| it.known.includes(Known::OPT_IN) != is_opt_in)
+        };
+        if !value.is_empty() && value.things().all(is_flag) && !is_setting() {
             value.add(Fact::new(Thing::Plain, value.implied()));
         }
         value
@@ -203,19 +206,26 @@ fn outcomes(truth: Option<bool>) -> impl Iterator<Item = bool> {
     [false, true].into_iter().filter(move |outcome| truth.is_none_or(|truth| truth == *outcome))
 }
 
-/// A boolean that was computed from `operands`.
-fn boolean(truth: bool, operands: &[Fact]) -> Fact {
-    let is_flag = operands.iter().any(|fact| matches!(fact.thing, Thing::Flag(_)));
-    let known = operands.iter().fold(Known::NOTHING, |known, fact| known | fact.path());
-    Fact::new(if is_flag { Thing::Flag(truth) } else { Thing::Bool(truth) }, known)
+/// A boolean that was computed from `operand`.
+fn boolean(truth: bool, operand: Fact) -> Fact {
+    let is_flag = matches!(operand.thing, Thing::Flag(_));
+    Fact::new(if is_flag { Thing::Flag(truth) } else { Thing::Bool(truth) }, operand.path())
 }
 
 fn pairwise(left: &Value, right: &Value, test: impl Fn(Fact, Fact) -> Option<bool>) -> Value {
-    let mut results = Value::default();
+    // What is known where the result is a plain boolean or a flag, false or true.
+    let mut results = [[None; 2]; 2];
+    let right = SmallVec::<[Fact; 4]>::from_iter(decisive(right));
     for a in decisive(left) {
-        for b in decisive(right) {
-            results.extend(outcomes(test(a, b)).map(|truth| boolean(truth, &[a, b])));
+        for &b in &right {
+            let is_flag = [a, b].iter().any(|it| matches!(it.thing, Thing::Flag(_)));
+            for truth in outcomes(test(a, b)) {
+                let known = &mut results[usize::from(is_flag)][usize::from(truth)];
+                *known = meet(*known, Some(a.path() | b.path()));
+            }
         }
     }
-    results
+    let things = [[false, true].map(Thing::Bool), [false, true].map(Thing::Flag)];
+    let all = things.into_iter().flatten().zip(results.into_iter().flatten());
+    all.filter_map(|(thing, known)| Some(Fact::new(thing, known?))).collect()
 }

@@ -85,7 +85,7 @@ impl Engine<'_> {
         }
         let keys = self.keys(key);
         if !keys.iter().any(|key| matches!(key, Key::Any)) {
-            keys.iter().for_each(|key| _ = value.add_all(&self.load(objects, key, span)));
+            keys.iter().for_each(|key| value.absorb(self.load(objects, key, span)));
             return value;
         }
         // A date or a counter is not the name of one of the things that the extension stores.
@@ -108,7 +108,7 @@ impl Engine<'_> {
         let mut value = Value::default();
         for holder in objects.holders() {
             self.steps += 1;
-            value.add_all(&match holder.thing {
+            value.absorb(match holder.thing {
                 Thing::Object(object, _) => self.load_from(holder, object, key, span),
                 _ => self.load_builtin(holder, key, span),
             });

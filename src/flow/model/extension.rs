@@ -187,6 +187,11 @@ impl Engine<'_> {
                 self.note_items(&arguments.get(0), span);
             }
         }
+        if row.has_effect()
+            && [".open", ".openPopup", ".openOptionsPage"].iter().any(|it| path.ends_with(it))
+        {
+            self.note_effect(span, Effect::Navigates);
+        }
         if row.kind == table::Kind::Navigates {
             self.note_effect(span, Effect::Navigates);
             let is_other_id = |it: Thing| {

@@ -12,6 +12,8 @@ pub(super) enum Pick<'e> {
     End,
     /// The one at the index that this variable holds.
     At(&'e ast::Ident),
+    /// The one at an index that comes from elsewhere, as in `list[message.index]`.
+    Given,
 }
 
 pub(super) fn pick(expression: &Expr) -> Option<Pick<'_>> {
@@ -25,6 +27,7 @@ pub(super) fn pick(expression: &Expr) -> Option<Pick<'_>> {
         Expr::Ident(variable) => Some(Pick::At(variable)),
         Expr::Lit(ast::Lit::Num(_)) | Expr::Unary(_) => Some(Pick::End),
         Expr::Bin(it) if callee_name(&it.left) == Some("length") => Some(Pick::End),
+        Expr::Member(_) => Some(Pick::Given),
         index => gives_an_index(index).then_some(Pick::Search),
     }
 }

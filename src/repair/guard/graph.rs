@@ -101,10 +101,12 @@ impl<'s> Graph<'s> {
         self.recalls.iter().copied().filter(move |(_, act)| act.deed == Deed::Recalls(key))
     }
 
-    /// Whether some content script changes the page that it is in.
+    /// Whether some content script may change the page that it is in.
     pub(super) fn pages_are_changed(&self) -> bool {
         let scripts = self.summary.runs.iter().filter(|run| run.context == Context::Content);
-        scripts.flat_map(|run| &run.acts).any(|act| act.deed == Deed::Causes(Effect::Draws))
+        scripts.flat_map(|run| &run.acts).any(|act| {
+            matches!(act.deed, Deed::Causes(Effect::Draws | Effect::Navigates | Effect::Unknown))
+        })
     }
 
     pub(super) fn spot(&self, run: RunId, span: Span) -> Spot {
@@ -159,6 +161,23 @@ impl<'s> Graph<'s> {
             }
         }
         reach
+    }
+
+    /// `handlers` and all that they call or send to, without the listeners that they add.
+    pub(super) fn same_event(&self, handlers: &[RunId]) -> FxHashSet<RunId> {
+        let (mut seen, mut pending) =
+            (FxHashSet::from_iter(handlers.iter().copied()), handlers.to_vec());
+        while let Some(run) = pending.pop() {
+            for (_, act) in self.acts(run) {
+                if let Deed::Calls(callee, entry) = act.deed
+                    && (entry == Entry::Message || !self.starts_a_handler(run, entry))
+                    && seen.insert(callee)
+                {
+                    pending.push(callee);
+                }
+            }
+        }
+        seen
     }
 
     /// Whether the handler is in one of the extension's own pages, or only such pages send to it.

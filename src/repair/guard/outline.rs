@@ -26,8 +26,8 @@ pub(super) struct Outline {
     pub(super) jumps: Vec<Jump>,
     /// The expressions that search a list for one element, as `find` does.
     pub(super) searches: FxHashSet<Span>,
-    /// Those that take the first or the last element.
-    pub(super) ends: FxHashSet<Span>,
+    /// Those that take an element by its position, other than in a loop.
+    pub(super) by_position: FxHashSet<Span>,
     /// Where a property of one element is subtracted from the same property of its neighbour.
     pub(super) gaps: Vec<Span>,
     /// Each earlier moment that the time since is worked out, other than to compare it, and each
@@ -188,12 +188,15 @@ impl Reader {
         let span = Span::of(expression);
         match elements::pick(expression) {
             Some(Pick::Search) => _ = self.outline.searches.insert(span),
-            Some(Pick::End) => _ = self.outline.ends.insert(span),
             Some(Pick::At(index)) if self.name(index).is_index => {
                 self.outline.searches.insert(span);
                 self.outline.indices.insert(span, index.to_id());
             }
-            _ => {}
+            Some(Pick::At(_)) if self.targets.iter().any(|it| matches!(it, Target::Loop(_))) => {}
+            Some(Pick::End | Pick::At(_) | Pick::Given) => {
+                _ = self.outline.by_position.insert(span)
+            }
+            None => {}
         }
         self.outline.extended.extend(elements::extended_by(expression).into_iter().map(Span::of));
         self.outline.gaps.extend(elements::is_a_gap(expression).then_some(span));

@@ -77,7 +77,7 @@ impl<'p> Prover<'p> {
     }
 
     /// Whether a write is made from the value that it replaces, as with `+=`.
-    fn adds_up(&self, (run, write): Step<'_>) -> bool {
+    pub(super) fn adds_up(&self, (run, write): Step<'_>) -> bool {
         self.graph
             .reads_in(run, write.span)
             .any(|(read, _)| matches!(write.deed, Deed::Writes(slot, ..) if slot == read))
@@ -91,17 +91,15 @@ impl<'p> Prover<'p> {
     }
 
     fn records_an_event(&self, handler: RunId) -> bool {
-        let keeps = |(_, act): &Step<'_>| {
-            !act.is_guarded
-                && matches!(
-                    act.deed,
-                    Deed::Stores(..)
-                        | Deed::Writes(_, Birth::Shared | Birth::Entry, Change::Record)
-                )
+        // The extension's pages also have settings stored, which are about no tab.
+        let is_asked = self.graph.serves_own_pages(handler);
+        let keeps = |(_, act): &Step<'_>| match act.deed {
+            _ if act.is_guarded => false,
+            Deed::Stores(_, is_private) => is_private || !is_asked,
+            Deed::Writes(_, Birth::Shared | Birth::Entry, Change::Record) => true,
+            _ => false,
         };
-        self.graph.summary.run(handler).is_event
-            && !self.graph.serves_own_pages(handler)
-            && self.handler(handler).steps.iter().any(keeps)
+        self.graph.summary.run(handler).is_event && self.handler(handler).steps.iter().any(keeps)
     }
 
     /// To test it, as for a repeated address, is not to take it.

@@ -23,7 +23,7 @@ impl<'p> Prover<'p> {
             if self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
                 return Err(self.because("the entry that it would skip is counted on", step));
             }
-            if self.changes_the_last_entry(split, step) {
+            if self.changes_an_entry_by_position(split, step) {
                 return Err(self.because("an earlier entry would be taken for the new one", step));
             }
             match step.1.deed {
@@ -69,7 +69,7 @@ impl<'p> Prover<'p> {
                 if self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
                     return Err(self.because("the entry that it would skip is counted on", step));
                 }
-                if self.changes_the_last_entry(split, step) {
+                if self.changes_an_entry_by_position(split, step) {
                     return Err(
                         self.because("an earlier entry would be taken for the new one", step)
                     );
@@ -79,8 +79,8 @@ impl<'p> Prover<'p> {
         Ok(())
     }
 
-    /// Whether it takes the newest element of a list, and its function goes on to write to that.
-    fn changes_the_last_entry(&self, split: &Split<'_, 'p>, (run, read): Step<'_>) -> bool {
+    /// Whether it takes an element of a list by its position, and its function goes on to write to that.
+    fn changes_an_entry_by_position(&self, split: &Split<'_, 'p>, (run, read): Step<'_>) -> bool {
         let is_in_an_entry = |(_, act): Step<'_>| match act.deed {
             _ if act.span.end < read.span.end || !split.still_runs(act) => false,
             Deed::Writes(slot, birth, _) if !slot.is_collection() => {
@@ -88,8 +88,8 @@ impl<'p> Prover<'p> {
             }
             _ => false,
         };
-        matches!(read.deed, Deed::Reads(..))
-            && self.file(run).is_some_and(|it| it.outline().ends.contains(&read.span))
+        matches!(read.deed, Deed::Reads(_, Reading::Other))
+            && self.file(run).is_some_and(|it| it.outline().by_position.contains(&read.span))
             && self.graph.acts(run).any(is_in_an_entry)
             && !self.is_for_own_pages(run)
     }

@@ -6,6 +6,7 @@
 mod asked;
 mod calls;
 mod clock;
+mod companions;
 mod control;
 mod edited;
 mod latest;

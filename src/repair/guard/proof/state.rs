@@ -9,7 +9,7 @@ use super::skipped::Skipped;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
 use crate::flow::summary::{Act, Birth, Change, Deed, Entry, Reading, RunId, Slot};
-use crate::repair::guard::graph::{Step, is_own_page};
+use crate::repair::guard::graph::Step;
 use crate::repair::guard::{Guard, Skips};
 use crate::script::Span;
 
@@ -19,6 +19,8 @@ pub(super) struct Split<'a, 'p> {
     pub(super) handlers: Vec<RunId>,
     inside: FxHashSet<*const Act>,
     pub(super) rest: Vec<Step<'p>>,
+    /// The runs that the handlers lead to, but not by way of a listener that they add to a page.
+    pub(super) same_event: FxHashSet<RunId>,
 }
 
 impl Split<'_, '_> {
@@ -88,6 +90,7 @@ impl<'p> Prover<'p> {
                 false => self.matters_to_nothing(&split, slot, step)?,
             }
         }
+        self.leaves_no_companion(guard, &split)?;
         Ok(stops_a_feature)
     }
 
@@ -104,7 +107,8 @@ impl<'p> Prover<'p> {
         let rest = handlers
             .iter()
             .flat_map(|it| Vec::from_iter(self.handler(*it).steps.iter().copied().filter(is_left)));
-        Split { skipped, rest: rest.collect(), handlers, inside }
+        let same_event = self.graph.same_event(&handlers);
+        Split { skipped, rest: rest.collect(), same_event, handlers, inside }
     }
 
     /// Whether the code at `span` is in no other branch than the guard is.
@@ -164,12 +168,7 @@ impl<'p> Prover<'p> {
         leak: &Leak,
     ) -> Result<(), Refusal> {
         for &(run, act) in &split.rest {
-            // A page's listener that this handler adds is for other events.
-            let is_own =
-                || self.graph.handlers(&[run]).iter().any(|it| split.handlers.contains(it));
-            if !matches!(act.deed, Deed::Writes(..) | Deed::Reads(..))
-                || (is_own_page(self.graph.summary.run(run).context) && !is_own())
-            {
+            if !split.same_event.contains(&run) {
                 continue;
             }
             let is_start = !self.graph.summary.run(run).is_event;

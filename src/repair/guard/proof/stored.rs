@@ -3,7 +3,7 @@
 use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
-use crate::flow::summary::{Birth, Deed, Effect, Reading, RunId};
+use crate::flow::summary::{Birth, Change, Deed, Effect, Reading, RunId};
 use crate::platform::{Context, Store};
 use crate::repair::guard::graph::{Reach, Step};
 use crate::repair::guard::{Guard, Skips};
@@ -20,9 +20,12 @@ impl<'p> Prover<'p> {
         let is_earlier = |(run, act): &Step<'_>| {
             split.skipped.runs.contains(run) && act.span.end <= guard.covers.span.start
         };
-        if steps
-            .iter()
-            .any(|(_, it)| matches!(it.deed, Deed::Stores(store, _) if store != Store::History))
+        let hands_over = |(_, act): &Step<'_>| match act.deed {
+            Deed::Stores(store, _) => store != Store::History,
+            Deed::Writes(slot, Birth::Shared, Change::Record) => !slot.is_collection(),
+            _ => false,
+        };
+        if steps.iter().any(hands_over)
             && let Some(step) = split
                 .rest
                 .iter()

@@ -2,6 +2,7 @@
 
 mod asked;
 mod clocks;
+mod companions;
 mod elements;
 mod generated;
 mod refusals;
