@@ -29,7 +29,7 @@ impl Engine<'_> {
                 others = self.current(&self.kept(others));
             }
             entries = self.current(&self.kept(entries));
-            match self.members(table, Name::KEYS) {
+            match self.members(table, Name::KEYS, id.thing) {
                 Some([absent, present]) => (missing, entries) = (absent, entries.given(present)),
                 // A tab that such a table does not have is one that no event has come from.
                 None if self.tells_mode(&entries) => missing = Known::normal(Subject::Event),
@@ -95,15 +95,15 @@ impl Engine<'_> {
             self.note_read(object, &key, span);
         }
         let either = Value::either_bool(self.frame.known);
-        if needle.only().and_then(Thing::id_subject) != Some(Subject::Event) {
+        let Some(id) = needle.only().filter(|it| it.id_subject() == Some(Subject::Event)) else {
             return either;
-        }
+        };
         let mut result = Value::default();
         for thing in collections.things().filter(|thing| *thing != Thing::Nothing) {
             let Some(table) = thing.object().filter(|it| !self.heap.kind(*it).is_open()) else {
                 return either;
             };
-            if let Some(paths) = self.members(table, part) {
+            if let Some(paths) = self.members(table, part, id) {
                 let flags =
                     [false, true].map(|it| Fact::new(Thing::Flag(it), paths[usize::from(it)]));
                 result.extend(flags.into_iter().filter_map(|flag| flag.given(self.frame.known)));
@@ -115,11 +115,11 @@ impl Engine<'_> {
     }
 
     /// What is known of a tab that is absent and of one that is present, if the ids in the table
-    /// are all of one mode.
-    fn members(&mut self, table: ObjectId, part: Name) -> Option<[Known; 2]> {
+    /// are all of one mode, and of the same kind as `id`.
+    fn members(&mut self, table: ObjectId, part: Name, id: Thing) -> Option<[Known; 2]> {
         let ids = self.heap.get(table, part);
         let ids = self.kept(ids);
-        let all_ids = !ids.is_empty() && ids.things().all(|thing| thing.id_subject().is_some());
+        let all_ids = !ids.is_empty() && ids.things().all(|it| it == id.about(Subject::Kept));
         let common = ids.implied().moved(Subject::Kept, Subject::Event);
         let (private, normal) = (Known::private(Subject::Event), Known::normal(Subject::Event));
         [[normal, private], [private, normal]]

@@ -35,22 +35,13 @@ impl Engine<'_> {
 
     /// Whether `site` is reached by an event that is neither a request nor the extension's start.
     pub(super) fn is_unasked(&self, site: Site) -> bool {
+        let events = self.events_behind(site);
         let entries =
             self.callers(site).filter_map(|it| self.activations[it.activation as usize].caller);
-        let mut cause = None;
-        for (call, entry) in entries.filter(|(_, entry)| entry.starts_event()) {
-            cause = Some((call, entry));
-            // A timer is a part of the event that has set it.
-            if entry != Entry::Timer || self.record.registrations.keys().any(|(at, _)| *at == call)
-            {
-                break;
-            }
-        }
-        cause.is_some_and(|(call, entry)| {
-            let mut events = self.record.registrations.keys().filter(|(at, _)| *at == call);
-            entry != Entry::Message
-                && !events.any(|(_, event)| listener::is_a_request(event) || is_a_start(event))
-        })
+        let entries = Vec::from_iter(entries.map(|(_, entry)| entry));
+        entries.iter().any(|it| it.starts_event())
+            && !entries.contains(&Entry::Message)
+            && !events.iter().any(|it| listener::is_a_request(it) || is_a_start(it))
     }
 
     /// Whether a call that `is_cause` leads to something harmless being put in long-lived state.

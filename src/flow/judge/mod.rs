@@ -120,6 +120,15 @@ impl Engine<'_> {
         std::iter::successors(Some(site), caller)
     }
 
+    /// The events of the nearest listener that leads to `site`.
+    pub(super) fn events_behind(&self, site: Site) -> Vec<&str> {
+        let events_at = |call: Site| {
+            let later = self.record.registrations.range((call, String::new())..);
+            Vec::from_iter(later.take_while(|((at, _), _)| *at == call).map(|((_, it), _)| &**it))
+        };
+        self.callers(site).skip(1).map(events_at).find(|it| !it.is_empty()).unwrap_or_default()
+    }
+
     /// Returns whether any had to go.
     fn thin_out(&self, arrivals: &mut Vec<Arrival>) -> bool {
         let (count, mut in_script) = (arrivals.len(), vec![0; self.scripts.scripts.len()]);

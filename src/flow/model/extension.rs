@@ -9,7 +9,7 @@ use crate::flow::summary::{Deed, Effect};
 use crate::flow::trail::{Move, Trail};
 use crate::flow::value::{Fact, Thing, Value};
 use crate::platform::table::{self, Gives, InPrivate, Member, Query, Row, Scope};
-use crate::platform::{Browser, Content, Context, Data, Exemption, Sink, Store};
+use crate::platform::{Browser, Content, Context, Data, Exemption, Shape, Sink, Store};
 use crate::script::Span;
 
 /// Stands for any part of the API whose name is built at run time.
@@ -438,6 +438,13 @@ impl Engine<'_> {
                 Scope::CookieStore if !is_set(self, "storeId") && !self.follows_its_window() => {
                     return self.value(Thing::Unknown);
                 }
+                // The event's tab need not be in the window that is in front.
+                Scope::One
+                    if query.result == Content::One(Shape::Window)
+                        && self.may_be_for_a_window_behind() =>
+                {
+                    Subject::Listed
+                }
                 _ => Subject::Event,
             };
             // A test of some other list says nothing of this one.
@@ -456,6 +463,13 @@ impl Engine<'_> {
             answer.add_all(&self.content(query.result, subject, trail, span).given(known));
         }
         answer
+    }
+
+    fn may_be_for_a_window_behind(&self) -> bool {
+        const EVENTS: [&str; 4] = ["tabs.onUpdated", "webNavigation.", "webRequest.", "cookies."];
+        let events = self.events_behind(self.site(Span::default()));
+        !self.target.is_split
+            && events.iter().any(|event| EVENTS.iter().any(|it| event.starts_with(it)))
     }
 
     /// Runs an injected function among the content scripts.

@@ -203,3 +203,20 @@ fn the_answer_about_an_earlier_tab_speaks_for_that_tab_alone() {
          });",
     );
 }
+
+#[test]
+fn another_windows_mode_or_a_table_of_other_ids_is_no_guard() {
+    check(
+        "const windows = new Set();
+         browser.windows.onCreated.addListener((it) => { if (it.incognito) windows.add(it.id); });
+         browser.tabs.onUpdated.addListener(async (id, change, tab) => {
+           if (!windows.has(id)) localStorage.a = tab.url; // leak
+           if (!windows.has(tab.windowId)) localStorage.b = tab.url;
+           if (!(await browser.windows.getCurrent()).incognito) localStorage.c = tab.url; // leak
+           if (!(await browser.windows.get(tab.windowId)).incognito) localStorage.d = tab.url;
+         });
+         browser.browserAction.onClicked.addListener(async (tab) => {
+           if (!(await browser.windows.getCurrent()).incognito) localStorage.e = tab.url;
+         });",
+    );
+}
