@@ -65,7 +65,7 @@ pub(crate) struct ApiUse {
     pub(crate) writes_names_out: bool,
     /// No listener waits for `onInstalled`, for `onStartup` or for the user to turn it on.
     pub(crate) listens_from_start: bool,
-    /// It sets variables up in `onInstalled` or `onStartup`.
+    /// It sets variables up in `onInstalled` or `onStartup` that it does not also load when it starts.
     pub(crate) starts_by_event: bool,
 }
 

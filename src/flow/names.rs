@@ -66,6 +66,11 @@ impl Name {
         self.0
     }
 
+    /// Whether the name with this number stands for keys that are built at run time.
+    pub(super) fn is_computed(number: u32) -> bool {
+        Self(number).is_hidden() || Self(number).is_pattern()
+    }
+
     pub(super) fn is_hidden(self) -> bool {
         self < Self::EMPTY
     }

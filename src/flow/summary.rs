@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Spot;
 pub(crate) use super::engine::Entry;
+use super::names::Name;
 use crate::platform::{Context, Store};
 use crate::script::Span;
 
@@ -17,8 +18,16 @@ pub(crate) struct Summary {
     pub(crate) registrations: Vec<Registration>,
     /// The writes to long-lived state whose data is later given to a tab, or to an API that acts on one.
     pub(crate) used_writes: Vec<Spot>,
-    /// The objects that are read from storage, each with the number of its key if that is known.
-    pub(crate) stored: FxHashMap<Holder, Option<u32>>,
+    /// The objects that are read from storage.
+    pub(crate) stored: FxHashMap<Holder, Stored>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Stored {
+    /// The number of its key, if that is known.
+    pub(crate) key: Option<u32>,
+    /// Whether it is all that a fixed key holds, and not an entry of a record.
+    pub(crate) is_whole: bool,
 }
 
 /// One function, for one class of calls to it.
@@ -199,6 +208,12 @@ impl Summary {
     pub(crate) fn registrations_of(&self, function: &Spot) -> Vec<&Registration> {
         self.registrations.iter().filter(|it| it.listeners.contains(function)).collect()
     }
+}
+
+/// Whether a read of one storage key may get what was written under another. A key that is not known
+/// is taken for any that is computed.
+pub(crate) fn may_be_same_key(read: u32, written: u32) -> bool {
+    read == written || (read == Name::ANY.number() && Name::is_computed(written))
 }
 
 impl Slot {

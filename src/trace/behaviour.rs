@@ -8,8 +8,11 @@ use serde::Deserialize;
 /// Addresses have their markers blanked.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Behaviour {
-    /// The scenario's pages that reached the test web. The others were blocked or redirected.
-    served: BTreeSet<String>,
+    /// The scenario's pages that reached the test web, each with the first phase in which it did.
+    /// The others were blocked or redirected.
+    served: BTreeMap<String, usize>,
+    /// The steps that found nothing to act on, by phase.
+    skipped: BTreeSet<(usize, usize)>,
     /// Whether a browser gets round to fetching an icon is a matter of timing.
     icons: BTreeSet<String>,
     /// Each shape of message that was sent, and whether one was ever answered.
@@ -56,8 +59,12 @@ impl Snapshot {
 }
 
 impl Behaviour {
-    pub(super) fn note_served(&mut self, addresses: impl Iterator<Item = String>) {
-        self.served.extend(addresses);
+    pub(super) fn note_served(&mut self, phase: usize, addresses: impl Iterator<Item = String>) {
+        addresses.for_each(|address| _ = self.served.entry(address).or_insert(phase));
+    }
+
+    pub(super) fn note_skipped(&mut self, phase: usize, step: usize) {
+        self.skipped.insert((phase, step));
     }
 
     pub(super) fn note_message(&mut self, shape: String, answered: bool) {
@@ -75,11 +82,14 @@ impl Behaviour {
     pub(super) fn lost_in(&self, patched: &Self) -> Vec<Loss> {
         let mut losses = Vec::new();
         let mut lose = |kind, sentence| losses.push(Loss { kind, sentence });
-        for address in patched
-            .served
-            .difference(&self.served)
-            .filter(|address| !patched.icons.contains(*address))
-        {
+        // A step that only the patched package could take, such as a click on "Unblock", may be why.
+        let parting = self.skipped.difference(&patched.skipped).next();
+        let is_new = |(address, phase): &(&String, &usize)| {
+            !self.served.contains_key(*address)
+                && !patched.icons.contains(*address)
+                && parting.is_none_or(|(first, _)| *phase < first)
+        };
+        for (address, _) in patched.served.iter().filter(is_new) {
             lose(
                 LossKind::Blocking,
                 format!("{address} is no longer blocked or redirected in a private window"),
@@ -111,5 +121,21 @@ impl Behaviour {
 impl fmt::Display for Loss {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.sentence)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Behaviour;
+
+    #[test]
+    fn what_follows_a_step_that_the_original_skipped_is_not_compared() {
+        let (mut original, mut patched) = (Behaviour::default(), Behaviour::default());
+        patched.note_served(1, ["https://ads.example/".to_owned()].into_iter());
+        patched.note_served(3, ["https://news.example/".to_owned()].into_iter());
+        assert_eq!(original.lost_in(&patched).len(), 2);
+        original.note_skipped(3, 2);
+        let losses = original.lost_in(&patched);
+        assert!(matches!(&losses[..], [only] if only.sentence.contains("ads")), "{losses:?}");
     }
 }

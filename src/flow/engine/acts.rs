@@ -10,7 +10,7 @@ use crate::flow::limits::MAX_QUERIES;
 use crate::flow::names::Name;
 use crate::flow::summary::{
     Act, Amendment, Birth, Change, Deed, Effect, Holder, Origin, Reading, Registration, Run, Slot,
-    Summary,
+    Stored, Summary,
 };
 use crate::flow::trail::{Move, Site, Trail};
 use crate::flow::value::{Fact, Thing, Value};
@@ -94,7 +94,7 @@ impl Engine<'_> {
                 Key::Named(name) | Key::Like(name) => self.note(span, deed(name.number())),
                 Key::Data(_) => self.note(span, deed(Name::ENTRIES.number())),
                 Key::Id(_) => self.note(span, deed(Name::BY_ID.number())),
-                Key::Any | Key::Unnamed => {}
+                Key::Any | Key::Unnamed => self.note(span, deed(Name::ANY.number())),
             }
         }
     }
@@ -102,7 +102,7 @@ impl Engine<'_> {
     /// `items` is what `storage.local.set` or the like is given.
     pub(in crate::flow) fn note_items(&mut self, items: &Value, span: Span) {
         let all = items.things().filter_map(Thing::object).flat_map(|it| self.heap.peek_all(it));
-        let named = all.filter(|(name, _)| name.is_enumerable() && *name != Name::ANY);
+        let named = all.filter(|(name, _)| name.is_enumerable());
         for (name, is_choice) in Vec::from_iter(named.map(|(name, it)| (name, is_a_choice(it)))) {
             self.note_keys([Key::of(name)], Deed::Files, span);
             if is_choice && !name.is_hidden() && !name.is_pattern() {
@@ -238,8 +238,9 @@ impl Engine<'_> {
             _ => None,
         });
         let stored = self.heap.objects().filter(|it| self.heap.kind(*it).is_stored());
-        let stored =
-            FxHashMap::from_iter(stored.map(|it| (Holder::Object(it), self.key_of_stored(it))));
+        let describe =
+            |it| Stored { key: self.key_of_stored(it), is_whole: self.is_stored_whole(it) };
+        let stored = FxHashMap::from_iter(stored.map(|it| (Holder::Object(it), describe(it))));
         let may_change: FxHashSet<_> = written.chain(stored.keys().copied()).collect();
         let run = |(id, mut acts): (u32, Vec<Act>)| {
             acts.retain(

@@ -1,8 +1,10 @@
 //! How the extension uses the browser's APIs, which decides what a session repair has to do.
 
+use rustc_hash::FxHashSet;
+
 use crate::flow::ApiUse;
-use crate::flow::engine::{Engine, Entry};
-use crate::flow::summary::{Act, Birth, Change, Deed, PORT_MESSAGE};
+use crate::flow::engine::{Activation, Engine, Entry};
+use crate::flow::summary::{Act, Birth, Change, Deed, PORT_MESSAGE, Slot};
 use crate::flow::trail::Site;
 use crate::platform::listener;
 use crate::script::Span;
@@ -29,7 +31,8 @@ impl Engine<'_> {
             held_back: held_back.map(|(path, site)| (path.clone(), self.spot(*site))).collect(),
             writes_names_out: !self.record.hides_names,
             listens_from_start: !registrations().any(is_late),
-            starts_by_event: self.sets_state_for(|site| starts.contains(&site)),
+            starts_by_event: self
+                .sets_state_for(|site| starts.contains(&site), &self.loaded_at_start(&starts)),
         }
     }
 
@@ -44,18 +47,41 @@ impl Engine<'_> {
             && !events.iter().any(|it| listener::is_a_request(it) || is_a_start(it))
     }
 
-    /// Whether a call that `is_cause` leads to something harmless being put in long-lived state.
-    pub(super) fn sets_state_for(&self, is_cause: impl Fn(Site) -> bool) -> bool {
+    /// The variables that the background fills by itself when it starts, as from storage.
+    fn loaded_at_start(&self, starts: &[Site]) -> FxHashSet<Slot> {
+        let is_loader = |&(activation, it): &(u32, &Activation)| {
+            let mut callers = self.callers(Site { activation, span: Span::default() });
+            let waits = self.function_of(it.closure).is_async
+                || matches!(it.caller, Some((_, Entry::Answer)));
+            !it.is_event && waits && !callers.any(|caller| starts.contains(&caller))
+        };
+        let acts = (0..).zip(&self.activations).filter(is_loader).flat_map(|(_, it)| &it.acts);
+        let slot = |act: &Act| match act.deed {
+            Deed::Writes(slot, ..) => Some(slot),
+            _ => None,
+        };
+        acts.filter_map(slot).collect()
+    }
+
+    /// Whether a call that `is_cause` leads to something harmless being put in long-lived state,
+    /// other than in the slots that are `loaded`.
+    pub(super) fn sets_state_for(
+        &self,
+        is_cause: impl Fn(Site) -> bool,
+        loaded: &FxHashSet<Slot>,
+    ) -> bool {
         let follows =
             |activation| self.callers(Site { activation, span: Span::default() }).any(&is_cause);
         let sets = |act: &Act, is_shared| match act.deed {
-            Deed::Writes(_, birth, Change::Other | Change::Defer) => match birth {
-                Birth::Made(maker, _) => {
-                    is_shared && !self.activations[maker as usize].is_event && !follows(maker)
+            Deed::Writes(slot, birth, Change::Other | Change::Defer) if !loaded.contains(&slot) => {
+                match birth {
+                    Birth::Made(maker, _) => {
+                        is_shared && !self.activations[maker as usize].is_event && !follows(maker)
+                    }
+                    Birth::Shared => true,
+                    Birth::Entry => false,
                 }
-                Birth::Shared => true,
-                Birth::Entry => false,
-            },
+            }
             _ => false,
         };
         (0..).zip(&self.activations).any(|(id, it)| {

@@ -72,6 +72,8 @@ impl Engine<'_> {
         let watches_storage = registrations.any(|(site, event)| {
             event.starts_with("storage.") && self.context_of(*site).is_shared()
         });
-        !watches_storage && self.sets_state_for(|site| self.context_of(site) == Context::Popup)
+        !watches_storage
+            && self
+                .sets_state_for(|site| self.context_of(site) == Context::Popup, &Default::default())
     }
 }

@@ -14,6 +14,9 @@ pub(super) const WINDOW_MESSAGES: &str = "window messages";
 /// The APIs that hand back the name which they were given to `create`.
 pub(super) const KEEP_NAMES: [&str; 2] = ["alarms", "notifications"];
 
+/// The parts of a button or a sidebar that `set…` takes as text, and `get…` hands back.
+pub(super) const BUTTON_TEXTS: [&str; 4] = ["BadgeText", "Panel", "Popup", "Title"];
+
 impl Engine<'_> {
     /// Also a promise's rejection.
     pub(in crate::flow) fn throw(&mut self, error: &Value) {
@@ -52,6 +55,13 @@ impl Engine<'_> {
     fn place_of(&mut self, way: &'static str) -> ObjectId {
         let realm = if matches!(way, ERRORS | LAST_MATCH | REQUEST) { self.frame.realm } else { 0 };
         self.singleton(way, realm, Kind::Plain)
+    }
+
+    /// The private text that any earlier event has set for this part of a button.
+    pub(super) fn text_of_button(&mut self, part: &'static str) -> Value {
+        let place = self.place_of(part);
+        let text = self.heap.get(place, Name::INNER);
+        self.kept(text).or(&self.value(Thing::Plain))
     }
 
     /// The private names that any earlier event has given to the API that `path` is in.

@@ -1,6 +1,6 @@
 //! The extension APIs, driven by the tables in [`crate::platform`].
 
-use super::aside::KEEP_NAMES;
+use super::aside::{BUTTON_TEXTS, KEEP_NAMES};
 use super::handle::NATIVE_PORT;
 use crate::flow::engine::{Arguments, Engine, Entry};
 use crate::flow::heap::{Closure, Kind};
@@ -60,6 +60,12 @@ impl Engine<'_> {
         if let Some(api) = KEEP_NAMES.into_iter().find(|it| *it == object && method == "create") {
             let name = self.computed_from(&[arguments.get(0)]);
             self.pass_aside(api, &name);
+        }
+        let text_for =
+            |verb| BUTTON_TEXTS.into_iter().find(|it| method.strip_prefix(verb) == Some(it));
+        if let Some(part) = text_for("set") {
+            let text = self.serialized(&[arguments.get(0)]);
+            self.pass_aside(part, &text);
         }
         let holds = row.holds(self.target.browser, self.target.background_is_persistent);
         if let Some(sink) = row.keeps.filter(|_| holds) {
@@ -145,6 +151,7 @@ impl Engine<'_> {
             ("storage.local" | "storage.sync" | "storage.managed", "get") => {
                 self.stored(arguments, span)
             }
+            _ if let Some(part) = text_for("get") => self.text_of_button(part),
             ("runtime", "connectNative") => return self.api(NATIVE_PORT),
             // It may give a promise or not, and an unknown value serves as either.
             _ => {

@@ -322,3 +322,32 @@ fn a_page_gives_its_data_away_in_more_than_its_text() {
          browser.storage.local.set({ a: performance.now(), b: getComputedStyle(document.body).color });",
     );
 }
+
+#[test]
+fn defaults_from_the_installation_are_not_set_again_over_what_the_start_loads() {
+    for (is_needed, loading) in [
+        (true, ""),
+        (false, "browser.storage.local.get('sites').then((it) => { sites = it.sites; });"),
+        (false, "(async () => { ({ sites } = await browser.storage.local.get('sites')); })();"),
+    ] {
+        let analysis = check(&format!(
+            "let sites; browser.runtime.onInstalled.addListener(() => {{ sites = ['ads.example']; }}); {loading}"
+        ));
+        assert_eq!(analysis.api_use.starts_by_event, is_needed, "{loading}");
+    }
+}
+
+#[test]
+fn the_name_of_a_database_and_the_title_of_a_button_keep_what_they_are_given() {
+    check(
+        "browser.tabs.onUpdated.addListener((tabId, change, tab) => {
+           indexedDB.open(new URL(tab.url).host); // leak
+           caches.open(new URL(tab.url).host); // leak
+           browser.browserAction.setTitle({ tabId, title: tab.title });
+         });
+         browser.browserAction.onClicked.addListener(async ({ id }) => {
+           localStorage.title = await browser.browserAction.getTitle({ tabId: id }); // leak
+           localStorage.badge = await browser.browserAction.getBadgeText({ tabId: id });
+         });",
+    );
+}

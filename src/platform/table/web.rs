@@ -26,7 +26,10 @@ pub(crate) static SINKS: &[WebSink] = &[
     },
     WebSink {
         entries: &["indexedDB"], store: Store::IndexedDb,
-        writers: &["add", "put", "update", "bulkAdd", "bulkPut", "bulkUpdate", "modify", "set", "setItem", "setMany"],
+        writers: &[
+            "add", "put", "update", "bulkAdd", "bulkPut", "bulkUpdate", "modify", "set", "setItem", "setMany", "open",
+            "createObjectStore",
+        ],
         hooks: &[
             "IDBObjectStore.put", "IDBObjectStore.add", "IDBCursor.update", "IDBDatabase.createObjectStore",
             "IDBFactory.open",
@@ -34,7 +37,7 @@ pub(crate) static SINKS: &[WebSink] = &[
         in_private: Policy::SPLIT,
     },
     WebSink {
-        entries: &["caches"], store: Store::CacheApi, writers: &["add", "addAll", "put"],
+        entries: &["caches"], store: Store::CacheApi, writers: &["add", "addAll", "put", "open"],
         hooks: &["Cache.put", "Cache.add", "Cache.addAll", "CacheStorage.open"], in_private: Policy::SPLIT,
     },
     WebSink {

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::flow::Spot;
 use crate::flow::summary::{
     Act, Deed, Effect, Entry, Holder, Reading, Registration, Run, RunId, Slot, Summary,
+    may_be_same_key,
 };
 use crate::platform::{Context, Store, listener};
 use crate::script::Span;
@@ -98,7 +99,8 @@ impl<'s> Graph<'s> {
 
     /// All reads of a key of storage.
     pub(super) fn recalls(&self, key: u32) -> impl Iterator<Item = Step<'s>> + use<'_, 's> {
-        self.recalls.iter().copied().filter(move |(_, act)| act.deed == Deed::Recalls(key))
+        let is_of_it = move |(_, act): &Step<'_>| matches!(act.deed, Deed::Recalls(it) if may_be_same_key(it, key));
+        self.recalls.iter().copied().filter(is_of_it)
     }
 
     /// Whether some content script may change the page that it is in.

@@ -119,9 +119,11 @@ impl Observer for Experience {
                     self.private.note_page(page, |address| scene.markers.blank(address));
                 }
             }
+            (Cue::Skipped(step), Mode::Private) => self.private.note_skipped(scene.phase, *step),
             (Cue::Acted(Action::Leave), Mode::Normal) => self.read_state(scene)?,
             (Cue::Acted(Action::Leave), Mode::Private) => {
-                self.private.note_served(scene.served.iter().map(|it| scene.markers.blank(it)));
+                let addresses = scene.served.iter().map(|it| scene.markers.blank(it));
+                self.private.note_served(scene.phase, addresses);
             }
             _ => {}
         }

@@ -125,6 +125,9 @@ impl<'a, O: Observer> Player<'a, O> {
             Action::Step(_, step) => {
                 self.steps += 1;
                 missing = self.take_step(step)?;
+                if missing.is_some() {
+                    self.tell(&Cue::Skipped(self.steps))?;
+                }
             }
             Action::Leave => self.leave()?,
             Action::EndPrivateSession => self.end_private_session()?,

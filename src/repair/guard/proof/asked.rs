@@ -4,7 +4,7 @@
 use super::skipped::Skipped;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
-use crate::flow::summary::{Amendment, Change, Deed, Entry, RunId};
+use crate::flow::summary::{Amendment, Birth, Change, Deed, Entry, RunId};
 use crate::platform::{Context, listener};
 use crate::repair::guard::graph::Step;
 use crate::repair::guard::{Guard, Skips};
@@ -40,7 +40,7 @@ impl<'p> Prover<'p> {
                 self.stores_only_private_data(&self.handler(listener).steps, leak)?;
             }
         }
-        let mut amendments = steps.clone();
+        let (mut amendments, mut lost) = (steps.clone(), steps.clone());
         if !guard.skips_only_an_entry(leak) {
             self.all_bring_private_data(&asked, steps)?;
             let is_lost = |(_, act): &Step<'_>| match act.deed {
@@ -51,11 +51,15 @@ impl<'p> Prover<'p> {
                 }),
                 _ => false,
             };
+            let skips_a_store = steps.iter().any(|(_, it)| matches!(it.deed, Deed::Stores(..)));
             for handler in asked {
-                amendments.extend(self.handler(handler).steps.iter().copied().filter(is_lost));
+                let all = &self.handler(handler).steps;
+                amendments.extend(all.iter().copied().filter(is_lost));
+                lost.extend(all.iter().filter(|_| skips_a_store));
             }
         }
-        match amendments.into_iter().find(|it| self.amends_for_its_own_sake(*it)) {
+        let mut changes = amendments.into_iter().filter(|it| self.amends_for_its_own_sake(*it));
+        match changes.next().or_else(|| self.setting_beside_the_record(&lost)) {
             Some(step) => Err(self.because("a change that the user asks for would be lost", step)),
             None => Ok(()),
         }
@@ -106,6 +110,25 @@ impl<'p> Prover<'p> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// As in `state.zoom += 1; state.lastSite = url`.
+    fn setting_beside_the_record(&self, steps: &[Step<'p>]) -> Option<Step<'p>> {
+        let gets_the_record = |holder| {
+            steps.iter().any(|(_, it)| matches!(it.deed, Deed::Writes(slot, _, Change::Record) if slot.holder == holder))
+        };
+        steps.iter().copied().find(|&(run, act)| {
+            let Deed::Writes(slot, birth, Change::Other) = act.deed else { return false };
+            let is_stored =
+                self.graph.summary.stored.get(&slot.holder).is_some_and(|it| it.is_whole);
+            // A script's own variables are properties of its global object.
+            let is_a_property =
+                || self.file(run).and_then(|it| it.surroundings(act.span)?.object).is_some();
+            !slot.is_collection()
+                && (birth == Birth::Shared || is_stored)
+                && gets_the_record(slot.holder)
+                && is_a_property()
+        })
     }
 
     /// A removal is a part of the record where a new entry is made whenever it is.

@@ -1,14 +1,12 @@
 //! Records of how long a tab was in front, which go wrong when a change of tab is skipped.
 
-use std::collections::BTreeSet;
-
 use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
-use crate::flow::summary::{Birth, Change, Deed, Entry, Reading, RunId};
+use crate::flow::summary::{Birth, Change, Deed, Entry, Reading, Run, RunId};
 use crate::platform::{Context, listener};
 use crate::repair::guard::graph::Step;
-use crate::script::Span;
+use crate::script::{Span, is_library};
 
 impl<'p> Prover<'p> {
     /// A record that waits for a timer, which the next event cancels, tells how long a tab was in front.
@@ -61,37 +59,33 @@ impl<'p> Prover<'p> {
             let notice = misses_the_change.then(|| self.is_told_of_no_tab(split.skipped)).flatten();
             notice.or_else(|| readers.iter().find_map(|it| self.ticks(*it)))
         };
-        let watch = watch.or_else(|| other_sign().map(|(run, act)| (run, act.span)));
-        match watch.or_else(|| self.gap_between_entries(split)) {
-            Some((run, span)) => Err(format!(
-                "the time in a private tab would be counted for the last normal one, at {}",
-                self.place(&self.graph.spot(run, span))
-            )),
-            None => Ok(()),
-        }
+        self.runs_on(watch.or_else(|| other_sign().map(|(run, act)| (run, act.span))))
     }
 
-    /// Where the time from one entry to the next is worked out, if the browser's events make them.
-    fn gap_between_entries(&self, split: &Split<'_, 'p>) -> Option<(RunId, Span)> {
+    /// If the browser's events make the entries, the time from one to the next tells how long a tab
+    /// was in front. Any page may work that out, however it has come by them.
+    pub(super) fn leaves_no_gap(&self, split: &Split<'_, 'p>) -> Result<(), Refusal> {
         let registrations = self.graph.registrations(&split.handlers);
         if registrations.iter().all(|it| listener::is_a_request(&it.event)) {
-            return None;
+            return Ok(());
         }
-        let readers = split.skipped.reach.steps.iter().flat_map(|(_, act)| match act.deed {
-            Deed::Files(key) => Vec::from_iter(self.graph.recalls(key)),
-            Deed::Writes(slot, _, Change::Record) => Vec::from_iter(self.graph.accesses(slot)),
-            _ => Vec::new(),
-        });
-        let readers = self.graph.handlers(&Vec::from_iter(readers.map(|(run, _)| run)));
-        // A page that asks for the record works on it in its own handler.
-        let askers = readers.iter().flat_map(|it| self.graph.callers(*it));
-        let askers = Vec::from_iter(askers.filter(|it| it.1 == Entry::Message).map(|it| it.0));
-        let runs = readers.iter().chain(&askers).flat_map(|it| self.handler(*it).called.clone());
-        BTreeSet::from_iter(runs).into_iter().find_map(|run| {
-            let function = self.graph.summary.run(run).function?;
-            let file = self.file(run)?;
-            file.outline().gaps.iter().find(|it| function.contains(**it)).map(|it| (run, *it))
-        })
+        let summary = self.graph.summary;
+        let is_a_script =
+            |(_, run): &(RunId, &Run)| run.function.is_none() && run.context != Context::Content;
+        let mut scripts = (0..).zip(&summary.runs).filter(is_a_script).map(|(id, _)| id);
+        self.runs_on(scripts.find_map(|run| {
+            let file = self.file(run).filter(|_| !is_library(summary.file_of(run)))?;
+            let is_own = |it: &&Span| self.sources.is_authors(summary.file_of(run), it.start);
+            file.outline().gaps.iter().find(is_own).map(|it| (run, *it))
+        }))
+    }
+
+    fn runs_on(&self, clock: Option<(RunId, Span)>) -> Result<(), Refusal> {
+        let Some((run, span)) = clock else { return Ok(()) };
+        let place = self.place(&self.graph.spot(run, span));
+        Err(format!(
+            "the time in a private tab would be counted for the last normal one, at {place}"
+        ))
     }
 
     /// Where a handler in the background works out how long something took.

@@ -96,7 +96,9 @@ impl<'p> Prover<'p> {
         let keeps = |(_, act): &Step<'_>| match act.deed {
             _ if act.is_guarded => false,
             Deed::Stores(_, is_private) => is_private || !is_asked,
-            Deed::Writes(_, Birth::Shared | Birth::Entry, Change::Record) => true,
+            Deed::Writes(_, Birth::Shared, Change::Record) | Deed::Writes(_, Birth::Entry, _) => {
+                true
+            }
             _ => false,
         };
         self.graph.summary.run(handler).is_event && self.handler(handler).steps.iter().any(keeps)

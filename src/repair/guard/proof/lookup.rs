@@ -23,7 +23,7 @@ impl<'p> Prover<'p> {
             if self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
                 return Err(self.because("the entry that it would skip is counted on", step));
             }
-            if self.changes_an_entry_by_position(split, step) {
+            if self.takes_another_entry(split, step) {
                 return Err(self.because("an earlier entry would be taken for the new one", step));
             }
             match step.1.deed {
@@ -63,13 +63,14 @@ impl<'p> Prover<'p> {
         for handler in handlers.filter(|it| !self.graph.serves_own_pages(*it)) {
             for &step in self.handler(handler).steps.iter().filter(|it| split.still_runs(it.1)) {
                 let Deed::Reads(slot, _) = step.1.deed else { continue };
-                if self.graph.summary.stored.get(&slot.holder) != Some(&Some(key)) {
+                if self.graph.summary.stored.get(&slot.holder).is_none_or(|it| it.key != Some(key))
+                {
                     continue;
                 }
                 if self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
                     return Err(self.because("the entry that it would skip is counted on", step));
                 }
-                if self.changes_an_entry_by_position(split, step) {
+                if self.takes_another_entry(split, step) {
                     return Err(
                         self.because("an earlier entry would be taken for the new one", step)
                     );
@@ -79,8 +80,8 @@ impl<'p> Prover<'p> {
         Ok(())
     }
 
-    /// Whether it takes an element of a list by its position, and its function goes on to write to that.
-    fn changes_an_entry_by_position(&self, split: &Split<'_, 'p>, (run, read): Step<'_>) -> bool {
+    /// Whether it takes an element of a list by its position, to write to it or for the same event.
+    fn takes_another_entry(&self, split: &Split<'_, 'p>, (run, read): Step<'_>) -> bool {
         let is_in_an_entry = |(_, act): Step<'_>| match act.deed {
             _ if act.span.end < read.span.end || !split.still_runs(act) => false,
             Deed::Writes(slot, birth, _) if !slot.is_collection() => {
@@ -88,9 +89,14 @@ impl<'p> Prover<'p> {
             }
             _ => false,
         };
+        let is_for_this_event = || {
+            let is_earlier =
+                split.skipped.runs.contains(&run) && read.span.end <= split.skipped.region.start;
+            split.same_event.contains(&run) && !is_earlier
+        };
         matches!(read.deed, Deed::Reads(_, Reading::Other))
             && self.file(run).is_some_and(|it| it.outline().by_position.contains(&read.span))
-            && self.graph.acts(run).any(is_in_an_entry)
+            && (self.graph.acts(run).any(is_in_an_entry) || is_for_this_event())
             && !self.is_for_own_pages(run)
     }
 

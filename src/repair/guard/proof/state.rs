@@ -91,6 +91,9 @@ impl<'p> Prover<'p> {
             }
         }
         self.leaves_no_companion(guard, &split)?;
+        if guard.skips != Skips::Elements {
+            self.leaves_no_gap(&split)?;
+        }
         Ok(stops_a_feature)
     }
 

@@ -47,6 +47,7 @@ fn a_setting_is_not_lost_with_the_record() {
     for write in [
         "const { on } = await browser.storage.local.get('on'); browser.storage.local.set({ on: !on, site: tab.url });",
         "const { all = {} } = await browser.storage.local.get('all'); all.theme = 'dark'; all.site = tab.url; browser.storage.local.set({ all });",
+        "const { all } = await browser.storage.local.get('all'); all.zoom += 0.1; all.site = tab.url; browser.storage.local.set({ all });",
         "const { all } = await browser.storage.local.get(tab.url); browser.storage.local.set({ [tab.url]: (await browser.storage.local.get(tab.url))[tab.url].filter((it) => it.done) });",
     ] {
         refused(
@@ -94,5 +95,17 @@ fn a_message_takes_only_the_branch_of_a_field_that_it_has() {
          });
          //- content.js
          addEventListener('copy', () => browser.runtime.sendMessage({ text: String(getSelection()) }));",
+    );
+}
+
+#[test]
+fn a_switch_beside_the_record_in_memory_is_still_flipped() {
+    check(
+        "const state = { isOn: true };
+         browser.browserAction.onClicked.addListener((tab) => {
+           state.isOn = !state.isOn;
+           «if (!tab.incognito) »state.site = tab.url;
+           browser.storage.local.set({ state });
+         });",
     );
 }

@@ -106,3 +106,49 @@ fn a_position_that_a_page_is_scrolled_to_again_is_a_feature() {
     );
     assert!(guard(&package).stops_a_feature);
 }
+
+#[test]
+fn an_answer_would_be_made_from_the_last_normal_entry() {
+    refused(
+        "an earlier entry",
+        "const recent = [];
+         browser.runtime.onMessage.addListener(async (it, sender) => {
+           recent.push({ url: sender.tab.url, words: it.words });
+           browser.storage.local.set({ recent });
+           return recent[recent.length - 1].words / 200;
+         });
+         //- content.js
+         browser.runtime.sendMessage({ words: 9 }).then((minutes) => document.body.append(minutes));",
+    );
+}
+
+#[test]
+fn clicks_would_be_counted_for_the_last_normal_entry() {
+    refused(
+        "",
+        "const visits = []; let current;
+         browser.tabs.onCreated.addListener((tab) => { current = { url: tab.url, clicks: 0 }; visits.push(current); });
+         browser.runtime.onMessage.addListener(() => { if (current) current.clicks++; });
+         setInterval(() => browser.storage.local.set({ visits }));
+         //- content.js
+         addEventListener('click', () => browser.runtime.sendMessage('click'));",
+    );
+}
+
+#[test]
+fn what_an_alarm_looks_up_by_its_name_is_a_feature() {
+    for name in ["`later-${Date.now()}`", "String(Math.random())"] {
+        let package = Package::fixture(&format!(
+            "browser.browserAction.onClicked.addListener(async (tab) => {{
+               const name = {name};
+               await browser.storage.local.set({{ [name]: tab.url }});
+               browser.alarms.create(name, {{ delayInMinutes: 30 }});
+             }});
+             browser.alarms.onAlarm.addListener(async (alarm) => {{
+               browser.tabs.create({{ url: (await browser.storage.local.get(alarm.name))[alarm.name] }});
+             }});"
+        ));
+        let guarded = guard(&package);
+        assert!(guarded.stops_a_feature || !guarded.left.is_empty(), "{name}");
+    }
+}
