@@ -249,7 +249,7 @@ impl Engine<'_> {
             } else if !path.ends_with(".sendMessage") && !path.ends_with(".executeScript") {
                 self.note_effect(span, Effect::UsesApi);
             }
-            if self.shapes_a_tab(path) {
+            if row.kind != table::Kind::Decorates && self.shapes_a_tab(path) {
                 self.record.show(self.site(span), &arguments.all());
             }
         }

@@ -221,14 +221,14 @@ impl Chooser<'_> {
             String::from_iter(edits),
             self.prover.place(&guard.covers),
             match proof {
-                Ok(Proof { stops_a_feature: false }) => "proven".to_owned(),
-                Ok(Proof { stops_a_feature: true }) => "proven, but stops a feature".to_owned(),
+                Ok(Proof { stops_a_feature: true, .. }) => "proven, but stops a feature".to_owned(),
+                Ok(_) => "proven".to_owned(),
                 Err(reason) => format!("refused, since {reason}"),
             }
         );
     }
 
-    /// The first guard that is proven safe, and is not among those that left the leak open.
+    /// The first guard that is proven safe and costs least, and is not among those that left the leak open.
     fn choose(
         &self,
         leak: &Leak,
@@ -241,6 +241,7 @@ impl Chooser<'_> {
             let guard = self.placer.place_in_legacy(leak).filter(|it| !futile.contains(&it));
             return guard.map(|guard| (guard, Proof::default())).ok_or_else(no_witness);
         }
+        let mut best: Option<(Guard, Proof)> = None;
         // The smallest guard is refused for the reason that says the most.
         let mut refusal: Option<((bool, u32), Refusal)> = None;
         for family in self.placer.families(leak) {
@@ -256,15 +257,18 @@ impl Chooser<'_> {
                 let proof = proof.and_then(|proof| self.fits(&guard, placed).map(|()| proof));
                 self.log(&guard, leak, &proof);
                 match proof {
-                    Ok(proof) => return Ok((guard, proof)),
+                    Ok(proof) if proof == Proof::default() => return Ok((guard, proof)),
+                    Ok(proof) if best.as_ref().is_none_or(|(_, least)| proof < *least) => {
+                        best = Some((guard, proof))
+                    }
                     Err(reason) if refusal.as_ref().is_none_or(|(least, _)| size < *least) => {
                         refusal = Some((size, reason))
                     }
-                    Err(_) => {}
+                    _ => {}
                 }
             }
         }
-        Err(match refusal {
+        best.ok_or_else(|| match refusal {
             Some((_, reason)) => reason,
             None if futile.is_empty() => no_witness(),
             None => "the data gets past every guard that could be placed".to_owned(),

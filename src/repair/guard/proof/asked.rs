@@ -70,7 +70,7 @@ impl<'p> Prover<'p> {
             || self.graph.spot(run, act.span) == leak.sink
     }
 
-    fn is_asked(&self, handler: RunId) -> bool {
+    pub(super) fn is_asked(&self, handler: RunId) -> bool {
         let registrations = self.graph.registrations(&[handler]);
         self.graph.summary.run(handler).context != Context::Background
             || self.graph.callers(handler).iter().any(|(_, entry)| *entry == Entry::Message)

@@ -95,7 +95,9 @@ impl<'p> Prover<'p> {
         let is_asked = self.graph.serves_own_pages(handler);
         let keeps = |(_, act): &Step<'_>| match act.deed {
             _ if act.is_guarded => false,
-            Deed::Stores(_, is_private) => is_private || !is_asked,
+            Deed::Stores(store, is_private) => {
+                store.excuse().is_none() && (is_private || !is_asked)
+            }
             Deed::Writes(_, Birth::Shared, Change::Record) | Deed::Writes(_, Birth::Entry, _) => {
                 true
             }

@@ -33,7 +33,9 @@ impl<'p> Prover<'p> {
                         step,
                     ));
                 }
-                Deed::Reads(_, Reading::ByData) => stops_a_feature |= self.acts_on(step.0),
+                Deed::Reads(_, Reading::ByData) => {
+                    stops_a_feature |= self.acts_beyond_showing(step.0)
+                }
                 Deed::Reads(_, Reading::Other) => {
                     // One value is what the user is at, and so no list to look through.
                     let is_the_latest = !slot.is_collection() && !split.rest.contains(&step);

@@ -49,10 +49,13 @@ pub(super) enum Condition {
 /// Why a guard is not placed. It completes "since …".
 pub(super) type Refusal = String;
 
-#[derive(Debug, Clone, Copy, Default)]
+/// What a safe guard costs. The least is the best.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Proof {
     /// Whether the record changes what happens in a tab, which it then no longer does in private.
     pub(super) stops_a_feature: bool,
+    /// Whether the toolbar button is no longer made to show the record, for a private tab.
+    pub(super) skips_the_button: bool,
 }
 
 pub(super) struct Prover<'p> {

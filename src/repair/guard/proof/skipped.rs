@@ -2,7 +2,7 @@
 //! that other code uses is judged [apart](super::state).
 
 use super::{Proof, Prover, Refusal};
-use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, RunId};
+use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, Reading, RunId, Slot};
 use crate::flow::{Leak, Spot};
 use crate::platform::{Context, listener};
 use crate::repair::guard::graph::{Reach, Step, is_own_page, is_passive};
@@ -39,6 +39,7 @@ impl<'p> Prover<'p> {
         }
         let skipped = self.skipped(guard, leak);
         self.keeps_the_flow(guard, &skipped)?;
+        let mut skips_the_button = false;
         for &(run, act) in &skipped.reach.steps {
             let spot = self.graph.spot(run, act.span);
             let is_the_leak = spot == leak.sink;
@@ -67,6 +68,10 @@ impl<'p> Prover<'p> {
                     None
                 }
                 Deed::Causes(_) | Deed::Stores(..) if is_the_leak => None,
+                Deed::Causes(Effect::Decorates) if self.shows_the_record((run, act), &skipped) => {
+                    skips_the_button = true;
+                    None
+                }
                 _ => self.effect((run, act), &skipped),
             };
             if let Some(what) = what {
@@ -85,7 +90,7 @@ impl<'p> Prover<'p> {
         }
         self.stores_nothing_else(guard, &skipped, leak)?;
         let stops_a_feature = self.state_is_spared(guard, &skipped, leak)?;
-        Ok(Proof { stops_a_feature: stops_a_feature || !is_passive(leak.store) })
+        Ok(Proof { stops_a_feature: stops_a_feature || !is_passive(leak.store), skips_the_button })
     }
 
     /// What the act does that would be missed, if anything.
@@ -124,7 +129,42 @@ impl<'p> Prover<'p> {
     }
 
     fn is_tested(&self, spot: &Spot) -> bool {
-        self.sources.file(&spot.file).is_some_and(|it| it.outline().is_tested(spot.span))
+        let Some(file) = self.sources.file(&spot.file) else { return false };
+        let outline = file.outline();
+        // As with `if (!tabs.length) return;` in front of `tabs[0]`.
+        let has_one = file.text[spot.span.range()].strip_suffix("[0]").is_some_and(|list| {
+            let comes_under = |whole: &Span| {
+                whole.contains(spot.span)
+                    || outline
+                        .jumps
+                        .iter()
+                        .any(|it| whole.contains(it.span) && it.target.contains(spot.span))
+            };
+            outline.branches.iter().any(|(test, whole)| {
+                test.end <= spot.span.start
+                    && file.text[test.range()].contains(&format!("{list}.length"))
+                    && comes_under(whole)
+            })
+        });
+        has_one || outline.is_tested(spot.span)
+    }
+
+    /// Whether the button is given something from the record that the skipped code adds to, as a
+    /// badge that counts its entries is.
+    fn shows_the_record(&self, (run, act): Step<'_>, skipped: &Skipped<'_>) -> bool {
+        let is_record = |slot: Slot| {
+            let key = self.graph.summary.stored.get(&slot.holder).and_then(|it| it.key);
+            skipped.reach.steps.iter().any(|(_, it)| match it.deed {
+                Deed::Writes(written, _, Change::Record) => {
+                    written.is_collection() && written.holder == slot.holder
+                }
+                Deed::Files(filed) => key == Some(filed),
+                _ => false,
+            })
+        };
+        let reads = Vec::from_iter(self.graph.reads_in(run, act.span));
+        reads.iter().any(|(slot, _)| is_record(*slot))
+            && reads.iter().all(|(_, it)| *it != Reading::ById)
     }
 
     /// Whether one of the extension's pages does this whatever the filtered list holds, as when it

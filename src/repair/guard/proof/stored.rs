@@ -81,12 +81,13 @@ impl<'p> Prover<'p> {
         self.graph.reach(steps)
     }
 
-    /// A filtered list is still stored, and to open its tabs again is a way to look at it.
+    /// To open the tabs of a record again is a way to look at it.
     fn does_more_than_reopen(&self, (reader, _): Step<'_>) -> bool {
         let opens = |(run, act): Step<'_>| {
             let does =
                 |deed| self.graph.acts(run).any(|(_, it)| it.span == act.span && it.deed == deed);
-            does(Deed::Causes(Effect::Navigates)) && !does(Deed::Steers)
+            does(Deed::Causes(Effect::Decorates))
+                || (does(Deed::Causes(Effect::Navigates)) && !does(Deed::Steers))
         };
         match self.graph.summary.run(reader) {
             run if run.context == Context::Content => self.graph.pages_are_changed(),
@@ -124,7 +125,10 @@ impl<'p> Prover<'p> {
             let files_it = reach.steps.iter().any(|(_, act)| act.deed == Deed::Files(key));
             passes_it_on |= !files_it && does(|it| matches!(it, Deed::Writes(_, Birth::Shared, _)));
         }
-        Ok(passes_it_on || self.acts_on(step.0))
+        let is_asked = self.graph.handlers(&[step.0]).into_iter().all(|it| self.is_asked(it));
+        Ok(passes_it_on
+            || (self.acts_beyond_showing(step.0)
+                && (!is_asked || self.does_more_than_reopen(step))))
     }
 
     /// Whether a content script reads the key for more than to add to it.

@@ -7,6 +7,7 @@ mod elements;
 mod generated;
 mod refusals;
 mod shapes;
+mod showing;
 
 use super::{Guarded, Helper, Planner};
 use crate::flow::{Leak, Sinks, analyse};
