@@ -1,6 +1,6 @@
 //! What each function was seen to do, and where. Guards are proven safe against this.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Spot;
 pub(crate) use super::engine::Entry;
@@ -18,6 +18,8 @@ pub(crate) struct Summary {
     pub(crate) registrations: Vec<Registration>,
     /// The writes to long-lived state whose data is later given to a tab, or to an API that acts on one.
     pub(crate) used_writes: Vec<Spot>,
+    /// The objects that are a part of something that is stored.
+    pub(crate) saved: FxHashSet<Holder>,
     /// The objects that are read from storage.
     pub(crate) stored: FxHashMap<Holder, Stored>,
 }
@@ -214,6 +216,10 @@ impl Summary {
 /// is taken for any that is computed.
 pub(crate) fn may_be_same_key(read: u32, written: u32) -> bool {
     read == written || (read == Name::ANY.number() && Name::is_computed(written))
+}
+
+pub(crate) fn is_fixed_key(key: u32) -> bool {
+    !Name::is_computed(key)
 }
 
 impl Slot {

@@ -280,6 +280,7 @@ impl Engine<'_> {
             runs: (0..).zip(acts).map(run).collect(),
             registrations: self.registrations(),
             used_writes: Vec::new(),
+            saved: FxHashSet::default(),
             stored,
         }
     }

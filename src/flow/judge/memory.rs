@@ -40,20 +40,26 @@ impl Engine<'_> {
         left
     }
 
-    /// Private data in collections of the background. Those that are saved, as part of `saved`, are
-    /// findings already.
-    pub(super) fn retained(&mut self, saved: impl Iterator<Item = Fact>) -> Vec<Arrival> {
+    /// The objects among `written`, and all their parts.
+    pub(super) fn parts_of(&mut self, written: impl Iterator<Item = Fact>) -> FxHashSet<ObjectId> {
+        let mut parts = FxHashSet::default();
+        self.walk(written, |_, fact| {
+            if let Thing::Object(object, _) | Thing::Serialized(object, _) = fact.thing {
+                parts.insert(object);
+            }
+            false
+        });
+        parts
+    }
+
+    /// Private data in collections of the background. Those that are `saved` are findings already.
+    pub(super) fn retained(&mut self, saved: &FxHashSet<ObjectId>) -> Vec<Arrival> {
         // Chromium ends the private instance of a split background itself.
         if self.target.is_split {
             return Vec::new();
         }
         let mut settled = self.dropped_with_entries();
-        self.walk(saved, |_, fact| {
-            if let Thing::Object(object, _) | Thing::Serialized(object, _) = fact.thing {
-                settled.insert(object);
-            }
-            false
-        });
+        settled.extend(saved);
         let mut arrivals = Vec::new();
         for ((site, object), value) in sorted(std::mem::take(&mut self.record.growth)) {
             if !self.heap.object(object).is_pruned

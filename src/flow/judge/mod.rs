@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::engine::Engine;
 use super::known::Subject;
-use super::summary::Summary;
+use super::summary::{Holder, Summary};
 use super::trail::{Move, Site};
 use super::value::{Fact, Thing, Value};
 use super::{Analysis, Gap, Leak, Spot, Step};
@@ -42,7 +42,9 @@ pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
     engine.frame.is_event = true;
     let on_disk =
         writes.iter().filter(|((_, store), _)| *store != Store::Memory && store.excuse().is_none());
-    arrivals.extend(engine.retained(on_disk.flat_map(|(_, value)| value.facts())));
+    let saved = engine.parts_of(on_disk.flat_map(|(_, value)| value.facts()));
+    arrivals.extend(engine.retained(&saved));
+    let saved = saved.into_iter().map(Holder::Object).collect();
     // The first arrival at a sink speaks for it.
     arrivals.sort_by_cached_key(|arrival| {
         let Arrival { site, store, fact } = *arrival;
@@ -92,7 +94,7 @@ pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
         api_use: engine.api_use(),
         scripts: 0,
         sinks: engine.target.sinks,
-        summary: Summary { used_writes, ..engine.summary(&leaking) }.into(),
+        summary: Summary { used_writes, saved, ..engine.summary(&leaking) }.into(),
     }
 }
 

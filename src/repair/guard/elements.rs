@@ -1,7 +1,7 @@
-//! The ways in which code takes single elements from a list. These go wrong when one is left out.
+//! The ways in which code fills a list and takes single elements from it. These go wrong when one is
+//! left out.
 
 use swc_ecma_ast::{self as ast, BinaryOp, Expr};
-use swc_ecma_visit::{Visit, VisitWith};
 
 use crate::script::callee_name;
 
@@ -52,42 +52,49 @@ pub(super) fn extended_by(expression: &Expr) -> Vec<&Expr> {
     }
 }
 
-/// Whether it is as in `events[i + 1].at - event.at`, or `next.at - event.at`.
-pub(super) fn is_a_gap(expression: &Expr) -> bool {
-    let Some(difference) = expression.as_bin().filter(|it| it.op == BinaryOp::Sub) else {
-        return false;
-    };
-    let [left, right] = [&difference.left, &difference.right].map(|side| {
-        let mut operand = Operand::default();
-        side.visit_with(&mut operand);
-        operand
-    });
-    (left.is_neighbour || right.is_neighbour)
-        && left.properties.iter().any(|it| right.properties.contains(it))
+/// Whether it is as in `events[i + 1].at - event.at`, or `end - event.time`. The result of a function
+/// of two elements only sorts them.
+pub(super) fn is_a_gap(difference: &ast::BinExpr, is_result: bool) -> bool {
+    let Some(earlier) = difference.right.as_member() else { return false };
+    let name = earlier.prop.as_ident().map(|it| it.sym.to_lowercase()).unwrap_or_default();
+    let is_a_time = matches!(&*name, "t" | "ts" | "when")
+        || ["at", "time", "stamp", "date"].iter().any(|it| name.ends_with(it));
+    let later = difference.left.as_member().and_then(|it| it.obj.as_ident());
+    let is_one_entry = later.zip(earlier.obj.as_ident()).is_some_and(|(a, b)| a.sym == b.sym);
+    let is_now = callee_name(&difference.left) == Some("timeStamp");
+    is_a_time && !is_now && !is_one_entry && !(is_result && later.is_some())
+}
+
+pub(super) fn is_a_reset(expression: &Expr) -> bool {
+    let assignment = expression.as_assign().filter(|it| it.op == ast::AssignOp::Assign);
+    assignment.is_some_and(|it| match &*it.right {
+        Expr::Array(array) => array.elems.is_empty(),
+        Expr::Object(object) => object.props.is_empty(),
+        Expr::New(made) => {
+            matches!(callee_name(&made.callee), Some("Map" | "Set"))
+                && made.args.iter().all(Vec::is_empty)
+        }
+        _ => false,
+    })
+}
+
+/// As `total++`, `total += 1` and `isDirty = true` are.
+pub(super) fn is_a_count(expression: &Expr) -> bool {
+    match expression {
+        Expr::Assign(it) => match it.right.unwrap_parens() {
+            Expr::Lit(ast::Lit::Bool(_)) => true,
+            Expr::Unary(value) => value.op == ast::UnaryOp::Bang,
+            Expr::Lit(_) => it.op != ast::AssignOp::Assign,
+            Expr::Bin(value) => {
+                matches!(value.op, BinaryOp::Add | BinaryOp::Mod)
+                    && (value.right.is_lit() || value.op == BinaryOp::Mod)
+            }
+            _ => false,
+        },
+        other => other.is_update(),
+    }
 }
 
 fn called_method(expression: &Expr) -> Option<&str> {
     callee_name(expression.as_call()?.callee.as_expr()?)
-}
-
-#[derive(Default)]
-struct Operand {
-    properties: Vec<swc_atoms::Atom>,
-    is_neighbour: bool,
-}
-
-impl Visit for Operand {
-    fn visit_member_prop(&mut self, property: &ast::MemberProp) {
-        match property {
-            ast::MemberProp::Ident(it) if it.sym != "length" => {
-                self.properties.push(it.sym.clone())
-            }
-            ast::MemberProp::Computed(it) => self.is_neighbour |= it.expr.is_bin(),
-            _ => {}
-        }
-    }
-
-    fn visit_ident(&mut self, name: &ast::Ident) {
-        self.is_neighbour |= ["next", "prev"].iter().any(|it| name.sym.starts_with(it));
-    }
 }

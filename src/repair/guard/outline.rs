@@ -21,6 +21,8 @@ pub(super) struct Outline {
     pub(super) branches: Vec<(Span, Span)>,
     /// The test of each loop that has one, and the loop.
     pub(super) loops: Vec<(Span, Span)>,
+    /// All loops.
+    pub(super) repeated: Vec<Span>,
     /// The code that a test picks: each branch of an `if`, of `?:` or of a `switch`, and the right of `&&`.
     pub(super) arms: Vec<Span>,
     pub(super) jumps: Vec<Jump>,
@@ -28,7 +30,11 @@ pub(super) struct Outline {
     pub(super) searches: FxHashSet<Span>,
     /// Those that take an element by its position, other than in a loop.
     pub(super) by_position: FxHashSet<Span>,
-    /// Where a property of one element is subtracted from the same property of its neighbour.
+    /// The assignments of an empty list or object.
+    pub(super) resets: FxHashSet<Span>,
+    /// Those that only count, or set a flag.
+    pub(super) counts: FxHashSet<Span>,
+    /// Where the time of one entry is subtracted from another time than the present.
     pub(super) gaps: Vec<Span>,
     /// Each earlier moment that the time since is worked out, other than to compare it, and each
     /// assignment of an end to a visit.
@@ -118,6 +124,14 @@ impl Outline {
         self.tests_of(span).any(|it| !self.passes_null.contains(&it))
     }
 
+    /// Whether the assignment at `span` comes under a test of its target, as in `if (!list) list = []`.
+    pub(super) fn is_set_up(&self, text: &str, span: Span) -> bool {
+        text[span.range()].split_once('=').is_some_and(|(target, _)| {
+            let mut tests = self.branches.iter().filter(|(_, whole)| whole.contains(span));
+            tests.any(|(test, _)| text[test.range()].contains(target.trim()))
+        })
+    }
+
     /// Whether a longer list is made from the one at `span`.
     pub(super) fn is_extended(&self, span: Span) -> bool {
         self.uses_of(span).any(|it| self.extended.contains(&it))
@@ -199,7 +213,14 @@ impl Reader {
             None => {}
         }
         self.outline.extended.extend(elements::extended_by(expression).into_iter().map(Span::of));
-        self.outline.gaps.extend(elements::is_a_gap(expression).then_some(span));
+        if let Some(difference) = expression.as_bin().filter(|it| it.op == BinaryOp::Sub) {
+            let is_result = self.outline.results.contains(&span);
+            let is_a_gap =
+                !self.is_time(&difference.left) && elements::is_a_gap(difference, is_result);
+            self.outline.gaps.extend(is_a_gap.then_some(span));
+        }
+        self.outline.resets.extend(elements::is_a_reset(expression).then_some(span));
+        self.outline.counts.extend(elements::is_a_count(expression).then_some(span));
     }
 
     fn name(&mut self, name: &ast::Ident) -> &mut Name {
@@ -272,6 +293,7 @@ impl Visit for Reader {
             _ => None,
         };
         self.targets.extend(loop_test.map(|_| Target::Loop(span)));
+        self.outline.repeated.extend(loop_test.map(|_| span));
         self.outline.loops.extend(loop_test.flatten().map(|test| (Span::of(test), span)));
         match statement {
             Stmt::If(it) => {

@@ -145,11 +145,8 @@ impl<'p> Prover<'p> {
                 && arms(other.span).all(|arm| arm.contains(act.span))
                 && !arms(act.span).any(|arm| !arm.contains(other.span) && leaves(arm))
         };
-        // As `if (!data.list) data.list = []` does.
-        let sets_it_up = file.text[act.span.range()].split_once('=').is_some_and(|(target, _)| {
-            let mut tests = outline.branches.iter().filter(|(_, whole)| whole.contains(act.span));
-            tests.any(|(test, _)| file.text[test.range()].contains(target.trim()))
-        });
-        !sets_it_up && !outline.is_extended(act.span) && !self.graph.acts(run).any(comes_with_it)
+        !outline.is_set_up(&file.text, act.span)
+            && !outline.is_extended(act.span)
+            && !self.graph.acts(run).any(comes_with_it)
     }
 }

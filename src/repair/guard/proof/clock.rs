@@ -1,11 +1,14 @@
 //! Records of how long a tab was in front, which go wrong when a change of tab is skipped.
 
+use std::rc::Rc;
+
 use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
 use crate::flow::summary::{Birth, Change, Deed, Entry, Reading, Run, RunId};
 use crate::platform::{Context, listener};
 use crate::repair::guard::graph::Step;
+use crate::repair::guard::sources::File;
 use crate::script::{Span, is_library};
 
 impl<'p> Prover<'p> {
@@ -32,6 +35,7 @@ impl<'p> Prover<'p> {
     /// A tracker that is not told of a private tab goes on counting for the last normal one.
     pub(super) fn stops_no_clock(&self, split: &Split<'_, 'p>, leak: &Leak) -> Result<(), Refusal> {
         let steps = &split.skipped.reach.steps;
+        self.runs_on(self.skipped_restart(steps))?;
         let names_a_tab = |(_, act): &Step<'_>| match act.deed {
             Deed::Writes(slot, Birth::Shared, Change::Record | Change::Id)
                 if !slot.is_collection() =>
@@ -78,6 +82,22 @@ impl<'p> Prover<'p> {
             let is_own = |it: &&Span| self.sources.is_authors(summary.file_of(run), it.start);
             file.outline().gaps.iter().find(is_own).map(|it| (run, *it))
         }))
+    }
+
+    /// A stopwatch whose start is not moved on would give a private tab's time to a normal one.
+    fn skipped_restart(&self, steps: &[Step<'p>]) -> Option<(RunId, Span)> {
+        let starts = steps.iter().filter_map(|(_, act)| match act.deed {
+            Deed::Writes(slot, Birth::Shared, Change::Other) if !slot.is_collection() => Some(slot),
+            _ => None,
+        });
+        let mut reads = starts.flat_map(|slot| self.graph.accesses(slot));
+        reads.find(|it| self.is_in_a_stopwatch(*it)).map(|(run, act)| (run, act.span))
+    }
+
+    pub(super) fn is_in_a_stopwatch(&self, (run, act): Step<'_>) -> bool {
+        let is_in_one =
+            |file: Rc<File<'_>>| file.outline().stopwatches.iter().any(|it| it.contains(act.span));
+        matches!(act.deed, Deed::Reads(..)) && self.file(run).is_some_and(is_in_one)
     }
 
     fn runs_on(&self, clock: Option<(RunId, Span)>) -> Result<(), Refusal> {

@@ -1,10 +1,12 @@
-//! A record may be made of several writes: an entry and its id in an index, a counter that names the
-//! next entry, or a second list that runs beside the first. They are skipped together, or not at all.
+//! A record may be made of several writes: an entry and its id in an index, a list that is emptied and
+//! filled, or an address and the time that goes with it. They are skipped together, or not at all.
 
 use super::state::Split;
 use super::{Prover, Refusal};
-use crate::flow::summary::{Birth, Change, Deed, Slot};
-use crate::repair::guard::graph::{Step, is_passive};
+use crate::flow::Leak;
+use crate::flow::summary::{Amendment, Birth, Change, Deed, Effect, Reading, Slot, is_fixed_key};
+use crate::platform::Context;
+use crate::repair::guard::graph::{Step, is_own_page, is_passive};
 use crate::repair::guard::{Guard, Skips};
 use crate::script::Span;
 
@@ -13,25 +15,24 @@ impl<'p> Prover<'p> {
         &self,
         guard: &Guard,
         split: &Split<'_, 'p>,
+        leak: &Leak,
     ) -> Result<(), Refusal> {
         if !matches!(guard.skips, Skips::Code | Skips::Write(_) | Skips::Rest) {
             return Ok(());
         }
         let summary = self.graph.summary;
-        let skips_a_store =
-            split.skipped.reach.steps.iter().any(|(_, it)| matches!(it.deed, Deed::Stores(..)));
+        let skipped = &split.skipped.reach.steps;
+        let skips_a_store = skipped.iter().any(|(_, it)| matches!(it.deed, Deed::Stores(..)));
+        let is_entry = guard.skips_only_an_entry(leak);
+        let removes =
+            |(_, act): &&Step<'_>| matches!(act.deed, Deed::Amends(Amendment::Removes, _));
+        if let Some(step) = skipped.iter().find(removes).filter(|_| is_entry) {
+            return Err(self.because("the record would be saved without the removal", *step));
+        }
         let is_companion = |&&(run, act): &&Step<'_>| {
-            let beside = || self.graph.acts(run).map(|(_, it)| it).filter(|it| it.span == act.span);
             let is_one = match act.deed {
                 Deed::Stores(store, false) => skips_a_store && is_passive(store),
-                Deed::Writes(slot, birth, Change::Other) => {
-                    let lasts = birth == Birth::Shared || summary.stored.contains_key(&slot.holder);
-                    let is_for_a_tab = beside().any(|it| it.deed == Deed::FilesByTab);
-                    lasts
-                        && !is_for_a_tab
-                        && (slot.is_collection()
-                            || (self.adds_up((run, act)) && self.names_the_entry(guard, slot)))
-                }
+                Deed::Writes(..) => self.belongs_to_a_record(guard, is_entry, (run, act)),
                 _ => false,
             };
             is_one
@@ -39,8 +40,98 @@ impl<'p> Prover<'p> {
                 && split.same_event.contains(&run)
                 && !self.is_other_branch(guard, (run, act))
         };
-        match split.rest.iter().find(is_companion) {
-            Some(step) => Err(self.because("a part of the same record would still be made", *step)),
+        let companion = split.rest.iter().find(is_companion).copied();
+        match companion.or_else(|| self.other_half_in_a_page(split)) {
+            Some(step) => Err(self.because("a part of the same record would still be made", step)),
+            None => Ok(()),
+        }
+    }
+
+    /// A bare count, a flag and what is kept for a tab stand by themselves.
+    fn belongs_to_a_record(&self, guard: &Guard, is_entry: bool, (run, act): Step<'_>) -> bool {
+        let Deed::Writes(slot, birth, change) = act.deed else { return false };
+        let summary = self.graph.summary;
+        let is_for_a_tab =
+            self.graph.acts(run).any(|(_, it)| it.span == act.span && it.deed == Deed::FilesByTab);
+        // A copy that was read from storage is dropped with the write.
+        let lasts =
+            birth == Birth::Shared || (is_entry && summary.stored.contains_key(&slot.holder));
+        let Some(file) = self.file(run).filter(|_| lasts && !is_for_a_tab) else { return false };
+        let (outline, is_scalar) = (file.outline(), !slot.is_collection());
+        match change {
+            // The analysis sees in a list all that it is ever given.
+            Change::Record | Change::Other if is_scalar && outline.resets.contains(&act.span) => {
+                self.is_saved(slot) && !outline.is_set_up(&file.text, act.span)
+            }
+            Change::Other if is_scalar && outline.counts.contains(&act.span) => {
+                self.names_the_entry(guard, slot)
+            }
+            Change::Other => !is_scalar || self.is_saved(slot),
+            _ => false,
+        }
+    }
+
+    fn is_saved(&self, slot: Slot) -> bool {
+        let is_read_to_be_stored = |(run, act): Step<'_>| {
+            matches!(act.deed, Deed::Reads(..))
+                && !self.is_in_a_stopwatch((run, act))
+                && self.graph.acts(run).any(|(_, it)| matches!(it.deed, Deed::Stores(..)))
+        };
+        self.graph.summary.saved.contains(&slot.holder)
+            || self.graph.accesses(slot).any(is_read_to_be_stored)
+    }
+
+    /// Where the record is one value under a fixed key, a content script's other values may go with it.
+    fn other_half_in_a_page(&self, split: &Split<'_, 'p>) -> Option<Step<'p>> {
+        let summary = self.graph.summary;
+        let all = || split.skipped.reach.steps.iter().chain(&split.rest);
+        let is_replaced = |(_, act): &Step<'_>| matches!(act.deed, Deed::Files(key) if is_fixed_key(key) && all().all(|(_, it)| it.deed != Deed::Recalls(key)));
+        split.skipped.reach.steps.iter().find(|it| is_replaced(it))?;
+        let pages = (0..).zip(&summary.runs).filter(|(_, run)| run.context == Context::Content);
+        pages.flat_map(|(run, _)| self.graph.acts(run)).find(|&(run, act)| {
+            let is_a_choice =
+                |(_, it): Step<'_>| it.span == act.span && matches!(it.deed, Deed::Amends(..));
+            matches!(act.deed, Deed::Stores(_, false))
+                && split.still_runs(act)
+                && !self.graph.acts(run).any(is_a_choice)
+        })
+    }
+
+    /// The rest of the event must not act on the record as if the entry were in it.
+    pub(super) fn rest_acts_without(
+        &self,
+        split: &Split<'_, 'p>,
+        slot: Slot,
+    ) -> Result<(), Refusal> {
+        let acts_on_it = |&&(run, read): &&Step<'_>| {
+            let is_earlier =
+                split.skipped.runs.contains(&run) && read.span.end <= split.skipped.region.start;
+            let is_it = matches!(read.deed, Deed::Reads(it, Reading::Other) if it.overlaps(slot));
+            let Some(file) =
+                self.file(run).filter(|_| is_it && !is_earlier && split.same_event.contains(&run))
+            else {
+                return false;
+            };
+            let branches =
+                file.outline().branches.iter().filter(|(test, _)| test.contains(read.span));
+            let decided = Vec::from_iter(branches.map(|(_, whole)| *whole));
+            let follows = |(_, act): &Step<'_>| {
+                decided.iter().any(|it| it.contains(act.span))
+                    || (!slot.is_collection() && act.span.contains(read.span))
+            };
+            let consequences = self.graph.reach(self.graph.acts(run).filter(follows)).steps;
+            consequences.iter().any(|(run, act)| match act.deed {
+                Deed::Causes(Effect::Draws | Effect::Unknown) => {
+                    !is_own_page(self.graph.summary.run(*run).context)
+                }
+                Deed::Causes(Effect::Decorates) => !slot.is_collection(),
+                deed => matches!(deed, Deed::Causes(_)),
+            })
+        };
+        match split.rest.iter().find(acts_on_it) {
+            Some(step) => {
+                Err(self.because("the handler would act on the record without the entry", *step))
+            }
             None => Ok(()),
         }
     }

@@ -34,7 +34,7 @@ impl<'p> Prover<'p> {
                 }
             };
             let misleads = |read: &Step<'p>| {
-                if self.is_the_same_code(split, *read) || split.rest.contains(read) {
+                if self.is_the_same_code(split, *read) || split.same_event.contains(&read.0) {
                     return is_latest
                         && follows_focus
                         && self.takes_the_earlier_value(*read, write);
@@ -77,7 +77,7 @@ impl<'p> Prover<'p> {
     }
 
     /// Whether a write is made from the value that it replaces, as with `+=`.
-    pub(super) fn adds_up(&self, (run, write): Step<'_>) -> bool {
+    fn adds_up(&self, (run, write): Step<'_>) -> bool {
         self.graph
             .reads_in(run, write.span)
             .any(|(read, _)| matches!(write.deed, Deed::Writes(slot, ..) if slot == read))

@@ -3,7 +3,7 @@
 use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
-use crate::flow::summary::{Birth, Change, Deed, Entry, Reading, RunId, Slot};
+use crate::flow::summary::{Birth, Change, Deed, Entry, Reading, RunId, Slot, is_fixed_key};
 use crate::repair::guard::graph::Step;
 use crate::script::Span;
 
@@ -65,7 +65,10 @@ impl<'p> Prover<'p> {
         for handler in handlers.filter(|it| !self.graph.serves_own_pages(*it)) {
             for &step in self.handler(handler).steps.iter().filter(|it| split.still_runs(it.1)) {
                 let Deed::Reads(slot, _) = step.1.deed else { continue };
-                if self.graph.summary.stored.get(&slot.holder).is_none_or(|it| it.key != Some(key))
+                let stored = self.graph.summary.stored.get(&slot.holder);
+                let is_the_recall = step.0 == recall.0 && step.1.span == recall.1.span;
+                if stored.is_none_or(|it| it.key != Some(key))
+                    && !(is_the_recall && !is_fixed_key(key) && self.is_by_a_key(step))
                 {
                     continue;
                 }
@@ -152,7 +155,16 @@ impl<'p> Prover<'p> {
 
     /// Whether it reads the entry for the event's own address, tab or request.
     fn is_a_lookup(&self, step: Step<'_>) -> bool {
-        matches!(step.1.deed, Deed::Reads(_, reading) if reading != Reading::Other || self.is_by_an_id(step) || self.is_a_search(step))
+        matches!(step.1.deed, Deed::Reads(_, reading) if reading != Reading::Other || self.is_by_an_id(step) || self.is_a_search(step) || self.is_by_a_key(step))
+    }
+
+    /// Whether it takes one item from what storage has given, by a key in brackets.
+    fn is_by_a_key(&self, (run, read): Step<'_>) -> bool {
+        let is_recall = |(_, it): Step<'_>| {
+            it.span == read.span && matches!(it.deed, Deed::Recalls(key) if !is_fixed_key(key))
+        };
+        self.graph.acts(run).any(is_recall)
+            && self.file(run).is_some_and(|it| it.text[read.span.range()].ends_with(']'))
     }
 
     pub(super) fn is_a_search(&self, (run, read): Step<'_>) -> bool {

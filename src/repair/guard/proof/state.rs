@@ -66,7 +66,11 @@ impl<'p> Prover<'p> {
         let mut stops_a_feature = self.storage_is_spared(guard, &split, leak)?;
         for &((slot, birth, change), step) in &written {
             self.rest_does_without(&split, slot, leak)?;
-            stops_a_feature |= self.is_given_to_a_tab(slot);
+            if change == Change::Record && guard.skips != Skips::Elements {
+                self.rest_acts_without(&split, slot)?;
+            }
+            stops_a_feature |=
+                self.is_given_to_a_tab(slot) || self.is_asked_for_by_tab(&split, step);
             let counts_tabs = leak.route.list.is_some()
                 && guard.witness.is_some()
                 && change == Change::Other
@@ -90,7 +94,7 @@ impl<'p> Prover<'p> {
                 false => self.matters_to_nothing(&split, slot, step)?,
             }
         }
-        self.leaves_no_companion(guard, &split)?;
+        self.leaves_no_companion(guard, &split, leak)?;
         if guard.skips != Skips::Elements {
             self.leaves_no_gap(&split)?;
         }
@@ -155,6 +159,27 @@ impl<'p> Prover<'p> {
                 .graph
                 .accesses(slot)
                 .any(|(run, act)| used.contains(&self.graph.spot(run, act.span)))
+    }
+
+    /// Whether `write` goes to what is kept for one tab, and the user can ask for that.
+    fn is_asked_for_by_tab(&self, split: &Split<'_, 'p>, (run, write): Step<'_>) -> bool {
+        let mut tables =
+            self.graph.reads_in(run, write.span).filter(|(_, it)| *it == Reading::ById);
+        tables.any(|(table, _)| {
+            let mut uses =
+                self.outside(split, table).filter(|it| matches!(it.1.deed, Deed::Reads(..)));
+            uses.any(|(reader, read)| {
+                let takes_one = self
+                    .file(reader)
+                    .is_some_and(|it| it.text[read.span.range()].ends_with([']', ')']));
+                takes_one
+                    && self
+                        .graph
+                        .handlers(&[reader])
+                        .into_iter()
+                        .any(|it| self.is_asked(it) && !split.handlers.contains(&it))
+            })
+        })
     }
 
     fn holds_a_record(&self, slot: Slot) -> bool {

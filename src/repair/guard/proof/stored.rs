@@ -3,7 +3,7 @@
 use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
-use crate::flow::summary::{Birth, Change, Deed, Effect, Reading, RunId};
+use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, Reading, RunId};
 use crate::platform::{Context, Store};
 use crate::repair::guard::graph::{Reach, Step};
 use crate::repair::guard::{Guard, Skips};
@@ -52,7 +52,7 @@ impl<'p> Prover<'p> {
                     stops_a_feature |= self.does_more_than_reopen(step);
                 } else if is_elsewhere {
                     stops_a_feature |= self.is_used_elsewhere(step, key, is_overwritten)?;
-                } else if later.contains(&step) {
+                } else if later.contains(&step) && step.1.deed == Deed::Recalls(key) {
                     return Err(self.because("what would not be stored is read back", step));
                 } else {
                     stops_a_feature |=
@@ -95,6 +95,22 @@ impl<'p> Prover<'p> {
         }
     }
 
+    /// Whether a handler that leads to `reader` opens tabs in a loop.
+    fn opens_many(&self, reader: RunId) -> bool {
+        let is_repeated = |&(run, act): &Step<'_>| {
+            let is_in_a_loop = self
+                .file(run)
+                .is_some_and(|it| it.outline().repeated.iter().any(|it| it.contains(act.span)));
+            act.deed == Deed::Causes(Effect::Navigates)
+                && (is_in_a_loop
+                    || self.graph.callers(run).iter().any(|(_, entry)| *entry == Entry::Callback))
+        };
+        self.graph
+            .handlers(&[reader])
+            .into_iter()
+            .all(|it| self.handler(it).steps.iter().any(is_repeated))
+    }
+
     fn is_used_elsewhere(
         &self,
         step: Step<'_>,
@@ -128,7 +144,7 @@ impl<'p> Prover<'p> {
         let is_asked = self.graph.handlers(&[step.0]).into_iter().all(|it| self.is_asked(it));
         Ok(passes_it_on
             || (self.acts_beyond_showing(step.0)
-                && (!is_asked || self.does_more_than_reopen(step))))
+                && (!is_asked || !self.opens_many(step.0) || self.does_more_than_reopen(step))))
     }
 
     /// Whether a content script reads the key for more than to add to it.

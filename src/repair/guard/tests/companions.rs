@@ -101,7 +101,7 @@ fn a_position_that_a_page_is_scrolled_to_again_is_a_feature() {
     let package = Package::fixture(
         "//- content.js
          const key = location.href;
-         browser.storage.local.get(key, (all) => scrollTo(0, all[key]));
+         browser.storage.local.get(key, (all) => scrollTo(0, all[key] ?? 0));
          addEventListener('scroll', () => browser.storage.local.set({ [key]: scrollY }));",
     );
     assert!(guard(&package).stops_a_feature);
@@ -150,5 +150,110 @@ fn what_an_alarm_looks_up_by_its_name_is_a_feature() {
         ));
         let guarded = guard(&package);
         assert!(guarded.stops_a_feature || !guarded.left.is_empty(), "{name}");
+    }
+}
+
+#[test]
+fn a_reset_and_a_sum_go_with_the_address_and_a_count_goes_on() {
+    check(
+        "const state = { all: [], sum: 0, count: 0 };
+browser.tabs.onCreated.addListener((tab) => {
+  «if (!tab.incognito) {
+    »state.all = [];
+«  »  state.all.push(tab.url);
+«  »  state.sum += tab.height;«
+  }»
+  browser.pageAction.show(tab.id);
+  state.count++;
+  browser.storage.local.set({ state });
+});",
+    );
+}
+
+#[test]
+fn a_private_position_would_be_saved_with_the_last_normal_address() {
+    refused(
+        "",
+        "let current;
+         browser.runtime.onMessage.addListener((it, sender) => {
+           if (it.type === 'start') current = { url: sender.tab.url };
+           if (it.type === 'scroll' && current) { current.y = it.y; browser.storage.local.set({ current }); }
+           return Promise.resolve();
+         });
+         //- content.js
+         browser.runtime.sendMessage({ type: 'start' });
+         document.body.append('watching');
+         addEventListener('scroll', () => browser.runtime.sendMessage({ type: 'scroll', y: scrollY }));",
+    );
+}
+
+#[test]
+fn a_stopwatch_is_still_restarted_and_a_new_day_still_empties_the_list() {
+    check(
+        "const seconds = {}; let last = Date.now();
+         setInterval(async () => {
+           const [tab] = await browser.tabs.query({ active: true, currentWindow: true });
+           const now = Date.now(), spent = now - last;
+           last = now;
+           «if (!tab?.incognito) »seconds[tab.url] = (seconds[tab.url] || 0) + spent;
+           browser.storage.local.set({ seconds });
+         }, 1000);",
+    );
+    check(
+        "browser.tabs.onCreated.addListener(async (tab) => {
+           const { day, urls } = await browser.storage.local.get(), today = new Date().toDateString();
+           if (day !== today) urls.length = 0;
+           urls.push(tab.url);
+           browser.storage.local.set(«tab.incognito ? {} : »{ urls, day: today }, () => browser.pageAction.show(tab.id));
+         });",
+    );
+}
+
+#[test]
+fn a_page_would_store_its_position_beside_the_last_normal_address() {
+    refused(
+        "a part of the same record",
+        "//- content.js
+         document.body.append('seen');
+         addEventListener('load', () => browser.storage.local.set({ address: location.href }));
+         addEventListener('scroll', () => browser.storage.local.set({ position: scrollY }));",
+    );
+}
+
+#[test]
+fn the_handler_would_act_on_the_record_without_the_entry() {
+    for body in [
+        "log.push(tab.url); if (log.length % 50 === 0) browser.sidebarAction.toggle();",
+        "last = tab.url; browser.browserAction.setTitle({ tabId: tab.id, title: last });",
+    ] {
+        refused(
+            "",
+            &format!(
+                "const log = []; let last;
+                 browser.tabs.onCreated.addListener((tab) => {{ {body} }});
+                 setInterval(() => browser.storage.local.set({{ log, last }}));"
+            ),
+        );
+    }
+}
+
+#[test]
+fn what_the_user_asks_for_by_its_tab_or_as_the_latest_is_a_feature() {
+    for fixture in [
+        "const media = {};
+         browser.webRequest.onCompleted.addListener((it) => { (media[it.tabId] ??= []); media[it.tabId].push(it.url); browser.storage.local.set({ media }); });
+         browser.browserAction.onClicked.addListener((tab) => (media[tab.id] || []).forEach((url) => browser.downloads.download({ url })));",
+        "browser.tabs.onCreated.addListener((tab) => { browser.storage.local.set({ url: tab.url }); });
+         browser.commands.onCommand.addListener(async () => {
+           browser.tabs.create({ url: 'https://archive.example/' + (await browser.storage.local.get('url')).url });
+         });",
+        "browser.tabs.onCreated.addListener((tab) => { browser.storage.local.set({ [`tab${tab.id}`]: { url: tab.url } }); });
+         browser.tabs.onActivated.addListener(async ({ tabId }) => {
+           const key = `tab${tabId}`;
+           browser.browserAction.setTitle({ title: (await browser.storage.local.get(key))[key].url });
+         });",
+    ] {
+        let guarded = guard(&Package::fixture(fixture));
+        assert!(guarded.stops_a_feature || !guarded.left.is_empty(), "{fixture}");
     }
 }

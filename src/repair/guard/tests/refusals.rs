@@ -178,7 +178,7 @@ fn a_later_event_of_the_same_request_or_tab_counts_on_the_entry() {
          setInterval(() => browser.storage.local.set({ pending }), 9);",
     );
     refused(
-        "another record",
+        "counted on",
         "browser.tabs.onCreated.addListener((tab) => { browser.storage.local.set({ ['tab' + tab.id]: tab.url }); });
          browser.tabs.onRemoved.addListener(async (id) => {
            const all = await browser.storage.local.get();
