@@ -107,8 +107,10 @@ class ProbeEffects {
    * @param {any[]} args
    */
   static #named(name, args) {
+    if (name.startsWith("tabs.") && args[0] == null) args = args.slice(1);
     const takesId = /^(tabs|tabGroups|windows|pageAction|sessions)\./.test(name) && typeof [args[0]].flat()[0] === "number";
-    const names = [takesId ? "tabId" : "first", "second", "third"];
+    // An id may be left out, and then means the tab in front.
+    const names = [...(takesId ? ["tabId"] : []), "first", "second", "third"];
     return Object.fromEntries(args.map((it, at) => [names[at] ?? "last", typeof it?.code === "string" ? { ...it, code: "" } : it]));
   }
 }

@@ -95,6 +95,8 @@ pub(crate) struct Leak {
     pub(crate) is_opt_in: bool,
     /// The write itself is made further in, by a generic wrapper or a bundled library.
     pub(crate) is_indirect: bool,
+    /// The data is read from the clipboard unasked, so no event tells which window it is from.
+    pub(crate) is_polled: bool,
     /// A test for private mode that the data gets past.
     pub(crate) futile_guard: Option<FutileGuard>,
     pub(crate) route: Route,

@@ -162,8 +162,7 @@ impl Candidate {
                     proven: session::Proven::by(&original.analysis),
                 };
                 // What the runtime cannot mend still gets a guard.
-                let is_uncovered =
-                    |leak: &Leak| !session::covers(browser, leak.context, leak.store);
+                let is_uncovered = |leak: &Leak| !session::closes(browser, leak);
                 let guarded = guards(original, is_uncovered)?;
                 Guarded { plan: guarded.plan.with_session(runtime), ..guarded }
             }

@@ -255,7 +255,7 @@ impl Examination {
         leaks.retain(|leak| {
             let may_be_kept = matches!(leak.store, Store::StorageLocal | Store::StorageSync)
                 && !kept_keys_are_clean;
-            may_be_kept || !session::covers(options.browser, leak.context, leak.store)
+            may_be_kept || !session::closes(options.browser, leak)
         });
         gaps.retain(|gap| gap.is_unread);
         self.note("a session repair serves private windows, and forgets when the last one closes");

@@ -86,6 +86,7 @@ impl<'p, T: Send> Scripts<'p, T> {
         };
         let mut finder = Finder {
             package,
+            browser,
             found,
             parsed: 0,
             content: 0,
@@ -93,7 +94,7 @@ impl<'p, T: Send> Scripts<'p, T> {
             room: Room::new(package.limits()),
             searched: 0,
         };
-        finder.add_declared(browser);
+        finder.add_declared();
         finder.parse_all(&read);
         finder.add_undeclared();
         finder.parse_all(&read);
@@ -118,6 +119,7 @@ impl<'p, T: Send> Scripts<'p, T> {
 
 struct Finder<'p, T> {
     package: &'p Package,
+    browser: Browser,
     found: Scripts<'p, T>,
     /// How many of the scripts have been parsed.
     parsed: usize,
@@ -130,11 +132,11 @@ struct Finder<'p, T> {
 }
 
 impl<T: Send> Finder<'_, T> {
-    fn add_declared(&mut self, browser: Browser) {
+    fn add_declared(&mut self) {
         let manifest = self.package.manifest();
         let is_module = manifest.background_is_module();
         let mut pages = Vec::new();
-        match browser.background(manifest).or_else(|| manifest.backgrounds().next()) {
+        match self.browser.background(manifest).or_else(|| manifest.backgrounds().next()) {
             Some(Background::Page(page)) => pages.push((page, Context::Background)),
             Some(Background::Scripts(paths)) => {
                 self.add_realm(Context::Background, &paths, is_module)
@@ -237,7 +239,14 @@ impl<T: Send> Finder<'_, T> {
         let resources = self.package.manifest().get("/web_accessible_resources");
         let is_embedded =
             context == Context::Page && resources.is_some_and(|it| it.to_string().contains(path));
-        page.fields.retain(|_| context == Context::Popup || is_embedded);
+        // Chromium shows its own in private windows.
+        let is_new_tab = self.browser == Browser::Firefox
+            && self
+                .package
+                .manifest()
+                .path("/chrome_url_overrides/newtab")
+                .is_some_and(|it| it == path);
+        page.fields.retain(|_| context == Context::Popup || is_embedded || is_new_tab);
         let realm = Realm { context, scripts, fields: page.fields };
         self.push_realm(realm, page.scripts.len() * usize::from(is_surely_loaded));
     }

@@ -35,7 +35,7 @@ impl Engine<'_> {
     }
 
     /// For a look at a value that the extension itself does not take.
-    pub(super) fn without_noting<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
+    pub(in crate::flow) fn without_noting<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
         let was_noting = std::mem::replace(&mut self.is_noting, false);
         let result = look(self);
         self.is_noting = was_noting;
@@ -244,7 +244,7 @@ impl Engine<'_> {
         let may_change: FxHashSet<_> = written.chain(stored.keys().copied()).collect();
         let run = |(id, mut acts): (u32, Vec<Act>)| {
             acts.retain(
-                |it| !matches!(it.deed, Deed::Reads(slot, _) if !may_change.contains(&slot.holder)),
+                |it| !matches!(it.deed, Deed::Reads(slot, Reading::ByData | Reading::Other) if !may_change.contains(&slot.holder)),
             );
             acts.shrink_to_fit();
             for act in &mut acts {

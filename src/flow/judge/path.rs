@@ -58,6 +58,7 @@ impl Engine<'_> {
             data: read.or(whole).unwrap_or(Data::PageContent),
             steps,
             is_opt_in: is_opt_in(arrival.fact),
+            is_polled: matches!(moves.first(), Some((Move::Read(Data::Clipboard), site)) if self.is_unasked(*site)),
             futile_guard: self.futile_guard(arrival, &moves),
             // No run confirms what leaves the browser, so it never gets a guard.
             route: match arrival.store {

@@ -14,8 +14,9 @@ pub(super) const WINDOW_MESSAGES: &str = "window messages";
 /// The APIs that hand back the name which they were given to `create`.
 pub(super) const KEEP_NAMES: [&str; 2] = ["alarms", "notifications"];
 
-/// The parts of a button or a sidebar that `set…` takes as text, and `get…` hands back.
-pub(super) const BUTTON_TEXTS: [&str; 4] = ["BadgeText", "Panel", "Popup", "Title"];
+/// What a function `set…` takes, and its `get…` hands back.
+pub(super) const HANDED_BACK: [&str; 6] =
+    ["BadgeText", "Panel", "Popup", "TabValue", "Title", "WindowValue"];
 
 impl Engine<'_> {
     /// Also a promise's rejection.
@@ -57,11 +58,11 @@ impl Engine<'_> {
         self.singleton(way, realm, Kind::Plain)
     }
 
-    /// The private text that any earlier event has set for this part of a button.
-    pub(super) fn text_of_button(&mut self, part: &'static str) -> Value {
+    /// The private data that any earlier event has set for one of [`HANDED_BACK`].
+    pub(super) fn handed_back(&mut self, part: &'static str) -> Value {
         let place = self.place_of(part);
         let text = self.heap.get(place, Name::INNER);
-        self.kept(text).or(&self.value(Thing::Plain))
+        self.kept(text).or(&self.value(Thing::Unknown))
     }
 
     /// The private names that any earlier event has given to the API that `path` is in.

@@ -245,6 +245,13 @@ impl Engine<'_> {
                     .collect::<Value>()
                     .or(&Thing::Plain.into());
             }
+            "execCommand" if self.texts(&arguments.get(0)).iter().any(|it| it == "paste") => {
+                let text = self.clipboard(span);
+                for part in ["value", TEXT_PARTS[0], "getData"].map(|it| self.names.of(it)) {
+                    self.put_on_nodes(part, &text);
+                }
+                return self.value(Thing::Plain);
+            }
             "toBlob" if self.context() == Context::Content => {
                 let image = self.private_here(Data::PageContent, span);
                 return self.call_back(&arguments.get(0), [image], span, Entry::Later);

@@ -1,6 +1,6 @@
 //! The extension APIs, driven by the tables in [`crate::platform`].
 
-use super::aside::{BUTTON_TEXTS, KEEP_NAMES};
+use super::aside::{HANDED_BACK, KEEP_NAMES};
 use super::handle::NATIVE_PORT;
 use crate::flow::engine::{Arguments, Engine, Entry};
 use crate::flow::heap::{Closure, Kind};
@@ -62,9 +62,9 @@ impl Engine<'_> {
             self.pass_aside(api, &name);
         }
         let text_for =
-            |verb| BUTTON_TEXTS.into_iter().find(|it| method.strip_prefix(verb) == Some(it));
+            |verb| HANDED_BACK.into_iter().find(|it| method.strip_prefix(verb) == Some(it));
         if let Some(part) = text_for("set") {
-            let text = self.serialized(&[arguments.get(0)]);
+            let text = self.serialized(&arguments.positional);
             self.pass_aside(part, &text);
         }
         let holds = row.holds(self.target.browser, self.target.background_is_persistent);
@@ -151,7 +151,7 @@ impl Engine<'_> {
             ("storage.local" | "storage.sync" | "storage.managed", "get") => {
                 self.stored(arguments, span)
             }
-            _ if let Some(part) = text_for("get") => self.text_of_button(part),
+            _ if let Some(part) = text_for("get") => self.handed_back(part),
             ("runtime", "connectNative") => return self.api(NATIVE_PORT),
             // It may give a promise or not, and an unknown value serves as either.
             _ => {
@@ -249,7 +249,7 @@ impl Engine<'_> {
             } else if !path.ends_with(".sendMessage") && !path.ends_with(".executeScript") {
                 self.note_effect(span, Effect::UsesApi);
             }
-            if row.kind != table::Kind::Decorates && self.shapes_a_tab(path) {
+            if !path.ends_with(".setBadgeText") && self.shapes_a_tab(path) {
                 self.record.show(self.site(span), &arguments.all());
             }
         }
@@ -489,6 +489,11 @@ impl Engine<'_> {
         let target = self.field(&details, "target", span);
         let tab = self.field(&target, "tabId", span).or(&details);
         let outer = self.enter_tab(&tab, span);
+        if self.target.browser == Browser::Chromium {
+            // Where the extension has no permission, the error names the page.
+            let address = self.without_noting(|this| this.private_here(Data::Address, span));
+            self.throw(&address);
+        }
 
         let realm = self.realms.iter().position(|realm| realm.context == Context::Content);
         let mut result = Value::default();

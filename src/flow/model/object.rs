@@ -4,6 +4,7 @@ use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::Kind;
 use crate::flow::names::Name;
 use crate::flow::value::{Fact, Thing, Value};
+use crate::platform::{Context, Data};
 use crate::script::Span;
 
 /// Stands for `Function("return this")`.
@@ -214,7 +215,11 @@ impl Engine<'_> {
                     self.record.evaluated_code.insert(self.site(span));
                 }
                 self.record.escape(self.site(span), "code that is built at run time", value);
-                self.value(Thing::Unknown)
+                let mut result = self.value(Thing::Unknown);
+                if self.context() == Context::Content {
+                    result.add_all(&self.private_here(Data::PageContent, span));
+                }
+                result
             }
             _ => return None,
         })

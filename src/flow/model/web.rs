@@ -57,6 +57,9 @@ impl Engine<'_> {
             "window" | "self" | "globalThis" | "top" | "parent" | "frames" => {
                 self.reference(self.realms[realm as usize].global).into()
             }
+            // Firefox's content scripts reach the page's own functions through these.
+            "content" if is_page => self.reference(self.realms[realm as usize].global).into(),
+            "exportFunction" | "cloneInto" if is_page => self.api(name),
             "document" | "event" => Thing::Node(self.document(realm)).into(),
             "location" => self.location(realm),
             // These are the page's own, and go with its window.
@@ -222,21 +225,15 @@ impl Engine<'_> {
             "navigator.sendBeacon" if self.watches_sends() => {
                 self.keep_in(Store::Network, &arguments.all(), span)
             }
-            "navigator.clipboard.readText" | "navigator.clipboard.read"
-                if self.context().is_shared() =>
-            {
-                if !self.frame.is_event {
-                    self.let_start_up_meet_events();
-                }
-                // It may have been copied in any window, so no witness speaks for it.
-                let text = self.private(Data::Clipboard, Subject::Kept, Trail::NONE, span);
+            "navigator.clipboard.readText" | "navigator.clipboard.read" => {
+                let text = self.clipboard(span);
                 return Some(self.promise_of(&text, span.end));
             }
-            "navigator.clipboard.readText" | "navigator.clipboard.read"
-                if self.context() != Context::Options =>
-            {
-                let text = self.private_here(Data::Clipboard, span);
-                return Some(self.promise_of(&text, span.end));
+            // The page calls these, with what it likes.
+            "exportFunction" | "cloneInto" => {
+                let functions = self.callbacks_in(&first, span);
+                self.call_back(&functions, [of_page(), of_page()], span, Entry::Later);
+                return Some(first);
             }
             _ if path.starts_with("WebAssembly") => {
                 return Some(self.api("WebAssembly.exports")).inspect(|_| {
@@ -250,6 +247,22 @@ impl Engine<'_> {
             _ => return None,
         }
         Some(self.value(Thing::Plain))
+    }
+
+    pub(super) fn clipboard(&mut self, span: Span) -> Value {
+        let context = self.context();
+        // In Chromium, that is how an offscreen document reads it for the background.
+        let serves_all =
+            context.is_shared() || (context == Context::Page && !self.follows_its_window());
+        if serves_all && !self.frame.is_event {
+            self.let_start_up_meet_events();
+        }
+        match context {
+            // It may have been copied in any window, so no witness speaks for it.
+            _ if serves_all => self.private(Data::Clipboard, Subject::Kept, Trail::NONE, span),
+            Context::Options => self.value(Thing::Plain),
+            _ => self.private_here(Data::Clipboard, span),
+        }
     }
 
     fn note_web_function(&mut self, path: &str, first: &Value, span: Span) {

@@ -351,3 +351,55 @@ fn the_name_of_a_database_and_the_title_of_a_button_keep_what_they_are_given() {
          });",
     );
 }
+
+#[test]
+fn a_clipboard_that_is_pasted_is_private_and_no_event_speaks_for_a_polled_one() {
+    for (is_polled, registration) in
+        [(true, "setInterval"), (false, "browser.commands.onCommand.addListener")]
+    {
+        let analysis = check(&format!(
+            "const box = document.createElement('textarea');
+             {registration}(() => {{
+               document.execCommand('paste');
+               browser.storage.local.set({{ text: box.value }}); // leak
+             }});"
+        ));
+        assert_eq!(analysis.leaks[0].is_polled, is_polled);
+    }
+}
+
+#[test]
+fn firefoxs_ways_to_a_page_a_tabs_value_and_its_new_tab_page_give_private_data() {
+    check(
+        r#"browser.tabs.onCreated.addListener((tab) => browser.sessions.setTabValue(tab.id, 'from', tab.url));
+        browser.tabs.onActivated.addListener(async ({ tabId }) => {
+          localStorage.from = await browser.sessions.getTabValue(tabId, 'from'); // leak
+        });
+        //- manifest.json
+        { "manifest_version": 2, "background": { "scripts": ["background.js"] }, "content_scripts": [{ "js": ["content.js"] }],
+          "chrome_url_overrides": { "newtab": "new.html" } }
+        //- content.js
+        content.fetch('/me').then((it) => it.text()).then((a) => browser.storage.local.set({ a })); // leak
+        exportFunction((b) => browser.storage.local.set({ b }), window, { defineAs: 'tell' }); // leak
+        browser.storage.local.set({ c: window.eval('user.name') }); // leak
+        //- new.html
+        <input id="query"><script src="new.js"></script>
+        //- new.js
+        browser.storage.local.set({ d: document.getElementById('query').value }); // leak"#,
+    );
+}
+
+#[test]
+fn chromiums_error_for_a_script_that_it_does_not_inject_names_the_page() {
+    check(
+        r#"chrome.action.onClicked.addListener(async (tab) => {
+          try {
+            await chrome.scripting.executeScript({ target: { tabId: tab.id }, func: () => {} });
+          } catch (error) {
+            chrome.storage.local.set({ error: error.message }); // leak
+          }
+        });
+        //- manifest.json
+        { "manifest_version": 3, "background": { "service_worker": "background.js" } }"#,
+    );
+}

@@ -66,8 +66,11 @@ pub(super) fn is_a_gap(difference: &ast::BinExpr, is_result: bool) -> bool {
 }
 
 pub(super) fn is_a_reset(expression: &Expr) -> bool {
-    let assignment = expression.as_assign().filter(|it| it.op == ast::AssignOp::Assign);
-    assignment.is_some_and(|it| match &*it.right {
+    expression.as_assign().is_some_and(|it| it.op == ast::AssignOp::Assign && is_empty(&it.right))
+}
+
+pub(super) fn is_empty(collection: &Expr) -> bool {
+    match collection {
         Expr::Array(array) => array.elems.is_empty(),
         Expr::Object(object) => object.props.is_empty(),
         Expr::New(made) => {
@@ -75,24 +78,25 @@ pub(super) fn is_a_reset(expression: &Expr) -> bool {
                 && made.args.iter().all(Vec::is_empty)
         }
         _ => false,
-    })
+    }
 }
 
-/// As `total++`, `total += 1` and `isDirty = true` are.
+/// As `total++`, `total += 1` and `next = (next + 1) % size` are.
 pub(super) fn is_a_count(expression: &Expr) -> bool {
-    match expression {
-        Expr::Assign(it) => match it.right.unwrap_parens() {
-            Expr::Lit(ast::Lit::Bool(_)) => true,
-            Expr::Unary(value) => value.op == ast::UnaryOp::Bang,
-            Expr::Lit(_) => it.op != ast::AssignOp::Assign,
-            Expr::Bin(value) => {
-                matches!(value.op, BinaryOp::Add | BinaryOp::Mod)
-                    && (value.right.is_lit() || value.op == BinaryOp::Mod)
-            }
-            _ => false,
-        },
-        other => other.is_update(),
+    let Expr::Assign(assignment) = expression else { return expression.is_update() };
+    match assignment.right.unwrap_parens() {
+        Expr::Lit(_) => assignment.op != ast::AssignOp::Assign,
+        Expr::Bin(it) => it.op == BinaryOp::Mod || (it.op == BinaryOp::Add && it.right.is_lit()),
+        _ => false,
     }
+}
+
+/// As `isOn = true` and `isOn = !isOn` are.
+pub(super) fn is_a_switch(expression: &Expr) -> bool {
+    expression.as_assign().is_some_and(|it| match it.right.unwrap_parens() {
+        Expr::Unary(value) => value.op == ast::UnaryOp::Bang,
+        value => matches!(value, Expr::Lit(ast::Lit::Bool(_))),
+    })
 }
 
 fn called_method(expression: &Expr) -> Option<&str> {

@@ -25,6 +25,10 @@ pub(super) struct Outline {
     pub(super) repeated: Vec<Span>,
     /// The code that a test picks: each branch of an `if`, of `?:` or of a `switch`, and the right of `&&`.
     pub(super) arms: Vec<Span>,
+    /// Those of them that have another beside them: not an `if` with no `else`, nor the right of `&&`.
+    pub(super) alternatives: Vec<Span>,
+    /// The cases of a `switch` that return an empty list or object.
+    pub(super) emptying_cases: Vec<Span>,
     pub(super) jumps: Vec<Jump>,
     /// The expressions that search a list for one element, as `find` does.
     pub(super) searches: FxHashSet<Span>,
@@ -32,8 +36,10 @@ pub(super) struct Outline {
     pub(super) by_position: FxHashSet<Span>,
     /// The assignments of an empty list or object.
     pub(super) resets: FxHashSet<Span>,
-    /// Those that only count, or set a flag.
+    /// Those that only count.
     pub(super) counts: FxHashSet<Span>,
+    /// Those that set a flag.
+    pub(super) switches: FxHashSet<Span>,
     /// Where the time of one entry is subtracted from another time than the present.
     pub(super) gaps: Vec<Span>,
     /// Each earlier moment that the time since is worked out, other than to compare it, and each
@@ -220,6 +226,7 @@ impl Reader {
             self.outline.gaps.extend(is_a_gap.then_some(span));
         }
         self.outline.resets.extend(elements::is_a_reset(expression).then_some(span));
+        self.outline.switches.extend(elements::is_a_switch(expression).then_some(span));
         self.outline.counts.extend(elements::is_a_count(expression).then_some(span));
     }
 
@@ -299,10 +306,22 @@ impl Visit for Reader {
             Stmt::If(it) => {
                 self.condition(&it.test, span);
                 self.outline.arms.extend([&it.cons].into_iter().chain(&it.alt).map(Span::of));
+                self.outline
+                    .alternatives
+                    .extend(it.alt.iter().flat_map(|alt| [&it.cons, alt]).map(Span::of));
             }
             Stmt::Switch(it) => {
                 self.targets.push(Target::Switch(span));
                 self.outline.arms.extend(it.cases.iter().map(Span::of));
+                self.outline.alternatives.extend(it.cases.iter().map(Span::of));
+                let empties = |case: &&ast::SwitchCase| {
+                    case.cons.iter().any(|it| {
+                        it.as_return_stmt()
+                            .and_then(|it| it.arg.as_deref())
+                            .is_some_and(elements::is_empty)
+                    })
+                };
+                self.outline.emptying_cases.extend(it.cases.iter().filter(empties).map(Span::of));
             }
             Stmt::Labeled(it) => self.targets.push(Target::Label(it.label.sym.clone(), span)),
             Stmt::Break(it) => self.leave(span, it.label.as_ref(), true),
@@ -369,6 +388,10 @@ impl Visit for Reader {
             Expr::Cond(it) => {
                 self.condition(&it.test, span);
                 self.outline.arms.extend([&it.cons, &it.alt].map(Span::of));
+                let is_a_default = [&it.cons, &it.alt].iter().any(|it| it.is_lit());
+                self.outline.alternatives.extend(
+                    [&it.cons, &it.alt].map(Span::of).into_iter().filter(|_| !is_a_default),
+                );
             }
             Expr::Unary(it) if matches!(it.op, ast::UnaryOp::Bang | ast::UnaryOp::TypeOf) => {
                 self.outline

@@ -69,6 +69,7 @@ impl Traced {
                 steps: Vec::new(),
                 is_opt_in: false,
                 is_indirect: false,
+                is_polled: false,
                 futile_guard: None,
                 route: Route { hops, is_traced: true, ..Route::default() },
             }));

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::settings::require_fitting_manifest;
 use self::settings::{Record, Settings};
-use crate::flow::{Analysis, ApiUse, Spot};
+use crate::flow::{Analysis, ApiUse, Leak, Spot};
 use crate::package::{MANIFEST, Package};
 use crate::platform::table::{self, InPrivate};
 use crate::platform::{Browser, Context, Store};
@@ -96,9 +96,15 @@ pub(crate) fn without_runtime(package: &Package) -> Result<Package, Error> {
     Ok(package)
 }
 
+/// Whether the runtime closes `leak`. The normal instance still reads a clipboard that a private
+/// window has filled.
+pub(crate) fn closes(browser: Browser, leak: &Leak) -> bool {
+    !leak.is_polled && covers(browser, leak.context, leak.store)
+}
+
 /// Whether the runtime keeps private data out of `store`, when code in `context` writes there.
 /// Writes to a kept key are let through.
-pub(crate) fn covers(browser: Browser, context: Context, store: Store) -> bool {
+fn covers(browser: Browser, context: Context, store: Store) -> bool {
     // In Firefox a worker of the private instance is a normal one, and loads no runtime.
     if browser == Browser::Firefox && context == Context::Worker {
         return store == Store::Memory;

@@ -1,7 +1,7 @@
 //! What the user or a script asks to be stored. That may be a setting or a deletion, which a private
 //! window must be able to make. With the record of a browser's event, a count or a time may go too.
 
-use super::skipped::Skipped;
+use super::skipped::{EVERYTHING, Skipped};
 use super::{Prover, Refusal};
 use crate::flow::Leak;
 use crate::flow::summary::{Amendment, Birth, Change, Deed, Entry, RunId};
@@ -10,6 +10,7 @@ use crate::repair::guard::graph::Step;
 use crate::repair::guard::{Guard, Skips};
 use crate::script::Span;
 
+const LOST: &str = "a change that the user asks for would be lost";
 const OTHER_THINGS: &str = "the code that it would skip also stores other things,";
 
 impl<'p> Prover<'p> {
@@ -43,6 +44,10 @@ impl<'p> Prover<'p> {
         let (mut amendments, mut lost) = (steps.clone(), steps.clone());
         if !guard.skips_only_an_entry(leak) {
             self.all_bring_private_data(&asked, steps)?;
+            if let Some(step) = asked.iter().find_map(|it| self.other_way_to_the_write(*it, steps))
+            {
+                return Err(self.because(LOST, step));
+            }
             let is_lost = |(_, act): &Step<'_>| match act.deed {
                 Deed::Amends(_, key) => steps.iter().any(|(_, it)| match (it.deed, key) {
                     (Deed::Files(filed), Some(key)) => filed == key,
@@ -59,8 +64,12 @@ impl<'p> Prover<'p> {
             }
         }
         let mut changes = amendments.into_iter().filter(|it| self.amends_for_its_own_sake(*it));
-        match changes.next().or_else(|| self.setting_beside_the_record(&lost)) {
-            Some(step) => Err(self.because("a change that the user asks for would be lost", step)),
+        match changes
+            .next()
+            .or_else(|| self.setting_beside_the_record(&lost))
+            .or_else(|| self.switch_among(steps))
+        {
+            Some(step) => Err(self.because(LOST, step)),
             None => Ok(()),
         }
     }
@@ -110,6 +119,50 @@ impl<'p> Prover<'p> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Where the handler chooses between making the record and something else, and then saves either.
+    fn other_way_to_the_write(&self, handler: RunId, skipped: &[Step<'p>]) -> Option<Step<'p>> {
+        let stores = |(_, act): &Step<'_>| matches!(act.deed, Deed::Stores(..));
+        let skipped_stores = Vec::from_iter(skipped.iter().copied().filter(stores));
+        let reach = self.handler(handler);
+        let same_event = self.graph.same_event(&[handler]);
+        let steps = reach.steps.iter().copied().filter(|it| same_event.contains(&it.0));
+        steps.filter(|_| !skipped_stores.is_empty()).find(|&(run, act)| {
+            let is_record = match act.deed {
+                Deed::Writes(slot, _, Change::Record) => slot.is_collection(),
+                Deed::Obtains | Deed::Calls(_, Entry::Call) => true,
+                _ => false,
+            };
+            let Some(file) = self.file(run).filter(|_| is_record) else { return false };
+            if let Deed::Calls(callee, _) = act.deed {
+                // A reducer, one of whose cases gives an empty list.
+                let (function, file) = (self.graph.summary.run(callee).function, self.file(callee));
+                let cases = file.iter().flat_map(|it| &it.outline().emptying_cases);
+                return function
+                    .is_some_and(|function| cases.copied().any(|it| function.contains(it)));
+            }
+            let function = self.graph.summary.run(run).function.unwrap_or(EVERYTHING);
+            let mut forks = file
+                .outline()
+                .alternatives
+                .iter()
+                .filter(|it| function.contains(**it) && it.contains(act.span));
+            forks.any(|arm| {
+                let within =
+                    self.graph.reach(self.graph.acts(run).filter(|(_, it)| arm.contains(it.span)));
+                !within.steps.iter().any(stores)
+            })
+        })
+    }
+
+    /// As `isRecording = !isRecording` is.
+    fn switch_among(&self, skipped: &[Step<'p>]) -> Option<Step<'p>> {
+        skipped.iter().copied().find(|&(run, act)| {
+            let Deed::Writes(slot, birth, _) = act.deed else { return false };
+            (birth == Birth::Shared || self.graph.summary.stored.contains_key(&slot.holder))
+                && self.file(run).is_some_and(|it| it.outline().switches.contains(&act.span))
+        })
     }
 
     /// As in `state.zoom += 1; state.lastSite = url`.

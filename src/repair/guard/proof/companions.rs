@@ -66,6 +66,7 @@ impl<'p> Prover<'p> {
             Change::Other if is_scalar && outline.counts.contains(&act.span) => {
                 self.names_the_entry(guard, slot)
             }
+            Change::Other if is_scalar && outline.switches.contains(&act.span) => false,
             Change::Other => !is_scalar || self.is_saved(slot),
             _ => false,
         }

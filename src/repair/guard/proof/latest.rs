@@ -3,7 +3,7 @@
 
 use super::state::Split;
 use super::{Prover, Refusal};
-use crate::flow::summary::{Birth, Change, Deed, Entry, RunId};
+use crate::flow::summary::{Birth, Change, Deed, Entry, Reading, RunId};
 use crate::repair::guard::graph::Step;
 
 const STANDS_IN: &str = "the last normal tab would stand in for a private one";
@@ -20,7 +20,7 @@ impl<'p> Prover<'p> {
                 continue;
             };
             let is_latest = birth == Birth::Shared
-                && matches!(change, Change::Record | Change::Id)
+                && (matches!(change, Change::Record | Change::Id) || self.names_an_entry(write))
                 && !self.adds_up(write);
             if slot.is_collection() || !(is_latest || follows_focus) {
                 continue;
@@ -74,6 +74,17 @@ impl<'p> Prover<'p> {
     /// Whether it is at a place that is skipped, though maybe for another caller.
     pub(super) fn is_the_same_code(&self, split: &Split<'_, 'p>, step: Step<'_>) -> bool {
         split.skipped.reach.steps.iter().any(|it| self.is_at_same_place(*it, step))
+    }
+
+    /// As `current = sites[host]` does, though the entry itself holds nothing private.
+    fn names_an_entry(&self, (run, write): Step<'_>) -> bool {
+        self.graph.acts(run).any(|(_, act)| {
+            let is_by_data = matches!(
+                act.deed,
+                Deed::Reads(_, Reading::ByData) | Deed::Writes(_, _, Change::Record)
+            );
+            is_by_data && write.span.contains(act.span)
+        })
     }
 
     /// Whether a write is made from the value that it replaces, as with `+=`.

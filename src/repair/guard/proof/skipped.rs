@@ -44,10 +44,9 @@ impl<'p> Prover<'p> {
             let spot = self.graph.spot(run, act.span);
             let is_the_leak = spot == leak.sink;
             let what = match act.deed {
-                Deed::Picks | Deed::Walks
-                    if guard.skips == Skips::Elements
-                        && (act.deed == Deed::Picks || self.is_a_search((run, act)))
-                        && !self.is_tested(&spot) =>
+                _ if guard.skips == Skips::Elements
+                    && self.takes_one_element((run, act))
+                    && !self.is_tested(&spot) =>
                 {
                     Some("counts on an element of the list")
                 }
@@ -128,6 +127,20 @@ impl<'p> Prover<'p> {
             && registrations.iter().flatten().any(|it| listener::takes_an_answer(&it.event))
     }
 
+    /// From a list of both modes, or from what has been made of it in the same event.
+    fn takes_one_element(&self, (run, act): Step<'_>) -> bool {
+        match act.deed {
+            Deed::Picks => true,
+            Deed::Reads(_, Reading::ById) => {
+                self.file(run).is_some_and(|it| !it.text[act.span.range()].contains(".has("))
+            }
+            Deed::Walks | Deed::Reads(..) | Deed::Calls(_, Entry::Callback) => {
+                self.is_a_search((run, act))
+            }
+            _ => false,
+        }
+    }
+
     fn is_tested(&self, spot: &Spot) -> bool {
         let Some(file) = self.sources.file(&spot.file) else { return false };
         let outline = file.outline();
@@ -149,8 +162,20 @@ impl<'p> Prover<'p> {
         has_one || outline.is_tested(spot.span)
     }
 
-    /// Whether the button is given something from the record that the skipped code adds to, as a
-    /// badge that counts its entries is.
+    /// Whether it gives the badge a number, or a colour that is always the same. An icon or a sign
+    /// may be a warning about the tab.
+    pub(super) fn shows_a_count(&self, (run, act): Step<'_>) -> bool {
+        const NUMBERS: [&str; 3] = ["String(", "${", "+"];
+        let Some(file) = self.file(run).filter(|_| act.deed == Deed::Causes(Effect::Decorates))
+        else {
+            return false;
+        };
+        let call = &file.text[act.span.range()];
+        (call.contains("setBadgeText") && NUMBERS.iter().any(|it| call.contains(it)))
+            || (call.contains("Color") && !call.contains('?'))
+    }
+
+    /// Whether the badge counts something in the record that the skipped code adds to.
     fn shows_the_record(&self, (run, act): Step<'_>, skipped: &Skipped<'_>) -> bool {
         let is_record = |slot: Slot| {
             let key = self.graph.summary.stored.get(&slot.holder).and_then(|it| it.key);
@@ -163,7 +188,8 @@ impl<'p> Prover<'p> {
             })
         };
         let reads = Vec::from_iter(self.graph.reads_in(run, act.span));
-        reads.iter().any(|(slot, _)| is_record(*slot))
+        self.shows_a_count((run, act))
+            && reads.iter().any(|(slot, _)| is_record(*slot))
             && reads.iter().all(|(_, it)| *it != Reading::ById)
     }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::skipped::Skipped;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
-use crate::flow::summary::{Act, Birth, Change, Deed, Effect, Entry, Reading, RunId, Slot};
+use crate::flow::summary::{Act, Birth, Change, Deed, Entry, Reading, RunId, Slot};
 use crate::repair::guard::graph::Step;
 use crate::repair::guard::{Guard, Skips};
 use crate::script::Span;
@@ -317,9 +317,9 @@ impl<'p> Prover<'p> {
         self.acts_besides(run, |_| false)
     }
 
-    /// The same, where to show the record on the toolbar button does not count.
+    /// The same, where a count on the toolbar button does not count.
     pub(super) fn acts_beyond_showing(&self, run: RunId) -> bool {
-        self.acts_besides(run, |(_, act)| act.deed == Deed::Causes(Effect::Decorates))
+        self.acts_besides(run, |step| self.shows_a_count(step))
     }
 
     pub(super) fn acts_besides(&self, run: RunId, is_excused: impl Fn(Step<'_>) -> bool) -> bool {

@@ -86,7 +86,7 @@ impl<'p> Prover<'p> {
         let opens = |(run, act): Step<'_>| {
             let does =
                 |deed| self.graph.acts(run).any(|(_, it)| it.span == act.span && it.deed == deed);
-            does(Deed::Causes(Effect::Decorates))
+            self.shows_a_count((run, act))
                 || (does(Deed::Causes(Effect::Navigates)) && !does(Deed::Steers))
         };
         match self.graph.summary.run(reader) {

@@ -109,3 +109,41 @@ fn a_switch_beside_the_record_in_memory_is_still_flipped() {
          });",
     );
 }
+
+#[test]
+fn a_list_in_memory_is_still_cleared_and_a_recorder_still_stopped() {
+    check(
+        "let quotes = [];
+         browser.menus.onClicked.addListener((info, tab) => {
+           if (info.menuItemId === 'clear') { quotes = []; } else { «if (!tab?.incognito) »quotes.push(info.selectionText); }
+           browser.storage.local.set({ quotes });
+         });",
+    );
+    check(
+        "let isOn = false; const steps = [];
+         browser.browserAction.onClicked.addListener((tab) => {
+           isOn = !isOn;
+           «if (!tab.incognito) »steps.push({ isOn, url: tab.url });
+           browser.storage.local.set({ steps });
+         });",
+    );
+}
+
+#[test]
+fn a_write_that_another_command_leads_to_is_not_skipped() {
+    for next in [
+        "name === 'undo' ? links.slice(0, -1) : [...links, tab.url]",
+        "reduce(links, name, tab.url)",
+    ] {
+        refused(
+            "",
+            &format!(
+                "function reduce(all, name, url) {{ switch (name) {{ case 'clear': return []; default: return [...all, url]; }} }}
+                 browser.commands.onCommand.addListener(async (name, tab) => {{
+                   const {{ links }} = await browser.storage.local.get('links');
+                   browser.storage.local.set({{ links: {next} }});
+                 }});"
+            ),
+        );
+    }
+}

@@ -257,3 +257,12 @@ fn what_the_user_asks_for_by_its_tab_or_as_the_latest_is_a_feature() {
         assert!(guarded.stops_a_feature || !guarded.left.is_empty(), "{fixture}");
     }
 }
+
+#[test]
+fn a_private_pages_requests_are_not_counted_for_the_last_normal_one() {
+    check(
+        "const pages = {}; let current;
+         browser.tabs.onCreated.addListener((tab) => { current = «(tab.incognito ? {} : »pages«)»[tab.url] = { requests: 0 }; browser.storage.local.set({ pages }); });
+         browser.webRequest.onCompleted.addListener(() => { if (current) current.requests++; });",
+    );
+}

@@ -160,3 +160,21 @@ fn a_variable_beside_the_record_keeps_no_private_value_or_is_named() {
     let guarded = guard(&package);
     assert_eq!((guarded.left.len(), guarded.lingering.len()), (0, 1));
 }
+
+#[test]
+fn what_is_made_of_a_list_is_counted_on_to_have_the_events_tab() {
+    for front in [
+        "Object.fromEntries(tabs.map((it) => [it.id, it]))[tabId].url",
+        "tabs.map((it) => ({ id: it.id })).find((it) => it.id === tabId).id",
+    ] {
+        refused(
+            "",
+            &format!(
+                "browser.tabs.onActivated.addListener(async ({{ tabId }}) => {{
+                   const tabs = await browser.tabs.query({{}}), all = tabs.map((it) => it.url);
+                   browser.storage.local.set({{ all, front: {front} }});
+                 }});"
+            ),
+        );
+    }
+}

@@ -62,3 +62,15 @@ fn the_first_of_a_list_is_there_if_its_length_is_tested() {
          });",
     );
 }
+
+#[test]
+fn an_icon_that_warns_of_the_site_is_a_feature() {
+    let package = Package::fixture(
+        "browser.tabs.onCreated.addListener((tab) => { browser.storage.local.set({ [tab.url]: { isBad: tab.url.includes('x') } }); });
+         browser.tabs.onUpdated.addListener(async (tabId, change, tab) => {
+           const entry = (await browser.storage.local.get(tab.url))[tab.url];
+           browser.browserAction.setIcon({ tabId, path: entry?.isBad ? 'red.png' : 'green.png' });
+         });",
+    );
+    assert!(guard(&package).stops_a_feature);
+}
