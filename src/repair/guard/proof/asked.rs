@@ -124,36 +124,36 @@ impl<'p> Prover<'p> {
     /// Where the handler chooses between making the record and something else, and then saves either.
     fn other_way_to_the_write(&self, handler: RunId, skipped: &[Step<'p>]) -> Option<Step<'p>> {
         let stores = |(_, act): &Step<'_>| matches!(act.deed, Deed::Stores(..));
-        let skipped_stores = Vec::from_iter(skipped.iter().copied().filter(stores));
-        let reach = self.handler(handler);
-        let same_event = self.graph.same_event(&[handler]);
-        let steps = reach.steps.iter().copied().filter(|it| same_event.contains(&it.0));
-        steps.filter(|_| !skipped_stores.is_empty()).find(|&(run, act)| {
+        let skips_a_store = skipped.iter().any(stores);
+        let is_one_way = |&(run, act): &Step<'_>| {
             let is_record = match act.deed {
                 Deed::Writes(slot, _, Change::Record) => slot.is_collection(),
-                Deed::Obtains | Deed::Calls(_, Entry::Call) => true,
-                _ => false,
+                deed => deed == Deed::Obtains,
             };
-            let Some(file) = self.file(run).filter(|_| is_record) else { return false };
-            if let Deed::Calls(callee, _) = act.deed {
-                // A reducer, one of whose cases gives an empty list.
-                let (function, file) = (self.graph.summary.run(callee).function, self.file(callee));
-                let cases = file.iter().flat_map(|it| &it.outline().emptying_cases);
-                return function
-                    .is_some_and(|function| cases.copied().any(|it| function.contains(it)));
-            }
+            let Some(file) = self.file(run).filter(|_| is_record && skips_a_store) else {
+                return false;
+            };
             let function = self.graph.summary.run(run).function.unwrap_or(EVERYTHING);
-            let mut forks = file
-                .outline()
-                .alternatives
-                .iter()
-                .filter(|it| function.contains(**it) && it.contains(act.span));
-            forks.any(|arm| {
-                let within =
-                    self.graph.reach(self.graph.acts(run).filter(|(_, it)| arm.contains(it.span)));
-                !within.steps.iter().any(stores)
+            let arms = file.outline().alternatives.iter();
+            arms.filter(|it| function.contains(**it) && it.contains(act.span)).any(|arm| {
+                let within = self.graph.acts(run).filter(|(_, it)| arm.contains(it.span));
+                !self.graph.reach(within).steps.iter().any(stores)
             })
+        };
+        let mut runs = Vec::from_iter(self.graph.same_event(&[handler]));
+        runs.sort_unstable();
+        let mut steps = runs.into_iter().flat_map(|run| self.graph.acts(run));
+        steps.find(|it| {
+            is_one_way(it) || (self.calls_a_reducer(*it) && (skips_a_store || skipped.contains(it)))
         })
+    }
+
+    /// Whether it calls a function with a `switch`, one of whose cases gives an empty list.
+    fn calls_a_reducer(&self, (_, act): Step<'_>) -> bool {
+        let Deed::Calls(callee, Entry::Call) = act.deed else { return false };
+        let (function, file) = (self.graph.summary.run(callee).function, self.file(callee));
+        let mut cases = file.iter().flat_map(|it| &it.outline().emptying_cases);
+        function.is_some_and(|function| cases.any(|it| function.contains(*it)))
     }
 
     /// As `isRecording = !isRecording` is.

@@ -171,7 +171,8 @@ impl<'p> Prover<'p> {
             return false;
         };
         let call = &file.text[act.span.range()];
-        (call.contains("setBadgeText") && NUMBERS.iter().any(|it| call.contains(it)))
+        let text = call.split_once("setBadgeText").and_then(|(_, it)| it.split_once("text"));
+        text.is_some_and(|(_, text)| NUMBERS.iter().any(|it| text.contains(it)))
             || (call.contains("Color") && !call.contains('?'))
     }
 
