@@ -22,8 +22,11 @@ incognify.createOverlay = (layers, persist) => {
   let isChosen = false;
   /** A value that the private side has changed by itself may have gone into the new one. @param {string} area @param {string} key */
   const isSetting = (area, key) => /^(local|sync)$/.test(area) && settings.keptKeys.includes(key) && !layerOf(area).has(key);
-  const isKept = (/** @type {string} */ area, /** @type {string} */ key) =>
-    incognify.off ? Boolean(realArea(area)) : isChosen && isSetting(area, key);
+  /** Whatever the analysis has shown, nothing lasts that could be an address or a sentence. @type {(value: any) => boolean} */
+  const isPlain = (value) =>
+    Object(value) === value ? Object.entries(value).flat().every(isPlain) : /^([\w#%-]{0,32}|-?\d+\.\d+\w{0,3})$/.test(String(value));
+  const isKept = (/** @type {string} */ area, /** @type {OverlayEntry} */ [key, entry]) =>
+    incognify.off ? Boolean(realArea(area)) : isChosen && isSetting(area, key) && isPlain(entry?.value);
 
   /** @param {string} area @param {string[] | null} keys @returns {Promise<Record<string, any>>} */
   async function get(area, keys) {
@@ -76,7 +79,7 @@ incognify.createOverlay = (layers, persist) => {
    * @param {OverlayEntry[]} entries
    */
   async function writeOrKeep(area, entries) {
-    const kept = entries.filter(([key]) => isKept(area, key));
+    const kept = entries.filter((entry) => isKept(area, entry));
     if (kept.length > 0) {
       const keys = kept.map(([key]) => key);
       const items = Object.fromEntries(kept.map(([key, entry]) => [key, entry?.value]));
@@ -84,7 +87,7 @@ incognify.createOverlay = (layers, persist) => {
       for (const key of keys) layerOf(area).delete(key);
       if (settings.browser === "chromium") await persist?.(area, keys);
     }
-    await write(area, entries.filter(([key]) => !isKept(area, key)));
+    await write(area, entries.filter((entry) => !kept.includes(entry)));
   }
   const change = settings.keepsKeys ? writeOrKeep : write;
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::run::Run;
 use super::trial::{Harm, Trial};
 use super::{Examination, Role};
-use crate::finding::{Evidence, Finding, Note, Outcome, Status, Store};
+use crate::finding::{Evidence, Finding, Note, Outcome, Status};
 use crate::package::Package;
 use crate::platform::Browser;
 use crate::repair::{Strategy, session};
@@ -236,12 +236,12 @@ fn describe(left: &Finding) -> String {
     format!("{} ({}): {}", left.sink.place, left.status.name(), left.message)
 }
 
-/// Whether `left`, in the patched package, is what became of `finding`, or of the part of it that
-/// was in memory.
+/// Whether `left`, in the patched package, is what became of `finding`, or is found in a place
+/// where that was.
 fn is_same(finding: &Finding, left: &Finding, original: &Examination) -> bool {
     let is_shared = |it: &Evidence| finding.evidence.iter().any(|own| own.found_in == it.found_in);
     let is_new = !original.findings.iter().any(|it| it.id == left.id);
     finding.id == left.id
         || (is_new && finding.store == left.store && finding.file() == left.file())
-        || (is_new && left.store == Store::Memory && left.evidence.iter().any(is_shared))
+        || (is_new && left.evidence.iter().any(is_shared))
 }

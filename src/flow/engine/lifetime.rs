@@ -45,7 +45,7 @@ impl Engine<'_> {
     }
 
     /// A value as it goes into long-lived state at `span`.
-    pub(super) fn keep(&mut self, value: &Value, span: Span) -> Value {
+    pub(in crate::flow) fn keep(&mut self, value: &Value, span: Span) -> Value {
         let site = self.site(span);
         let keep = |mut fact: Fact| {
             if self.is_on_its_way(fact) {

@@ -28,6 +28,7 @@ mod setting;
 mod sharing;
 mod statement;
 mod store;
+mod summarize;
 mod text;
 mod variable;
 

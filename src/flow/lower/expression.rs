@@ -162,7 +162,9 @@ impl Lowerer<'_> {
         let (callee, is_on_super) = match &call.callee {
             ast::Callee::Expr(callee)
                 if let Some(name) =
-                    callee_name(callee).filter(|it| react::is_modelled(it, call.args.len())) =>
+                    callee_name(callee).filter(|it| react::is_modelled(it, call.args.len()))
+                    // Authors call their own helpers so.
+                    && !callee.is_ident_ref_to("memo") =>
             {
                 (Expression::Modelled(self.symbol(&format!("React.{name}").into())), false)
             }

@@ -7,6 +7,7 @@ use crate::flow::engine::Engine;
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::names::Name;
 use crate::flow::value::{Thing, Value};
+use crate::script::Span;
 
 const ERRORS: &str = "errors";
 pub(super) const LAST_MATCH: &str = "last match";
@@ -63,6 +64,19 @@ impl Engine<'_> {
         let place = self.place_of(part);
         let text = self.heap.get(place, Name::INNER);
         self.kept(text).or(&self.value(Thing::Unknown))
+    }
+
+    /// Adds to a collection that the browser holds for the background, or with `None`, takes from it.
+    pub(super) fn keep_in_memory(
+        &mut self,
+        collection: &'static str,
+        entry: Option<Value>,
+        span: Span,
+    ) {
+        let place = self.singleton(collection, u32::MAX, Kind::Plain);
+        let Some(entry) = entry else { return self.heap.object_mut(place).is_pruned = true };
+        let kept = self.keep(&entry, span);
+        self.record.growth(self.site(span), self.reference(place), Name::ENTRIES, &kept);
     }
 
     /// The private names that any earlier event has given to the API that `path` is in.

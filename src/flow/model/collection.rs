@@ -74,6 +74,7 @@ impl Engine<'_> {
                 });
                 continue;
             };
+            self.note_read(object, &Key::Any, span);
             let mut own = self.heap.get(object, Name::KEYS);
             if self.heap.kind(object).is_stored() {
                 own = own.facts().filter(|key| key.thing != Thing::Plain).collect();

@@ -22,6 +22,9 @@ const QUERY_PARTS: [&str; 3] = ["search", "hash", "href"];
 const TEXT_PARTS: [&str; 7] =
     ["textContent", "innerText", "innerHTML", "outerText", "outerHTML", "nodeValue", "text"];
 
+/// A popup may read these back from its own elements.
+const LABELS: [&str; 3] = ["alt", "placeholder", "title"];
+
 /// What is put into one of these may name something to load.
 const MARKUP_AND_STYLES: [&str; 6] =
     ["innerHTML", "outerHTML", "style", "cssText", "background", "backgroundImage"];
@@ -161,6 +164,7 @@ impl Engine<'_> {
             self.keep_in(Store::NetworkCache, value, span);
         } else if (node == Node::Anchor && text == "href")
             || web::node_member(&text).is_none()
+            || (self.context() == Context::Popup && LABELS.contains(&&*text))
             || (text == "value" && self.holds_values(node))
             || (node != Node::Page && self.slot_of(name) == self.names.of(TEXT_PARTS[0]))
         {

@@ -8,8 +8,8 @@ use crate::flow::known::{Known, Subject};
 use crate::flow::summary::{Deed, Effect};
 use crate::flow::trail::{Move, Trail};
 use crate::flow::value::{Fact, Thing, Value};
-use crate::platform::table::{self, Gives, InPrivate, Member, Query, Row, Scope};
-use crate::platform::{Browser, Content, Context, Data, Exemption, Shape, Sink, Store};
+use crate::platform::table::{self, Gives, Member};
+use crate::platform::{Browser, Content, Context, Data, Exemption, Sink, Store};
 use crate::script::Span;
 
 /// Stands for any part of the API whose name is built at run time.
@@ -68,6 +68,17 @@ impl Engine<'_> {
             self.pass_aside(part, &text);
         }
         let holds = row.holds(self.target.browser, self.target.background_is_persistent);
+        // An item that is not saved still stays in the menu of every window.
+        match (object, method) {
+            ("menus" | "contextMenus", "create") if !holds => {
+                let title = self.field(&arguments.get(0), "title", span);
+                self.keep_in_memory("menus", Some(title), span);
+            }
+            ("menus" | "contextMenus", "remove" | "removeAll") => {
+                self.keep_in_memory("menus", None, span)
+            }
+            _ => {}
+        }
         if let Some(sink) = row.keeps.filter(|_| holds) {
             self.write_to(sink, arguments, span);
             if path == "storage.session.set" {
@@ -179,87 +190,6 @@ impl Engine<'_> {
         }
         self.answer(&answer, arguments, span);
         answer
-    }
-
-    /// What is noted of a call whether or not it keeps anything.
-    fn note_call(&mut self, row: &Row, path: &str, arguments: &Arguments, span: Span) {
-        self.note_for_session(row, path, span);
-        if matches!(path, "tabs.create" | "tabs.update" | "windows.create") {
-            let address = self.field(&arguments.all(), "url", span);
-            self.open_own_page(&address, false);
-        }
-        if path.starts_with("storage") {
-            self.note_unknown_callback(&arguments.get(1), span);
-            if path.ends_with(".set") {
-                self.note_items(&arguments.get(0), span);
-            }
-        }
-        if row.has_effect()
-            && [".open", ".openPopup", ".openOptionsPage"].iter().any(|it| path.ends_with(it))
-        {
-            self.note_effect(span, Effect::Navigates);
-        }
-        if row.kind == table::Kind::Navigates {
-            self.note_effect(span, Effect::Navigates);
-            let is_other_id = |it: Thing| {
-                it != Thing::Nothing
-                    && it.object().is_none_or(|it| self.heap.kind(it) != Kind::Plain)
-                    && it.id_subject() != Some(Subject::Event)
-            };
-            if !path.ends_with(".create") && arguments.get(0).things().any(is_other_id) {
-                self.note(span, Deed::Steers);
-            }
-        }
-    }
-
-    /// Notes a call that the private side of a session repair treats in a way of its own.
-    fn note_for_session(&mut self, row: &Row, path: &str, span: Span) {
-        let (site, context) = (self.site(span), self.context());
-        let treatment = row.in_private(self.target.browser);
-        let is_held_back = matches!(treatment, InPrivate::Skipped | InPrivate::Refused);
-        if is_held_back && self.frame.is_event && context != Context::Options {
-            self.record.held_back.entry(path.to_owned()).or_insert(site);
-        }
-        if treatment == InPrivate::OnRequest
-            && context == Context::Background
-            && self.frame.is_event
-        {
-            self.record.on_request.insert(site, path.to_owned());
-        }
-        let is_momentary =
-            ["storage.", "runtime.", "tabs.", "windows."].iter().any(|it| path.starts_with(it))
-                || path.starts_with("scripting.") && !path.ends_with("ContentScripts");
-        let is_apart =
-            is_held_back || matches!(treatment, InPrivate::ByRuntime | InPrivate::ByBrowser);
-        if is_apart && context == Context::Popup && row.has_effect() && !is_momentary {
-            self.record.one_sided.insert(site);
-        }
-    }
-
-    /// What a call does besides recording.
-    fn note_effects(&mut self, row: &Row, path: &str, arguments: &Arguments, span: Span) {
-        if path.starts_with("storage") {
-            if path.ends_with(".remove") || path.ends_with(".clear") {
-                self.note(span, Deed::Erases);
-            }
-        } else if row.has_effect() {
-            // What a message or an injected function leads to is followed.
-            if row.kind == table::Kind::Decorates {
-                self.note_effect(span, Effect::Decorates);
-            } else if !path.ends_with(".sendMessage") && !path.ends_with(".executeScript") {
-                self.note_effect(span, Effect::UsesApi);
-            }
-            if !path.ends_with(".setBadgeText") && self.shapes_a_tab(path) {
-                self.record.show(self.site(span), &arguments.all());
-            }
-        }
-    }
-
-    /// Whether the call changes what happens in a tab that is open. To open an entry of the record
-    /// anew, to export it, and to use it in the extension's own pages are ways to look at it.
-    fn shapes_a_tab(&self, path: &str) -> bool {
-        let only_shows = ["runtime.", "downloads.", "tabs.create", "windows.create", "sessions."];
-        self.context() == Context::Background && !only_shows.iter().any(|it| path.starts_with(it))
     }
 
     pub(super) fn note_registration(&mut self, event: &str, listener: &Value, span: Span) {
@@ -408,75 +338,6 @@ impl Engine<'_> {
                 self.heap.set(changes, name, &change);
             }
         }
-    }
-
-    fn query(&mut self, query: Query, first: Value, span: Span) -> Value {
-        let mut ids = first.clone();
-        for name in ["tabId", "windowId"] {
-            ids.add_all(&self.field(&first, name, span));
-        }
-        let is_set = |this: &mut Self, name| {
-            let value = this.field(&first, name, span);
-            first.things().any(|it| it.object().is_some())
-                && value
-                    .things()
-                    .any(|it| !matches!(it, Thing::Nothing | Thing::Bool(false) | Thing::Plain))
-        };
-        let mut subjects: Vec<_> =
-            ids.facts().filter_map(|id| Some((id.thing.id_subject()?, id.path()))).collect();
-        if let Some(id) = ids.facts().find(|id| id.thing.id_subject().is_some()) {
-            self.record.asked_about.insert(self.site(span), id.trail);
-        }
-        if subjects.iter().any(|(subject, _)| *subject == Subject::Kept) {
-            self.record.asked_about_earlier.insert(self.site(span));
-            // With one subject, a test of the answer speaks for it whichever tab it is.
-            for (subject, known) in subjects.iter_mut().filter(|(it, _)| *it == Subject::Event) {
-                (*subject, *known) = (Subject::Kept, known.moved(Subject::Event, Subject::Kept));
-            }
-        }
-        if subjects.is_empty() {
-            let subject = match query.scope {
-                Scope::All if !self.target.is_split => {
-                    let names_window = ["currentWindow", "lastFocusedWindow", "windowId"]
-                        .into_iter()
-                        .any(|it| is_set(self, it));
-                    if names_window { Subject::Event } else { Subject::Listed }
-                }
-                Scope::CookieStore if !is_set(self, "storeId") && !self.follows_its_window() => {
-                    return self.value(Thing::Unknown);
-                }
-                // The event's tab need not be in the window that is in front.
-                Scope::One
-                    if query.result == Content::One(Shape::Window)
-                        && self.may_be_for_a_window_behind() =>
-                {
-                    Subject::Listed
-                }
-                _ => Subject::Event,
-            };
-            // A test of some other list says nothing of this one.
-            subjects.push((subject, self.frame.known.for_callee()));
-        }
-        let store = self.field(&first, "cookieStoreId", span);
-        let private = self.target.browser.private_cookie_store();
-        let is_normal =
-            matches!(store.only(), Some(Thing::Text(it)) if self.names.text(it) != private);
-        let mut answer = Value::default();
-        for (subject, mut known) in subjects {
-            if is_normal {
-                known |= Known::normal(subject);
-            }
-            let trail = self.trails.step(Trail::NONE, Move::Query(subject), self.site(span));
-            answer.add_all(&self.content(query.result, subject, trail, span).given(known));
-        }
-        answer
-    }
-
-    fn may_be_for_a_window_behind(&self) -> bool {
-        const EVENTS: [&str; 4] = ["tabs.onUpdated", "webNavigation.", "webRequest.", "cookies."];
-        let events = self.events_behind(self.site(Span::default()));
-        !self.target.is_split
-            && events.iter().any(|event| EVENTS.iter().any(|it| event.starts_with(it)))
     }
 
     /// Runs an injected function among the content scripts.

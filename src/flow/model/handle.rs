@@ -116,6 +116,17 @@ impl Engine<'_> {
         result
     }
 
+    /// `source.pipeTo(targets)`, as into a file.
+    pub(super) fn pipe_into(&mut self, targets: &Value, source: &Value, span: Span) {
+        for target in targets.things() {
+            if let Thing::Api(api) = target
+                && let Some((store @ Store::Files, _)) = handle(self.names.text(api))
+            {
+                self.keep_in(store, source, span);
+            }
+        }
+    }
+
     pub(super) fn listen(&mut self, channel: &'static str, listener: &Value) {
         let channel = self.singleton(channel, 0, Kind::Channel);
         self.heap.set(channel, Name::ENTRIES, &self.functions_in(listener));

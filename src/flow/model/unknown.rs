@@ -7,7 +7,7 @@ use crate::flow::heap::Kind;
 use crate::flow::names::Name;
 use crate::flow::summary::Effect;
 use crate::flow::value::{Fact, Node, Thing, Value};
-use crate::platform::{Data, Shape, pure};
+use crate::platform::{Context, Data, Shape, pure};
 use crate::script::Span;
 
 /// Methods whose answer is a yes or no, or a position, which gives no data away.
@@ -78,6 +78,17 @@ impl Engine<'_> {
                 if let Some(result) = self.text_method(receiver, text, name, arguments) =>
             {
                 return result;
+            }
+            ("pipeTo", _) => self.pipe_into(&arguments.get(0), &this, span),
+            ("setItem" | "removeItem" | "clear", Thing::Object(object, _))
+                if self.context() == Context::Background
+                    && object == self.web_session_storage(self.frame.realm) =>
+            {
+                self.keep_in_memory(
+                    "sessionStorage",
+                    (name == "setItem").then(|| arguments.all()),
+                    span,
+                );
             }
             ("then" | "catch" | "finally", _) => {
                 return self.promise_method(&this, name, arguments, span).unwrap_or_default();

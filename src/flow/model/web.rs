@@ -3,7 +3,7 @@
 use super::handle::{FROM_WORKERS, TO_WORKERS, root_for};
 use crate::flow::Sinks;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
-use crate::flow::heap::Kind;
+use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::known::Subject;
 use crate::flow::names::{ApiId, Name};
 use crate::flow::summary::{Deed, Effect};
@@ -57,16 +57,15 @@ impl Engine<'_> {
             "window" | "self" | "globalThis" | "top" | "parent" | "frames" => {
                 self.reference(self.realms[realm as usize].global).into()
             }
-            // Firefox's content scripts reach the page's own functions through these.
+            // In Firefox, that is the page's window.
             "content" if is_page => self.reference(self.realms[realm as usize].global).into(),
-            "exportFunction" | "cloneInto" if is_page => self.api(name),
+            "close" | "exportFunction" | "cloneInto" if is_page => self.api(name),
             "document" | "event" => Thing::Node(self.document(realm)).into(),
             "location" => self.location(realm),
             // These are the page's own, and go with its window.
             "localStorage" | "sessionStorage" if is_page => self.api(PAGE_STORAGE),
             "sessionStorage" => {
-                let kind = Kind::Open { parent: None, is_stored: false };
-                let storage = self.singleton("sessionStorage", realm, kind);
+                let storage = self.web_session_storage(realm);
                 self.reference(storage).into()
             }
             _ if is_page && web::PAGE_GLOBALS.contains(&name) => of_page(),
@@ -79,6 +78,10 @@ impl Engine<'_> {
             _ if FUNCTIONS.contains(&name) || web::leads_to_a_sink(name) => self.api(name),
             _ => return None,
         })
+    }
+
+    pub(super) fn web_session_storage(&mut self, realm: u32) -> ObjectId {
+        self.singleton("sessionStorage", realm, Kind::Open { parent: None, is_stored: false })
     }
 
     /// What the platform table makes of a member such as `navigator.mediaSession`.
@@ -271,6 +274,7 @@ impl Engine<'_> {
             "localStorage.getItem" => Deed::Recalls,
             "localStorage.removeItem" => return self.note(span, Deed::Erases),
             "prompt" => return self.note_effect(span, Effect::Draws),
+            "close" => return self.note_effect(span, Effect::Navigates),
             _ => return,
         };
         let keys = self.keys(first);

@@ -403,3 +403,37 @@ fn chromiums_error_for_a_script_that_it_does_not_inject_names_the_page() {
         { "manifest_version": 3, "background": { "service_worker": "background.js" } }"#,
     );
 }
+
+#[test]
+fn an_authors_memo_and_a_menu_item_keep_what_they_are_given() {
+    check(
+        "const memo = (compute) => {
+           const cache = new Map();
+           return (key) => cache.get(key) ?? cache.set(key, compute(key)).get(key); // retained
+         };
+         const hostOf = memo((url) => new URL(url).host);
+         browser.tabs.onCreated.addListener((tab) => {
+           hostOf(tab.url);
+           browser.menus.create({ title: `Reopen ${tab.title}` }); // retained
+         });",
+    );
+}
+
+#[test]
+fn a_stream_into_a_file_the_backgrounds_session_storage_and_a_popups_labels_are_followed() {
+    let analysis = check(
+        r#"browser.tabs.onCreated.addListener(async (tab) => {
+          const file = await (await navigator.storage.getDirectory()).getFileHandle("a");
+          await new Blob([tab.url]).stream().pipeTo(await file.createWritable()); // leak
+          sessionStorage.setItem("last", tab.url); // retained
+        });
+        //- popup.html
+        <script src="popup.js"></script>
+        //- popup.js
+        const link = document.getElementById("link");
+        browser.tabs.query({ active: true, currentWindow: true }).then(([tab]) => { link.title = link.alt = tab.url; });
+        link.onclick = () => browser.storage.local.set({ a: link.title }); // leak
+        link.onfocus = () => browser.storage.local.set({ b: link.alt }); // leak"#,
+    );
+    assert_eq!(analysis.settings, [""; 0]);
+}

@@ -8,7 +8,6 @@
 
 mod code;
 mod condition;
-mod elements;
 mod graph;
 mod list;
 mod outline;

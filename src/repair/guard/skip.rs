@@ -181,7 +181,8 @@ fn expression(
 fn spare(write: &Surroundings) -> Option<Code> {
     match write.method.as_deref() {
         None if write.assigned.is_some() => Some(Code::empty_object()),
-        Some("push" | "unshift") => Some(Code::empty_array()),
+        // These give the new length, which must not be used.
+        Some("push" | "unshift") if write.usage != Usage::Used => Some(Code::empty_array()),
         Some("add") => Some(Code::new_instance("Set")),
         Some("set") => Some(Code::new_instance("Map")),
         _ => None,

@@ -107,27 +107,10 @@ impl<'p> Prover<'p> {
         let acts_on_it = |&&(run, read): &&Step<'_>| {
             let is_earlier =
                 split.skipped.runs.contains(&run) && read.span.end <= split.skipped.region.start;
-            let is_it = matches!(read.deed, Deed::Reads(it, Reading::Other) if it.overlaps(slot));
-            let Some(file) =
-                self.file(run).filter(|_| is_it && !is_earlier && split.same_event.contains(&run))
-            else {
-                return false;
-            };
-            let branches =
-                file.outline().branches.iter().filter(|(test, _)| test.contains(read.span));
-            let decided = Vec::from_iter(branches.map(|(_, whole)| *whole));
-            let follows = |(_, act): &Step<'_>| {
-                decided.iter().any(|it| it.contains(act.span))
-                    || (!slot.is_collection() && act.span.contains(read.span))
-            };
-            let consequences = self.graph.reach(self.graph.acts(run).filter(follows)).steps;
-            consequences.iter().any(|(run, act)| match act.deed {
-                Deed::Causes(Effect::Draws | Effect::Unknown) => {
-                    !is_own_page(self.graph.summary.run(*run).context)
-                }
-                Deed::Causes(Effect::Decorates) => !slot.is_collection(),
-                deed => matches!(deed, Deed::Causes(_)),
-            })
+            matches!(read.deed, Deed::Reads(it, Reading::Other) if it.overlaps(slot))
+                && !is_earlier
+                && split.same_event.contains(&run)
+                && self.decides_an_effect((run, read), slot)
         };
         match split.rest.iter().find(acts_on_it) {
             Some(step) => {
@@ -135,6 +118,25 @@ impl<'p> Prover<'p> {
             }
             None => Ok(()),
         }
+    }
+
+    /// Whether `read` is in a test that leads to an effect, or gives one its only value.
+    pub(super) fn decides_an_effect(&self, (run, read): Step<'_>, slot: Slot) -> bool {
+        let Some(file) = self.file(run) else { return true };
+        let branches = file.outline().branches.iter().filter(|(test, _)| test.contains(read.span));
+        let decided = Vec::from_iter(branches.map(|(_, whole)| *whole));
+        let follows = |(_, act): &Step<'_>| {
+            decided.iter().any(|it| it.contains(act.span))
+                || (!slot.is_collection() && act.span.contains(read.span))
+        };
+        let consequences = self.graph.reach(self.graph.acts(run).filter(follows)).steps;
+        consequences.iter().any(|(run, act)| match act.deed {
+            Deed::Causes(Effect::Draws | Effect::Unknown) => {
+                !is_own_page(self.graph.summary.run(*run).context)
+            }
+            Deed::Causes(Effect::Decorates) => !slot.is_collection(),
+            deed => matches!(deed, Deed::Causes(_)),
+        })
     }
 
     /// Whether the skipped code reads `slot`, as `ring[next] = url; next++` does.

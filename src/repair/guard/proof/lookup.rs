@@ -23,7 +23,7 @@ impl<'p> Prover<'p> {
             if self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
                 return Err(self.because("the entry that it would skip is counted on", step));
             }
-            if self.takes_another_entry(split, step) {
+            if self.takes_another_entry(split, step) || self.undoes_the_last_entry(split, step) {
                 return Err(self.because("an earlier entry would be taken for the new one", step));
             }
             match step.1.deed {
@@ -39,7 +39,12 @@ impl<'p> Prover<'p> {
                 Deed::Reads(_, Reading::Other) => {
                     // One value is what the user is at, and so no list to look through.
                     let is_the_latest = !slot.is_collection() && !split.rest.contains(&step);
+                    let is_on_a_tabs_event = || {
+                        let mut handlers = self.graph.handlers(&[step.0]).into_iter();
+                        handlers.any(|it| !self.is_timer(it) && !self.is_asked(it))
+                    };
                     stops_a_feature |= self.steers_tabs(step.0)
+                        || (is_on_a_tabs_event() && self.decides_an_effect(step, slot))
                         || (is_the_latest && self.does_more_than_leak(step.0, leak));
                 }
                 Deed::Writes(_, _, Change::Take)
@@ -64,7 +69,7 @@ impl<'p> Prover<'p> {
         let handlers = self.graph.handlers(&[recall.0]).into_iter();
         for handler in handlers.filter(|it| !self.graph.serves_own_pages(*it)) {
             for &step in self.handler(handler).steps.iter().filter(|it| split.still_runs(it.1)) {
-                let Deed::Reads(slot, _) = step.1.deed else { continue };
+                let (Deed::Reads(slot, _) | Deed::Writes(slot, ..)) = step.1.deed else { continue };
                 let stored = self.graph.summary.stored.get(&slot.holder);
                 let is_the_recall = step.0 == recall.0 && step.1.span == recall.1.span;
                 if stored.is_none_or(|it| it.key != Some(key))
@@ -75,7 +80,8 @@ impl<'p> Prover<'p> {
                 if self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
                     return Err(self.because("the entry that it would skip is counted on", step));
                 }
-                if self.takes_another_entry(split, step) {
+                if self.takes_another_entry(split, step) || self.undoes_the_last_entry(split, step)
+                {
                     return Err(
                         self.because("an earlier entry would be taken for the new one", step)
                     );
@@ -83,6 +89,17 @@ impl<'p> Prover<'p> {
             }
         }
         Ok(())
+    }
+
+    /// As a notification's "Undo" does.
+    fn undoes_the_last_entry(&self, split: &Split<'_, 'p>, (run, act): Step<'_>) -> bool {
+        let is_a_pop =
+            || self.file(run).is_some_and(|it| it.text[act.span.range()].ends_with(".pop()"));
+        matches!(act.deed, Deed::Writes(_, _, Change::Take))
+            && !split.same_event.contains(&run)
+            && !self.is_for_own_pages(run)
+            && self.graph.handlers(&[run]).into_iter().any(|it| self.is_asked(it))
+            && is_a_pop()
     }
 
     /// Whether it takes an element of a list by its position, to write to it or for the same event.

@@ -4,11 +4,13 @@
 //! is said to be skipped, reads the edited text afresh, and asks the analysis's summary.
 
 mod asked;
+mod badge;
 mod calls;
 mod clock;
 mod companions;
 mod control;
 mod edited;
+mod filtered;
 mod latest;
 mod lookup;
 mod no_tab;

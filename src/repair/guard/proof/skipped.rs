@@ -2,11 +2,10 @@
 //! that other code uses is judged [apart](super::state).
 
 use super::{Proof, Prover, Refusal};
-use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, Reading, RunId, Slot};
-use crate::flow::{Leak, Spot};
-use crate::platform::{Context, listener};
+use crate::flow::Leak;
+use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, RunId};
+use crate::platform::listener;
 use crate::repair::guard::graph::{Reach, Step, is_own_page, is_passive};
-use crate::repair::guard::outline::Name;
 use crate::repair::guard::{Guard, Skips};
 use crate::script::Span;
 
@@ -127,114 +126,6 @@ impl<'p> Prover<'p> {
             && registrations.iter().flatten().any(|it| listener::takes_an_answer(&it.event))
     }
 
-    /// From a list of both modes, or from what has been made of it in the same event.
-    fn takes_one_element(&self, (run, act): Step<'_>) -> bool {
-        match act.deed {
-            Deed::Picks => true,
-            Deed::Reads(_, Reading::ById) => {
-                self.file(run).is_some_and(|it| !it.text[act.span.range()].contains(".has("))
-            }
-            Deed::Walks | Deed::Reads(..) | Deed::Calls(_, Entry::Callback) => {
-                self.is_a_search((run, act))
-            }
-            _ => false,
-        }
-    }
-
-    fn is_tested(&self, spot: &Spot) -> bool {
-        let Some(file) = self.sources.file(&spot.file) else { return false };
-        let outline = file.outline();
-        // As with `if (!tabs.length) return;` in front of `tabs[0]`.
-        let has_one = file.text[spot.span.range()].strip_suffix("[0]").is_some_and(|list| {
-            let comes_under = |whole: &Span| {
-                whole.contains(spot.span)
-                    || outline
-                        .jumps
-                        .iter()
-                        .any(|it| whole.contains(it.span) && it.target.contains(spot.span))
-            };
-            outline.branches.iter().any(|(test, whole)| {
-                test.end <= spot.span.start
-                    && file.text[test.range()].contains(&format!("{list}.length"))
-                    && comes_under(whole)
-            })
-        });
-        has_one || outline.is_tested(spot.span)
-    }
-
-    /// Whether it gives the badge a number, or a colour that is always the same. An icon or a sign
-    /// may be a warning about the tab.
-    pub(super) fn shows_a_count(&self, (run, act): Step<'_>) -> bool {
-        const NUMBERS: [&str; 3] = ["String(", "${", "+"];
-        let Some(file) = self.file(run).filter(|_| act.deed == Deed::Causes(Effect::Decorates))
-        else {
-            return false;
-        };
-        let call = &file.text[act.span.range()];
-        let text = call.split_once("setBadgeText").and_then(|(_, it)| it.split_once("text"));
-        text.is_some_and(|(_, text)| NUMBERS.iter().any(|it| text.contains(it)))
-            || (call.contains("Color") && !call.contains('?'))
-    }
-
-    /// Whether the badge counts something in the record that the skipped code adds to.
-    fn shows_the_record(&self, (run, act): Step<'_>, skipped: &Skipped<'_>) -> bool {
-        let is_record = |slot: Slot| {
-            let key = self.graph.summary.stored.get(&slot.holder).and_then(|it| it.key);
-            skipped.reach.steps.iter().any(|(_, it)| match it.deed {
-                Deed::Writes(written, _, Change::Record) => {
-                    written.is_collection() && written.holder == slot.holder
-                }
-                Deed::Files(filed) => key == Some(filed),
-                _ => false,
-            })
-        };
-        let reads = Vec::from_iter(self.graph.reads_in(run, act.span));
-        self.shows_a_count((run, act))
-            && reads.iter().any(|(slot, _)| is_record(*slot))
-            && reads.iter().all(|(_, it)| *it != Reading::ById)
-    }
-
-    /// Whether one of the extension's pages does this whatever the filtered list holds, as when it
-    /// closes itself, or says how many tabs it has saved.
-    fn is_apart_from_the_list(&self, (run, act): Step<'_>, skipped: &Skipped<'_>) -> bool {
-        let is_answer = |&(caller, entry): &(RunId, Entry)| {
-            entry == Entry::Answer && skipped.runs.contains(&caller)
-        };
-        let is_called_once =
-            skipped.runs.contains(&run) || self.graph.callers(run).iter().all(is_answer);
-        let (Some(file), Some(function)) = (self.file(run), self.graph.summary.run(run).function)
-        else {
-            return false;
-        };
-        let outline = file.outline();
-        let is_in_a_branch = outline
-            .statements
-            .iter()
-            .filter(|it| function.contains(**it) && it.contains(act.span))
-            .count()
-            > 1;
-        let may_be_the_list = |name: &Name| {
-            let is_receiver = |it: &Span| {
-                it.start == act.span.start
-                    && name.bindings.iter().all(|it| !skipped.region.contains(*it))
-            };
-            let is_count = |it: &Span| file.text[it.end as usize..].starts_with(".length");
-            !name.bindings.is_empty()
-                && name
-                    .uses
-                    .iter()
-                    .any(|it| act.span.contains(*it) && !is_receiver(it) && !is_count(it))
-        };
-        is_own_page(self.graph.summary.run(run).context)
-            && is_called_once
-            && !is_in_a_branch
-            && !outline.names.values().any(may_be_the_list)
-    }
-
-    fn answers_own_pages(&self, run: RunId) -> bool {
-        self.graph.summary.run(run).context == Context::Background && self.is_for_own_pages(run)
-    }
-
     fn skipped(&self, guard: &Guard, leak: &Leak) -> Skipped<'p> {
         let mut runs = self.graph.runs_of(&guard.function.0, guard.function.1);
         let (mut region, mut call) = (guard.covers.span, None);
@@ -302,31 +193,5 @@ impl<'p> Prover<'p> {
             skipped = Skipped { runs, region: EVERYTHING, reach };
         }
         skipped
-    }
-
-    /// The statement of a query, if that only calls back, and otherwise the rest of its function.
-    fn users_of_answer(&self, guard: &Guard) -> Span {
-        let query = guard.covers.span;
-        let file = self.sources.file(&guard.covers.file);
-        let statements = file.iter().flat_map(|it| &it.outline().statements);
-        let function = guard.function.1.unwrap_or(EVERYTHING);
-        let statement = statements
-            .filter(|it| it.contains(query) && function.contains(**it))
-            .min_by_key(|it| it.len());
-        match statement {
-            Some(statement) if statement.start == query.start => *statement,
-            Some(statement) => Span { start: statement.start, end: function.end },
-            None => function,
-        }
-    }
-
-    fn passes_the_answer_on(&self, skipped: &Skipped<'_>) -> bool {
-        let returns = |run: &RunId| {
-            let run = self.graph.summary.run(*run);
-            run.returns && run.function.is_some_and(|it| skipped.region.end >= it.end)
-        };
-        let settles =
-            |(_, act): &Step<'_>| matches!(act.deed, Deed::Settles(it) if !skipped.has_made(it));
-        skipped.runs.iter().any(returns) || skipped.reach.steps.iter().any(settles)
     }
 }

@@ -1,9 +1,11 @@
 //! What skipped code would have stored, and what other code does with those keys.
 
+use std::collections::BTreeSet;
+
 use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
-use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, Reading, RunId};
+use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, Reading, RunId, is_fixed_key};
 use crate::platform::{Context, Store};
 use crate::repair::guard::graph::{Reach, Step};
 use crate::repair::guard::{Guard, Skips};
@@ -25,11 +27,20 @@ impl<'p> Prover<'p> {
             Deed::Writes(slot, Birth::Shared, Change::Record) => !slot.is_collection(),
             _ => false,
         };
+        // Whoever has sent the data may go on when it is answered.
+        let senders = split.handlers.iter().flat_map(|it| self.graph.callers(*it));
+        let senders = senders.filter(|(_, entry)| *entry == Entry::Message).map(|(run, _)| *run);
+        let senders = self.graph.same_event(&self.graph.handlers(&Vec::from_iter(senders)));
+        let afterwards = Vec::from_iter(
+            BTreeSet::from_iter(senders).into_iter().flat_map(|it| self.graph.acts(it)),
+        );
+        let navigates = |step: &&Step<'_>| {
+            step.1.deed == Deed::Causes(Effect::Navigates)
+                && split.still_runs(step.1)
+                && !is_earlier(step)
+        };
         if steps.iter().any(hands_over)
-            && let Some(step) = split
-                .rest
-                .iter()
-                .find(|it| it.1.deed == Deed::Causes(Effect::Navigates) && !is_earlier(it))
+            && let Some(step) = split.rest.iter().chain(&afterwards).find(navigates)
         {
             return Err(self.because(
                 "a tab is closed, opened or reloaded as if the data had been stored,",
@@ -121,8 +132,22 @@ impl<'p> Prover<'p> {
         if reader.context == Context::Content {
             return Ok(self.graph.pages_are_changed());
         }
-        if !reader.is_event || self.is_for_own_pages(step.0) {
+        if !reader.is_event {
             return Ok(false);
+        }
+        if self.is_for_own_pages(step.0) {
+            // One value that is replaced each time may be handed to a page, for it to act on.
+            let acts = |(_, act): &Step<'_>| {
+                matches!(
+                    act.deed,
+                    Deed::Causes(Effect::UsesApi | Effect::Navigates | Effect::Sends)
+                )
+            };
+            let mut handlers = self.graph.handlers(&[step.0]).into_iter();
+            return Ok(is_overwritten
+                && is_fixed_key(key)
+                && handlers.any(|it| self.handler(it).steps.iter().any(acts))
+                && !self.opens_many(step.0));
         }
         if is_overwritten {
             self.stored_is_no_stand_in(step)?;

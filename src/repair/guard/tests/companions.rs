@@ -57,9 +57,9 @@ fn state_for_the_tab_goes_on_beside_the_record() {
 fn a_position_that_a_page_is_told_would_be_another_entrys() {
     refused(
         "an earlier entry",
-        "const visits = [];
+        "const visits = []; let count = -1;
          browser.runtime.onMessage.addListener(async (it, sender) => {
-           if (it.type === 'start') return visits.push({ url: sender.tab.url, time: 0 }) - 1;
+           if (it.type === 'start') { visits.push({ url: sender.tab.url, time: 0 }); return ++count; }
            visits[it.index].time += 1000;
            browser.storage.local.set({ visits });
          });
@@ -265,4 +265,52 @@ fn a_private_pages_requests_are_not_counted_for_the_last_normal_one() {
          browser.tabs.onCreated.addListener((tab) => { current = «(tab.incognito ? {} : »pages«)»[tab.url] = { requests: 0 }; browser.storage.local.set({ pages }); });
          browser.webRequest.onCompleted.addListener(() => { if (current) current.requests++; });",
     );
+}
+
+#[test]
+fn a_later_request_would_undo_or_change_the_last_normal_entry() {
+    for (announcement, use_of_it) in [
+        ("''", "clips.pop()"),
+        ("`${clips.length}`", "clips[id - 1].isStarred = true"),
+        ("`${clips.length - 1}`", "show(id)"),
+    ] {
+        refused(
+            "an earlier entry",
+            &format!(
+                "const clips = [];
+                 browser.browserAction.onClicked.addListener((tab) => {{
+                   clips.push({{ url: tab.url }});
+                   browser.notifications.create({announcement}, {{}});
+                 }});
+                 browser.notifications.onClicked.addListener((id) => {{ {use_of_it}; }});
+                 setInterval(() => browser.storage.local.set({{ clips }}));"
+            ),
+        );
+    }
+}
+
+#[test]
+fn a_page_would_close_itself_as_if_it_had_been_saved() {
+    refused(
+        "",
+        "browser.runtime.onMessage.addListener((it, sender) => browser.storage.local.set({ [sender.tab.url]: 1 }));
+         //- content.js
+         addEventListener('dblclick', () => browser.runtime.sendMessage('save').then(() => window.close()));",
+    );
+}
+
+#[test]
+fn a_limit_on_the_record_and_a_value_that_a_popup_acts_on_are_features() {
+    for fixture in [
+        "const open = {};
+         browser.tabs.onCreated.addListener((tab) => { open[tab.url] = 1; browser.storage.local.set({ open }); });
+         browser.tabs.onCreated.addListener((tab) => { if (Object.keys(open).length > 9) browser.tabs.remove(tab.id); });",
+        "browser.tabs.onCreated.addListener((tab) => { browser.storage.local.set({ site: tab.url }); });
+         //- popup.html
+         <script src=popup.js></script>
+         //- popup.js
+         document.body.onclick = async () => browser.history.deleteUrl({ url: (await browser.storage.local.get('site')).site });",
+    ] {
+        assert!(guard(&Package::fixture(fixture)).stops_a_feature, "{fixture}");
+    }
 }

@@ -162,9 +162,9 @@ fn making_room_for_an_entry_is_skipped_with_it() {
 #[test]
 fn a_write_whose_value_is_used_goes_to_an_empty_collection() {
     check(
-        "const sites = {}, all = [], show = (it) => browser.browserAction.setTitle({ title: typeof it });
+        "const sites = {}, all = new Set(), show = (it) => browser.browserAction.setTitle({ title: typeof it });
          browser.tabs.onCreated.addListener((tab) => { show(«(tab.incognito ? {} : »sites«)»[tab.url] = 1); });
-         browser.tabs.onUpdated.addListener((id, change, tab) => { show(«(tab.incognito ? [] : »all«)».push(tab.url)); });
+         browser.tabs.onUpdated.addListener((id, change, tab) => { show(«(tab.incognito ? new Set() : »all«)».add(tab.url)); });
          setInterval(() => browser.storage.local.set({ sites, all }), 9);",
     );
 }

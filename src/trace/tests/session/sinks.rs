@@ -172,7 +172,7 @@ fn use_shared_sinks(run: &mut Run) {
         "new Promise((resolve) => chrome.storage.local.set({ size: 'default' }, resolve))",
     );
     run.eval(PRIVATE_POPUP, "dispatchEvent(new Event('change'))");
-    run.eval(PRIVATE_POPUP, "new Promise((resolve) => chrome.storage.local.set({ theme: 'light', size: 'large', note: SECRET }, resolve))");
+    run.eval(PRIVATE_POPUP, "new Promise((resolve) => chrome.storage.local.set({ theme: 'light', size: 'large', font: 'a.example/b', note: SECRET }, resolve))");
     let stored =
         run.eval(NORMAL, "new Promise((resolve) => chrome.storage.local.get(null, resolve))");
     assert_eq!(stored, json!({ "note": normal, "theme": "light" }));

@@ -27,7 +27,7 @@ pub(super) fn pick(expression: &Expr) -> Option<Pick<'_>> {
         Expr::Ident(variable) => Some(Pick::At(variable)),
         Expr::Lit(ast::Lit::Num(_)) | Expr::Unary(_) => Some(Pick::End),
         Expr::Bin(it) if callee_name(&it.left) == Some("length") => Some(Pick::End),
-        Expr::Member(_) => Some(Pick::Given),
+        Expr::Member(_) | Expr::Bin(_) => Some(Pick::Given),
         index => gives_an_index(index).then_some(Pick::Search),
     }
 }
@@ -62,7 +62,8 @@ pub(super) fn is_a_gap(difference: &ast::BinExpr, is_result: bool) -> bool {
     let later = difference.left.as_member().and_then(|it| it.obj.as_ident());
     let is_one_entry = later.zip(earlier.obj.as_ident()).is_some_and(|(a, b)| a.sym == b.sym);
     let is_now = callee_name(&difference.left) == Some("timeStamp");
-    is_a_time && !is_now && !is_one_entry && !(is_result && later.is_some())
+    let only_sorts = is_result && later.is_some();
+    is_a_time && !(is_now || is_one_entry || only_sorts)
 }
 
 pub(super) fn is_a_reset(expression: &Expr) -> bool {

@@ -1,0 +1,119 @@
+//! What code makes of a list of tabs, where a guard filters it.
+
+use super::Prover;
+use super::skipped::{EVERYTHING, Skipped};
+use crate::flow::Spot;
+use crate::flow::summary::{Deed, Entry, Reading, RunId};
+use crate::platform::Context;
+use crate::repair::guard::Guard;
+use crate::repair::guard::graph::{Step, is_own_page};
+use crate::repair::guard::outline::Name;
+use crate::script::Span;
+
+impl Prover<'_> {
+    /// From a list of both modes, or from what has been made of it in the same event.
+    pub(super) fn takes_one_element(&self, (run, act): Step<'_>) -> bool {
+        match act.deed {
+            Deed::Picks => true,
+            Deed::Reads(_, Reading::ById) => {
+                self.file(run).is_some_and(|it| !it.text[act.span.range()].contains(".has("))
+            }
+            Deed::Walks | Deed::Reads(..) | Deed::Calls(_, Entry::Callback) => {
+                self.is_a_search((run, act))
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn is_tested(&self, spot: &Spot) -> bool {
+        let Some(file) = self.sources.file(&spot.file) else { return false };
+        let outline = file.outline();
+        // As with `if (!tabs.length) return;` in front of `tabs[0]`.
+        let has_one = file.text[spot.span.range()].strip_suffix("[0]").is_some_and(|list| {
+            let comes_under = |whole: &Span| {
+                whole.contains(spot.span)
+                    || outline
+                        .jumps
+                        .iter()
+                        .any(|it| whole.contains(it.span) && it.target.contains(spot.span))
+            };
+            outline.branches.iter().any(|(test, whole)| {
+                test.end <= spot.span.start
+                    && file.text[test.range()].contains(&format!("{list}.length"))
+                    && comes_under(whole)
+            })
+        });
+        has_one || outline.is_tested(spot.span)
+    }
+
+    /// Whether one of the extension's pages does this whatever the filtered list holds, as when it
+    /// closes itself, or says how many tabs it has saved.
+    pub(super) fn is_apart_from_the_list(
+        &self,
+        (run, act): Step<'_>,
+        skipped: &Skipped<'_>,
+    ) -> bool {
+        let is_answer = |&(caller, entry): &(RunId, Entry)| {
+            entry == Entry::Answer && skipped.runs.contains(&caller)
+        };
+        let is_called_once =
+            skipped.runs.contains(&run) || self.graph.callers(run).iter().all(is_answer);
+        let (Some(file), Some(function)) = (self.file(run), self.graph.summary.run(run).function)
+        else {
+            return false;
+        };
+        let outline = file.outline();
+        let is_in_a_branch = outline
+            .statements
+            .iter()
+            .filter(|it| function.contains(**it) && it.contains(act.span))
+            .count()
+            > 1;
+        let may_be_the_list = |name: &Name| {
+            let is_receiver = |it: &Span| {
+                it.start == act.span.start
+                    && name.bindings.iter().all(|it| !skipped.region.contains(*it))
+            };
+            let is_count = |it: &Span| file.text[it.end as usize..].starts_with(".length");
+            !name.bindings.is_empty()
+                && name
+                    .uses
+                    .iter()
+                    .any(|it| act.span.contains(*it) && !is_receiver(it) && !is_count(it))
+        };
+        is_own_page(self.graph.summary.run(run).context)
+            && is_called_once
+            && !is_in_a_branch
+            && !outline.names.values().any(may_be_the_list)
+    }
+
+    pub(super) fn answers_own_pages(&self, run: RunId) -> bool {
+        self.graph.summary.run(run).context == Context::Background && self.is_for_own_pages(run)
+    }
+
+    /// The statement of a query, if that only calls back, and otherwise the rest of its function.
+    pub(super) fn users_of_answer(&self, guard: &Guard) -> Span {
+        let query = guard.covers.span;
+        let file = self.sources.file(&guard.covers.file);
+        let statements = file.iter().flat_map(|it| &it.outline().statements);
+        let function = guard.function.1.unwrap_or(EVERYTHING);
+        let statement = statements
+            .filter(|it| it.contains(query) && function.contains(**it))
+            .min_by_key(|it| it.len());
+        match statement {
+            Some(statement) if statement.start == query.start => *statement,
+            Some(statement) => Span { start: statement.start, end: function.end },
+            None => function,
+        }
+    }
+
+    pub(super) fn passes_the_answer_on(&self, skipped: &Skipped<'_>) -> bool {
+        let returns = |run: &RunId| {
+            let run = self.graph.summary.run(*run);
+            run.returns && run.function.is_some_and(|it| skipped.region.end >= it.end)
+        };
+        let settles =
+            |(_, act): &Step<'_>| matches!(act.deed, Deed::Settles(it) if !skipped.has_made(it));
+        skipped.runs.iter().any(returns) || skipped.reach.steps.iter().any(settles)
+    }
+}
