@@ -138,7 +138,7 @@ fn the_browser_gives_back_what_it_was_given() {
     for code in [
         "const zip = new CompressionStream('gzip'); zip.writable.getWriter().write(tab.url); save(await new Response(zip.readable).text());",
         "const view = new DataView(new ArrayBuffer(9)); view.setUint8(0, tab.url.charCodeAt(9)); save(view.getUint8(0));",
-        "sessionStorage.setItem('last', tab.url); save(sessionStorage.getItem('last'));",
+        "sessionStorage.setItem('last', tab.url); save(sessionStorage.getItem('last')); sessionStorage.clear();",
         "const box = document.createElement('p'); box.append(tab.title); save(box.textContent);",
         "addEventListener('message', (event) => save(event.data)); postMessage(tab.url, '*');",
         "const bus = new EventTarget(), event = new Event('seen'); event.url = tab.url; bus.addEventListener('seen', (it) => save(it.url)); bus.dispatchEvent(event);",

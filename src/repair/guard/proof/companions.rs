@@ -31,7 +31,9 @@ impl<'p> Prover<'p> {
         }
         let is_companion = |&&(run, act): &&Step<'_>| {
             let is_one = match act.deed {
-                Deed::Stores(store, false) => skips_a_store && is_passive(store),
+                Deed::Stores(store, false) => {
+                    skips_a_store && is_passive(store) && self.uses_a_variable((run, act))
+                }
                 Deed::Writes(..) => self.belongs_to_a_record(guard, is_entry, (run, act)),
                 _ => false,
             };
@@ -70,6 +72,19 @@ impl<'p> Prover<'p> {
             Change::Other => !is_scalar || self.is_saved(slot),
             _ => false,
         }
+    }
+
+    /// A write of constants, such as of a default, belongs to no entry.
+    fn uses_a_variable(&self, (run, act): Step<'_>) -> bool {
+        let Some(file) = self.file(run) else { return true };
+        let mut declared = file
+            .outline()
+            .names
+            .iter()
+            .filter(|(id, it)| !it.bindings.is_empty() || id.0 == "Date");
+        declared.any(|(_, name)| {
+            name.uses.iter().any(|it| act.span.contains(*it) && it.start > act.span.start)
+        })
     }
 
     fn is_saved(&self, slot: Slot) -> bool {

@@ -175,13 +175,18 @@ impl<'p> Prover<'p> {
         matches!(step.1.deed, Deed::Reads(_, reading) if reading != Reading::Other || self.is_by_an_id(step) || self.is_a_search(step) || self.is_by_a_key(step))
     }
 
-    /// Whether it takes one item from what storage has given, by a key in brackets.
+    /// Whether it takes one item from what storage has given, by a key in brackets, other than to
+    /// pass it on as it is.
     fn is_by_a_key(&self, (run, read): Step<'_>) -> bool {
         let is_recall = |(_, it): Step<'_>| {
             it.span == read.span && matches!(it.deed, Deed::Recalls(key) if !is_fixed_key(key))
         };
         self.graph.acts(run).any(is_recall)
-            && self.file(run).is_some_and(|it| it.text[read.span.range()].ends_with(']'))
+            && self.file(run).is_some_and(|file| {
+                let is_passed_on = file.outline().results.contains(&read.span)
+                    || file.text[read.span.end as usize..].starts_with(')');
+                file.text[read.span.range()].ends_with(']') && !is_passed_on
+            })
     }
 
     pub(super) fn is_a_search(&self, (run, read): Step<'_>) -> bool {
