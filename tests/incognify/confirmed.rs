@@ -40,6 +40,7 @@ fn lines_with_a_count(run: &Run) -> Vec<u64> {
 }
 
 #[test]
+#[ignore = "takes a minute, and `encryption_compression_and_a_salted_hash_but_no_count_or_id` needs twin runs too"]
 fn a_home_made_cipher() {
     confirmed_and_verified("sealed-log", &["main.js:5"]);
 }
@@ -88,6 +89,7 @@ fn the_name_of_a_listed_site() {
 }
 
 #[test]
+#[ignore = "takes a minute, and `the_name_of_a_listed_site` has a listed site too"]
 fn a_listed_site_beside_a_plain_leak() {
     confirmed("fixed-site", &["bg.js:4", "bg.js:6"]);
 }

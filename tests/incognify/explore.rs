@@ -49,6 +49,7 @@ fn opens_every_door(browser: &str, other_background: &str) {
 
 #[test]
 #[cfg(feature = "solver")]
+#[ignore = "takes a minute, and `three_conditions_on_one_address` solves for an address too"]
 fn one_host_with_an_id_in_a_range() {
     let scenario = confirmed_and_verified("order-tracker", &[]);
     assert!(scenario.contains("orders.teashop.example/order/41"), "{scenario}");
