@@ -67,13 +67,7 @@ impl Engine<'_> {
     }
 
     /// Adds to a collection that the browser holds for the background, or with `None`, takes from it.
-    pub(super) fn keep_in_memory(
-        &mut self,
-        collection: &'static str,
-        entry: Option<Value>,
-        span: Span,
-    ) {
-        let place = self.singleton(collection, u32::MAX, Kind::Plain);
+    pub(super) fn keep_in_memory(&mut self, place: ObjectId, entry: Option<Value>, span: Span) {
         let Some(entry) = entry else { return self.heap.object_mut(place).is_pruned = true };
         let kept = self.keep(&entry, span);
         self.record.growth(self.site(span), self.reference(place), Name::ENTRIES, &kept);

@@ -69,13 +69,14 @@ impl Engine<'_> {
         }
         let holds = row.holds(self.target.browser, self.target.background_is_persistent);
         // An item that is not saved still stays in the menu of every window.
+        let menus = self.singleton("menus", 0, Kind::Plain);
         match (object, method) {
             ("menus" | "contextMenus", "create") if !holds => {
                 let title = self.field(&arguments.get(0), "title", span);
-                self.keep_in_memory("menus", Some(title), span);
+                self.keep_in_memory(menus, Some(title), span);
             }
             ("menus" | "contextMenus", "remove" | "removeAll") => {
-                self.keep_in_memory("menus", None, span)
+                self.keep_in_memory(menus, None, span)
             }
             _ => {}
         }

@@ -80,15 +80,11 @@ impl Engine<'_> {
                 return result;
             }
             ("pipeTo", _) => self.pipe_into(&arguments.get(0), &this, span),
-            ("setItem" | "removeItem" | "clear", Thing::Object(object, _))
+            ("setItem" | "removeItem", Thing::Object(object, _))
                 if self.context() == Context::Background
                     && object == self.web_session_storage(self.frame.realm) =>
             {
-                self.keep_in_memory(
-                    "sessionStorage",
-                    (name == "setItem").then(|| arguments.all()),
-                    span,
-                );
+                self.keep_in_memory(object, (name == "setItem").then(|| arguments.all()), span);
             }
             ("then" | "catch" | "finally", _) => {
                 return self.promise_method(&this, name, arguments, span).unwrap_or_default();
