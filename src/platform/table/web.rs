@@ -143,7 +143,8 @@ static HARMLESS: &[&str] = &[
     "height", "length", "muted", "volume", "width",
 ];
 
-/// The same, for those that are harmless only if they are a page's. Of others nothing is known.
+/// Endings that mean a number, a flag or a fixed word on a page's node or event, but may mean anything
+/// on another object.
 #[rustfmt::skip]
 static HARMLESS_ON_A_PAGE: &[&str] = &[
     "X", "Y", "x", "y", "top", "left", "right", "bottom", "Offset", "Start", "End", "Stamp", "Mode", "Ratio", "State",

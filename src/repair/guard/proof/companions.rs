@@ -120,11 +120,8 @@ impl<'p> Prover<'p> {
         slot: Slot,
     ) -> Result<(), Refusal> {
         let acts_on_it = |&&(run, read): &&Step<'_>| {
-            let is_earlier =
-                split.skipped.runs.contains(&run) && read.span.end <= split.skipped.region.start;
             matches!(read.deed, Deed::Reads(it, Reading::Other) if it.overlaps(slot))
-                && !is_earlier
-                && split.same_event.contains(&run)
+                && split.may_follow((run, read))
                 && self.decides_an_effect((run, read), slot)
         };
         match split.rest.iter().find(acts_on_it) {

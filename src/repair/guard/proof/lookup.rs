@@ -20,12 +20,7 @@ impl<'p> Prover<'p> {
     ) -> Result<bool, Refusal> {
         let mut stops_a_feature = false;
         for step in self.outside(split, slot) {
-            if self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
-                return Err(self.because("the entry that it would skip is counted on", step));
-            }
-            if self.takes_another_entry(split, step) || self.undoes_the_last_entry(split, step) {
-                return Err(self.because("an earlier entry would be taken for the new one", step));
-            }
+            self.reader_does_without(split, step, slot)?;
             match step.1.deed {
                 Deed::Reads(_, Reading::ById) if self.acts_on(step.0) => {
                     return Err(self.because(
@@ -77,16 +72,24 @@ impl<'p> Prover<'p> {
                 {
                     continue;
                 }
-                if self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
-                    return Err(self.because("the entry that it would skip is counted on", step));
-                }
-                if self.takes_another_entry(split, step) || self.undoes_the_last_entry(split, step)
-                {
-                    return Err(
-                        self.because("an earlier entry would be taken for the new one", step)
-                    );
-                }
+                self.reader_does_without(split, step, slot)?;
             }
+        }
+        Ok(())
+    }
+
+    /// `step` must neither count on the skipped entry nor take another one for it.
+    fn reader_does_without(
+        &self,
+        split: &Split<'_, 'p>,
+        step: Step<'p>,
+        slot: Slot,
+    ) -> Result<(), Refusal> {
+        if self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
+            return Err(self.because("the entry that it would skip is counted on", step));
+        }
+        if self.takes_another_entry(split, step) || self.undoes_the_last_entry(split, step) {
+            return Err(self.because("an earlier entry would be taken for the new one", step));
         }
         Ok(())
     }
@@ -111,14 +114,9 @@ impl<'p> Prover<'p> {
             }
             _ => false,
         };
-        let is_for_this_event = || {
-            let is_earlier =
-                split.skipped.runs.contains(&run) && read.span.end <= split.skipped.region.start;
-            split.same_event.contains(&run) && !is_earlier
-        };
         matches!(read.deed, Deed::Reads(_, Reading::Other))
             && self.file(run).is_some_and(|it| it.outline().by_position.contains(&read.span))
-            && (self.graph.acts(run).any(is_in_an_entry) || is_for_this_event())
+            && (self.graph.acts(run).any(is_in_an_entry) || split.may_follow((run, read)))
             && !self.is_for_own_pages(run)
     }
 

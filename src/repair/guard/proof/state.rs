@@ -27,6 +27,13 @@ impl Split<'_, '_> {
     pub(super) fn still_runs(&self, act: &Act) -> bool {
         !act.is_guarded && !self.inside.contains(&std::ptr::from_ref(act))
     }
+
+    /// Whether `step` is part of the same event, and not ahead of the skipped code in its function.
+    pub(super) fn may_follow(&self, (run, act): Step<'_>) -> bool {
+        let is_earlier =
+            self.skipped.runs.contains(&run) && act.span.end <= self.skipped.region.start;
+        self.same_event.contains(&run) && !is_earlier
+    }
 }
 
 impl<'p> Prover<'p> {

@@ -1,7 +1,7 @@
 //! Code that takes single elements from a list which a guard would leave one out of.
 
 use super::refusals::refused;
-use super::{check, guard};
+use super::{check, guard, with_counted_tabs};
 use crate::package::Package;
 
 const SENDER: &str = "//- content.js
@@ -133,13 +133,7 @@ fn a_loop_that_also_acts_on_each_tab_leaves_the_private_ones_out_of_its_list() {
         "for (const tab of tabs) { «if (!tab.incognito) »out.push(tab.url); browser.pageAction.show(tab.id); await browser.storage.local.set({ out }); }",
         "let done = 0; for (const tab of tabs) setTimeout(() => { «if (!tab.incognito) »out.push(tab.url); if (++done >= tabs.length) localStorage.all = out; });",
     ] {
-        check(&format!(
-            "browser.alarms.onAlarm.addListener(async () => {{
-               const tabs = await browser.tabs.query({{}}), out = [];
-               browser.browserAction.setBadgeText({{ text: `${{tabs.length}}` }});
-               {body}
-             }});"
-        ));
+        check(&with_counted_tabs(body));
     }
 }
 

@@ -35,6 +35,17 @@ fn check_for(sinks: Sinks, fixture: &str) -> Package {
     repaired
 }
 
+/// A handler that shows how many `tabs` there are, private ones too, and then runs `body`.
+fn with_counted_tabs(body: &str) -> String {
+    format!(
+        "browser.alarms.onAlarm.addListener(async () => {{
+           const tabs = await browser.tabs.query({{}}), out = [];
+           browser.browserAction.setBadgeText({{ text: `${{tabs.length}}` }});
+           {body}
+         }});"
+    )
+}
+
 fn guard(package: &Package) -> Guarded {
     let analysis = analyse(package, Browser::Firefox, Sinks::Local);
     Planner::new(package, Browser::Firefox, &analysis).plan(Leak::is_breach).unwrap()

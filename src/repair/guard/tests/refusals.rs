@@ -105,16 +105,7 @@ fn one_tab_of_a_list_does_not_speak_for_the_others() {
         "for (const tab of tabs) setTimeout(() => { out.push(tab.url); if (out.length === tabs.length) localStorage.all = out; });",
         "for (var tab of tabs) browser.storage.local.get().then(() => { localStorage.last = tab.url; });",
     ] {
-        refused(
-            "",
-            &format!(
-                "browser.alarms.onAlarm.addListener(async () => {{
-                   const tabs = await browser.tabs.query({{}}), out = [];
-                   browser.browserAction.setBadgeText({{ text: `${{tabs.length}}` }});
-                   {body}
-                 }});"
-            ),
-        );
+        refused("", &super::with_counted_tabs(body));
     }
 }
 
