@@ -1,8 +1,9 @@
 //! Drives headless Firefox.
 //!
 //! WebDriver cannot reach popups, menus or an extension's background, so Marionette is used only
-//! to call `agent/parent.sys.mjs`, which runs with the browser's own privileges and does the work.
+//! to start `agent/parent.sys.mjs`, which runs with the browser's own privileges and does the work.
 
+mod line;
 mod marionette;
 mod preferences;
 mod prepared;
@@ -13,6 +14,7 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, io, thread};
 
+use line::Line;
 use marionette::Marionette;
 pub(super) use prepared::{Prepared, is_compiled_code};
 use serde::de::DeserializeOwned;
@@ -30,6 +32,8 @@ pub(super) struct Firefox {
     scratch: PathBuf,
     /// The script that passes a command to the agent.
     call_agent: &'static str,
+    /// The quicker way to the agent, once it has one.
+    line: Option<Line>,
 }
 
 /// Prepares the profile, and gives the command that starts Firefox on it.
@@ -61,13 +65,14 @@ pub(super) fn command(
 impl Firefox {
     pub(super) fn connect(
         process: &Process,
-        dialer: Dialer,
+        mut dialer: Dialer,
         workspace: &Workspace,
         authority: &Authority,
     ) -> Reply<Self> {
         let port = wait_for_port(process, &workspace.profile().join("MarionetteActivePort"))?;
         let mut firefox = Self::attach(dialer.connect(port)?, workspace, CALL_AGENT)?;
-        firefox.call::<()>("start", json!([authority.certificate_base64(), EXTENSION_HOST]))?;
+        let port = firefox.call("start", json!([authority.certificate_base64(), EXTENSION_HOST]))?;
+        firefox.line = Some(Line::new(dialer.connect(port)?)?);
         // The newest window is the one that the agent has just opened for Marionette.
         let windows = firefox.marionette.command("WebDriver:GetWindowHandles", &json!({}))?;
         let anchor = windows.as_array().and_then(|windows| windows.last());
@@ -96,6 +101,7 @@ impl Firefox {
             version: format!("Firefox {version}"),
             scratch: workspace.scratch(),
             call_agent,
+            line: None,
         };
         firefox.execute(MOUNT_AGENT, &json!([]))?;
         Ok(firefox)
@@ -103,7 +109,11 @@ impl Firefox {
 
     /// Calls one of the functions that the agent exports.
     pub(super) fn call<T: DeserializeOwned>(&mut self, name: &str, arguments: Value) -> Reply<T> {
-        let answer = self.execute(self.call_agent, &json!([name, arguments.to_string()]))?;
+        let call = json!([name, arguments.to_string()]);
+        let answer = match &mut self.line {
+            Some(line) => line.call(&call)?,
+            None => self.execute(self.call_agent, &call)?,
+        };
         if answer == false {
             return Err(Fault::Crashed);
         }
@@ -250,7 +260,8 @@ impl Driver for Firefox {
 /// Fixed, so that messages from different runs can be compared.
 const EXTENSION_HOST: &str = "00000000-0000-4000-8000-000000000000";
 
-const AGENT: [(&str, &str); 4] = [
+const AGENT: [(&str, &str); 5] = [
+    ("line.sys.mjs", include_str!("agent/line.sys.mjs")),
     ("windows.js", include_str!("agent/windows.js")),
     ("parent.sys.mjs", include_str!("agent/parent.sys.mjs")),
     ("child.sys.mjs", include_str!("agent/child.sys.mjs")),

@@ -65,7 +65,7 @@ pub(super) fn command(
 
 pub(super) fn connect(
     process: &Process,
-    dialer: Dialer,
+    mut dialer: Dialer,
     workspace: &Workspace,
     authority: &Authority,
 ) -> Reply<Firefox> {

@@ -1,7 +1,7 @@
 //! Linux's part in confining a browser: the parent-death signal and a network namespace.
 //!
 //! A namespace cuts the browser off from us too. But a socket stays in the namespace that it was
-//! made in, so between `fork` and `exec` the child makes the two that we need and hands them over.
+//! made in, so between `fork` and `exec` the child makes those that we need and hands them over.
 //! That code may not allocate or lock, which is why it is plain system calls.
 
 #![expect(unsafe_code, reason = "std has no safe way to act between fork and exec")]
@@ -31,10 +31,10 @@ impl Namespace {
         let group_map = format!("{0} {0} 1", process::getegid().as_raw());
         let enter = move || {
             unshare_network(&user_map, &group_map)?;
-            let (listener, dialer) = (tcp_socket()?, tcp_socket()?);
-            bring_loopback_up(&listener)?;
-            listen(&listener, proxy_port)?;
-            send_sockets(&childs_end, [listener.as_raw_fd(), dialer.as_raw_fd()])
+            let sockets @ [listener, ..] = &[tcp_socket()?, tcp_socket()?, tcp_socket()?];
+            bring_loopback_up(listener)?;
+            listen(listener, proxy_port)?;
+            send_sockets(&childs_end, sockets.each_ref().map(AsRawFd::as_raw_fd))
         };
         // SAFETY: `enter` makes only system calls, on memory that was prepared before the fork.
         unsafe { command.pre_exec(enter) };
@@ -42,17 +42,17 @@ impl Namespace {
     }
 
     /// Call this once the command has been spawned.
-    pub(super) fn into_sockets(self) -> io::Result<(TcpListener, UnconnectedSocket)> {
-        let mut rights = Rights::new([-1; 2]);
+    pub(super) fn into_sockets(self) -> io::Result<(TcpListener, Vec<UnconnectedSocket>)> {
+        let mut rights = Rights::new([-1; SOCKETS]);
         let flags = libc::MSG_CMSG_CLOEXEC | libc::MSG_DONTWAIT;
         // SAFETY: the message points at `rights`, which outlives the call.
         check(unsafe { libc::recvmsg(self.channel.as_raw_fd(), &mut rights.message(), flags) })?;
         if rights.sockets.contains(&-1) {
             return Err(io::Error::other("the sockets of the network namespace did not arrive"));
         }
-        // SAFETY: the kernel has just opened these two for us.
-        let [listener, dialer] = rights.sockets.map(|raw| unsafe { OwnedFd::from_raw_fd(raw) });
-        Ok((listener.into(), UnconnectedSocket(dialer)))
+        // SAFETY: the kernel has just opened these for us.
+        let [listener, others @ ..] = rights.sockets.map(|raw| unsafe { OwnedFd::from_raw_fd(raw) });
+        Ok((listener.into(), others.map(UnconnectedSocket).into()))
     }
 }
 
@@ -89,18 +89,21 @@ pub(super) fn kill_group(leader: u32) {
 
 const ADDRESS: libc::socklen_t = size_of::<libc::sockaddr_in>() as libc::socklen_t;
 
-/// The control message that carries two descriptors.
+/// The proxy's, and one each for Marionette and the agent.
+const SOCKETS: usize = 3;
+
+/// The control message that carries their descriptors.
 #[repr(C)]
 struct Rights {
     header: libc::cmsghdr,
-    sockets: [RawFd; 2],
+    sockets: [RawFd; SOCKETS],
 }
 
 impl Rights {
-    fn new(sockets: [RawFd; 2]) -> Self {
+    fn new(sockets: [RawFd; SOCKETS]) -> Self {
         // SAFETY: zero is valid for every field.
         let mut header: libc::cmsghdr = unsafe { mem::zeroed() };
-        header.cmsg_len = size_of::<Self>() as _;
+        header.cmsg_len = (mem::offset_of!(Self, sockets) + size_of_val(&sockets)) as _;
         header.cmsg_level = libc::SOL_SOCKET;
         header.cmsg_type = libc::SCM_RIGHTS;
         Self { header, sockets }
@@ -115,7 +118,7 @@ impl Rights {
     }
 }
 
-fn send_sockets(channel: &UnixDatagram, sockets: [RawFd; 2]) -> io::Result<()> {
+fn send_sockets(channel: &UnixDatagram, sockets: [RawFd; SOCKETS]) -> io::Result<()> {
     let mut rights = Rights::new(sockets);
     // SAFETY: the message points at `rights`, which outlives the call.
     check(unsafe { libc::sendmsg(channel.as_raw_fd(), &rights.message(), 0) }).map(drop)

@@ -32,10 +32,10 @@ pub(super) struct Loopback {
     pub(super) dialer: Dialer,
 }
 
-/// Makes one connection to a port that the browser listens on.
+/// Connects to ports that the browser listens on, twice at most.
 pub(super) struct Dialer {
-    /// A socket made inside the browser's network namespace, if it has one.
-    inside: Option<system::UnconnectedSocket>,
+    /// Sockets made inside the browser's network namespace, if it has one.
+    inside: Option<Vec<system::UnconnectedSocket>>,
 }
 
 /// Starts the command that `command` builds, in a network namespace if the system allows one.
@@ -49,8 +49,8 @@ pub(super) fn start(
     if let Ok(namespace) = system::Namespace::request(&mut isolated, proxy.local_addr()?.port())
         && let Ok(process) = Process::supervise(isolated, limits.clone())
     {
-        let (proxy, socket) = namespace.into_sockets()?;
-        return Ok((process, Loopback { proxy, dialer: Dialer { inside: Some(socket) } }));
+        let (proxy, sockets) = namespace.into_sockets()?;
+        return Ok((process, Loopback { proxy, dialer: Dialer { inside: Some(sockets) } }));
     }
     let process = Process::supervise(command()?, limits.clone())?;
     Ok((process, Loopback { proxy, dialer: Dialer { inside: None } }))
@@ -68,9 +68,9 @@ impl Dialer {
         self.inside.is_some()
     }
 
-    pub(super) fn connect(self, port: u16) -> io::Result<TcpStream> {
-        match self.inside {
-            Some(socket) => socket.connect(port),
+    pub(super) fn connect(&mut self, port: u16) -> io::Result<TcpStream> {
+        match &mut self.inside {
+            Some(sockets) => sockets.pop().ok_or(io::ErrorKind::AddrNotAvailable)?.connect(port),
             None => TcpStream::connect((Ipv4Addr::LOCALHOST, port)),
         }
     }

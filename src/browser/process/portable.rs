@@ -13,7 +13,7 @@ impl Namespace {
         Err(io::ErrorKind::Unsupported.into())
     }
 
-    pub(super) fn into_sockets(self) -> io::Result<(TcpListener, UnconnectedSocket)> {
+    pub(super) fn into_sockets(self) -> io::Result<(TcpListener, Vec<UnconnectedSocket>)> {
         match self {}
     }
 }

@@ -10,6 +10,7 @@ ChromeUtils.defineESModuleGetters(lazy, {
   ExtensionCommon: "resource://gre/modules/ExtensionCommon.sys.mjs",
   ExtensionParent: "resource://gre/modules/ExtensionParent.sys.mjs",
   ExtensionPermissions: "resource://gre/modules/ExtensionPermissions.sys.mjs",
+  listen: "resource://incognify/line.sys.mjs",
   PrivateBrowsingUtils: "resource://gre/modules/PrivateBrowsingUtils.sys.mjs",
   setTimeout: "resource://gre/modules/Timer.sys.mjs",
 });
@@ -54,6 +55,7 @@ export class IncognifyParent extends JSProcessActorParent {
 const commands = {
   ...windows.commands,
 
+  /** Gives the port on which it takes all further calls. */
   async start(certificate, host) {
     extensionHost = host;
     Cc["@mozilla.org/security/x509certdb;1"].getService(Ci.nsIX509CertDB).addCertFromBase64(certificate, "C,,");
@@ -76,6 +78,7 @@ const commands = {
     // Marionette needs a window to run in, and Firefox one to stay alive. No extension can close this one.
     const anchor = Services.ww.openWindow(null, "chrome://extensions/content/dummy.xhtml", "_blank", "chrome", null);
     await until(() => anchor.location.protocol === "chrome:" && anchor.document.readyState === "complete");
+    return lazy.listen(call);
   },
 
   /** Tells whether the extension has private access. */
