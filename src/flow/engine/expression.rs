@@ -1,5 +1,6 @@
 //! Expressions.
 
+use super::copying::Remake;
 use super::Engine;
 use crate::flow::heap::{Closure, Kind};
 use crate::flow::ir::{
@@ -226,11 +227,18 @@ impl<'p> Engine<'p> {
             return value;
         }
         let is_named = !matches!(&assign.target, Pattern::Member(it) if !matches!(it.key, Expression::Text(_)));
+        let remake = self.frame.is_event.then(|| self.remake(assign)).flatten();
         if assign.operator == AssignOperator::Replace {
+            let old = |this: &mut Self| {
+                this.without_noting(|this| this.read_target(&assign.target, assign.span))
+            };
             if self.frame.is_event && is_named && self.is_empty_collection(&assign.value) {
-                let old = self.without_noting(|this| this.read_target(&assign.target, assign.span));
+                let old = old(self);
                 self.empty(&old, &value);
                 self.note_stored_removal(&old, assign.span);
+            } else if remake == Some(Remake::Filtered) && self.is_on_closing() {
+                let old = old(self);
+                self.empty(&old, &value);
             }
         } else {
             let old = self.read_target(&assign.target, assign.span);
@@ -239,7 +247,9 @@ impl<'p> Engine<'p> {
                 _ => value.or(&old.facts().filter(|fact| fact.thing != Thing::Nothing).collect()),
             };
         }
+        self.frame.is_extending = remake == Some(Remake::Extended);
         self.assign(&assign.target, &value, assign.span);
+        self.frame.is_extending = false;
         value
     }
 

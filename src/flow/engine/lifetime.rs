@@ -6,6 +6,7 @@
 use super::Engine;
 use crate::flow::heap::ActivationId;
 use crate::flow::known::{Known, Subject};
+use crate::flow::names::Name;
 use crate::flow::trail::{Move, Trail};
 use crate::flow::value::{Fact, Thing, Value};
 use crate::platform::Context;
@@ -58,7 +59,11 @@ impl Engine<'_> {
 
     /// Notes that `kept` replaces the value of a long-lived variable or property.
     pub(super) fn note_latest(&mut self, kept: &Value, span: Span) {
-        if self.target.background_is_persistent
+        if self.frame.is_extending {
+            for copy in kept.facts() {
+                self.record.growth(self.site(span), copy, Name::ENTRIES, kept);
+            }
+        } else if self.target.background_is_persistent
             && self.context() == Context::Background
             && kept.things().any(|it| self.seems_private(it))
         {

@@ -14,6 +14,7 @@ mod budget;
 mod call;
 mod computed_key;
 mod condition;
+mod copying;
 mod expression;
 mod id_map;
 mod lifetime;
@@ -147,6 +148,8 @@ pub(super) struct Frame<'p> {
     blanked: blanking::Blanked,
     /// Whether the code may never run, as when it waits for a collection to grow too large.
     is_capping: bool,
+    /// Whether what is being assigned is a longer copy of what it replaces.
+    is_extending: bool,
     /// The constants that private data has been compared with, each with that data.
     matched: Vec<(Thing, Fact)>,
 }
@@ -304,6 +307,7 @@ impl<'p> Frame<'p> {
             unwrapped: Vec::new(),
             blanked: Vec::new(),
             is_capping: false,
+            is_extending: false,
             matched: Vec::new(),
         }
     }

@@ -4,6 +4,7 @@
 use super::{Engine, Entry};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::ir::{Comparison, Expression};
+use crate::flow::trail::Site;
 use crate::flow::value::{Thing, Value};
 use crate::platform::listener;
 use crate::script::Span;
@@ -48,20 +49,26 @@ impl<'p> Engine<'p> {
 
     /// Whether a message or a click has led here, so that it may never happen.
     fn is_on_request(&self) -> bool {
+        matches!(self.occasion(), Some((_, Entry::Message))) || self.hears(listener::is_a_request)
+    }
+
+    /// Whether a tab or a window that has closed has led here.
+    pub(super) fn is_on_closing(&self) -> bool {
+        self.hears(|event| matches!(event, "tabs.onRemoved" | "windows.onRemoved"))
+    }
+
+    fn hears(&self, is_wanted: fn(&str) -> bool) -> bool {
+        let Some((site, Entry::Event)) = self.occasion() else { return false };
+        self.record.registrations.keys().any(|(at, event)| *at == site && is_wanted(event))
+    }
+
+    /// Where the nearest event, message or timer that has led here is listened for.
+    fn occasion(&self) -> Option<(Site, Entry)> {
         let caller = |activation: u32| self.activations[activation as usize].caller;
         let mut callers = std::iter::successors(caller(self.frame.activation), |(site, _)| {
             caller(site.activation)
         });
-        match callers
-            .find(|(_, entry)| matches!(entry, Entry::Event | Entry::Message | Entry::Timer))
-        {
-            Some((_, Entry::Message)) => true,
-            Some((site, Entry::Event)) => {
-                let mut registrations = self.record.registrations.keys();
-                registrations.any(|(at, event)| *at == site && listener::is_a_request(event))
-            }
-            _ => false,
-        }
+        callers.find(|(_, entry)| matches!(entry, Entry::Event | Entry::Message | Entry::Timer))
     }
 
     pub(super) fn is_empty_collection(&self, expression: &Expression) -> bool {

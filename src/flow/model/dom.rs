@@ -124,13 +124,18 @@ impl Engine<'_> {
     fn own_property(&mut self, node: Node, name: Name) -> Value {
         let text = self.names.text(name).clone();
         let name = match ADDRESS_PARTS.contains(&&*text) {
-            true if node == Node::Anchor => self.names.of("href"),
+            true if node == Node::Anchor || (text == "href" && self.shows_links()) => self.names.of("href"),
             true => return Thing::Plain.into(),
             false => self.slot_of(name),
         };
         let builtin =
             if web::node_member(&text).is_some() { Thing::Plain } else { Thing::Node(node) };
         self.found_on_nodes(name).or(&builtin.into())
+    }
+
+    /// Whether any node may be a link whose address the extension has set, and reads again.
+    fn shows_links(&self) -> bool {
+        matches!(self.context(), Context::Popup | Context::Page)
     }
 
     /// Where what is put into a property of the extension's own nodes is found again.
@@ -162,7 +167,7 @@ impl Engine<'_> {
             self.keep_in(Store::Cookies, value, span);
         } else if text == "src" && self.context() != Context::Content {
             self.keep_in(Store::NetworkCache, value, span);
-        } else if (node == Node::Anchor && text == "href")
+        } else if (text == "href" && (node == Node::Anchor || self.shows_links()))
             || web::node_member(&text).is_none()
             || (self.context() == Context::Popup && LABELS.contains(&&*text))
             || (text == "value" && self.holds_values(node))

@@ -1,4 +1,4 @@
-use super::check;
+use super::{check, check_listener};
 
 #[test]
 fn sinks_beside_storage() {
@@ -62,6 +62,51 @@ fn memory_is_a_breach_unless_it_goes_with_its_tab() {
          });
          browser.tabs.onRemoved.addListener((id) => delete byTab[id]);",
     );
+}
+
+#[test]
+fn a_collection_also_grows_and_empties_by_copies() {
+    check(
+        "let recent = [], titles = {}, seen = [], open = [], tabs = [], last = {}, normal = [];
+         const state = { hosts: [] };
+         browser.tabs.onUpdated.addListener((id, change, tab) => {
+           recent = [tab.url, ...recent.filter((it) => it !== tab.url)].slice(0, 9); // retained
+           titles = { ...titles, [tab.url]: tab.title }; // retained
+           seen = seen.concat(tab.url); // retained
+           state.hosts = [...new Set([...state.hosts, tab.url])]; // retained
+           open = [...open, { id, url: tab.url }];
+           tabs.push({ id, url: tab.url });
+           last = { ...last, url: tab.url };
+           if (!tab.incognito) normal = [...normal, tab.url];
+           let own = normal;
+           own = [...own, tab.url];
+         });
+         browser.tabs.onRemoved.addListener((id) => {
+           open = open.filter((it) => it.id !== id);
+           tabs = tabs.filter((it) => it.id !== id);
+         });",
+    );
+}
+
+#[test]
+fn a_link_of_a_popup_gives_back_its_address() {
+    check(
+        r#"//- popup.js
+        const link = document.getElementById("link");
+        chrome.tabs.query({ active: true }, ([tab]) => (link.href = tab.url));
+        link.onclick = () => chrome.storage.local.set({ kept: link.href }); // leak
+        //- popup.html
+        <a id="link"></a><script src="popup.js"></script>
+        //- manifest.json
+        { "manifest_version": 3, "action": { "default_popup": "popup.html" } }"#,
+    );
+}
+
+#[test]
+fn what_the_browser_finds_out_about_a_page_is_private() {
+    check_listener(true, "save(await browser.tabs.detectLanguage(id))");
+    check_listener(true, "save(await browser.declarativeNetRequest.getMatchedRules({ tabId: id }))");
+    check_listener(false, "if (!tab.incognito) save(await browser.tabs.detectLanguage(id))");
 }
 
 #[test]

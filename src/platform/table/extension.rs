@@ -127,7 +127,8 @@ pub(crate) static ROWS: &[Row] = &[
     acts(DNR, "updateEnabledRulesets updateStaticRules", RUNTIME),
     acts(DNR, "setExtensionActionOptions", SKIPPED),
     reads(DNR, "getDynamicRules getSessionRules getEnabledRulesets getDisabledRuleIds").parted(RUNTIME),
-    reads(DNR, "getAvailableStaticRuleCount getMatchedRules isRegexSupported testMatchOutcome"),
+    reads(DNR, "getAvailableStaticRuleCount isRegexSupported testMatchOutcome"),
+    reads(DNR, "getMatchedRules").answers(PAGE_CONTENT, All).parted(ALLOWED),
     events(DNR, "onRuleMatchedDebug").passes(&[One(RuleMatch)]).parted(BROWSER),
 
     acts("desktopCapture", "chooseDesktopMedia cancelChooseDesktopMedia", ALLOWED),
@@ -391,7 +392,7 @@ pub(crate) static ROWS: &[Row] = &[
     reads("tabs", "query").answers(Many(Tab), All),
     reads("tabs", "getAllInWindow").answers(Many(Tab), Scope::One).parted(BROWSER),
     reads("tabs", "captureTab captureVisibleTab").answers(Private(Data::Screenshot), Scope::One),
-    reads("tabs", "detectLanguage").parted(SPLIT),
+    reads("tabs", "detectLanguage").answers(PAGE_CONTENT, Scope::One),
     reads("tabs", "getZoom getZoomSettings"),
     navigates("tabs", "create").giving(Gives::Echo)
         .keeps(kept(Store::SessionFile).only(&["url"]).unless(SameTarget)),
