@@ -4,6 +4,8 @@ use super::{Examination, Run, holder};
 use crate::Error;
 use crate::finding::{Finding, Location, Place, Status, Store};
 use crate::flow::Leak;
+use crate::platform::Context;
+use crate::repair::guard::Traced;
 use crate::script::{Span, offset_of};
 use crate::trace::{self, Breach, Coverage, Observation};
 
@@ -18,7 +20,8 @@ impl Examination {
                 let stacks = calls.map(|it| &it.stack).filter(|stack| stack.first() == Some(site));
                 self.indirect_callers(stacks.flatten(), store, coverage)
             }
-            _ => Vec::new(),
+            Some(_) => Vec::new(),
+            None => Vec::from_iter(self.injected_writer(store, traced, coverage)),
         };
         for breaches in [breaches, if_suspected] {
             for breach in std::mem::take(breaches) {
@@ -32,6 +35,17 @@ impl Examination {
             let caller = moved(&occurrence.site, occurrence.store).into_iter().next();
             occurrence.site = caller.or(occurrence.site.take());
         }
+    }
+
+    /// A function that is injected into a page runs from a copy of its text, which is in no file. So
+    /// its write is known only if no other call into that store from a page's script has run.
+    fn injected_writer(&self, store: Store, traced: &Traced, coverage: &Coverage) -> Option<Place> {
+        traced.calls.iter().find(|it| it.store == store && it.stack.is_empty())?;
+        let leaks = self.analysis.leaks.iter();
+        let sinks = leaks.filter(|it| it.context == Context::Content && it.store.may_be(store));
+        let sinks =
+            sinks.map(|it| self.locate(&it.sink)).filter(|it| self.may_have_run(it, coverage));
+        <[_; 1]>::try_from(Vec::from_iter(sinks)).ok().map(|[only]| only.place)
     }
 
     /// A library that writes later has lost its caller, which is known only if just one has run.

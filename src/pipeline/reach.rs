@@ -72,7 +72,10 @@ impl Examination {
             .passes(finding.file(), finding.sink.span.start + self.shift(finding.file()))?;
         let stop = way.enumerate().find_map(|(step, it)| self.stop_before(it, step == 0, coverage));
         Some(stop.unwrap_or_else(|| {
+            let mut breaches = self.observation.iter().flat_map(|it| &it.breaches);
+            let has_no_line = breaches.any(|it| it.site.is_none() && it.store == finding.store);
             let (kind, message) = match sink.since_private {
+                true if has_no_line => (ReachKind::Ran, "it ran after private data had come its way, and may be what put that in this store"),
                 true => (ReachKind::Ran, "it ran after private data had come its way, and nothing private was found in what it kept"),
                 false => (ReachKind::NotReached, "it ran only when the extension started"),
             };

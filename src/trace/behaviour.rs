@@ -11,15 +11,26 @@ pub(super) struct Behaviour {
     /// The scenario's pages that reached the test web, each with the first phase in which it did.
     /// The others were blocked or redirected.
     served: BTreeMap<String, usize>,
-    /// The steps that found nothing to act on, by phase.
+    /// The steps that found nothing to act on, by phase and by their number in the run.
     skipped: BTreeSet<(usize, usize)>,
-    /// Whether a browser gets round to fetching an icon is a matter of timing.
-    icons: BTreeSet<String>,
+    /// What no page asks for: icons, which a browser may not get round to, and the extension's own
+    /// requests, which a private instance makes again.
+    incidental: BTreeSet<String>,
+    /// By the step's number in the run.
+    visits: BTreeMap<usize, Visit>,
     /// Each shape of message that was sent, and whether one was ever answered.
     messages: BTreeMap<String, bool>,
     /// Each feature of the pages' documents, and on how many of them it was seen.
     features: BTreeMap<String, usize>,
     pages: usize,
+}
+
+/// What a step that loads a page has led to.
+#[derive(Clone, Debug)]
+struct Visit {
+    address: String,
+    /// The ids of the page's own elements that show. `None` if the tab shows another site.
+    shown: Option<BTreeSet<String>>,
 }
 
 /// Something that the original did in a private window, and the patched extension does not.
@@ -42,6 +53,8 @@ pub(crate) enum LossKind {
 /// The value of [`Snapshot::EXPRESSION`].
 #[derive(Deserialize)]
 pub(super) struct Snapshot {
+    origin: String,
+    ids: BTreeSet<String>,
     icons: Vec<String>,
     features: BTreeSet<String>,
 }
@@ -50,6 +63,8 @@ impl Snapshot {
     /// Names only, since attribute values and text are often counters, times or random. The browser's
     /// error page has none: Chromium shows it for an extension's page, unless that runs in split mode.
     pub(super) const EXPRESSION: &str = r#"/^(chrome-error:|about:\w+error)/.test(document.documentURI) ? null : ({
+        origin: location.origin,
+        ids: [...document.querySelectorAll("[id]")].filter((element) => element.getClientRects().length > 0).map((element) => element.id),
         icons: [`${location.origin}/favicon.ico`, ...[...document.querySelectorAll("link[rel~=icon]")].map((link) => link.href)],
         features: [...document.querySelectorAll("*")].flatMap((element) => [
             `<${element.localName}>`,
@@ -71,8 +86,26 @@ impl Behaviour {
         *self.messages.entry(shape).or_default() |= answered;
     }
 
+    pub(super) fn note_own_request(&mut self, address: String) {
+        self.incidental.insert(address);
+    }
+
+    /// `is_the_pages` tells the ids of the test web from those that an extension adds.
+    pub(super) fn note_visit(
+        &mut self,
+        (step, address): (usize, &str),
+        snapshot: Option<&Snapshot>,
+        blank: impl Fn(&str) -> String,
+        is_the_pages: impl Fn(&str) -> bool,
+    ) {
+        let host = |address: &str| address.split('/').nth(2).map(str::to_owned);
+        let there = snapshot.filter(|it| host(&blank(&it.origin)) == host(address));
+        let shown = there.map(|it| it.ids.iter().filter(|id| is_the_pages(id)).cloned().collect());
+        self.visits.insert(step, Visit { address: address.to_owned(), shown });
+    }
+
     pub(super) fn note_page(&mut self, snapshot: Snapshot, blank: impl Fn(&str) -> String) {
-        self.icons.extend(snapshot.icons.iter().map(|icon| blank(icon)));
+        self.incidental.extend(snapshot.icons.iter().map(|icon| blank(icon)));
         self.pages += 1;
         for feature in snapshot.features {
             *self.features.entry(feature).or_default() += 1;
@@ -86,14 +119,31 @@ impl Behaviour {
         let parting = self.skipped.difference(&patched.skipped).next();
         let is_new = |(address, phase): &(&String, &usize)| {
             !self.served.contains_key(*address)
-                && !patched.icons.contains(*address)
+                && !patched.incidental.contains(*address)
                 && parting.is_none_or(|(first, _)| *phase < first)
         };
-        for (address, _) in patched.served.iter().filter(is_new) {
+        let mut unblocked = Vec::from_iter(patched.served.iter().filter(is_new).map(|it| it.0));
+        let mut uncovered = BTreeSet::new();
+        for (step, Visit { address, shown }) in
+            self.visits.range(..parting.map_or(usize::MAX, |it| it.1))
+        {
+            match (shown, patched.visits.get(step).and_then(|it| it.shown.as_ref())) {
+                (None, Some(_)) if !unblocked.iter().any(|it| address.starts_with(*it)) => {
+                    unblocked.push(address);
+                }
+                (Some(before), Some(after)) => uncovered.extend(after.difference(before)),
+                _ => {}
+            }
+        }
+        for address in unblocked {
             lose(
                 LossKind::Blocking,
                 format!("{address} is no longer blocked or redirected in a private window"),
             );
+        }
+        if let Some(id) = uncovered.first() {
+            let sentence = format!("private pages no longer have #{id} hidden or taken out");
+            lose(LossKind::PageChange, sentence);
         }
         for (shape, _) in self
             .messages
@@ -126,7 +176,44 @@ impl fmt::Display for Loss {
 
 #[cfg(test)]
 mod tests {
-    use super::Behaviour;
+    use super::{Behaviour, Snapshot};
+
+    fn after_a_visit(origin: &str, ids: &[&str]) -> Behaviour {
+        let ids = ids.iter().map(|&it| it.to_owned()).collect();
+        let (icons, features) = Default::default();
+        let snapshot = Snapshot { origin: origin.to_owned(), ids, icons, features };
+        let (mut behaviour, step) = (Behaviour::default(), (5, "https://news.example/a"));
+        behaviour.note_visit(step, Some(&snapshot), str::to_owned, |id| id != "banner");
+        behaviour
+    }
+
+    #[test]
+    fn a_tab_that_is_no_longer_sent_away_and_a_page_that_is_no_longer_emptied_are_losses() {
+        let whole = after_a_visit("https://news.example", &["text", "banner"]);
+        let sentences = |original: &Behaviour| {
+            Vec::from_iter(original.lost_in(&whole).into_iter().map(|it| it.sentence))
+        };
+        let mut sent_away = after_a_visit("https://blocked.example", &[]);
+        // Since the page is not there, neither is what the next step clicks on.
+        sent_away.note_skipped(1, 6);
+        assert_eq!(
+            sentences(&sent_away),
+            ["https://news.example/a is no longer blocked or redirected in a private window"]
+        );
+        assert_eq!(
+            sentences(&after_a_visit("https://news.example", &[])),
+            ["private pages no longer have #text hidden or taken out"]
+        );
+        assert_eq!(sentences(&after_a_visit("https://news.example", &["text"])), [""; 0]);
+    }
+
+    #[test]
+    fn a_list_that_the_private_instance_fetches_again_was_never_blocked() {
+        let (mut patched, list) = (Behaviour::default(), "https://lists.example/hosts.txt");
+        patched.note_served(1, [list.to_owned()].into_iter());
+        patched.note_own_request(list.to_owned());
+        assert_eq!(Behaviour::default().lost_in(&patched), []);
+    }
 
     #[test]
     fn what_follows_a_step_that_the_original_skipped_is_not_compared() {

@@ -107,7 +107,10 @@ pub(super) fn examine(
     }
 
     for (line, (proof, fact)) in found {
-        let is_sure = writes.iter().any(|it| it.is_sure && self::line(it).as_ref() == Some(&line));
+        let own = writes.iter().filter(|it| self::line(it).as_ref() == Some(&line));
+        // However often it is played, one of many words that a line draws may follow the input.
+        let is_drawn = may_be_chance(&fact) && own.clone().any(|it| it.follows_a_draw);
+        let is_sure = own.clone().any(|it| it.is_sure) && !is_drawn;
         let proof = if is_sure { proof } else { Proof::IfSuspected };
         if proof == Proof::Sure {
             twins.contentless.remove(&line);

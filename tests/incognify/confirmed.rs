@@ -46,6 +46,11 @@ fn a_home_made_cipher() {
 }
 
 #[test]
+fn a_write_in_an_injected_function() {
+    traced("injected-function");
+}
+
+#[test]
 fn encryption_compression_and_a_salted_hash_but_no_count_or_id() {
     assert_eq!(lines_with_a_count(&traced("disguises")), [13, 14]);
 }

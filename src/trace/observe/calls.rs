@@ -46,6 +46,8 @@ pub(in crate::trace) struct Write {
     pub(in crate::trace) is_opaque: bool,
     /// Whether the options page made it. That is private data only if it names a site.
     pub(in crate::trace) is_setting: bool,
+    /// Whether its context had just drawn a random number.
+    pub(in crate::trace) follows_a_draw: bool,
     pub(in crate::trace) markers: Vec<(Marker, Form)>,
     /// The call's arguments, as JSON.
     pub(in crate::trace) value: String,
@@ -108,6 +110,7 @@ impl Observer for Calls {
                 side,
                 opaque,
                 setting,
+                drawn,
                 value,
             } => {
                 let Some(store) = Store::with_id(store) else { return Ok(()) };
@@ -125,6 +128,7 @@ impl Observer for Calls {
                     is_requested: scene.is_using_extension,
                     is_opaque: *opaque,
                     is_setting: *setting,
+                    follows_a_draw: *drawn,
                     markers: scene.markers_of(needles),
                     value: match self.bytes <= MOST_BYTES_OF_VALUES {
                         true => value.0.clone(),

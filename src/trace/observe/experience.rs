@@ -113,13 +113,12 @@ impl Observer for Experience {
             (Cue::Started, _) => self.read_manifest(scene),
             (Cue::Event(event), _) => self.hear(event, scene),
             (Cue::Acted(Action::Step(_, step)), Mode::Normal) => self.look(step, scene)?,
-            (Cue::Acted(Action::Step(_, step)), Mode::Private) if step.url().is_some() => {
-                let page = scene.browser.drive(|it| it.evaluate_in_page(Snapshot::EXPRESSION))?;
-                if let Ok(page) = serde_json::from_value(page) {
-                    self.private.note_page(page, |address| scene.markers.blank(address));
-                }
+            (Cue::Acted(Action::Step(_, step)), Mode::Private) if let Some(url) = step.url() => {
+                self.look_in_private(url, scene)?;
             }
-            (Cue::Skipped(step), Mode::Private) => self.private.note_skipped(scene.phase, *step),
+            (Cue::Skipped, Mode::Private) => {
+                self.private.note_skipped(scene.phase, scene.moment.step)
+            }
             (Cue::Acted(Action::Leave), Mode::Normal) => self.read_state(scene)?,
             (Cue::Acted(Action::Leave), Mode::Private) => {
                 let addresses = scene.served.iter().map(|it| scene.markers.blank(it));
@@ -158,6 +157,10 @@ impl Experience {
         match event {
             ProbeEvent::Message { shape, private: true, answered } => {
                 self.private.note_message(shape.clone(), *answered);
+            }
+            ProbeEvent::Send { url, .. } => {
+                let address = url.0.split('?').next().unwrap_or_default();
+                self.private.note_own_request(scene.markers.blank(address));
             }
             ProbeEvent::Effect { name, value, side, stack } if is_normal(*side) => {
                 let (channel, value) = (Channel::Effect(name.clone()), value.json());
@@ -214,6 +217,18 @@ impl Experience {
             self.shown_files.extend(files.filter_map(|it| path::resolve("", it.as_str()?)));
             add(&mut self.normal, Channel::Page(self.page), &shown, scene);
         }
+        Ok(())
+    }
+
+    fn look_in_private(&mut self, address: &str, scene: &mut Scene) -> Result<(), Error> {
+        let page = scene.browser.drive(|it| it.evaluate_in_page(Snapshot::EXPRESSION))?;
+        let page = serde_json::from_value(page).ok();
+        let blank = |address: &str| scene.markers.blank(address);
+        let pages = &scene.settings.scenario.pages;
+        let is_the_pages =
+            |id: &str| pages.iter().any(|it| it.body.contains(&format!("id=\"{id}\"")));
+        self.private.note_visit((scene.moment.step, address), page.as_ref(), blank, is_the_pages);
+        page.into_iter().for_each(|page| self.private.note_page(page, blank));
         Ok(())
     }
 

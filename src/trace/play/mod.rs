@@ -126,7 +126,7 @@ impl<'a, O: Observer> Player<'a, O> {
                 self.steps += 1;
                 missing = self.take_step(step)?;
                 if missing.is_some() {
-                    self.tell(&Cue::Skipped(self.steps))?;
+                    self.tell(&Cue::Skipped)?;
                 }
             }
             Action::Leave => self.leave()?,

@@ -28,8 +28,8 @@ pub(in crate::trace) enum Cue<'a> {
     Acting(&'a Action),
     /// The extension has also done what the action gave it to do.
     Acted(&'a Action),
-    /// A step has not found what it names. This is its number in its phase.
-    Skipped(usize),
+    /// A step has not found what it names.
+    Skipped,
     /// The extension has had no time to react yet.
     PrivateWindowsClosed,
     Event(&'a ProbeEvent),

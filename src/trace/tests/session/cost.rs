@@ -34,6 +34,7 @@ fn cost_of_the_session_repair() {
     let options = Options {
         browser: Browser::Firefox,
         kept_keys: Vec::new(),
+        choices: Vec::new(),
         user_switch: false,
         proven: Default::default(),
     };

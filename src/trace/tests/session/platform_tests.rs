@@ -45,6 +45,7 @@ fn indexed_db_platform_tests() {
     let options = Options {
         browser: Browser::Firefox,
         kept_keys: Vec::new(),
+        choices: Vec::new(),
         user_switch: false,
         proven: Default::default(),
     };

@@ -75,6 +75,7 @@ pub(super) fn puppet(browser: Browser, overrides: Value, user_switch: bool) -> P
     ];
     let options = Options {
         browser,
+        choices: Vec::new(),
         kept_keys: ["font", "size", "theme"].map(String::from).into(),
         user_switch,
         proven: Default::default(),
