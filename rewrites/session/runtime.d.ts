@@ -36,6 +36,10 @@ interface Settings {
 
   /** The path of the options page, unless it doubles as a popup or sidebar. */
   optionsPage: string | null;
+  /** Whether it may be opened with private data in its address. */
+  optionsTakeData: boolean;
+  /** Whether the private instance takes some variables over from the normal one. */
+  carriesChoices: boolean;
   /** The path of the page that shows the user's switch. */
   switchPage: string | null;
   /** Whether any page but the background's has a script. */
@@ -191,6 +195,9 @@ interface Runtime {
   starts: Listener[];
   /** Resolves when all of those have ended. */
   started?: Promise<unknown>;
+
+  /** Written for each extension. */
+  choices: [read: () => unknown, set: (value: unknown) => void][];
 
   // late-listeners.js, rule-lists.js
   lateListeners(): LateListener[];

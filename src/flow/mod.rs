@@ -67,6 +67,17 @@ pub(crate) struct ApiUse {
     pub(crate) listens_from_start: bool,
     /// It sets variables up in `onInstalled` or `onStartup` that it does not also load when it starts.
     pub(crate) starts_by_event: bool,
+    /// It opens its options page with private data in the address.
+    pub(crate) options_take_data: bool,
+    pub(crate) choices: Vec<Choice>,
+}
+
+/// A flag or word that the user sets, that the background acts on, and that only a variable holds.
+#[derive(Debug, Clone)]
+pub(crate) struct Choice {
+    /// As in `state.isOn`, if other scripts of the background can name it.
+    pub(crate) name: Option<String>,
+    pub(crate) write: Spot,
 }
 
 /// Where private data must not get.

@@ -52,6 +52,8 @@ pub(super) struct Record {
     pub(super) bundles_database: bool,
     /// Where the background first reads a global whose name it builds at run time.
     pub(super) computed_global: Option<Site>,
+    /// Whether private data is put into the address of the options page.
+    pub(super) options_take_data: bool,
     /// Whether the background is seen to listen for any event.
     pub(super) listens: bool,
     /// Whether an API is reached by a name that stands in no script, or that has no row.

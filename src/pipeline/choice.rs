@@ -1,9 +1,8 @@
 //! Which repairs to try, in which order, and why.
 
-use super::{Examination, Options, legacy};
+use super::{Examination, Options, legacy, session_notes};
 use crate::finding::{Finding, Note, Rule, Status};
 use crate::flow::{Leak, Spot};
-use crate::platform::table::InPrivate;
 use crate::repair::guard::{Guarded, Method, Planner, TracedCall};
 use crate::repair::{Plan, Strategy, session};
 use crate::trace::Observation;
@@ -152,10 +151,13 @@ impl Candidate {
                 guards(original, |_| true)?
             }
             Repair::Session => {
-                notes = session_notes(original);
+                notes = session_notes::of(original);
                 let had_switch =
                     session::declared_options(&original.package).is_some_and(|it| it.user_switch);
+                let choices = original.analysis.api_use.choices.iter();
+                let carried = choices.filter_map(|it| session::carries(browser, it));
                 let runtime = session::Options {
+                    choices: carried.map(str::to_owned).collect(),
                     browser,
                     kept_keys: original.analysis.settings.clone(),
                     user_switch: options.user_switch || had_switch,
@@ -180,30 +182,6 @@ impl Candidate {
         }));
         Ok(Planned { plan, reason, notes })
     }
-}
-
-/// What the session repair takes from the extension.
-fn session_notes(original: &Examination) -> Vec<Note> {
-    let browser = original.browser;
-    let skipped = session::held_back(&original.analysis, browser, InPrivate::Skipped).map(|(api, spot)| Note {
-        location: Some(original.locate(spot)),
-        message: format!("for private windows {api} now does nothing, since it would change the normal profile"),
-    });
-    let unasked = original.analysis.api_use.unasked_change.iter().map(|(api, spot)| Note {
-        location: Some(original.locate(spot)),
-        message: format!(
-            "for private windows the background now changes nothing by {api} and the like, \
-             since it also does so unasked"
-        ),
-    });
-    let others = browser.others_served_by(original.authors.manifest()).map(|other| {
-        let flag = other.to_string().to_lowercase();
-        format!(
-            "this package is for {browser} only, though the manifest serves {other} too; \
-             make the one for {other} from the original, with `--browser {flag}`"
-        )
-    });
-    skipped.chain(unasked).chain(others.map(Note::from)).collect()
 }
 
 fn need_for_session(original: &Examination, options: &Options) -> Option<&'static str> {

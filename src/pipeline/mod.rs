@@ -21,6 +21,7 @@ mod pattern;
 mod private_mode;
 mod reach;
 mod run;
+mod session_notes;
 mod threads;
 mod trial;
 mod verdict;

@@ -56,6 +56,7 @@ pub(crate) struct Realm {
     pub(crate) scripts: Vec<usize>,
     /// The form controls of its page, if that may be shown in a private window.
     pub(crate) fields: Vec<Field>,
+    pub(crate) page: Option<String>,
 }
 
 /// Folders that ship by accident, if at all.
@@ -247,7 +248,7 @@ impl<T: Send> Finder<'_, T> {
                 .path("/chrome_url_overrides/newtab")
                 .is_some_and(|it| it == path);
         page.fields.retain(|_| context == Context::Popup || is_embedded || is_new_tab);
-        let realm = Realm { context, scripts, fields: page.fields };
+        let realm = Realm { context, scripts, fields: page.fields, page: Some(path.to_owned()) };
         self.push_realm(realm, page.scripts.len() * usize::from(is_surely_loaded));
     }
 
@@ -295,7 +296,7 @@ impl<T: Send> Finder<'_, T> {
 
     fn add_realm(&mut self, context: Context, paths: &[String], is_module: bool) {
         let scripts = paths.iter().filter_map(|path| self.add_script(path, is_module, true));
-        let realm = Realm { context, scripts: scripts.collect(), fields: Vec::new() };
+        let realm = Realm { context, scripts: scripts.collect(), fields: Vec::new(), page: None };
         self.push_realm(realm, paths.len());
     }
 

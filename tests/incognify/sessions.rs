@@ -79,6 +79,25 @@ fn a_mirror_of_the_normal_tabs_is_not_emptied_after_the_popup_has_opened() {
     verify("bookmark-mirror", &[]);
 }
 
+#[test]
+fn a_switch_in_a_variable_holds_in_private_and_the_options_page_forgets_its_address() {
+    verify("focus-mode", &[]);
+}
+
+#[test]
+fn what_a_private_session_starts_without_is_named_in_chromium() {
+    let scratch = Scratch::new();
+    let switch = "let isOn = true;
+        chrome.action.onClicked.addListener(() => { isOn = !isOn; });
+        chrome.tabs.onCreated.addListener(() => isOn && indexedDB.open('a').result.transaction('a').objectStore('a').put(1));
+        let settings;";
+    let input = scratch.case("session/settings-at-start", &[("let settings;", switch)]);
+    let notes = fix_without_browser(&input, "session").expect(0).stderr;
+    for part in ["only a variable holds what is chosen here", "starts with an empty IndexedDB"] {
+        assert!(notes.contains(part), "{notes}");
+    }
+}
+
 fn fix_without_browser(input: &Path, strategy: &str) -> Run {
     incognify(&[&"fix", &input, &"--no-browser", &"--diff", &"--strategy", &strategy])
 }

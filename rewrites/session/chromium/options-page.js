@@ -9,7 +9,7 @@
 
   if (incognify.side === "private") {
     incognify.answer(/^runtime\.openOptionsPage$/, askForPage);
-    if (location.pathname === settings.optionsPage && window === top) {
+    if (location.pathname === settings.optionsPage && window === top && !(settings.optionsTakeData && (location.search || location.hash))) {
       stop();
       askForPage().then(async () => native.tabs.remove(Number((await native.tabs.getCurrent())?.id)));
     }

@@ -11,6 +11,7 @@ if (location.protocol === "moz-extension:") {
 
   const isInOptionsPage = () => {
     try {
+      if (settings.optionsTakeData && (top?.location.search || top?.location.hash)) return false;
       return top?.location.pathname === settings.optionsPage;
     } catch {
       // The top page is a web page.

@@ -61,6 +61,17 @@ if (incognify.role === "host") {
     });
   }
 
+  /** What the user has switched on holds in private windows too. @param {View} view */
+  function carryChoices(view) {
+    for (const [index, [read]] of incognify.choices.entries()) {
+      try {
+        if (/^(boolean|string)$/.test(typeof read())) view.incognify.choices[index][1](read());
+      } catch {
+        // The script that declares it has failed.
+      }
+    }
+  }
+
   /** The background page once more, in a frame that goes with the session. @param {Session} session */
   async function startInstance(session) {
     // Firefox saves the filters of listeners that are added before this, and the private ones must not be saved.
@@ -76,6 +87,7 @@ if (incognify.role === "host") {
     session.signal.addEventListener("abort", () => queueMicrotask(() => frame.remove()));
     await loading;
     if (settings.listensLate) await view.incognify.catchUp();
+    if (settings.carriesChoices) carryChoices(view);
     if (!session.signal.aborted) session.mailbox.open(view, "private");
   }
 

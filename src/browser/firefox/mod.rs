@@ -71,7 +71,8 @@ impl Firefox {
     ) -> Reply<Self> {
         let port = wait_for_port(process, &workspace.profile().join("MarionetteActivePort"))?;
         let mut firefox = Self::attach(dialer.connect(port)?, workspace, CALL_AGENT)?;
-        let port = firefox.call("start", json!([authority.certificate_base64(), EXTENSION_HOST]))?;
+        let port =
+            firefox.call("start", json!([authority.certificate_base64(), EXTENSION_HOST]))?;
         firefox.line = Some(Line::new(dialer.connect(port)?)?);
         // The newest window is the one that the agent has just opened for Marionette.
         let windows = firefox.marionette.command("WebDriver:GetWindowHandles", &json!({}))?;

@@ -51,7 +51,8 @@ impl Namespace {
             return Err(io::Error::other("the sockets of the network namespace did not arrive"));
         }
         // SAFETY: the kernel has just opened these for us.
-        let [listener, others @ ..] = rights.sockets.map(|raw| unsafe { OwnedFd::from_raw_fd(raw) });
+        let [listener, others @ ..] =
+            rights.sockets.map(|raw| unsafe { OwnedFd::from_raw_fd(raw) });
         Ok((listener.into(), others.map(UnconnectedSocket).into()))
     }
 }

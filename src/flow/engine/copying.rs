@@ -54,7 +54,9 @@ impl Engine<'_> {
             "concat" => Some(Remake::Extended),
             "assign" if operands.any(is_entry) => Some(Remake::Extended),
             "filter" => Some(copy.max(Remake::Filtered)),
-            "slice" | "map" | "sort" | "toSorted" | "reverse" | "from" | "Set" | "Map" => Some(copy),
+            "slice" | "map" | "sort" | "toSorted" | "reverse" | "from" | "Set" | "Map" => {
+                Some(copy)
+            }
             _ => None,
         }
     }

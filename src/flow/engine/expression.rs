@@ -1,7 +1,7 @@
 //! Expressions.
 
-use super::copying::Remake;
 use super::Engine;
+use super::copying::Remake;
 use crate::flow::heap::{Closure, Kind};
 use crate::flow::ir::{
     Argument, Assign, AssignOperator, Branch, Comparison, Expression, FunctionIndex, Member,

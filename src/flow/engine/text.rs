@@ -7,6 +7,7 @@ use crate::flow::ir::Expression;
 use crate::flow::limits::{MAX_BUILT_TEXT, MAX_PATTERN};
 use crate::flow::names::{GAP, Name};
 use crate::flow::value::{Fact, Thing, Value};
+use crate::platform::Context;
 use crate::script::Span;
 
 impl<'p> Engine<'p> {
@@ -49,6 +50,9 @@ impl<'p> Engine<'p> {
                 |it: Thing| matches!(it, Thing::Text(it) if self.names.text(it).contains('#'));
             let has_fragment = parts.iter().flat_map(Value::things).any(has_hash);
             self.open_own_page(&computed, has_fragment);
+            if parts.iter().flat_map(Value::things).any(|it| self.names_options_page(it)) {
+                self.open_options_page(&computed, has_fragment);
+            }
         }
         let has_text =
             |part: &Value| matches!(part.only(), Some(Thing::Text(_) | Thing::Pattern(_)));
@@ -86,6 +90,15 @@ impl<'p> Engine<'p> {
         }
         let pattern = self.names.pattern(&text);
         self.value(Thing::Pattern(pattern))
+    }
+
+    fn names_options_page(&self, thing: Thing) -> bool {
+        let Thing::Text(address) = thing else { return false };
+        let file = self.names.text(address).split(['?', '#']).next().unwrap_or_default();
+        let realms = self.scripts.realms.iter().filter(|it| it.context == Context::Options);
+        realms
+            .filter_map(|it| it.page.as_ref())
+            .any(|page| is_own_page(file) && page.ends_with(file.trim_start_matches(['.', '/'])))
     }
 
     /// With what its own `toString` or the like returns beside each object that has one.

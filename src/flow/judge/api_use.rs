@@ -26,13 +26,15 @@ impl Engine<'_> {
         };
         let held_back = self.record.held_back.iter();
         let unasked = self.record.on_request.iter().find(|(site, _)| self.is_unasked(**site));
+        let loaded = self.loaded_at_start(&starts);
         ApiUse {
+            options_take_data: self.record.options_take_data,
+            choices: self.choices(&loaded),
             unasked_change: unasked.map(|(site, path)| (path.clone(), self.spot(*site))),
             held_back: held_back.map(|(path, site)| (path.clone(), self.spot(*site))).collect(),
             writes_names_out: !self.record.hides_names,
             listens_from_start: !registrations().any(is_late),
-            starts_by_event: self
-                .sets_state_for(|site| starts.contains(&site), &self.loaded_at_start(&starts)),
+            starts_by_event: self.sets_state_for(|site| starts.contains(&site), &loaded),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod api_use;
 mod blame;
+mod choices;
 mod contents;
 mod gaps;
 mod memory;

@@ -1,6 +1,6 @@
 //! The storage keys that are settings, and so may outlast a private session.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::flow::engine::{Engine, Entry};
 use crate::flow::trail::Site;
@@ -14,6 +14,8 @@ impl Engine<'_> {
             return Vec::new();
         }
         let (mut clean, mut unproven) = (BTreeSet::new(), BTreeSet::new());
+        // What one click saves may only make sense together, as an index does with its list.
+        let mut together = BTreeMap::<_, BTreeSet<String>>::new();
         for ((site, store), value) in writes {
             if !matches!(store, Store::StorageLocal | Store::StorageSync) {
                 continue;
@@ -27,12 +29,8 @@ impl Engine<'_> {
                 else {
                     continue;
                 };
-                for name in self
-                    .heap
-                    .names(object)
-                    .into_iter()
-                    .filter(|name| !name.is_hidden() && !name.is_pattern())
-                {
+                for name in self.heap.names(object).into_iter().filter(|it| it.is_enumerable()) {
+                    let is_fixed = !name.is_hidden() && !name.is_pattern();
                     let content = self.heap.get(object, name);
                     let doubt = self.walk(content.facts(), |engine, fact| match fact.thing {
                         Thing::Object(object, _) => engine.heap.kind(object).is_open(),
@@ -42,7 +40,13 @@ impl Engine<'_> {
                         }
                     });
                     let name = self.names.text(name).to_string();
-                    if doubt.is_some() || is_picked || is_state {
+                    if let Some(handler) = self.handler_of(*site)
+                        && self.context_of(*site) == Context::Popup
+                        && self.activations[handler as usize].caller.is_some()
+                    {
+                        together.entry(handler).or_default().insert(name.clone());
+                    }
+                    if doubt.is_some() || is_picked || is_state || !is_fixed {
                         unproven.insert(name);
                     } else if self.context_of(*site) == Context::Popup {
                         clean.insert(name);
@@ -50,19 +54,24 @@ impl Engine<'_> {
                 }
             }
         }
+        while let Some(keys) =
+            together.values().find(|it| !it.is_disjoint(&unproven) && !it.is_subset(&unproven))
+        {
+            unproven.extend(keys.iter().cloned());
+        }
         clean.difference(&unproven).cloned().collect()
     }
 
     /// Whether the same click also sets an alarm, a rule or the like, which normal windows would lack.
     fn goes_with_a_one_sided_call(&self, write: Site) -> bool {
-        let handler = |site: Site| {
-            let entry = |it: &Site| self.activations[it.activation as usize].caller.map(|it| it.1);
-            let mut outwards = self.callers(site);
-            outwards
-                .find(|it| entry(it).is_none_or(|it| it == Entry::Later))
-                .map(|it| it.activation)
-        };
-        self.record.one_sided.iter().any(|call| handler(*call) == handler(write))
+        self.record.one_sided.iter().any(|call| self.handler_of(*call) == self.handler_of(write))
+    }
+
+    /// The activation of the listener, or of the top level, that leads to `site`.
+    fn handler_of(&self, site: Site) -> Option<u32> {
+        let entry = |it: &Site| self.activations[it.activation as usize].caller.map(|it| it.1);
+        let mut outwards = self.callers(site);
+        outwards.find(|it| entry(it).is_none_or(|it| it == Entry::Later)).map(|it| it.activation)
     }
 
     /// Whether the background learns of a change from the popup itself, and not from storage. A

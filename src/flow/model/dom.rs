@@ -3,20 +3,15 @@
 use super::aside::WINDOW_MESSAGES;
 use super::form::property_of;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
-use crate::flow::heap::{Kind, ObjectId};
-use crate::flow::known::Subject;
 use crate::flow::names::Name;
 use crate::flow::summary::Effect;
-use crate::flow::value::{Fact, Node, Thing, Value};
+use crate::flow::value::{Node, Thing, Value};
 use crate::platform::table::web;
-use crate::platform::{Context, Data, Shape, Store, pure};
+use crate::platform::{Context, Data, Store, pure};
 use crate::script::Span;
 
 const ADDRESS_PARTS: [&str; 7] =
     ["host", "hostname", "origin", "pathname", "search", "hash", "href"];
-
-/// Those of the address of an extension's own page that whoever opens it can fill in.
-const QUERY_PARTS: [&str; 3] = ["search", "hash", "href"];
 
 /// What is put into one of these comes out of the others.
 const TEXT_PARTS: [&str; 7] =
@@ -39,39 +34,6 @@ const TAKE_TEXT: [&str; 6] = [
 ];
 
 impl Engine<'_> {
-    pub(super) fn location(&mut self, realm: u32) -> Value {
-        match self.realms[realm as usize].context {
-            _ if self.document(realm) == Node::Page => {
-                Thing::Host(Shape::Location, Subject::Event).into()
-            }
-            Context::Page => Thing::Object(self.own_location(), Subject::Event).into(),
-            _ => Thing::Plain.into(),
-        }
-    }
-
-    /// Notes an address that a tab is sent to, as `blocked.html?site=…` is.
-    pub(in crate::flow) fn open_own_page(&mut self, address: &Value, has_fragment: bool) {
-        let is_private = |fact: &Fact| {
-            matches!(
-                fact.thing,
-                Thing::Private(Subject::Event) | Thing::Serialized(_, Subject::Event)
-            )
-        };
-        let (location, query) = (self.own_location(), address.facts().filter(is_private).collect());
-        for part in QUERY_PARTS.into_iter().filter(|it| has_fragment || *it != "hash") {
-            let part = self.names.of(part);
-            self.heap.set(location, part, &query);
-        }
-    }
-
-    fn own_location(&mut self) -> ObjectId {
-        let location = self.singleton("location", 0, Kind::Plain);
-        for name in QUERY_PARTS.map(|it| self.names.of(it)).into_iter().chain([Name::ANY]) {
-            self.heap.set(location, name, &Thing::Plain.into());
-        }
-        location
-    }
-
     pub(super) fn node_property(&mut self, node: Node, key: &Key, span: Span) -> Value {
         let &Key::Named(name) = key else { return Thing::Node(node).into() };
         let text = self.names.text(name).clone();
@@ -124,7 +86,9 @@ impl Engine<'_> {
     fn own_property(&mut self, node: Node, name: Name) -> Value {
         let text = self.names.text(name).clone();
         let name = match ADDRESS_PARTS.contains(&&*text) {
-            true if node == Node::Anchor || (text == "href" && self.shows_links()) => self.names.of("href"),
+            true if node == Node::Anchor || (text == "href" && self.shows_links()) => {
+                self.names.of("href")
+            }
             true => return Thing::Plain.into(),
             false => self.slot_of(name),
         };

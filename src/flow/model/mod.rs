@@ -15,6 +15,7 @@ mod iteration;
 mod legacy;
 pub(super) mod library;
 pub(super) mod lit;
+mod location;
 mod message;
 mod object;
 mod promise;

@@ -5,7 +5,7 @@ use crate::flow::known::{Known, Subject};
 use crate::flow::trail::{Move, Trail};
 use crate::flow::value::{Thing, Value};
 use crate::platform::table::{Query, Scope};
-use crate::platform::{Content, Shape};
+use crate::platform::{Browser, Content, Context, Shape};
 use crate::script::Span;
 
 impl Engine<'_> {
@@ -39,7 +39,15 @@ impl Engine<'_> {
                     let names_window = ["currentWindow", "lastFocusedWindow", "windowId"]
                         .into_iter()
                         .any(|it| is_set(self, it));
-                    if names_window { Subject::Event } else { Subject::Listed }
+                    // Firefox shows the options page in private windows too, beside their other tabs.
+                    let is_beside_options = self.context() == Context::Options
+                        && self.target.browser == Browser::Firefox
+                        && !is_set(self, "active");
+                    if names_window && !is_beside_options {
+                        Subject::Event
+                    } else {
+                        Subject::Listed
+                    }
                 }
                 Scope::CookieStore if !is_set(self, "storeId") && !self.follows_its_window() => {
                     return self.value(Thing::Unknown);

@@ -154,6 +154,78 @@ fn a_property_of_a_page_that_has_no_row_is_private() {
 }
 
 #[test]
+fn a_setting_that_is_saved_with_a_record_is_not_kept() {
+    let analysis = check(
+        r#"//- popup.html
+        <script src="popup.js"></script>
+        //- popup.js
+        document.getElementById("new").onclick = async () => {
+          const { projects } = await browser.storage.local.get("projects");
+          browser.storage.local.set({ projects: [...projects, {}] });
+          browser.storage.local.set({ current: 0 });
+        };
+        document.getElementById("dark").onclick = () => browser.storage.local.set({ isDark: true });"#,
+    );
+    assert_eq!(analysis.settings, ["isDark"]);
+}
+
+#[test]
+fn the_options_page_keeps_what_its_address_or_its_window_gives_it() {
+    let options = r#"
+        //- pages/options.html
+        <script src="options.js"></script>
+        //- manifest.json
+        { "manifest_version": 2, "background": { "scripts": ["background.js"] }, "options_ui": { "page": "pages/options.html" } }
+        //- pages/options.js
+        localStorage.pane = location.hash;
+        browser.storage.sync.set({ site: new URLSearchParams(location.search).get("add") });"#;
+    for (test, page, mark) in [
+        ("true", "options", " // leak"),
+        ("!tab.incognito", "options", ""),
+        ("true", "blocked", ""),
+    ] {
+        let analysis = check(&format!(
+            "browser.browserAction.onClicked.addListener((tab) => {{
+               if ({test}) browser.tabs.update(tab.id, {{ url: '/pages/{page}.html?add=' + tab.url }});
+             }});{options}{mark}
+             browser.tabs.query({{ currentWindow: true }}, (all) => browser.storage.local.set({{ all }})); // leak
+             browser.tabs.query({{ currentWindow: true, active: true }}, (own) => browser.storage.local.set({{ own }}));"
+        ));
+        assert_eq!(analysis.api_use.options_take_data, !mark.is_empty());
+    }
+}
+
+#[test]
+fn a_choice_is_a_flag_that_only_requests_set_and_that_nothing_loads() {
+    let analysis = check(
+        "let isOn = false, isLoaded = false, isBusy = false, timer;
+         const state = { mode: 'off' };
+         browser.storage.local.get('isLoaded').then((it) => { isLoaded = it.isLoaded === true; });
+         browser.browserAction.onClicked.addListener(() => {
+           isOn = !isOn;
+           isLoaded = isBusy = true;
+           state.mode = 'strict';
+           timer = setTimeout(() => {});
+         });
+         browser.webRequest.onBeforeRequest.addListener(() => {
+           isBusy = false;
+           return { cancel: isOn && isLoaded && isBusy && timer && state.mode === 'strict' };
+         });
+         (() => {
+           let isHidden = false;
+           browser.runtime.onMessage.addListener(() => { isHidden = true; });
+           browser.tabs.onCreated.addListener(() => isHidden);
+         })();
+         //- popup.html
+         <script src='popup.js'></script>
+         //- popup.js
+         browser.runtime.sendMessage('hide');",
+    );
+    let names = Vec::from_iter(analysis.api_use.choices.iter().map(|it| it.name.as_deref()));
+    assert_eq!(names, [Some("isOn"), Some("state.mode"), None]);
+}
+
+#[test]
 fn a_setting_that_the_popup_hands_to_the_background_is_not_kept() {
     let watcher = "browser.storage.onChanged.addListener((all) => { isOn = all.isOn.newValue; });";
     for (watcher, kept) in [("", &[][..]), (watcher, &["isOn"])] {

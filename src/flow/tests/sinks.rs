@@ -105,7 +105,10 @@ fn a_link_of_a_popup_gives_back_its_address() {
 #[test]
 fn what_the_browser_finds_out_about_a_page_is_private() {
     check_listener(true, "save(await browser.tabs.detectLanguage(id))");
-    check_listener(true, "save(await browser.declarativeNetRequest.getMatchedRules({ tabId: id }))");
+    check_listener(
+        true,
+        "save(await browser.declarativeNetRequest.getMatchedRules({ tabId: id }))",
+    );
     check_listener(false, "if (!tab.incognito) save(await browser.tabs.detectLanguage(id))");
 }
 

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::settings::require_fitting_manifest;
 use self::settings::{Record, Settings};
-use crate::flow::{Analysis, ApiUse, Leak, Spot};
+use crate::flow::{Analysis, ApiUse, Choice, Leak, Spot};
 use crate::package::{MANIFEST, Package};
 use crate::platform::table::{self, InPrivate};
 use crate::platform::{Browser, Context, Store};
@@ -37,6 +37,9 @@ pub(crate) struct Options {
     pub(crate) user_switch: bool,
     #[serde(default)]
     pub(crate) proven: Proven,
+    /// The variables of the background that the private instance takes over when it starts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) choices: Vec<String>,
 }
 
 /// What the analysis has shown of the extension, and which decides the parts of the runtime.
@@ -48,13 +51,21 @@ pub(crate) struct Proven {
     listens_from_start: bool,
     starts_by_event: bool,
     changes_unasked: bool,
+    options_take_data: bool,
 }
 
 impl Proven {
     pub(crate) fn by(analysis: &Analysis) -> Self {
         let ApiUse { writes_names_out, listens_from_start, starts_by_event, .. } = analysis.api_use;
         let changes_unasked = analysis.api_use.unasked_change.is_some();
-        Self { writes_names_out, listens_from_start, starts_by_event, changes_unasked }
+        let options_take_data = analysis.api_use.options_take_data;
+        Self {
+            writes_names_out,
+            listens_from_start,
+            starts_by_event,
+            changes_unasked,
+            options_take_data,
+        }
     }
 
     pub(crate) fn includes(self, other: Self) -> bool {
@@ -62,6 +73,7 @@ impl Proven {
             && self.listens_from_start >= other.listens_from_start
             && self.starts_by_event <= other.starts_by_event
             && self.changes_unasked <= other.changes_unasked
+            && self.options_take_data <= other.options_take_data
     }
 }
 
@@ -94,6 +106,12 @@ pub(crate) fn without_runtime(package: &Package) -> Result<Package, Error> {
     let mut package = package.clone();
     wiring::remove(&mut package)?;
     Ok(package)
+}
+
+/// The name by which the private instance can take `choice` over. In Chromium the two instances
+/// cannot see each other.
+pub(crate) fn carries(browser: Browser, choice: &Choice) -> Option<&str> {
+    choice.name.as_deref().filter(|it| browser == Browser::Firefox && settings::is_a_path(it))
 }
 
 /// Whether the runtime closes `leak`. The normal instance still reads a clipboard that a private

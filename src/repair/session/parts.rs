@@ -133,6 +133,7 @@ pub(super) fn files(settings: &Settings) -> Result<Vec<File>, Error> {
         let code: String = needed.map(|(part, _)| print(part)).collect::<Result<_, _>>()?;
         parts.push((Layer::Background, only_if(r#"incognify.role === "private-instance""#, &code)));
     }
+    parts.extend(choices(&settings.record.choices).map(|code| (Layer::Background, code)));
     parts.retain(|(layer, _)| *layer != Layer::Background || settings.has_background);
     let Some(first) =
         parts.iter().map(|(layer, _)| *layer).reduce(|a, b| if a < b { a } else { b })
@@ -171,6 +172,16 @@ pub(super) fn files(settings: &Settings) -> Result<Vec<File>, Error> {
         files.push(File { layer, path: format!("{FOLDER}{name}"), code });
     }
     Ok(files)
+}
+
+/// Classic scripts share their top-level variables, but only code that names one can reach it.
+fn choices(names: &[String]) -> Option<String> {
+    let pair =
+        |name| format!("{INDENT}[() => {name}, (incognifyValue) => ({name} = incognifyValue)],\n");
+    let pairs: String = names.iter().map(pair).collect();
+    (!names.is_empty()).then(|| {
+        format!("\n// How to read and to set each choice that only a variable holds.\nincognify.choices = [\n{pairs}];\n")
+    })
 }
 
 fn heading(loaders: &str) -> String {

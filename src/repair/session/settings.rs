@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use swc_ecma_ast::Ident;
 
 use super::parts::{self, Layer};
 use super::reach::Reach;
@@ -34,6 +35,8 @@ pub(super) struct Record {
     pub(super) added: Vec<Addition>,
     #[serde(default)]
     proven: Proven,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) choices: Vec<String>,
     /// The author's, where a copy with the runtime in front stands in for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) api_script: Option<String>,
@@ -139,6 +142,8 @@ impl Settings {
         let mut kept_keys = options.kept_keys.clone();
         kept_keys.sort();
         kept_keys.dedup();
+        let mut choices = options.choices.clone();
+        choices.retain(|it| firefox && has_own_background && is_a_path(it));
         let api_script = manifest.string(API_SCRIPT).filter(|_| firefox && uses(r"^storage\."));
         let api_script = api_script
             .filter(|_| manifest.path(API_SCRIPT).is_some_and(|it| package.get(&it).is_some()));
@@ -164,6 +169,8 @@ impl Settings {
             "wasSpanning": added.contains(&Addition::Unspanned),
             "apiScript": api_script,
             "optionsPage": options_page.map(absolute),
+            "optionsTakeData": options.proven.options_take_data,
+            "carriesChoices": !choices.is_empty(),
             "switchPage": options.user_switch.then(|| absolute(switch_page)),
             "hasPages": has_pages,
             "servesStorage": serves_storage,
@@ -192,6 +199,7 @@ impl Settings {
                 user_switch: options.user_switch,
                 added,
                 proven: options.proven,
+                choices,
                 api_script: api_script.map(str::to_owned),
             },
             reach,
@@ -237,7 +245,8 @@ impl Record {
 
     pub(super) fn options(&self) -> Options {
         let Self { browser, user_switch, proven, .. } = *self;
-        Options { browser, kept_keys: self.kept_keys.clone(), user_switch, proven }
+        let (kept_keys, choices) = (self.kept_keys.clone(), self.choices.clone());
+        Options { browser, kept_keys, user_switch, proven, choices }
     }
 
     pub(super) fn to_script(&self) -> String {
@@ -260,6 +269,12 @@ pub(crate) fn require_fitting_manifest(manifest: &Manifest, browser: Browser) ->
             .help("add 'self' to its `frame-ancestors`, or use `--strategy guard`"));
     }
     Ok(())
+}
+
+/// Whether it is as `state.isOn` is. A plan or a package may name anything, and this becomes code.
+pub(super) fn is_a_path(text: &str) -> bool {
+    let is_name = |it: &str| Ident::verify_symbol(it).is_ok() && !it.starts_with("incognify");
+    text.split('.').all(is_name)
 }
 
 fn wanted<T, const N: usize>(all: [(T, bool); N]) -> impl Iterator<Item = T> {

@@ -14,6 +14,12 @@ use crate::platform::{Browser, Context, Store, table};
 use crate::{flow, script};
 
 #[test]
+fn only_a_name_becomes_code() {
+    let names = ["state.isOn", "a; fetch(b)", "a..b", "incognify.side", "class", ""];
+    assert_eq!(names.map(super::settings::is_a_path), [true, false, false, false, false, false]);
+}
+
+#[test]
 fn every_corpus_extension_is_repaired_once_and_for_all() {
     for (name, original) in corpus() {
         for user_switch in [false, true] {
@@ -239,6 +245,7 @@ fn a_policy_that_forbids_the_private_instance_is_refused_and_not_loosened() {
 fn options(browser: Browser) -> Options {
     Options {
         browser,
+        choices: Vec::new(),
         kept_keys: vec!["settings".to_owned()],
         user_switch: false,
         proven: Default::default(),

@@ -186,6 +186,7 @@ impl<'p> Finder<'_, 'p> {
     fn add_window(&mut self, documents: &[&'p str], scope: Scope) {
         let Some(&first) = documents.first() else { return };
         let mut realm = Realm {
+            page: None,
             context: self.context_of(first, scope),
             scripts: Vec::new(),
             fields: Vec::new(),
@@ -263,7 +264,7 @@ impl<'p> Finder<'_, 'p> {
             };
             self.add_realm(
                 file,
-                Realm { context, scripts: vec![index], fields: Vec::new() },
+                Realm { context, scripts: vec![index], fields: Vec::new(), page: None },
                 scope,
             );
         }

@@ -1,0 +1,61 @@
+//! What a session repair takes from one extension.
+
+use super::Examination;
+use crate::finding::{Note, Store};
+use crate::flow::Spot;
+use crate::flow::summary::Deed;
+use crate::platform::table::InPrivate;
+use crate::platform::{Browser, Context};
+use crate::repair::session;
+
+pub(super) fn of(original: &Examination) -> Vec<Note> {
+    let Examination { browser, analysis, .. } = original;
+    let at = |spot: &Spot, message| Note { location: Some(original.locate(spot)), message };
+    let skipped = session::held_back(analysis, *browser, InPrivate::Skipped).map(|(api, spot)| {
+        at(spot, format!("for private windows {api} now does nothing, since it would change the normal profile"))
+    });
+    let unasked = analysis.api_use.unasked_change.iter().map(|(api, spot)| {
+        let message = format!(
+            "for private windows the background now changes nothing by {api} and the like, \
+             since it also does so unasked"
+        );
+        at(spot, message)
+    });
+    let mut choices = analysis.api_use.choices.iter();
+    let lost_choice = choices.find(|it| session::carries(*browser, it).is_none()).map(|it| {
+        let message = "only a variable holds what is chosen here, so each private session starts \
+                       without the choice that was made in normal windows";
+        at(&it.write, message.to_owned())
+    });
+    let empty_store = first_web_write(original).map(|(store, spot)| {
+        let message = format!(
+            "in Chromium each private session starts with an empty {store}, so it lacks what is \
+             stored here for normal windows, be that settings or a list to block"
+        );
+        at(&spot, message)
+    });
+    let others = browser.others_served_by(original.authors.manifest()).map(|other| {
+        let flag = other.to_string().to_lowercase();
+        format!(
+            "this package is for {browser} only, though the manifest serves {other} too; \
+             make the one for {other} from the original, with `--browser {flag}`"
+        )
+    });
+    let placed = skipped.chain(unasked).chain(lost_choice).chain(empty_store);
+    placed.chain(others.map(Note::from)).collect()
+}
+
+/// To a store that Chromium's split mode will part, and that was not parted before.
+fn first_web_write(original: &Examination) -> Option<(Store, Spot)> {
+    let was_split = original.authors.manifest().string("/incognito") == Some("split");
+    let summary = &original.analysis.summary;
+    let runs = summary.runs.iter().filter(|it| it.context != Context::Content);
+    let mut acts = runs.flat_map(|run| run.acts.iter().map(move |act| (run, act)));
+    let write = acts.find_map(|(run, act)| match act.deed {
+        Deed::Stores(store @ (Store::IndexedDb | Store::LocalStorage), _) => {
+            Some((store, Spot { file: summary.files[run.file as usize].clone(), span: act.span }))
+        }
+        _ => None,
+    });
+    write.filter(|_| original.browser == Browser::Chromium && !was_split)
+}
