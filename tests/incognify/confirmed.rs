@@ -51,6 +51,11 @@ fn a_write_in_an_injected_function() {
 }
 
 #[test]
+fn a_button_that_only_a_saved_page_has() {
+    confirmed_and_verified("saved-then-listed", &["popup.js:4", "popup.js:9"]);
+}
+
+#[test]
 fn encryption_compression_and_a_salted_hash_but_no_count_or_id() {
     assert_eq!(lines_with_a_count(&traced("disguises")), [13, 14]);
 }

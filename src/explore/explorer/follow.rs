@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Explorer;
-use super::play::{Outcome, PRIVATE_PHASE};
+use super::play::{Outcome, PRIVATE_PHASE, Sink};
 use crate::Error;
 use crate::browser::{Markers, Mode, Step};
 use crate::explore::agenda::{Gain, Kind, Task};
@@ -53,6 +53,14 @@ impl Explorer<'_> {
             !episode.steps.is_empty() && !episode.steps.iter().any(Step::shows_own_page);
         if has_come_nearer && is_on_page && self.has_popup() && episode.steps.len() < MOST_STEPS {
             self.agenda.propose(Kind::Surface, promise - 25, episode.then([Step::OpenPopup {}]));
+        }
+        // What has just been saved may be listed, to be edited or deleted, when that opens again.
+        if let Some(opening) = episode.steps.iter().rfind(|step| step.opens_panel())
+            && outcome.sinks.iter().any(|it| matches!(it, Sink::Suspected(_)))
+            && episode.steps.len() + 2 < MOST_STEPS
+        {
+            let again = episode.then([Step::ClosePopup {}, opening.clone()]);
+            self.agenda.propose(Kind::Surface, promise, again);
         }
 
         let mut fitted = episode.clone();
