@@ -71,9 +71,9 @@ impl Examination {
         let sink = coverage
             .passes(finding.file(), finding.sink.span.start + self.shift(finding.file()))?;
         let stop = way.enumerate().find_map(|(step, it)| self.stop_before(it, step == 0, coverage));
-        Some(stop.unwrap_or_else(|| {
-            let mut breaches = self.observation.iter().flat_map(|it| &it.breaches);
-            let has_no_line = breaches.any(|it| it.site.is_none() && it.store == finding.store);
+        let mut breaches = self.observation.iter().flat_map(|it| &it.breaches);
+        let has_no_line = breaches.any(|it| it.site.is_none() && it.store == finding.store);
+        Some(stop.filter(|_| !(has_no_line && sink.since_private)).unwrap_or_else(|| {
             let (kind, message) = match sink.since_private {
                 true if has_no_line => (ReachKind::Ran, "it ran after private data had come its way, and may be what put that in this store"),
                 true => (ReachKind::Ran, "it ran after private data had come its way, and nothing private was found in what it kept"),
@@ -97,6 +97,9 @@ impl Examination {
             Location::new(&self.authors, file, Span { start, end })
         };
         let (at, why) = match (reached, next.gate) {
+            (None, _) if way[0].1.for_normal => {
+                (None, format!("{file} ran only for normal windows"))
+            }
             (None, _) => (None, format!("no run loaded {file}")),
             (_, Some(gate)) => {
                 let at = locate(gate);

@@ -20,6 +20,10 @@ const CLOSE_SIDE_PANELS: &str = "(async () => {
   for (let left = 100; left && (await open()).length; left--) await new Promise((done) => setTimeout(done, 20));
 })()";
 
+/// No timer fires in a page whose scripts the extension has switched off.
+const A_MOMENT: &str =
+    "matchMedia('(scripting: none)').matches || new Promise((resolve) => setTimeout(resolve, 10))";
+
 #[derive(Deserialize)]
 pub(super) struct ActivePage {
     /// As the `tabs` API has it.
@@ -56,7 +60,7 @@ impl Chromium {
             unless_gone(self.connection.call(&page, method, parameters))?;
         }
         // A link or form starts to load from a task of its own.
-        self.evaluate(&page, "new Promise((resolve) => setTimeout(resolve, 10))")?;
+        self.evaluate(&page, A_MOMENT)?;
         self.call("untilLoaded", Value::Null)
     }
 

@@ -18,7 +18,7 @@ const IDLE_SECONDS: u64 = 90;
 /// The event comes with the next frame, and never from a page that is too short.
 const SCROLL: &str = "new Promise((resolve) => {
     addEventListener('scroll', () => setTimeout(resolve), { once: true });
-    setTimeout(resolve, 500);
+    matchMedia('(scripting: none)').matches ? resolve() : setTimeout(resolve, 500);
     scrollBy({ top: innerHeight, behavior: 'instant' });
 })";
 
