@@ -51,6 +51,7 @@ pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
         let Arrival { site, store, fact } = *arrival;
         let length = engine.trails.steps(fact.trail).len() + engine.callers(site).count();
         (
+            store.excuse().is_some(),
             store == Store::Memory,
             is_opt_in(fact),
             fact.thing.subject() == Some(Subject::Kept),

@@ -129,7 +129,9 @@ impl Engine<'_> {
             self.keep_in(Store::Network, value, span);
         } else if text == "cookie" && self.context() != Context::Content {
             self.keep_in(Store::Cookies, value, span);
-        } else if text == "src" && self.context() != Context::Content {
+        } else if (text == "src" && self.context() != Context::Content)
+            || (text == "href" && node != Node::Anchor && self.context() == Context::Background)
+        {
             self.keep_in(Store::NetworkCache, value, span);
         } else if (text == "href" && (node == Node::Anchor || self.shows_links()))
             || web::node_member(&text).is_none()

@@ -68,15 +68,21 @@ impl Engine<'_> {
             self.pass_aside(part, &text);
         }
         let holds = row.holds(self.target.browser, self.target.background_is_persistent);
-        // An item that is not saved still stays in the menu of every window.
-        let menus = self.singleton("menus", 0, Kind::Plain);
         match (object, method) {
+            // An item that is not saved still stays in the menu of every window.
             ("menus" | "contextMenus", "create") if !holds => {
                 let title = self.field(&arguments.get(0), "title", span);
+                let menus = self.singleton("menus", 0, Kind::Plain);
                 self.keep_in_memory(menus, Some(title), span);
             }
             ("menus" | "contextMenus", "remove" | "removeAll") => {
-                self.keep_in_memory(menus, None, span)
+                let menus = self.singleton("menus", 0, Kind::Plain);
+                self.keep_in_memory(menus, None, span);
+            }
+            ("action" | "browserAction", "setTitle") => self.set_title(&arguments.get(0), span),
+            ("notifications", "create" | "update") => {
+                let icon = self.field(&arguments.all(), "iconUrl", span);
+                self.keep_in(Store::NetworkCache, &icon, span);
             }
             _ => {}
         }
@@ -173,6 +179,16 @@ impl Engine<'_> {
             }
         };
         self.answer(&answer, arguments, span)
+    }
+
+    /// One that is for no tab or window shows in them all.
+    fn set_title(&mut self, details: &Value, span: Span) {
+        let targets = ["tabId", "windowId"].map(|it| self.field(details, it, span));
+        if targets.iter().all(|it| !it.is_empty() && it.things().all(|it| it == Thing::Nothing)) {
+            let title = self.field(details, "title", span);
+            let button = self.singleton("the button's title", 0, Kind::Plain);
+            self.keep_in_memory(button, Some(title), span);
+        }
     }
 
     /// A member with no row may keep what it is given, and give private data.

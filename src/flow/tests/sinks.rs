@@ -103,6 +103,19 @@ fn a_link_of_a_popup_gives_back_its_address() {
 }
 
 #[test]
+fn a_title_for_all_windows_stays_and_an_icon_is_fetched() {
+    check(
+        "browser.tabs.onUpdated.addListener((tabId, change, { url, title }) => {
+           browser.browserAction.setTitle({ title, tabId });
+           browser.browserAction.setTitle({ title }); // retained
+           browser.notifications.create({ iconUrl: `${url}/favicon.ico` }); // leak
+           document.createElement('link').href = url; // leak
+           document.createElement('a').href = url;
+         });",
+    );
+}
+
+#[test]
 fn what_the_browser_finds_out_about_a_page_is_private() {
     check_listener(true, "save(await browser.tabs.detectLanguage(id))");
     check_listener(
