@@ -28,13 +28,38 @@ incognify.createOverlay = (layers, persist) => {
   const isKept = (/** @type {string} */ area, /** @type {OverlayEntry} */ [key, entry]) =>
     incognify.off ? Boolean(realArea(area)) : isChosen && isSetting(area, key) && isPlain(entry?.value);
 
+  const kindOf = (/** @type {unknown} */ value) => Object.prototype.toString.call(value).slice(8, -1);
+  const isRecord = (/** @type {unknown} */ value) => kindOf(value) === "Object";
+  /** Firefox stores objects with cycles too. */
+  const DEEPEST = 20;
+  /** @type {(one: any, other: any, depth?: number) => boolean} */
+  const isSame = (one, other, depth = 0) =>
+    /^(Object|Array)$/.test(kindOf(one)) && kindOf(one) === kindOf(other) && depth < DEEPEST
+      ? Object.keys({ ...one, ...other }).every((name) => isSame(one[name], other[name], depth + 1))
+      : Object.is(one, other);
+
+  /**
+   * Settings and a record often share one key. So the fields that the private side has not changed follow the normal ones.
+   * @type {(base: any, own: any, normal: any, depth?: number) => any}
+   */
+  const merged = (base, own, normal, depth = 0) => {
+    if (isSame(base, normal)) return own;
+    if (isSame(base, own)) return normal;
+    if (![base, own, normal].every(isRecord) || depth > 3) return own;
+    const field = (/** @type {string} */ name) => [name, merged(base[name], own[name], normal[name], depth + 1)];
+    return Object.fromEntries(Object.keys({ ...own, ...normal }).map(field).filter(([, value]) => value !== undefined));
+  };
+
   /** @param {string} area @param {string[] | null} keys @returns {Promise<Record<string, any>>} */
   async function get(area, keys) {
     const layer = layerOf(area);
-    const below = keys?.filter((key) => !layer.has(key)) ?? null;
+    const below = keys?.filter((key) => !layer.has(key) || layer.get(key)?.base) ?? null;
     const items = (below?.length !== 0 && (await realArea(area)?.get(below))) || {};
     for (const key of keys ?? layer.keys()) {
       const entry = layer.get(key);
+      if (entry?.base && isRecord(items[key])) {
+        Object.assign(entry, { value: merged(entry.base, entry.value, items[key]), base: items[key] });
+      }
       if (entry) items[key] = entry.value;
       else if (entry === null) delete items[key];
     }
@@ -68,7 +93,14 @@ incognify.createOverlay = (layers, persist) => {
   /** @param {string} area @param {OverlayEntry[]} entries */
   async function write(area, entries) {
     const changes = uses(/^storage.*onChanged/) ? realArea(area) && (await changesOf(area, entries)) : undefined;
-    for (const [key, entry] of entries) layerOf(area).set(key, entry);
+    for (const [key, entry] of entries) {
+      const earlier = layerOf(area).get(key);
+      if (entry && isRecord(entry.value) && earlier !== null && realArea(area)) {
+        const base = earlier?.base ?? (await realArea(area).get(key))[key] ?? {};
+        if (isRecord(base)) entry.base = base;
+      }
+      layerOf(area).set(key, entry);
+    }
     if (settings.browser === "chromium") await persist?.(area, entries.map(([key]) => key));
     if (uses(/^storage.*onChanged/) && changes && Object.keys(changes).length > 0) await announce(changes, area);
   }
@@ -123,7 +155,16 @@ incognify.createOverlay = (layers, persist) => {
   const methods = { get };
   methods.set = (area, items) => change(area, Object.entries(items).map(([key, value]) => [key, { value }]));
   methods.remove = (area, keys) => change(area, keys.map((/** @type {string} */ key) => [key, null]));
-  methods.unchanged = (area, keys) => keys.filter((/** @type {string} */ key) => !layerOf(area).has(key) && !isReserved(key));
+  methods.unchanged = async (area, keys) => {
+    if (uses(/^storage.*onChanged/)) {
+      for (const key of keys.filter((/** @type {string} */ key) => layerOf(area).get(key)?.base)) {
+        const oldValue = layerOf(area).get(key)?.value;
+        const newValue = (await get(area, [key]))[key];
+        if (!isSame(oldValue, newValue)) await announce({ [key]: { oldValue, newValue } }, area);
+      }
+    }
+    return keys.filter((/** @type {string} */ key) => !layerOf(area).has(key) && !isReserved(key));
+  };
   if (uses(/^storage.*\.clear/)) {
     methods.clear = async (area) =>
       (incognify.off ? change : write)(area, Object.keys(await get(area, null)).map((key) => [key, null]));

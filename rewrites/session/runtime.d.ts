@@ -79,10 +79,12 @@ declare const settings: Settings;
 declare function uses(pattern: RegExp): boolean;
 
 type RequestRule = browser.declarativeNetRequest.Rule;
-type OverlayEntry = [key: string, entry: { value: any } | null];
+/** For an object, `base` is the normal one that it was made from. */
+type Overlaid = { value: any; base?: object };
+type OverlayEntry = [key: string, entry: Overlaid | null];
 
 /** Private changes by storage area and key. `null` marks a removed key. */
-type Layers = Map<string, Map<string, { value: any } | null>>;
+type Layers = Map<string, Map<string, Overlaid | null>>;
 
 interface StorageRequest {
   area: string;

@@ -85,6 +85,11 @@ fn a_switch_in_a_variable_holds_in_private_and_the_options_page_forgets_its_addr
 }
 
 #[test]
+fn a_setting_that_is_changed_during_a_session_holds_in_it() {
+    verify("changed-meanwhile", &[]);
+}
+
+#[test]
 fn what_a_private_session_starts_without_is_named_in_chromium() {
     let scratch = Scratch::new();
     let switch = "let isOn = true;

@@ -52,9 +52,12 @@
   );
   if (incognify.side === "private") {
     answer(/^notifications\.(clear|update)$/, (call, [id, ...rest]) => call(PREFIX + id, ...rest));
-    answer(/^notifications\.create$/, (call, args) =>
-      call(PREFIX + ((typeof args[0] === "string" && args[0]) || crypto.randomUUID()), args.at(-1)).then(plain),
-    );
+    answer(/^notifications\.create$/, (call, args) => {
+      // An icon from the web would go through the normal cache.
+      const { iconUrl, ...options } = args.at(-1);
+      const id = PREFIX + ((typeof args[0] === "string" && args[0]) || crypto.randomUUID());
+      return call(id, /^https?:/i.test(iconUrl) ? options : args.at(-1)).then(plain);
+    });
   }
 
   incognify.sweeps.push(async () => {

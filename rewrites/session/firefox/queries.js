@@ -37,7 +37,8 @@
       const own = tabs.filter(isOurs);
       const { currentWindow, lastFocusedWindow, ...query } = args[0] ?? {};
       const meantCurrent = currentWindow || lastFocusedWindow || query.windowId === CURRENT;
-      if (!meantCurrent || own.length === tabs.length) return own;
+      // The options page may be in a private window, whose tabs it must not take those of another for.
+      if (!meantCurrent || own.length === tabs.length || (incognify.role === "page" && !lastFocusedWindow)) return own;
       const windowId = await incognify.ownWindow();
       return windowId === undefined ? [] : call({ ...query, windowId });
     }),

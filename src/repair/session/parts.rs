@@ -96,6 +96,7 @@ pub(super) fn table(settings: &Settings) -> Vec<(Part, Layer, bool)> {
 
 const QUERIES: &str = r"^(windows\.(get|create)|tabGroups\.query|search\.|(extension|runtime)\.get(Back|Views|Contexts)|(action|browserAction|sidebarAction)\.get|tabs\.(query|get$|create|capture|detect|execute|go|\w+CSS|reload|toggle|update))";
 pub(super) const CHROMIUM_MENUS: &str = r"^contextMenus\.create";
+pub(super) const BROWSER_SETTINGS: &str = r"^(contentSettings|privacy|proxy)\.[\w.]+\.(set|clear)$";
 pub(super) const PAGE_RULES: &str = r"^declarativeContent\.onPageChanged\.addRules";
 pub(super) const REGISTERED_SCRIPTS: &str =
     r"^(scripting\.\w+ContentScripts|userScripts\.(register|update|unregister))$";

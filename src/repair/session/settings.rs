@@ -100,6 +100,7 @@ impl Settings {
             ("incognify:menus", uses(parts::CHROMIUM_MENUS)),
             ("incognify:menus-cleared", uses(parts::CHROMIUM_MENUS)),
             ("incognify:page-rules", uses(parts::PAGE_RULES)),
+            ("incognify:settings", uses(parts::BROWSER_SETTINGS)),
             ("incognify:access", uses("setAccessLevel")),
             ("incognify:late", listens_late),
         ];
