@@ -6,17 +6,20 @@ use std::ops::BitOrAssign;
 #[derive(Debug, Default, Clone, Copy)]
 pub(super) struct Telltales(u32);
 
-const WORDS: [&str; 15] = [
+const WORDS: [&str; 18] = [
     "_defaultConfig",
     "_driverSet",
     "_middlewares",
+    "addedNodes",
     "api-metadata.json has not been included in browser-polyfill",
     "blocking",
     "forced",
     "jquery",
     "keyval-store",
+    "modulepreload",
     "objectStore",
     "readwrite",
+    "relList",
     "sham",
     "stat",
     "upgrade",

@@ -46,6 +46,8 @@ pub(super) enum Node {
     TextField,
     /// A link that the extension has made, which gives back the address that it was given.
     Anchor,
+    /// A `<link>` that the extension has made, which loads that address.
+    Link,
     /// Of the extension's own, with nothing private in it.
     Inert,
 }

@@ -129,8 +129,8 @@ impl Engine<'_> {
             self.keep_in(Store::Network, value, span);
         } else if text == "cookie" && self.context() != Context::Content {
             self.keep_in(Store::Cookies, value, span);
-        } else if (text == "src" && self.context() != Context::Content)
-            || (text == "href" && node != Node::Anchor && self.context() == Context::Background)
+        } else if (text == "src" || (text == "href" && node == Node::Link))
+            && self.context() != Context::Content
         {
             self.keep_in(Store::NetworkCache, value, span);
         } else if (text == "href" && (node == Node::Anchor || self.shows_links()))
@@ -187,6 +187,7 @@ impl Engine<'_> {
                 let is_among = |names: &[&str]| tags.iter().any(|tag| names.contains(&&**tag));
                 let made = match self.context() {
                     _ if is_among(&["a"]) => Node::Anchor,
+                    _ if is_among(&["link"]) => Node::Link,
                     Context::Content if !is_among(&["select"]) => Node::TextField,
                     Context::Popup if is_among(&["input", "textarea"]) => Node::TextField,
                     _ => Node::Inert,

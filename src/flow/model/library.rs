@@ -82,7 +82,12 @@ impl Engine<'_> {
         span: Span,
     ) -> Option<Value> {
         // core-js installs its polyfills through one function, and browsers need none of them.
-        if function.telltales.include(&["sham", "forced", "stat"]) {
+        let is_of_core_js = function.telltales.include(&["sham", "forced", "stat"]);
+        // Nor do they need Vite's, which seems to fetch every link of a page.
+        let is_of_vite = function.telltales.include(&["relList", "modulepreload"])
+            && function.inner_telltales.include(&["addedNodes"])
+            && !function.inner_telltales.name_the_platform();
+        if is_of_core_js || is_of_vite {
             return Some(self.value(Thing::Nothing));
         }
         if !function.is_black_box {

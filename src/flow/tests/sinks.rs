@@ -92,6 +92,10 @@ fn a_collection_also_grows_and_empties_by_copies() {
 fn a_link_of_a_popup_gives_back_its_address() {
     check(
         r#"//- popup.js
+        (function () {
+          if (document.createElement("link").relList.supports("modulepreload")) return;
+          new MutationObserver(([it]) => fetch(it.addedNodes[0].href)).observe(document, {});
+        })();
         const link = document.getElementById("link");
         chrome.tabs.query({ active: true }, ([tab]) => (link.href = tab.url));
         link.onclick = () => chrome.storage.local.set({ kept: link.href }); // leak
