@@ -46,7 +46,7 @@ pub(super) enum Node {
     TextField,
     /// A link that the extension has made, which gives back the address that it was given.
     Anchor,
-    /// A `<link>` that the extension has made, which loads that address.
+    /// A `<link>` that the extension has made, or a popup's `location`, which load that address.
     Link,
     /// Of the extension's own, with nothing private in it.
     Inert,

@@ -86,6 +86,7 @@ impl Engine<'_> {
     fn own_property(&mut self, node: Node, name: Name) -> Value {
         let text = self.names.text(name).clone();
         let name = match ADDRESS_PARTS.contains(&&*text) {
+            true if node == Node::Link => return Thing::Plain.into(),
             true if node == Node::Anchor || (text == "href" && self.shows_links()) => {
                 self.names.of("href")
             }
@@ -220,6 +221,10 @@ impl Engine<'_> {
                     .filter(|it| it.thing != Thing::Node(node))
                     .collect::<Value>()
                     .or(&Thing::Plain.into());
+            }
+            "assign" | "replace" if node == Node::Link => {
+                self.keep_in(Store::NetworkCache, &arguments.get(0), span);
+                return self.value(Thing::Nothing);
             }
             "execCommand" if self.texts(&arguments.get(0)).iter().any(|it| it == "paste") => {
                 let text = self.clipboard(span);

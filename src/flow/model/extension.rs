@@ -17,6 +17,18 @@ pub(super) const COMPUTED: &str = "browser.<computed>";
 
 const BUTTONS: [&str; 3] = ["action", "browserAction", "pageAction"];
 
+/// The calls that set something for all windows unless they name a tab or one window, each with the
+/// part of its argument that stays.
+const SHOWN_EVERYWHERE: [(&str, &str); 7] = [
+    ("action.setTitle", "title"),
+    ("action.setPopup", "popup"),
+    ("browserAction.setTitle", "title"),
+    ("browserAction.setPopup", "popup"),
+    ("sidebarAction.setTitle", "title"),
+    ("sidebarAction.setPanel", "panel"),
+    ("sidePanel.setOptions", "path"),
+];
+
 impl Engine<'_> {
     /// `path` is as in `tabs.query`.
     pub(super) fn call_extension_api(
@@ -79,7 +91,14 @@ impl Engine<'_> {
                 let menus = self.singleton("menus", 0, Kind::Plain);
                 self.keep_in_memory(menus, None, span);
             }
-            ("action" | "browserAction", "setTitle") => self.set_title(&arguments.get(0), span),
+            ("contentScripts", "register") => {
+                let sites = self.field(&arguments.get(0), "matches", span);
+                let scripts = self.singleton("registered scripts", 0, Kind::Plain);
+                self.keep_in_memory(scripts, Some(sites), span);
+            }
+            _ if let Some(&(api, part)) = SHOWN_EVERYWHERE.iter().find(|(it, _)| *it == path) => {
+                self.show_everywhere(api, &arguments.get(0), part, span);
+            }
             ("notifications", "create" | "update") => {
                 let icon = self.field(&arguments.all(), "iconUrl", span);
                 self.keep_in(Store::NetworkCache, &icon, span);
@@ -181,13 +200,12 @@ impl Engine<'_> {
         self.answer(&answer, arguments, span)
     }
 
-    /// One that is for no tab or window shows in them all.
-    fn set_title(&mut self, details: &Value, span: Span) {
+    fn show_everywhere(&mut self, api: &'static str, details: &Value, part: &str, span: Span) {
         let targets = ["tabId", "windowId"].map(|it| self.field(details, it, span));
         if targets.iter().all(|it| !it.is_empty() && it.things().all(|it| it == Thing::Nothing)) {
-            let title = self.field(details, "title", span);
-            let button = self.singleton("the button's title", 0, Kind::Plain);
-            self.keep_in_memory(button, Some(title), span);
+            let (place, shown) =
+                (self.singleton(api, 0, Kind::Plain), self.field(details, part, span));
+            self.keep_in_memory(place, Some(shown), span);
         }
     }
 
@@ -229,7 +247,7 @@ impl Engine<'_> {
         }
         let is_temporary = sink.store.is_web_storage()
             || matches!(sink.store, Store::Cookies | Store::NetworkCache);
-        if is_temporary && self.follows_its_window() {
+        if is_temporary && self.follows_its_window() && !self.overhears() {
             known |= Known::normal(Subject::Event);
         }
         // The normal instance of a split background has kept nothing of a private window.
@@ -248,6 +266,17 @@ impl Engine<'_> {
             known |= Known::normal(Subject::Kept);
         }
         self.record.write(self.site(span), sink.store, &kept.given(known));
+    }
+
+    /// Whether a page of the extension's is handling a message that it did not ask for. That reaches
+    /// it in a normal window too, whichever window it is about.
+    fn overhears(&self) -> bool {
+        let realm_of = |activation: u32| self.activations[activation as usize].closure.realm;
+        let caller = |it: &u32| Some(self.activations[*it as usize].caller?.0.activation);
+        let first = std::iter::successors(Some(self.frame.activation), caller).last();
+        matches!(self.context(), Context::Popup | Context::Page)
+            && !self.target.is_split
+            && first.is_some_and(|it| realm_of(it) != self.frame.realm)
     }
 
     /// What is known if the exemption does not apply. `None` if it always does.

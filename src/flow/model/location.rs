@@ -21,6 +21,8 @@ impl Engine<'_> {
             }
             Context::Page => OF_PAGES,
             Context::Options => OF_OPTIONS,
+            // It loads the address that it is given.
+            Context::Popup => return Thing::Node(Node::Link).into(),
             _ => return Thing::Plain.into(),
         };
         Thing::Object(self.own_location(place), Subject::Event).into()

@@ -154,6 +154,26 @@ fn a_property_of_a_page_that_has_no_row_is_private() {
 }
 
 #[test]
+fn a_sidebar_in_a_normal_window_hears_of_private_ones() {
+    check(
+        r#"const channel = new BroadcastChannel("visits");
+        browser.tabs.onUpdated.addListener((id, change, tab) => {
+          browser.runtime.sendMessage({ url: tab.url });
+          channel.postMessage(tab.url);
+        });
+        browser.runtime.onMessage.addListener(() => browser.tabs.query({ active: true, currentWindow: true }));
+        //- sidebar.html
+        <script src="sidebar.js"></script>
+        //- sidebar.js
+        browser.runtime.onMessage.addListener(({ url }) => localStorage.setItem("told", url)); // leak
+        new BroadcastChannel("visits").onmessage = ({ data }) => localStorage.setItem("heard", data); // leak
+        browser.runtime.sendMessage("front").then(([tab]) => localStorage.setItem("own", tab.url));
+        //- manifest.json
+        { "manifest_version": 2, "background": { "scripts": ["background.js"] }, "sidebar_action": { "default_panel": "sidebar.html" } }"#,
+    );
+}
+
+#[test]
 fn a_setting_that_is_saved_with_a_record_is_not_kept() {
     let analysis = check(
         r#"//- popup.html
