@@ -19,6 +19,9 @@ if (incognify.side === "private") {
     );
   }
 
+  // Chromium has neither for a private instance.
+  if (settings.browser === "chromium") answer(/^(topSites\.get|sessions\.getDevices)$/, () => []);
+
   if (settings.browser === "firefox") {
     answer(/^contextualIdentities\.(update|remove)$/, (_, [id]) => native.contextualIdentities.get(id));
     // The answer says whether the setting has that value now.

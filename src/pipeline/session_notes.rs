@@ -4,7 +4,7 @@ use super::Examination;
 use crate::finding::{Note, Store};
 use crate::flow::Spot;
 use crate::flow::summary::Deed;
-use crate::platform::table::InPrivate;
+use crate::platform::table::{self, InPrivate};
 use crate::platform::{Browser, Context};
 use crate::repair::session;
 
@@ -12,7 +12,11 @@ pub(super) fn of(original: &Examination) -> Vec<Note> {
     let Examination { browser, analysis, .. } = original;
     let at = |spot: &Spot, message| Note { location: Some(original.locate(spot)), message };
     let skipped = session::held_back(analysis, *browser, InPrivate::Skipped).map(|(api, spot)| {
-        at(spot, format!("for private windows {api} now does nothing, since it would change the normal profile"))
+        let result = match table::row(api).is_some_and(|it| it.has_effect()) {
+            true => "does nothing, since it would change the normal profile",
+            false => "gives an empty list, since the browser has no answer there",
+        };
+        at(spot, format!("for private windows {api} now {result}"))
     });
     let unasked = analysis.api_use.unasked_change.iter().map(|(api, spot)| {
         let message = format!(

@@ -21,6 +21,10 @@ const SPLIT: Policy = Policy::SPLIT;
 /// For members that only Chromium has, or that need the runtime only there.
 const CHROMIUM_RUNTIME: Policy = Policy(Allowed, ByRuntime);
 const FIREFOX_RUNTIME: Policy = Policy(ByRuntime, Allowed);
+/// For members that fail in Chromium's private instance, or crash it.
+const NOT_IN_SPLIT: Policy = Policy(Allowed, Refused);
+/// The same, where an empty list will do for an answer.
+const EMPTY_IN_SPLIT: Policy = Policy(Allowed, Skipped);
 
 const ADDRESS: Content = Private(Data::Address);
 const PAGE_CONTENT: Content = Private(Data::PageContent);
@@ -181,8 +185,8 @@ pub(crate) static ROWS: &[Row] = &[
     events("fontSettings", "onDefaultFixedFontSizeChanged onDefaultFontSizeChanged onFontChanged
         onMinimumFontSizeChanged"),
 
-    acts("gcm", "send", ALLOWED).keeps(kept(Store::Outside)),
-    acts("gcm", "register", ALLOWED),
+    acts("gcm", "send", NOT_IN_SPLIT).keeps(kept(Store::Outside)),
+    acts("gcm", "register", NOT_IN_SPLIT),
     acts("gcm", "unregister", SKIPPED),
     events("gcm", "onMessage onMessagesDeleted onSendError"),
 
@@ -199,16 +203,17 @@ pub(crate) static ROWS: &[Row] = &[
     reads("i18n", "getAcceptLanguages getMessage getPreferredSystemLanguages getUILanguage"),
     reads("i18n", "detectLanguage").giving(Gives::Computed),
 
-    acts("identity", "launchWebAuthFlow", ALLOWED).keeps(kept(Store::Outside)),
-    acts("identity", "getAuthToken removeCachedAuthToken clearAllCachedAuthTokens", ALLOWED),
-    reads("identity", "getAccounts getProfileUserInfo getRedirectURL"),
+    acts("identity", "launchWebAuthFlow", NOT_IN_SPLIT).keeps(kept(Store::Outside)),
+    acts("identity", "getAuthToken removeCachedAuthToken clearAllCachedAuthTokens", NOT_IN_SPLIT),
+    reads("identity", "getAccounts getProfileUserInfo").parted(NOT_IN_SPLIT),
+    reads("identity", "getRedirectURL"),
     events("identity", "onSignInChanged"),
 
     reads("idle", "queryState"),
     acts("idle", "setDetectionInterval", ALLOWED),
     events("idle", "onStateChanged"),
 
-    reads("instanceID", "getCreationTime getID getToken"),
+    reads("instanceID", "getCreationTime getID getToken").parted(NOT_IN_SPLIT),
     acts("instanceID", "deleteID deleteToken", SKIPPED),
     events("instanceID", "onTokenRefresh"),
 
@@ -335,7 +340,8 @@ pub(crate) static ROWS: &[Row] = &[
     acts("sessions", "setTabValue setWindowValue", SPLIT).keeps(kept(Store::SessionFile).unless(SameTarget)),
     acts("sessions", "forgetClosedTab removeTabValue removeWindowValue", SPLIT),
     acts("sessions", "forgetClosedWindow", SKIPPED),
-    reads("sessions", "getDevices getTabValue getWindowValue"),
+    reads("sessions", "getDevices").parted(EMPTY_IN_SPLIT),
+    reads("sessions", "getTabValue getWindowValue"),
     events("sessions", "onChanged"),
 
     acts("sidebarAction", "setIcon setPanel setTitle", FIREFOX_RUNTIME),
@@ -428,7 +434,7 @@ pub(crate) static ROWS: &[Row] = &[
     reads("theme", "getCurrent"),
     events("theme", "onUpdated"),
 
-    reads("topSites", "get"),
+    reads("topSites", "get").parted(EMPTY_IN_SPLIT),
 
     acts("trial.ml", "createEngine runEngine", ALLOWED).giving(Gives::Computed),
     acts("trial.ml", "deleteCachedModels", SKIPPED),

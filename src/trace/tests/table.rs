@@ -7,7 +7,7 @@ use std::io;
 use serde_json::{Value, json};
 
 use super::session::Run;
-use crate::browser::locate;
+use crate::browser::{Mode, locate};
 use crate::package::{MANIFEST, Package};
 use crate::platform::Browser;
 use crate::platform::table::{self, InPrivate, manifest};
@@ -61,17 +61,18 @@ fn it_has_every_key_of_firefoxs_manifests_that_loads_code() {
     );
 }
 
+const PERMISSIONS: &str = "accessibilityFeatures.modify accessibilityFeatures.read activeTab alarms audio \
+    background bookmarks browsingData certificateProvider clipboardRead clipboardWrite contentSettings \
+    contextMenus cookies debugger declarativeContent declarativeNetRequest declarativeNetRequestFeedback \
+    desktopCapture dns documentScan downloads downloads.open downloads.ui enterprise.hardwarePlatform favicon \
+    fontSettings gcm geolocation history identity identity.email idle management nativeMessaging notifications \
+    offscreen pageCapture power printerProvider privacy processes proxy publicSuffix readingList scripting \
+    search sessions sidePanel storage system.cpu system.display system.memory system.network system.storage \
+    tabCapture tabGroups tabs topSites tts ttsEngine unlimitedStorage userScripts webAuthenticationProxy \
+    webNavigation webRequest webRequestAuthProvider";
+
 #[test]
 fn it_has_all_that_chromium_gives_under_every_permission() {
-    const PERMISSIONS: &str = "accessibilityFeatures.modify accessibilityFeatures.read activeTab alarms audio \
-        background bookmarks browsingData certificateProvider clipboardRead clipboardWrite contentSettings \
-        contextMenus cookies debugger declarativeContent declarativeNetRequest declarativeNetRequestFeedback \
-        desktopCapture dns documentScan downloads downloads.open downloads.ui enterprise.hardwarePlatform favicon \
-        fontSettings gcm geolocation history identity identity.email idle management nativeMessaging notifications \
-        offscreen pageCapture power printerProvider privacy processes proxy publicSuffix readingList scripting \
-        search sessions sidePanel storage system.cpu system.display system.memory system.network system.storage \
-        tabCapture tabGroups tabs topSites tts ttsEngine unlimitedStorage userScripts webAuthenticationProxy \
-        webNavigation webRequest webRequestAuthProvider";
     const MEMBERS: &str = r"(function members(owner, prefix) {
         const names = [];
         for (const name in owner) if (/^[a-z]/.test(name)) names.push(name);
@@ -96,6 +97,44 @@ fn it_has_all_that_chromium_gives_under_every_permission() {
     });
     assert!(paths.contains("readingList.addEntry") && paths.len() > 400);
     assert_rows_for(&paths, Browser::Chromium);
+}
+
+#[test]
+fn what_only_reads_and_is_allowed_answers_in_split_mode_as_it_does_otherwise() {
+    let is_allowed = |row: &table::Row| {
+        row.kind == table::Kind::Reads && row.in_private(Browser::Chromium) == InPrivate::Allowed
+    };
+    let paths = Vec::from_iter(table::members().filter(|it| is_allowed(it.1)).map(|it| it.0));
+    let calls = format!(
+        "Promise.all({}.map(async (path) => {{
+            const names = path.split('.'), name = names.pop();
+            const owner = names.reduce((it, name) => it?.[name === '*' ? Object.keys(it).find((key) => it[key]?.get) : name], chrome);
+            for (const given of [[], [{{}}], [{{ text: '' }}]]) {{
+                try {{
+                    const answer = Promise.resolve(owner[name](...given)).then(() => '', (error) => error.message);
+                    return `${{path}}: ${{await Promise.race([answer, new Promise((done) => setTimeout(done, 5000, ''))])}}`;
+                }} catch {{}}
+            }}
+        }}))",
+        json!(paths)
+    );
+    let manifest = json!({
+        "manifest_version": 3, "name": "All", "version": "1", "incognito": "split", "action": {},
+        "permissions": Vec::from_iter(PERMISSIONS.split(' ')), "background": { "service_worker": "worker.js" },
+    });
+    let worker = "chrome.tabs.onCreated.addListener(() => {});";
+    let files = [(MANIFEST, &*manifest.to_string()), ("worker.js", worker)];
+    let mut run = Run::start(Browser::Chromium, &Package::from_files(files).unwrap());
+    run.drive(|driver| driver.use_window(Mode::Private));
+    let [one, other] = run.wait("both instances", |run| {
+        let answers = run.drive(|driver| driver.evaluate_in_extension(&calls));
+        let set = |it: &Value| {
+            BTreeSet::from_iter(list(it).filter_map(|it| Some(it.as_str()?.to_owned())))
+        };
+        <[_; 2]>::try_from(Vec::from_iter(answers.iter().map(set))).ok()
+    });
+    assert!(one.len() > 25, "{one:?}");
+    assert_eq!(Vec::from_iter(one.symmetric_difference(&other)), [""; 0]);
 }
 
 /// Where a row says that the runtime keeps a member to private windows, it must adapt that member.

@@ -96,6 +96,8 @@ const commands = {
     if (extension().manifest.background) {
       await until(() => extension().backgroundState === "running");
     }
+    // Firefox opens it by itself, and what it hears of the first page must not be a matter of timing.
+    if (extension().manifest.sidebar_action?.open_at_install) await until(hasSidebarLoaded, PATIENCE / 10);
     return extension().privateBrowsingAllowed;
   },
 
@@ -163,7 +165,7 @@ const commands = {
     if (!action) return false;
     action.open(windows.current);
     isInSidebar = true;
-    return until(() => sidebar() && hasLoaded(sidebar()));
+    return until(hasSidebarLoaded);
   },
 
   async closePopup() {
@@ -227,8 +229,14 @@ const systemPrincipal = () => Services.scriptSecurityManager.getSystemPrincipal(
 const POPUP = "browser.webextension-popup-browser:not(.webextension-preload-browser)";
 const popup = () => (windows.current.closed ? null : windows.current.document.querySelector(POPUP));
 
-const sidebar = () =>
-  isInSidebar ? windows.current.SidebarController?.browser.contentDocument?.getElementById("webext-panels-browser") : null;
+const sidebarBrowser = () => windows.current.SidebarController?.browser.contentDocument?.getElementById("webext-panels-browser");
+const sidebar = () => (isInSidebar ? sidebarBrowser() : null);
+
+/** It may show a page from the web. */
+function hasSidebarLoaded() {
+  const browser = sidebarBrowser();
+  return /^(moz-extension|https?)$/.test(browser?.currentURI?.scheme) && !browser.webProgress.isLoadingDocument;
+}
 
 const hasLoaded = (browser) => browser.currentURI?.schemeIs("moz-extension") && !browser.webProgress.isLoadingDocument;
 const isShown = (browser) => browser.closest("panel").state === "open" && hasLoaded(browser);
