@@ -10,6 +10,17 @@ use super::trail::{Site, Trail};
 use super::value::{Fact, Thing, Value};
 use crate::platform::Store;
 
+/// A way of taking entries out, which empties a collection or not by where they are added.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Removal {
+    /// Of the one for this event's tab or address.
+    OfOneEntry,
+    /// The same, in an event that need not follow the one that adds it.
+    MayNeverCome,
+    /// By a copy that is made when a tab has closed.
+    ByCopy,
+}
+
 #[derive(Default)]
 pub(super) struct Record {
     /// What each call of a sink is given.
@@ -18,6 +29,9 @@ pub(super) struct Record {
     pub(super) escapes: FxHashMap<(Site, &'static str), Value>,
     /// What is added to collections in long-lived state.
     pub(super) growth: FxHashMap<(Site, ObjectId), Value>,
+    pub(super) removals: FxHashSet<(ObjectId, Site, Removal)>,
+    /// Whether `storage.session` is written when a tab has closed.
+    pub(super) updates_session_on_closing: bool,
     /// What is put in single variables and properties of a background that is never suspended.
     pub(super) latest: FxHashMap<Site, Value>,
     /// What is given to a web page, or to an API that does something with it.

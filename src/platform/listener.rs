@@ -36,6 +36,11 @@ pub(crate) fn takes_an_answer(path: &str) -> bool {
     table::row(path).map_or(path != "port.onMessage", |row| row.kind == Kind::Question)
 }
 
+/// Whether the event follows those that a page or a request begins with.
+pub(crate) fn is_an_end(path: &str) -> bool {
+    [".onCompleted", ".onDOMContentLoaded"].iter().any(|it| path.ends_with(it))
+}
+
 /// Whether the event is the user's or a script's request for something, and may never come.
 pub(crate) fn is_a_request(path: &str) -> bool {
     const REQUESTS: [&str; 5] =

@@ -17,6 +17,19 @@ impl Engine<'_> {
         self.remake_of(&assign.target, &assign.value)
     }
 
+    /// As `table = rest` does, after `const { [id]: gone, ...rest } = table`.
+    pub(super) fn takes_a_local_copy(&self, assign: &Assign) -> bool {
+        let variable = |index: &u32| &self.frame.program.variables[*index as usize];
+        let is_shared = match &assign.target {
+            Pattern::Variable(it) => variable(it).is_captured && variable(it).is_reassigned,
+            Pattern::Member(it) => matches!(it.key, Expression::Text(_)),
+            target => matches!(target, Pattern::Global(_)),
+        };
+        self.frame.is_event
+            && is_shared
+            && matches!(&assign.value, Expression::Variable(it, _) if !variable(it).is_captured)
+    }
+
     fn remake_of(&self, target: &Pattern, value: &Expression) -> Option<Remake> {
         let of = |it| self.remake_of(target, it);
         let extended_if = |adds: bool| move |it| if adds { Remake::Extended } else { it };

@@ -236,9 +236,11 @@ impl<'p> Engine<'p> {
                 let old = old(self);
                 self.empty(&old, &value);
                 self.note_stored_removal(&old, assign.span);
-            } else if remake == Some(Remake::Filtered) && self.is_on_closing() {
+            } else if (remake == Some(Remake::Filtered) || self.takes_a_local_copy(assign))
+                && self.is_on_closing()
+            {
                 let old = old(self);
-                self.empty(&old, &value);
+                self.replace_on_closing(&old, &value, assign.span);
             }
         } else {
             let old = self.read_target(&assign.target, assign.span);

@@ -4,6 +4,8 @@
 use super::{Engine, Entry};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::ir::{Comparison, Expression};
+use crate::flow::known::Subject;
+use crate::flow::record::Removal;
 use crate::flow::trail::Site;
 use crate::flow::value::{Thing, Value};
 use crate::platform::listener;
@@ -18,7 +20,43 @@ impl<'p> Engine<'p> {
         if key.things().all(Thing::is_constant) {
             return self.note_blanking(objects, key);
         }
-        objects.things().filter_map(Thing::object).for_each(|object| self.prune(object));
+        let is_by_id = key.things().any(|it| it.id_subject().is_some());
+        let is_by_data = key.things().any(|it| matches!(it, Thing::Private(Subject::Event)));
+        if !self.frame.is_event || !(is_by_id || is_by_data) || self.is_on_closing() {
+            return objects.things().filter_map(Thing::object).for_each(|it| self.prune(it));
+        }
+        // A tab's last page is never followed by another, and a request need not fail.
+        let may_never_come = self.is_on_request()
+            || self.hears(|event| event.ends_with(".onErrorOccurred"))
+            || (is_by_id && self.hears(|event| !listener::is_an_end(event)));
+        let removal = if may_never_come { Removal::MayNeverCome } else { Removal::OfOneEntry };
+        self.note_doubtful(objects, removal, span);
+    }
+
+    /// Notes that a tab's entry is overwritten with nothing when the tab has closed.
+    pub(super) fn blank_entry(&mut self, objects: &Value, key: &Value, value: &Value) {
+        if key.things().any(|it| it.id_subject().is_some())
+            && value.things().next().is_some()
+            && value.things().all(Thing::is_constant)
+            && self.is_on_closing()
+        {
+            objects.things().filter_map(Thing::object).for_each(|object| self.prune(object));
+        }
+    }
+
+    /// Notes that a new collection takes the place of `old` when a tab has closed.
+    pub(super) fn replace_on_closing(&mut self, old: &Value, new: &Value, span: Span) {
+        let is_new = |it: ObjectId| !self.heap.object(it).is_lasting;
+        if new.things().filter_map(Thing::object).any(is_new) {
+            self.note_doubtful(&old.clone().or(new), Removal::ByCopy, span);
+        }
+    }
+
+    fn note_doubtful(&mut self, objects: &Value, removal: Removal, span: Span) {
+        let (site, is_capping) = (self.site(span), self.frame.is_capping);
+        for object in objects.things().filter_map(Thing::object).filter(|_| !is_capping) {
+            self.record.removals.insert((object, site, removal));
+        }
     }
 
     pub(super) fn prune(&mut self, object: ObjectId) {
@@ -53,13 +91,14 @@ impl<'p> Engine<'p> {
     }
 
     /// Whether a tab or a window that has closed has led here.
-    pub(super) fn is_on_closing(&self) -> bool {
+    pub(in crate::flow) fn is_on_closing(&self) -> bool {
         self.hears(|event| matches!(event, "tabs.onRemoved" | "windows.onRemoved"))
     }
 
     fn hears(&self, is_wanted: fn(&str) -> bool) -> bool {
         let Some((site, Entry::Event)) = self.occasion() else { return false };
-        self.record.registrations.keys().any(|(at, event)| *at == site && is_wanted(event))
+        let later = self.record.registrations.range((site, String::new())..);
+        later.take_while(|((at, _), _)| *at == site).any(|((_, event), _)| is_wanted(event))
     }
 
     /// Where the nearest event, message or timer that has led here is listened for.

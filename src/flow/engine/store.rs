@@ -18,6 +18,7 @@ impl Engine<'_> {
     ) {
         if !value.things().any(Thing::may_carry_data) {
             self.note_blanking(objects, key);
+            self.blank_entry(objects, key, value);
         }
         for key in self.keys(key) {
             for holder in objects.facts() {

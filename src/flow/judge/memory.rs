@@ -1,22 +1,80 @@
 //! Private data that stays in memory: in a collection or under a key that nothing takes it out of.
 
-use rustc_hash::FxHashSet;
+use std::cmp::Ordering;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Arrival, sorted};
 use crate::flow::Leak;
-use crate::flow::engine::Engine;
+use crate::flow::engine::{Engine, Entry};
 use crate::flow::heap::ObjectId;
 use crate::flow::names::Name;
+use crate::flow::record::Removal;
+use crate::flow::trail::Site;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::platform::{Context, Store};
 
 impl Engine<'_> {
+    /// Marks the collections that their doubtful removals do empty.
+    pub(super) fn judge_removals(&mut self) {
+        let mut additions = FxHashMap::<_, Vec<_>>::default();
+        for (site, object) in self.record.growth.keys() {
+            additions.entry(*object).or_default().push(*site);
+        }
+        let removals = std::mem::take(&mut self.record.removals);
+        let grows_meanwhile = |site: Site| {
+            let mut copied = removals.iter().filter(|it| it.1 == site);
+            copied.any(|(object, ..)| {
+                additions
+                    .get(object)
+                    .into_iter()
+                    .flatten()
+                    .any(|it| self.order_of(*it, site).is_some())
+            })
+        };
+        let empties = |&&(object, site, removal): &&(ObjectId, Site, Removal)| {
+            let added = additions.get(&object).into_iter().flatten();
+            let orders = Vec::from_iter(added.filter_map(|it| self.order_of(*it, site)));
+            match removal {
+                Removal::ByCopy => !grows_meanwhile(site),
+                // It makes room for a new entry.
+                _ if orders.contains(&Ordering::Greater) => false,
+                Removal::OfOneEntry => true,
+                Removal::MayNeverCome => !orders.is_empty(),
+            }
+        };
+        for (object, ..) in Vec::from_iter(removals.iter().filter(empties).copied()) {
+            self.heap.object_mut(object).is_pruned = true;
+        }
+    }
+
+    /// When `addition` runs, beside `removal`. `None` unless one event leads to both.
+    fn order_of(&self, addition: Site, removal: Site) -> Option<Ordering> {
+        let entry = |site: &Site| self.activations[site.activation as usize].caller.map(|it| it.1);
+        let mut is_later = false;
+        for outer in
+            self.callers(removal).take_while(|it| self.activations[it.activation as usize].is_event)
+        {
+            if let Some(other) = self.callers(addition).find(|it| it.activation == outer.activation)
+            {
+                let order = other.span.start.cmp(&outer.span.start);
+                return Some(if is_later { Ordering::Less } else { order });
+            }
+            if entry(&outer).is_some_and(Entry::starts_event) && entry(&outer) != Some(Entry::Timer)
+            {
+                break;
+            }
+            is_later |= entry(&outer) != Some(Entry::Call);
+        }
+        None
+    }
+
     /// The part of what is written to `storage.session` whose key is never removed.
     pub(super) fn left_in_session(&mut self, items: &Value) -> Value {
         let removed = self.record.removed_from_session.clone();
         if self.record.clears_session {
             return Value::default();
-        } else if removed.is_empty() {
+        } else if removed.is_empty() && !self.record.updates_session_on_closing {
             return items.clone();
         }
         let removes_computed = removed.things().any(|it| !it.is_constant());
@@ -34,6 +92,12 @@ impl Engine<'_> {
             };
             for name in self.heap.names(object).into_iter().filter(|it| !is_removed(*it)) {
                 let content = self.heap.get(object, name);
+                // A table that is saved again once a closed tab's entry is out of it.
+                let is_mirror = |it: &Fact| {
+                    self.record.updates_session_on_closing
+                        && it.thing.object().is_some_and(|it| self.heap.object(it).is_pruned)
+                };
+                let content = content.facts().filter(|it| !is_mirror(it)).collect();
                 left.add_all(&self.out_of(item, content));
             }
         }

@@ -31,6 +31,7 @@ struct Arrival {
 
 pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
     engine.stop_noting();
+    engine.judge_removals();
     let writes = sorted(std::mem::take(&mut engine.record.writes));
     let mut leaks: BTreeMap<Spot, Leak> = BTreeMap::new();
     let mut arrivals = Vec::new();

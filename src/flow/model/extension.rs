@@ -108,6 +108,7 @@ impl Engine<'_> {
         if let Some(sink) = row.keeps.filter(|_| holds) {
             self.write_to(sink, arguments, span);
             if path == "storage.session.set" {
+                self.record.updates_session_on_closing |= self.is_on_closing();
                 let session = self.session_storage();
                 self.copy_properties(session, &arguments.get(0), &[], span);
             }

@@ -88,6 +88,74 @@ fn a_collection_also_grows_and_empties_by_copies() {
     );
 }
 
+/// Both parts have a table `m`, a map `s` and a `list`. The first is the line that adds to one.
+#[track_caller]
+fn check_table(is_retained: bool, (addition, rest): (&str, &str)) {
+    let mark = if is_retained { "// retained" } else { "" };
+    check(&format!(
+        "let m = {{}}, list = []; const s = new Map(), {{ tabs, webNavigation }} = browser;
+         {addition} {mark}
+         {rest}"
+    ));
+}
+
+const FILL: &str = "tabs.onUpdated.addListener((id, change, tab) => { m[id] = tab.url; });";
+
+#[test]
+fn a_removal_that_may_never_come_or_only_makes_room_empties_nothing() {
+    for case in [
+        (FILL, "webNavigation.onBeforeNavigate.addListener((it) => { delete m[it.tabId]; });"),
+        (FILL, "webNavigation.onErrorOccurred.addListener((it) => { delete m[it.tabId]; });"),
+        (FILL, "browser.browserAction.onClicked.addListener((tab) => { delete m[tab.id]; });"),
+        (
+            "tabs.onUpdated.addListener((id, it, tab) => { if (it.status) delete m[id]; else m[id] = tab.url; });",
+            "",
+        ),
+        ("tabs.onCreated.addListener((tab) => { s.delete(tab.url); s.set(tab.url, 1); });", ""),
+        (
+            "browser.browserAction.onClicked.addListener(({ url }) => { s.has(url) ? s.delete(url) : s.set(url, 1); });",
+            "",
+        ),
+        (
+            "tabs.onRemoved.addListener((id) => { list = list.filter((it) => it !== m[id]); list.push(m[id]); delete m[id]; });",
+            FILL,
+        ),
+    ] {
+        check_table(true, case);
+    }
+}
+
+#[test]
+fn an_entry_goes_with_its_tab_or_its_task_in_any_spelling() {
+    for case in [
+        (FILL, "tabs.onRemoved.addListener((id) => { m[id] = null; });"),
+        (
+            FILL,
+            "tabs.onRemoved.addListener((id) => { const { [id]: gone, ...rest } = m; m = rest; });",
+        ),
+        (FILL, "webNavigation.onCompleted.addListener((it) => { delete m[it.tabId]; });"),
+        (
+            "tabs.onCreated.addListener(async (tab) => { s.set(tab.url, 1); await 0; s.delete(tab.url); });",
+            "",
+        ),
+        (
+            "tabs.onCreated.addListener((tab) => { setTimeout(() => delete m[tab.id]); m[tab.id] = tab.url; });",
+            "",
+        ),
+        (
+            "browser.runtime.onConnect.addListener((port) => { const { id, url } = port.sender.tab;
+               port.onDisconnect.addListener(() => s.delete(id)); s.set(id, url); });",
+            "//- content.js\nbrowser.runtime.connect();",
+        ),
+        (
+            "tabs.onUpdated.addListener((id, change, tab) => { m[id] = tab.url; browser.storage.session.set({ m }); });",
+            "tabs.onRemoved.addListener((id) => { delete m[id]; browser.storage.session.set({ m }); });",
+        ),
+    ] {
+        check_table(false, case);
+    }
+}
+
 #[test]
 fn a_link_of_a_popup_gives_back_its_address() {
     check(

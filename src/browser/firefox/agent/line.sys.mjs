@@ -1,6 +1,6 @@
 // The other end of line.rs.
 
-/* global Cc, Ci, Services */
+/* global Cc, Ci, Services, TextDecoder, TextEncoder */
 
 /**
  * Takes one connection on loopback, and no other. It is made before any extension is installed.
