@@ -77,6 +77,7 @@ impl Examination {
         let Observation { breaches, if_suspected, coverage, .. } = observation;
         let is_suspected = |it: &&Breach| {
             it.site.as_ref().is_some_and(|site| self.leak_at(site, it.store).is_some())
+                || self.finding_on_button(it, coverage).is_some()
         };
         let all = breaches.iter().chain(if_suspected.iter().filter(is_suspected)).chain(sent);
         let mut breaches = Vec::from_iter(all);
@@ -91,6 +92,7 @@ impl Examination {
                     .filter(|&index| self.is_call_of(site, &self.findings[index], coverage)),
                 None => self
                     .finding_for(&breach.names, coverage)
+                    .or_else(|| self.finding_on_button(breach, coverage))
                     .or_else(|| self.finding_without_site(breach.store)),
             };
             let index = match known {
@@ -137,6 +139,19 @@ impl Examination {
         let uses = candidates
             .filter_map(|(index, it)| Some((holder::use_of(names, it, &self.authors)?, index)));
         uses.min().map(|(_, index)| index)
+    }
+
+    /// The one that sets the button's title, if just one has run.
+    fn finding_on_button(&self, breach: &Breach, coverage: &Coverage) -> Option<usize> {
+        let sets_title = |index: &usize| {
+            let Finding { sink, store, .. } = &self.findings[*index];
+            let text = self.authors.text(&sink.place.file).unwrap_or_default();
+            *store == Store::Memory
+                && text.get(sink.span.range()).is_some_and(|it| it.contains(".setTitle"))
+                && self.may_have_run(sink, coverage)
+        };
+        let all = (0..self.findings.len()).filter(|_| breach.is_on_button()).filter(sets_title);
+        <[_; 1]>::try_from(Vec::from_iter(all)).ok().map(|[only]| only)
     }
 
     /// The code that filled a variable which the analysis did not suspect. It takes another run to

@@ -27,6 +27,23 @@ pub(super) fn breaches(record: &Record, markers: &Markers) -> Vec<Breach> {
     breaches
 }
 
+/// What the toolbar button still shows. If that is on the disk too, it may have come from there.
+pub(super) fn on_button(record: &Record, markers: &Markers) -> Option<Breach> {
+    let breaches = Breaches { markers, found: BTreeMap::new() };
+    let shown = record.memory.remembered.iter().filter(|(.., it)| *it == Holder::Button);
+    let evidence =
+        |&(marker, form, _): &_| breaches.evidence((marker, form, BUTTON), Liveness::Live);
+    let evidence = Vec::from_iter(shown.map(evidence));
+    (!evidence.is_empty()).then_some(Breach {
+        site: None,
+        store: Store::Memory,
+        names: Vec::new(),
+        evidence,
+    })
+}
+
+pub(super) const BUTTON: &str = "the toolbar button of a normal window";
+
 /// A marker, its form, and the file or whatever else holds it.
 type Found<'a> = (Marker, Form, &'a str);
 
@@ -124,7 +141,7 @@ fn add_memory(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
             }
             Holder::Message => "a message to a normal page",
             Holder::Page => "a page in a normal window",
-            Holder::Button => "the toolbar button of a normal window",
+            Holder::Button => BUTTON,
             Holder::Variable(name, through) => {
                 breaches.add_variable(name, through, marker, form);
                 continue;

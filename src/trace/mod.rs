@@ -61,7 +61,7 @@ pub(crate) type Progress<'a> = &'a (dyn Fn(&str) + Sync);
 pub(crate) struct Observation {
     /// Sorted by site, those without one last.
     pub(crate) breaches: Vec<Breach>,
-    /// What twin runs show to be a breach only where the analysis has a flow to that call.
+    /// What is a breach only where the analysis has a flow to that call.
     pub(crate) if_suspected: Vec<Breach>,
     /// The calls that wrote something for a private window which tells nothing of what was in it.
     pub(crate) contentless: BTreeSet<(Place, Store)>,
@@ -125,7 +125,7 @@ pub(crate) fn observe(
         more_samples.lock().unwrap_or_else(PoisonError::into_inner).extend(sample);
         Ok(calls)
     };
-    let twins = twin::examine(&record.calls, subject.package(), settings, &play)?;
+    let mut twins = twin::examine(&record.calls, subject.package(), settings, &play)?;
     breaches.splice(..0, twins.breaches);
     let is_leak = |write: &Write| {
         let mut all = breaches.iter().chain(&twins.if_suspected);
@@ -134,6 +134,9 @@ pub(crate) fn observe(
                 && all.any(|it| it.site.as_ref() == write.site() && it.is_by_twin()))
     };
     let traced = record.calls.traced(is_leak);
+    twins
+        .if_suspected
+        .extend(join::on_button(&record, &markers).filter(|it| !breaches.contains(it)));
     let patterns =
         settings.patterns.as_ref().and_then(|it| pattern::find(&mut record, &breaches, it));
     let first =
@@ -198,6 +201,10 @@ pub(crate) fn watch(
 }
 
 impl Breach {
+    pub(crate) fn is_on_button(&self) -> bool {
+        self.evidence.iter().all(|it| it.found_in == join::BUTTON)
+    }
+
     fn is_by_twin(&self) -> bool {
         self.evidence.iter().any(|it| it.form == Evidence::BY_TWIN)
     }

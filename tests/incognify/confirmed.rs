@@ -52,7 +52,11 @@ fn a_write_in_an_injected_function() {
 
 #[test]
 fn a_button_that_only_a_saved_page_has() {
-    confirmed_and_verified("saved-then-listed", &["popup.js:4", "popup.js:9"]);
+    let scratch = Scratch::new();
+    let repaired = laws::repair(&scratch.case("saved-then-listed", &[]), &[AMPLE_TIME]);
+    assert_eq!(Vec::from_iter(repaired.run.places("confirmed")), ["popup.js:4", "popup.js:9"]);
+    // Once the first has a guard, no private window gets to the second's.
+    assert_eq!(repaired.summary()["verified"], 1);
 }
 
 #[test]

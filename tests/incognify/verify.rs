@@ -167,7 +167,8 @@ fn naming_the_cookie_store_that_was_meant_and_raising_the_version_are_no_harm() 
 #[test]
 fn an_address_that_stays_on_the_toolbar_button_is_a_breach_that_is_left() {
     let run = verify_case("last-page", &[GUARD]).expect(1);
-    assert_says(&run, &["a breach is left", "private data stays in memory"]);
+    assert_says(&run, &["1 of 2 breaches left", "problem: main.js:4:3 (confirmed)"]);
+    assert!(!run.stdout.contains("manifest.json"), "{}", run.stdout);
 }
 
 #[test]

@@ -200,7 +200,7 @@ fn a_table_by_tab_that_a_feature_needs_is_guarded_where_its_entries_are_saved() 
     check(
         "const open = {};
          browser.tabs.onUpdated.addListener((id, change, tab) => { open[id] = tab; });
-         browser.tabs.onActivated.addListener(({ tabId }) => browser.browserAction.setTitle({ title: open[tabId].title }));
+         browser.tabs.onActivated.addListener(({ tabId }) => browser.browserAction.setTitle({ tabId, title: open[tabId].title }));
          browser.tabs.onRemoved.addListener((id) => {
            const tab = open[id];
            «if (!tab?.incognito) »localStorage.closed = tab.url;
