@@ -5,6 +5,7 @@ use super::handle::NATIVE_PORT;
 use crate::flow::engine::{Arguments, Engine, Entry};
 use crate::flow::heap::{Closure, Kind};
 use crate::flow::known::{Known, Subject};
+use crate::flow::record::Removal;
 use crate::flow::summary::{Deed, Effect};
 use crate::flow::trail::{Move, Trail};
 use crate::flow::value::{Fact, Thing, Value};
@@ -206,6 +207,10 @@ impl Engine<'_> {
         if targets.iter().all(|it| !it.is_empty() && it.things().all(|it| it == Thing::Nothing)) {
             let (place, shown) =
                 (self.singleton(api, 0, Kind::Plain), self.field(details, part, span));
+            // As when a popup is set, opened and set back.
+            if !shown.is_empty() && !shown.things().any(|it| self.seems_private(it)) {
+                self.record.removals.insert((place, self.site(span), Removal::MayNeverCome));
+            }
             self.keep_in_memory(place, Some(shown), span);
         }
     }

@@ -183,6 +183,8 @@ fn a_title_for_all_windows_stays_and_an_icon_is_fetched() {
            browser.browserAction.setTitle({ title, tabId });
            browser.browserAction.setTitle({ title }); // retained
            browser.browserAction.setPopup({ popup: `popup.html?q=${title}` }); // retained
+           browser.sidebarAction.setTitle({ title });
+           setTimeout(() => browser.sidebarAction.setTitle({ title: null }));
            browser.sidebarAction.setPanel({ panel: url }); // retained
            browser.contentScripts.register({ matches: [url] }); // retained
            browser.notifications.create({ iconUrl: `${url}/favicon.ico` }); // leak
