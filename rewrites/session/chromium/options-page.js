@@ -9,7 +9,8 @@
 
   if (incognify.side === "private") {
     incognify.answer(/^runtime\.openOptionsPage$/, askForPage);
-    if (location.pathname === settings.optionsPage && window === top && !(settings.optionsTakeData && (location.search || location.hash))) {
+    const isGivenData = settings.optionsTakeData && (location.search || location.hash);
+    if (location.pathname === settings.optionsPage && window === top && !isGivenData) {
       stop();
       askForPage().then(async () => native.tabs.remove(Number((await native.tabs.getCurrent())?.id)));
     }

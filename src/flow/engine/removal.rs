@@ -22,12 +22,15 @@ impl<'p> Engine<'p> {
         }
         let is_by_id = key.things().any(|it| it.id_subject().is_some());
         let is_by_data = key.things().any(|it| matches!(it, Thing::Private(Subject::Event)));
-        if !self.frame.is_event || !(is_by_id || is_by_data) || self.is_on_closing() {
+        let is_on_failure = self.hears(|event| event.ends_with(".onErrorOccurred"))
+            && !self.hears(listener::is_an_end);
+        let is_doubtful = is_by_id || is_by_data || is_on_failure;
+        if !self.frame.is_event || !is_doubtful || self.is_on_closing() {
             return objects.things().filter_map(Thing::object).for_each(|it| self.prune(it));
         }
         // A tab's last page is never followed by another, and a request need not fail.
         let may_never_come = self.is_on_request()
-            || self.hears(|event| event.ends_with(".onErrorOccurred"))
+            || is_on_failure
             || (is_by_id && self.hears(|event| !listener::is_an_end(event)));
         let removal = if may_never_come { Removal::MayNeverCome } else { Removal::OfOneEntry };
         self.note_doubtful(objects, removal, span);

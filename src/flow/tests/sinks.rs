@@ -106,6 +106,10 @@ fn a_removal_that_may_never_come_or_only_makes_room_empties_nothing() {
     for case in [
         (FILL, "webNavigation.onBeforeNavigate.addListener((it) => { delete m[it.tabId]; });"),
         (FILL, "webNavigation.onErrorOccurred.addListener((it) => { delete m[it.tabId]; });"),
+        (
+            "browser.webRequest.onBeforeRequest.addListener((it) => { s.set(it.requestId, it.url); });",
+            "browser.webRequest.onErrorOccurred.addListener((it) => { s.delete(it.requestId); });",
+        ),
         (FILL, "browser.browserAction.onClicked.addListener((tab) => { delete m[tab.id]; });"),
         (
             "tabs.onUpdated.addListener((id, it, tab) => { if (it.status) delete m[id]; else m[id] = tab.url; });",
@@ -133,6 +137,17 @@ fn an_entry_goes_with_its_tab_or_its_task_in_any_spelling() {
             FILL,
             "tabs.onRemoved.addListener((id) => { const { [id]: gone, ...rest } = m; m = rest; });",
         ),
+        (
+            "browser.webRequest.onBeforeRequest.addListener((it) => { s.set(it.requestId, it.url); });",
+            "const done = (it) => { s.delete(it.requestId); }, { webRequest } = browser;
+             for (const it of [webRequest.onErrorOccurred, webRequest.onCompleted]) it.addListener(done);",
+        ),
+        (
+            "browser.webRequest.onBeforeRequest.addListener((it) => { s.set(it.requestId, it.url); });",
+            "const done = (it) => { s.delete(it.requestId); };
+             browser.webRequest.onErrorOccurred.addListener(done);
+             browser.webRequest.onCompleted.addListener(done);",
+        ),
         (FILL, "webNavigation.onCompleted.addListener((it) => { delete m[it.tabId]; });"),
         (
             "tabs.onCreated.addListener(async (tab) => { s.set(tab.url, 1); await 0; s.delete(tab.url); });",
@@ -146,6 +161,13 @@ fn an_entry_goes_with_its_tab_or_its_task_in_any_spelling() {
             "browser.runtime.onConnect.addListener((port) => { const { id, url } = port.sender.tab;
                port.onDisconnect.addListener(() => s.delete(id)); s.set(id, url); });",
             "//- content.js\nbrowser.runtime.connect();",
+        ),
+        (
+            FILL,
+            "const drop = (id) => { delete m[id]; };
+             webNavigation.onBeforeNavigate.addListener((it) => drop(it.tabId));
+             tabs.onReplaced.addListener(drop);
+             tabs.onRemoved.addListener(drop);",
         ),
         (
             "tabs.onUpdated.addListener((id, change, tab) => { m[id] = tab.url; browser.storage.session.set({ m }); });",
