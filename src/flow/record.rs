@@ -103,6 +103,12 @@ impl Record {
         }
     }
 
+    /// Those that the call of `addListener` at `call` is for.
+    pub(super) fn events_at(&self, call: Site) -> impl Iterator<Item = &str> {
+        let later = self.registrations.range((call, String::new())..);
+        later.take_while(move |((at, _), _)| *at == call).map(|((_, event), _)| &**event)
+    }
+
     /// `part` is the hidden property of `holder` that `value` goes into.
     pub(super) fn growth(&mut self, site: Site, holder: Fact, part: Name, value: &Value) {
         let Thing::Object(object, _) = holder.thing else { return };

@@ -145,9 +145,9 @@ impl Examination {
     fn finding_on_button(&self, breach: &Breach, coverage: &Coverage) -> Option<usize> {
         let sets_title = |index: &usize| {
             let Finding { sink, store, .. } = &self.findings[*index];
-            let text = self.authors.text(&sink.place.file).unwrap_or_default();
+            let text = || self.authors.text(&sink.place.file).unwrap_or_default();
             *store == Store::Memory
-                && text.get(sink.span.range()).is_some_and(|it| it.contains(".setTitle"))
+                && text().get(sink.span.range()).is_some_and(|it| it.contains(".setTitle"))
                 && self.may_have_run(sink, coverage)
         };
         let all = (0..self.findings.len()).filter(|_| breach.is_on_button()).filter(sets_title);

@@ -52,14 +52,16 @@ pub(super) fn of(original: &Examination) -> Vec<Note> {
 /// To a store that Chromium's split mode will part, and that was not parted before.
 fn first_web_write(original: &Examination) -> Option<(Store, Spot)> {
     let was_split = original.authors.manifest().string("/incognito") == Some("split");
+    if original.browser != Browser::Chromium || was_split {
+        return None;
+    }
     let summary = &original.analysis.summary;
     let runs = summary.runs.iter().filter(|it| it.context != Context::Content);
     let mut acts = runs.flat_map(|run| run.acts.iter().map(move |act| (run, act)));
-    let write = acts.find_map(|(run, act)| match act.deed {
+    acts.find_map(|(run, act)| match act.deed {
         Deed::Stores(store @ (Store::IndexedDb | Store::LocalStorage), _) => {
             Some((store, Spot { file: summary.files[run.file as usize].clone(), span: act.span }))
         }
         _ => None,
-    });
-    write.filter(|_| original.browser == Browser::Chromium && !was_split)
+    })
 }

@@ -100,8 +100,7 @@ impl<'p> Engine<'p> {
 
     fn hears(&self, is_wanted: fn(&str) -> bool) -> bool {
         let Some((site, Entry::Event)) = self.occasion() else { return false };
-        let later = self.record.registrations.range((site, String::new())..);
-        later.take_while(|((at, _), _)| *at == site).any(|((_, event), _)| is_wanted(event))
+        self.record.events_at(site).any(is_wanted)
     }
 
     /// Where the nearest event, message or timer that has led here is listened for.
@@ -110,7 +109,7 @@ impl<'p> Engine<'p> {
         let mut callers = std::iter::successors(caller(self.frame.activation), |(site, _)| {
             caller(site.activation)
         });
-        callers.find(|(_, entry)| matches!(entry, Entry::Event | Entry::Message | Entry::Timer))
+        callers.find(|(_, entry)| entry.starts_event())
     }
 
     pub(super) fn is_empty_collection(&self, expression: &Expression) -> bool {

@@ -15,9 +15,7 @@ impl Engine<'_> {
         let starts = Vec::from_iter(
             registrations().filter_map(|(site, event)| is_a_start(event).then_some(*site)),
         );
-        let follows_a_message = |site: Site| {
-            matches!(self.activations[site.activation as usize].caller, Some((_, Entry::Message)))
-        };
+        let follows_a_message = |site| self.entry_of(site) == Some(Entry::Message);
         let is_late = |(site, event): &(Site, String)| {
             let guards_traffic = event.starts_with("web") || event.starts_with("proxy.");
             event != PORT_MESSAGE
@@ -41,9 +39,7 @@ impl Engine<'_> {
     /// Whether `site` is reached by an event that is neither a request nor the extension's start.
     pub(super) fn is_unasked(&self, site: Site) -> bool {
         let events = self.events_behind(site);
-        let entries =
-            self.callers(site).filter_map(|it| self.activations[it.activation as usize].caller);
-        let entries = Vec::from_iter(entries.map(|(_, entry)| entry));
+        let entries = Vec::from_iter(self.callers(site).filter_map(|it| self.entry_of(it)));
         entries.iter().any(|it| it.starts_event())
             && !entries.contains(&Entry::Message)
             && !events.iter().any(|it| listener::is_a_request(it) || is_a_start(it))

@@ -24,13 +24,9 @@ impl Engine<'_> {
                 continue;
             }
             let is_asked = !self.is_unasked(site(Span::default()));
-            let mut entries = self.callers(site(Span::default()));
-            let serves_pages = !is_asked
-                || entries.any(|it| {
-                    self.activations[it.activation as usize]
-                        .caller
-                        .is_some_and(|(_, entry)| entry == Entry::Message)
-                });
+            let follows_a_message = |it| self.entry_of(it) == Some(Entry::Message);
+            let serves_pages =
+                !is_asked || self.callers(site(Span::default())).any(follows_a_message);
             for act in &it.acts {
                 match act.deed {
                     Deed::Writes(slot, Birth::Shared, _) if is_asked => {

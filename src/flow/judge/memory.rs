@@ -50,7 +50,6 @@ impl Engine<'_> {
 
     /// When `addition` runs, beside `removal`. `None` unless one event leads to both.
     fn order_of(&self, addition: Site, removal: Site) -> Option<Ordering> {
-        let entry = |site: &Site| self.activations[site.activation as usize].caller.map(|it| it.1);
         let mut is_later = false;
         for outer in
             self.callers(removal).take_while(|it| self.activations[it.activation as usize].is_event)
@@ -60,11 +59,11 @@ impl Engine<'_> {
                 let order = other.span.start.cmp(&outer.span.start);
                 return Some(if is_later { Ordering::Less } else { order });
             }
-            if entry(&outer).is_some_and(Entry::starts_event) && entry(&outer) != Some(Entry::Timer)
-            {
+            let entry = self.entry_of(outer);
+            if matches!(entry, Some(Entry::Event | Entry::Message)) {
                 break;
             }
-            is_later |= entry(&outer) != Some(Entry::Call);
+            is_later |= entry != Some(Entry::Call);
         }
         None
     }

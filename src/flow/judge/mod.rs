@@ -12,7 +12,7 @@ mod why;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::engine::Engine;
+use super::engine::{Engine, Entry};
 use super::known::Subject;
 use super::summary::{Holder, Summary};
 use super::trail::{Move, Site};
@@ -125,12 +125,14 @@ impl Engine<'_> {
         std::iter::successors(Some(site), caller)
     }
 
+    /// How the function that `site` is in was first entered. `None` for a top level.
+    fn entry_of(&self, site: Site) -> Option<Entry> {
+        self.activations[site.activation as usize].caller.map(|(_, entry)| entry)
+    }
+
     /// The events of the nearest listener that leads to `site`.
     pub(super) fn events_behind(&self, site: Site) -> Vec<&str> {
-        let events_at = |call: Site| {
-            let later = self.record.registrations.range((call, String::new())..);
-            Vec::from_iter(later.take_while(|((at, _), _)| *at == call).map(|((_, it), _)| &**it))
-        };
+        let events_at = |call| Vec::from_iter(self.record.events_at(call));
         self.callers(site).skip(1).map(events_at).find(|it| !it.is_empty()).unwrap_or_default()
     }
 

@@ -23,6 +23,10 @@ impl Engine<'_> {
             // A flag that a test of private data sets is no setting.
             let is_picked = self.callers(*site).any(|it| self.compares_private_data(it.activation));
             let is_state = self.is_unasked(*site) || self.goes_with_a_one_sided_call(*site);
+            let is_in_popup = self.context_of(*site) == Context::Popup;
+            let click = self.handler_of(*site);
+            let click =
+                click.filter(|it| is_in_popup && self.activations[*it as usize].caller.is_some());
             for holder in value.facts() {
                 let Some(object) =
                     holder.thing.object().filter(|it| !self.heap.kind(*it).is_function())
@@ -40,15 +44,12 @@ impl Engine<'_> {
                         }
                     });
                     let name = self.names.text(name).to_string();
-                    if let Some(handler) = self.handler_of(*site)
-                        && self.context_of(*site) == Context::Popup
-                        && self.activations[handler as usize].caller.is_some()
-                    {
+                    if let Some(handler) = click {
                         together.entry(handler).or_default().insert(name.clone());
                     }
                     if doubt.is_some() || is_picked || is_state || !is_fixed {
                         unproven.insert(name);
-                    } else if self.context_of(*site) == Context::Popup {
+                    } else if is_in_popup {
                         clean.insert(name);
                     }
                 }
@@ -69,9 +70,9 @@ impl Engine<'_> {
 
     /// The activation of the listener, or of the top level, that leads to `site`.
     fn handler_of(&self, site: Site) -> Option<u32> {
-        let entry = |it: &Site| self.activations[it.activation as usize].caller.map(|it| it.1);
         let mut outwards = self.callers(site);
-        outwards.find(|it| entry(it).is_none_or(|it| it == Entry::Later)).map(|it| it.activation)
+        let handler = outwards.find(|it| self.entry_of(*it).is_none_or(|it| it == Entry::Later));
+        handler.map(|it| it.activation)
     }
 
     /// Whether the background learns of a change from the popup itself, and not from storage. A

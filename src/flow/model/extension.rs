@@ -279,10 +279,10 @@ impl Engine<'_> {
     fn overhears(&self) -> bool {
         let realm_of = |activation: u32| self.activations[activation as usize].closure.realm;
         let caller = |it: &u32| Some(self.activations[*it as usize].caller?.0.activation);
-        let first = std::iter::successors(Some(self.frame.activation), caller).last();
+        let first = || std::iter::successors(Some(self.frame.activation), caller).last();
         matches!(self.context(), Context::Popup | Context::Page)
             && !self.target.is_split
-            && first.is_some_and(|it| realm_of(it) != self.frame.realm)
+            && first().is_some_and(|it| realm_of(it) != self.frame.realm)
     }
 
     /// What is known if the exemption does not apply. `None` if it always does.
