@@ -38,7 +38,7 @@ pub(crate) use self::scenario::{Action, Page, Phase, Scenario, Step, StorageArea
 pub(crate) use self::search::{Form, Match, Search};
 pub(crate) use self::system::System;
 pub(crate) use self::test_browser::{TestBrowser, locate};
-pub(crate) use self::web::{Answers, Channel, Sent, TestWeb};
+pub(crate) use self::web::{Answers, Channel, Sent, Served, TestWeb};
 
 /// The kind of a window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]

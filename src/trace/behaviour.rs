@@ -5,17 +5,20 @@ use std::fmt;
 
 use serde::Deserialize;
 
+use crate::browser::Served;
+
 /// Addresses have their markers blanked.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Behaviour {
     /// The scenario's pages that reached the test web, each with the first phase in which it did.
     /// The others were blocked or redirected.
-    served: BTreeMap<String, usize>,
+    served: BTreeMap<Served, usize>,
     /// The steps that found nothing to act on, by phase and by their number in the run.
     skipped: BTreeSet<(usize, usize)>,
-    /// What no page asks for: icons, which a browser may not get round to, and the extension's own
-    /// requests, which a private instance makes again.
-    incidental: BTreeSet<String>,
+    /// A browser may not get round to these.
+    icons: BTreeSet<String>,
+    /// What the extension asks for itself, and a private instance asks for again.
+    own_requests: BTreeSet<String>,
     /// By the step's number in the run.
     visits: BTreeMap<usize, Visit>,
     /// Each shape of message that was sent, and whether one was ever answered.
@@ -74,8 +77,8 @@ impl Snapshot {
 }
 
 impl Behaviour {
-    pub(super) fn note_served(&mut self, phase: usize, addresses: impl Iterator<Item = String>) {
-        addresses.for_each(|address| _ = self.served.entry(address).or_insert(phase));
+    pub(super) fn note_served(&mut self, phase: usize, requests: impl Iterator<Item = Served>) {
+        requests.for_each(|request| _ = self.served.entry(request).or_insert(phase));
     }
 
     pub(super) fn note_skipped(&mut self, phase: usize, step: usize) {
@@ -87,7 +90,7 @@ impl Behaviour {
     }
 
     pub(super) fn note_own_request(&mut self, address: String) {
-        self.incidental.insert(address);
+        self.own_requests.insert(address);
     }
 
     /// `is_the_pages` tells the ids of the test web from those that an extension adds.
@@ -105,7 +108,7 @@ impl Behaviour {
     }
 
     pub(super) fn note_page(&mut self, snapshot: Snapshot, blank: impl Fn(&str) -> String) {
-        self.incidental.extend(snapshot.icons.iter().map(|icon| blank(icon)));
+        self.icons.extend(snapshot.icons.iter().map(|icon| blank(icon)));
         self.pages += 1;
         for feature in snapshot.features {
             *self.features.entry(feature).or_default() += 1;
@@ -117,12 +120,18 @@ impl Behaviour {
         let mut lose = |kind, sentence| losses.push(Loss { kind, sentence });
         // A step that only the patched package could take, such as a click on "Unblock", may be why.
         let parting = self.skipped.difference(&patched.skipped).next();
-        let is_new = |(address, phase): &(&String, &usize)| {
-            !self.served.contains_key(*address)
-                && !patched.incidental.contains(*address)
+        let is_new = |(request, phase): &(&Served, &usize)| {
+            let as_a_pages = Served { is_for_a_page: true, ..(*request).clone() };
+            let is_own = !request.is_for_a_page && patched.own_requests.contains(&request.address);
+            !self.served.contains_key(*request)
+                && !self.served.contains_key(&as_a_pages)
+                && !is_own
+                && !patched.icons.contains(&request.address)
                 && parting.is_none_or(|(first, _)| *phase < first)
         };
-        let mut unblocked = Vec::from_iter(patched.served.iter().filter(is_new).map(|it| it.0));
+        let new = patched.served.iter().filter(is_new);
+        let mut unblocked = Vec::from_iter(new.map(|(request, _)| &request.address));
+        unblocked.dedup();
         let mut uncovered = BTreeSet::new();
         for (step, Visit { address, shown }) in
             self.visits.range(..parting.map_or(usize::MAX, |it| it.1))
@@ -176,7 +185,11 @@ impl fmt::Display for Loss {
 
 #[cfg(test)]
 mod tests {
-    use super::{Behaviour, Snapshot};
+    use super::{Behaviour, Served, Snapshot};
+
+    fn request(address: &str, is_for_a_page: bool) -> impl Iterator<Item = Served> {
+        std::iter::once(Served { address: address.to_owned(), is_for_a_page })
+    }
 
     fn after_a_visit(origin: &str, ids: &[&str]) -> Behaviour {
         let ids = ids.iter().map(|&it| it.to_owned()).collect();
@@ -208,18 +221,21 @@ mod tests {
     }
 
     #[test]
-    fn a_list_that_the_private_instance_fetches_again_was_never_blocked() {
+    fn what_the_extension_fetches_itself_counts_only_when_a_page_gets_it() {
         let (mut patched, list) = (Behaviour::default(), "https://lists.example/hosts.txt");
-        patched.note_served(1, [list.to_owned()].into_iter());
+        patched.note_served(1, request(list, false));
         patched.note_own_request(list.to_owned());
         assert_eq!(Behaviour::default().lost_in(&patched), []);
+        let original = patched.clone();
+        patched.note_served(1, request(list, true));
+        assert_eq!(original.lost_in(&patched).len(), 1);
     }
 
     #[test]
     fn what_follows_a_step_that_the_original_skipped_is_not_compared() {
         let (mut original, mut patched) = (Behaviour::default(), Behaviour::default());
-        patched.note_served(1, ["https://ads.example/".to_owned()].into_iter());
-        patched.note_served(3, ["https://news.example/".to_owned()].into_iter());
+        patched.note_served(1, request("https://ads.example/", true));
+        patched.note_served(3, request("https://news.example/", true));
         assert_eq!(original.lost_in(&patched).len(), 2);
         original.note_skipped(3, 2);
         let losses = original.lost_in(&patched);

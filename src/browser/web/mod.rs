@@ -17,6 +17,7 @@ pub(crate) use authority::Authority;
 use capture::Capture;
 pub(crate) use capture::{Channel, Sent};
 use server::Server;
+pub(crate) use site::Served;
 use site::Site;
 pub(super) use site::without_query;
 
@@ -68,8 +69,8 @@ impl TestWeb {
         self.server.site.enter_phase(phase);
     }
 
-    /// The addresses of the scenario's pages that were asked for since the last call.
-    pub(crate) fn take_served(&self) -> Vec<String> {
+    /// The requests for the scenario's pages since the last call.
+    pub(crate) fn take_served(&self) -> Vec<Served> {
         self.server.site.take_served()
     }
 
@@ -124,7 +125,10 @@ mod tests {
 
         let page = ask(&markers.fill("GET http://www.{host}.example/{path}?q HTTP/1.1\r\n\r\n", 1));
         assert!(page.contains(&markers.fill("<title>{title}</title>", 1)), "{page}");
-        assert_eq!(web.take_served(), [markers.fill("http://www.{host}.example/{path}", 1)]);
+        let address = markers.fill("http://www.{host}.example/{path}", 1);
+        ask(&format!("GET {address} HTTP/1.1\r\nReferer: http://other.example/\r\n\r\n"));
+        let served = |is_for_a_page| Served { address: address.clone(), is_for_a_page };
+        assert_eq!(web.take_served(), [served(false), served(true)]);
 
         let post = "POST http://other.example/ HTTP/1.1\r\nContent-Length: 3\r\n\r\nabc";
         let strangers = ask(&post.repeat(2));

@@ -167,7 +167,8 @@ impl Server {
             go_on_with(Sequel::Tunnel(url));
             return Ok(hyper::Response::default());
         }
-        let response = match (self.site.respond(&url), capture, socket::accept(&request)) {
+        let response = match (self.site.respond(&url, &request), capture, socket::accept(&request))
+        {
             (page, None, _) => page.unwrap_or_else(|| Response::empty(404)),
             (page, Some(capture), None) => capture.respond(&request, url, page),
             (_, Some(capture), Some(acceptance)) => {

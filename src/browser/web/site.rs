@@ -4,9 +4,17 @@ use std::mem;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::TestWeb;
-use super::http::Response;
+use super::http::{Request, Response};
 use crate::browser::scenario::Page;
 use crate::browser::{Markers, Scenario};
+
+/// A request for a page of the scenario.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Served {
+    pub(crate) address: String,
+    /// Whether a tab or a web page is known to have asked. An extension's background names no referrer.
+    pub(crate) is_for_a_page: bool,
+}
 
 pub(super) struct Site {
     markers: Markers,
@@ -37,13 +45,13 @@ impl Site {
         self.state().phase = phase;
     }
 
-    pub(super) fn take_served(&self) -> Vec<String> {
+    pub(super) fn take_served(&self) -> Vec<Served> {
         mem::take(&mut self.state().served)
     }
 
     /// An unknown address gets no markers: what an extension fetches for itself is not private
     /// merely because a private window is open.
-    pub(super) fn respond(&self, url: &str) -> Option<Response> {
+    pub(super) fn respond(&self, url: &str, request: &Request) -> Option<Response> {
         let address = without_query(url);
         let mut state = self.state();
         let routes = state.routes.iter().filter(|route| route.address == address);
@@ -51,7 +59,9 @@ impl Site {
             return (address == TestWeb::START_PAGE).then(|| Response::empty(200));
         };
         let (page, phase) = (state.pages[route.page].clone(), route.phase);
-        state.served.push(address);
+        let is_for_a_page = request.header("upgrade-insecure-requests").is_some()
+            || request.header("referer").is_some_and(|it| it.starts_with("http"));
+        state.served.push(Served { address, is_for_a_page });
         state.serial += 1;
 
         let serial = state.serial.to_string();
@@ -81,7 +91,7 @@ struct State {
     routes: Vec<Route>,
     phase: usize,
     serial: u64,
-    served: Vec<String>,
+    served: Vec<Served>,
 }
 
 pub(crate) fn without_query(url: &str) -> String {

@@ -6,7 +6,7 @@ use std::fmt;
 use serde_json::Value;
 
 use crate::Error;
-use crate::browser::{Action, Match, Mode, Step};
+use crate::browser::{Action, Match, Mode, Served, Step};
 use crate::finding::Store;
 use crate::package::path;
 use crate::script::inject;
@@ -121,8 +121,9 @@ impl Observer for Experience {
             }
             (Cue::Acted(Action::Leave), Mode::Normal) => self.read_state(scene)?,
             (Cue::Acted(Action::Leave), Mode::Private) => {
-                let addresses = scene.served.iter().map(|it| scene.markers.blank(it));
-                self.private.note_served(scene.phase, addresses);
+                let blank =
+                    |it: &Served| Served { address: scene.markers.blank(&it.address), ..*it };
+                self.private.note_served(scene.phase, scene.served.iter().map(blank));
             }
             _ => {}
         }
@@ -234,7 +235,8 @@ impl Experience {
 
     fn read_state(&mut self, scene: &mut Scene) -> Result<(), Error> {
         // Whether a browser gets round to fetching an icon is a matter of timing.
-        let served = scene.served.iter().filter(|it| !it.contains("favicon")).cloned();
+        let served =
+            scene.served.iter().map(|it| &*it.address).filter(|it| !it.contains("favicon"));
         add(&mut self.normal, Channel::Served, &served.collect(), scene);
         let command = probe::command("state", ());
         for answer in scene.browser.drive(|driver| driver.evaluate_in_extension(&command))? {

@@ -1,7 +1,9 @@
 //! What an observer is told, and what it can see for itself.
 
 use crate::Error;
-use crate::browser::{Action, Form, Marker, Markers, Mode, Search, Step, TestBrowser, Workspace};
+use crate::browser::{
+    Action, Form, Marker, Markers, Mode, Search, Served, Step, TestBrowser, Workspace,
+};
 use crate::trace::Settings;
 use crate::trace::event::ProbeEvent;
 use crate::trace::probe::Build;
@@ -57,7 +59,7 @@ pub(in crate::trace) struct Scene<'a> {
     /// Whether the user is in the extension's popup, or has just used its menu or shortcut.
     pub(in crate::trace) is_using_extension: bool,
     /// The scenario's pages that reached the test web in the phase that ended last.
-    pub(in crate::trace) served: Vec<String>,
+    pub(in crate::trace) served: Vec<Served>,
 }
 
 /// A stretch of a run, with the index of its phase.

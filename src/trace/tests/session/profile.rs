@@ -105,7 +105,8 @@ fn sweep(browser: Browser, more: &[&str]) -> Run {
     for mode in [Mode::Normal, Mode::Private] {
         run.browser.web().take_served();
         run.browse(mode);
-        let is_served = run.browser.web().take_served().iter().any(|url| url.contains("ads."));
+        let is_served =
+            run.browser.web().take_served().iter().any(|it| it.address.contains("ads."));
         assert_eq!(is_served, mode == Mode::Private);
     }
 

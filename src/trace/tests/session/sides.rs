@@ -41,7 +41,7 @@ fn each_side_hears_and_sees_only_its_own_from_the_first_request() {
     };
     assert_eq!(run.eval(PRIVATE_CONTENT, "puppet.greeting"), conversation("private", "content"));
     run.until(PRIVATE_CONTENT, "document.readyState === 'complete'");
-    let served = run.browser.web().take_served();
+    let served = Vec::from_iter(run.browser.web().take_served().into_iter().map(|it| it.address));
     assert!(served.contains(&site) && !served.iter().any(|url| url.contains("ads.")), "{served:?}");
 
     let count = |event, word| {

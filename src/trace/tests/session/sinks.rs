@@ -150,7 +150,8 @@ fn use_shared_sinks(run: &mut Run) {
     for mode in [Mode::Normal, Mode::Private] {
         run.browser.web().take_served();
         run.browse(mode);
-        let is_served = run.browser.web().take_served().iter().any(|url| url.contains("ads."));
+        let is_served =
+            run.browser.web().take_served().iter().any(|it| it.address.contains("ads."));
         assert_eq!(is_served, mode == Mode::Normal);
     }
 
