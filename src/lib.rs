@@ -37,6 +37,8 @@ mod pipeline;
 mod platform;
 mod repair;
 mod report;
+#[doc(hidden)]
+pub mod schema;
 mod script;
 mod symbolic;
 mod trace;
@@ -47,11 +49,12 @@ pub use crate::finding::{Category, Finding, Outcome, Rule, Status};
 pub use crate::network::{Captures, Leak, Traffic};
 pub use crate::package::Limits;
 pub use crate::pipeline::{
-    Fix, Options, Report, Verdict, check, fix, interrupt, trace, verify, why, write_baseline,
+    FailOn, Fix, Options, Report, Verdict, check, fix, interrupt, trace, verify, why,
+    write_baseline,
 };
 pub use crate::pipeline::{
     Prerequisite, anonymize, compare_captures, doctor, export_paths, network,
 };
-pub use crate::platform::Browser;
+pub use crate::platform::{Browser, Trigger};
 pub use crate::repair::Strategy;
 pub use crate::report::{Format, printable, render};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
-use incognify::{Browser, Format, Report};
+use incognify::{Browser, Format, Report, Trigger};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -19,6 +19,10 @@ pub(crate) struct Extension {
     pub(crate) browser: Browser,
     /// Each sink that leaks, as `file:line`, with why.
     pub(crate) leaks: BTreeMap<String, String>,
+    /// The worst trigger of each.
+    #[serde(default)]
+    #[allow(dead_code, reason = "only one example reads it")]
+    pub(crate) triggers: BTreeMap<String, Trigger>,
     #[serde(skip)]
     pub(crate) folder: PathBuf,
 }

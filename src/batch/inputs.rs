@@ -16,7 +16,7 @@ pub(super) const MANIFESTS: [&str; 2] = ["manifest.json", "install.rdf"];
 const ARCHIVES: [&str; 3] = ["xpi", "zip", "crx"];
 
 pub(crate) enum Source {
-    Folder(PathBuf),
+    Folders(Vec<PathBuf>),
     /// A file with one path on each line. `-` is standard input.
     List(PathBuf),
 }
@@ -61,15 +61,18 @@ impl Inputs {
             taken: 0,
             passed_over: 0,
         };
-        match source {
-            Source::Folder(folder) if is_package(folder) => lister.add(folder)?,
-            Source::Folder(folder) => lister.folder(folder, true)?,
-            Source::List(file) => lister.lines(file)?,
-        }
-        if lister.seen == 0 {
-            let message = format!("there is no package in {}", source.path().display());
-            return Err(Failure::new(Kind::Package, message)
-                .help("a package is an XPI, ZIP or CRX file, or a folder with a manifest"));
+        for path in source.paths() {
+            let seen = lister.seen;
+            match source {
+                Source::List(_) => lister.lines(path)?,
+                Source::Folders(_) if is_package(path) => lister.add(path)?,
+                Source::Folders(_) => lister.folder(path, true)?,
+            }
+            if lister.seen == seen {
+                let message = format!("there is no package in {}", path.display());
+                return Err(Failure::new(Kind::Package, message)
+                    .help("a package is an XPI, ZIP or CRX file, or a folder with a manifest"));
+            }
         }
         let mut list = lister.list.into_inner().map_err(|it| unwritable(it.into_error()))?;
         list.rewind().map_err(&unwritable)?;
@@ -88,9 +91,11 @@ impl Inputs {
 }
 
 impl Source {
-    pub(super) fn path(&self) -> &Path {
-        let (Self::Folder(path) | Self::List(path)) = self;
-        path
+    pub(super) fn paths(&self) -> &[PathBuf] {
+        match self {
+            Self::Folders(folders) => folders,
+            Self::List(file) => std::slice::from_ref(file),
+        }
     }
 }
 

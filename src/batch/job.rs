@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use incognify::{Format, Options, Outcome, Report, Verdict};
+use incognify::{Browser, Format, Options, Outcome, Report, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::record::{Facts, Files};
@@ -91,7 +91,7 @@ impl Task {
             Job::Fix => self.fix(input, options)?,
             Job::Network if self.with_browser => {
                 let traffic = incognify::network(input, options)?;
-                self.keep(traffic.verdict(), |format| traffic.render(format))?
+                self.keep(Facts::of_traffic(&traffic), |format| traffic.render(format))?
             }
             Job::Network => self.facts(&incognify::check(input, options)?)?.only_of_sending(),
         })
@@ -111,7 +111,11 @@ impl Task {
         facts.files.diff = Some(self.write("changes.diff", &diff)?);
         // A package that failed verification must not be taken for a repaired one.
         if fix.report().outcome() != Some(Outcome::Failed) {
-            let name = if facts.browser == "chromium" { "repaired.zip" } else { "repaired.xpi" };
+            let name = if facts.browser == Some(Browser::Chromium) {
+                "repaired.zip"
+            } else {
+                "repaired.xpi"
+            };
             match fix.write(self.folder.join(name)).map_err(Failure::from) {
                 Ok(()) => facts.files.repaired = Some(name.to_owned()),
                 Err(failure) if failure.message.contains(name) => return Err(failure.into()),
@@ -124,25 +128,22 @@ impl Task {
 
     fn facts(&self, report: &Report) -> Result<Facts, Failure> {
         let mut facts =
-            self.keep(report.verdict(), |format| incognify::render([report], format))?;
-        facts.name = report.name();
-        facts.version = report.version().map(str::to_owned);
-        facts.tests_private_mode = Some(report.tests_for_private_mode());
+            self.keep(Facts::of_report(report), |format| incognify::render([report], format))?;
         let scenario = report.scenario().map(|text| self.write("scenario.toml", text));
         facts.files.scenario = scenario.transpose()?;
         Ok(facts)
     }
 
-    /// Writes the reports, and takes the facts from the one in JSON.
-    fn keep(&self, verdict: Verdict, render: impl Fn(Format) -> String) -> Result<Facts, Failure> {
+    /// Writes the reports.
+    fn keep(&self, facts: Facts, render: impl Fn(Format) -> String) -> Result<Facts, Failure> {
         let json = render(Format::Json);
-        let page = (self.always_a_page || verdict != Verdict::Clean).then(|| render(Format::Html));
+        let page = (self.always_a_page || facts.is_flagged()).then(|| render(Format::Html));
         let files = Files {
             json: Some(self.write("report.json", &json)?),
             html: page.map(|page| self.write("report.html", &page)).transpose()?,
             ..Files::default()
         };
-        Ok(Facts { files, ..Facts::of_report(serde_json::from_str(&json).unwrap_or_default()) })
+        Ok(Facts { files, ..facts })
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<String, Failure> {

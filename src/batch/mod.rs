@@ -1,7 +1,7 @@
 //! Runs a job over a corpus. `docs/batch.md` describes it.
 //!
-//! The driver keeps eight bytes for each input. All else is on the disk, where a run that is killed
-//! finds it again.
+//! The driver keeps a few numbers for each input. All else is on the disk, where a run that is
+//! killed finds it again.
 
 mod child;
 mod dask;
@@ -33,7 +33,7 @@ pub(crate) use self::inputs::{Shard, Source};
 pub(crate) use self::job::{Job, Task};
 use self::journal::Journal;
 pub(crate) use self::merge::merge;
-use self::record::Record;
+pub(crate) use self::record::{Files, Record, Verdict};
 use self::runner::Finished;
 pub(crate) use self::runner::{Method, Runner};
 use self::summary::About;
@@ -68,14 +68,17 @@ type Sink<'s> = dyn FnMut(usize, Finished) -> Result<(), Failure> + 's;
 
 impl Batch {
     pub(crate) fn run(&self, on_progress: &mut dyn FnMut(Progress)) -> Result<Summary, Failure> {
-        let (source, output) = (self.source.path(), &self.runner.output);
-        if source != Path::new("-") {
+        let output = &self.runner.output;
+        for source in self.source.paths().iter().filter(|it| *it != Path::new("-")) {
+            let real = source.canonicalize();
             fs::metadata(source).map_err(Failure::io("read", source))?;
-        }
-        if source.canonicalize().is_ok_and(|it| output.canonicalize().is_ok_and(|out| it == out)) {
-            let message =
-                format!("{} is the input, and cannot be the output too", source.display());
-            return Err(Failure::new(Kind::Settings, message).help("give -o a folder of its own"));
+            if real.is_ok_and(|real| output.canonicalize().is_ok_and(|it| it == real)) {
+                let message =
+                    format!("{} is the input, and cannot be the output too", source.display());
+                return Err(
+                    Failure::new(Kind::Settings, message).help("give -o a folder of its own")
+                );
+            }
         }
         let _lock = lock(output)?;
         store::sweep(output);

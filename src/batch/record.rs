@@ -2,21 +2,25 @@
 
 use std::path::Path;
 
-use incognify::Rule;
+use incognify::schema::{self, Finding, Leak, Pattern, Remark, Repair, SystemCalls};
+use incognify::{Browser, Report, Rule, Status, Traffic};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Failure, Kind};
 
-pub(super) const SCHEMA: u32 = 1;
+pub(super) const SCHEMA: u32 = schema::VERSION;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// The result for one package.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Result")]
 pub(crate) struct Record {
     schema: u32,
-    pub(super) input: String,
+    pub(crate) input: String,
     pub(super) sha256: Option<String>,
     #[serde(flatten)]
-    pub(super) facts: Facts,
+    pub(crate) facts: Facts,
     /// Why the verdict is `error`.
     pub(super) error: Option<Failure>,
     /// Why it went to a browser, if it did.
@@ -26,42 +30,50 @@ pub(crate) struct Record {
 }
 
 /// What a job found. The values are those of the JSON report.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub(super) struct Facts {
-    pub(super) verdict: Verdict,
-    pub(super) name: Option<String>,
-    pub(super) version: Option<String>,
-    pub(super) browser: Value,
+pub(crate) struct Facts {
+    /// Only `clean` says that the package itself has no breach. `repaired` says that of its repair.
+    pub(crate) verdict: Verdict,
+    /// Whether its breaches are all of a kind that `--fail-on` lets pass.
+    pub(super) tolerated: bool,
+    pub(crate) name: Option<String>,
+    pub(crate) version: Option<String>,
+    /// What all versions of the extension have in common: its id or key, or else its name.
+    pub(crate) extension: Option<String>,
+    pub(super) browser: Option<Browser>,
     pub(super) browser_run: Option<String>,
     pub(super) tests_private_mode: Option<bool>,
     /// A theme has none, and so needs no browser.
     #[serde(skip)]
     pub(super) has_scripts: bool,
-    pub(super) system_calls: Value,
-    pub(super) repair: Value,
-    pub(super) findings: Vec<Value>,
-    pub(super) not_analysed: Vec<Value>,
-    pub(super) patterns: Vec<Value>,
-    pub(super) leaks: Vec<Value>,
-    pub(super) files: Files,
+    pub(super) system_calls: Option<SystemCalls>,
+    pub(crate) repair: Option<Repair>,
+    /// The worst first.
+    pub(crate) findings: Vec<Finding>,
+    pub(super) not_analysed: Vec<Remark>,
+    pub(super) patterns: Vec<Pattern>,
+    pub(super) leaks: Vec<Leak>,
+    pub(crate) files: Files,
 }
 
-/// Relative to the output folder.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Files {
-    pub(super) json: Option<String>,
-    pub(super) html: Option<String>,
-    pub(super) diff: Option<String>,
-    pub(super) repaired: Option<String>,
+/// Paths from the output folder, or in the portal's API, addresses.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Files {
+    pub(crate) json: Option<String>,
+    pub(crate) html: Option<String>,
+    pub(crate) diff: Option<String>,
+    pub(crate) repaired: Option<String>,
     /// What exploring found, to replay.
-    pub(super) scenario: Option<String>,
+    pub(crate) scenario: Option<String>,
 }
 
 /// In the order in which they need a look.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Verdict {
+pub(crate) enum Verdict {
     Breach,
     Repaired,
     NotAnalysed,
@@ -70,7 +82,9 @@ pub(super) enum Verdict {
     Error,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Selection {
     /// The analysis found a breach, or could not rule one out.
@@ -100,7 +114,7 @@ impl Record {
     pub(super) fn fail_in_browser(&mut self, failure: Failure) {
         if self.facts.verdict == Verdict::Clean {
             let message = format!("the browser run failed: {}", failure.message);
-            self.facts.not_analysed.push(serde_json::json!({ "message": message }));
+            self.facts.not_analysed.push(message.into());
             self.facts.verdict = Verdict::NotAnalysed;
             // Those reports say "clean".
             self.facts.files = Files::default();
@@ -115,35 +129,44 @@ impl Record {
 }
 
 impl Facts {
-    /// From a JSON report on one package.
-    pub(super) fn of_report(mut report: Value) -> Self {
-        let mut about = report["inputs"][0].take();
-        let mut list = |name: &str| {
-            let mut items = Vec::<Value>::deserialize(report[name].take()).unwrap_or_default();
-            for item in items.iter_mut().filter_map(Value::as_object_mut) {
-                // A pattern's graph and a leak's bytes are large, and stay in the report.
-                item.retain(|field, _| !matches!(&**field, "input" | "graph" | "aligned"));
-            }
-            items
-        };
+    pub(super) fn of_report(report: &Report) -> Self {
+        let mut document = schema::Report::of(&[report]);
+        let input = document.inputs.remove(0);
+        document.findings.iter_mut().for_each(|it| it.input = None);
+        document.not_analysed.iter_mut().for_each(|it| it.input = None);
+        let verdict = input.verdict.into();
         Self {
-            verdict: Verdict::deserialize(&about["verdict"]).unwrap_or_default(),
-            browser: about["browser"].take(),
-            browser_run: about["browser_run"].as_str().map(str::to_owned),
-            has_scripts: about["scripts"] != 0,
-            system_calls: about["system_calls"].take(),
-            repair: about["repair"].take(),
-            findings: list("findings"),
-            not_analysed: list("not_analysed"),
-            patterns: list("patterns"),
-            leaks: list("leaks"),
+            verdict,
+            tolerated: verdict == Verdict::Breach && input.exit_code != 1,
+            name: input.name,
+            version: input.version,
+            extension: input.extension,
+            browser: Some(input.browser),
+            browser_run: input.browser_run,
+            tests_private_mode: Some(report.tests_for_private_mode()),
+            has_scripts: input.scripts > 0,
+            system_calls: input.system_calls,
+            repair: input.repair,
+            findings: document.findings,
+            not_analysed: document.not_analysed,
+            patterns: document.patterns.into_iter().map(Pattern::in_brief).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn of_traffic(traffic: &Traffic) -> Self {
+        let schema::Traffic { inputs: [input], leaks, .. } = schema::Traffic::of(traffic);
+        Self {
+            verdict: input.verdict.into(),
+            browser_run: input.browser_run,
+            leaks: leaks.into_iter().map(Leak::in_brief).collect(),
             ..Self::default()
         }
     }
 
     /// What a package stores is not what `network` asks.
     pub(super) fn only_of_sending(mut self) -> Self {
-        self.findings.retain(|finding| finding["rule"] == Rule::Sent.name());
+        self.findings.retain(|finding| finding.rule == Rule::Sent);
         if self.findings.is_empty() {
             let is_whole = self.not_analysed.is_empty();
             self.verdict = if is_whole { Verdict::Clean } else { Verdict::NotAnalysed };
@@ -154,6 +177,7 @@ impl Facts {
     /// A send that the scenario did not reach is still suspected.
     pub(super) fn add_traffic(&mut self, traffic: Self) {
         self.verdict = self.verdict.min(traffic.verdict);
+        self.tolerated &= traffic.leaks.is_empty();
         self.browser_run = traffic.browser_run;
         if !traffic.leaks.is_empty() || self.findings.is_empty() {
             self.files = traffic.files;
@@ -165,8 +189,19 @@ impl Facts {
         self.verdict != Verdict::Clean
     }
 
-    pub(super) fn confirmed(&self) -> usize {
-        self.findings.iter().filter(|it| it["status"] == "confirmed").count() + self.leaks.len()
+    pub(crate) fn confirmed(&self) -> usize {
+        self.findings.iter().filter(|it| it.status == Status::Confirmed).count() + self.leaks.len()
+    }
+}
+
+impl From<incognify::Verdict> for Verdict {
+    fn from(verdict: incognify::Verdict) -> Self {
+        match verdict {
+            incognify::Verdict::Clean => Self::Clean,
+            incognify::Verdict::Repaired => Self::Repaired,
+            incognify::Verdict::Breach => Self::Breach,
+            _ => Self::NotAnalysed,
+        }
     }
 }
 

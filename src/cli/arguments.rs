@@ -54,6 +54,8 @@ pub(super) enum Command {
         #[arg(value_parser = rule_parser())]
         rule: Rule,
     },
+    /// Print the JSON Schema of an output format, or the portal's OpenAPI description
+    Schema(super::schema::Schema),
     /// Show what is installed, what each missing piece costs, and how to get it
     Doctor(super::doctor::Doctor),
     /// Print a script that has a shell complete commands and flags

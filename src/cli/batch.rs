@@ -19,9 +19,9 @@ const LOG_INTERVAL: Duration = Duration::from_secs(30);
 #[derive(Debug, Args)]
 #[command(group = ArgGroup::new("source").required(true))]
 pub(super) struct Batch {
-    /// A folder that is searched for XPI, ZIP and CRX files, and for folders with a manifest
+    /// Folders that are searched for XPI, ZIP and CRX files, and for folders with a manifest
     #[arg(value_name = "DIR", group = "source")]
-    folder: Option<PathBuf>,
+    folders: Vec<PathBuf>,
     /// Take the packages from this file instead, one path on each line; `-` is standard input
     #[arg(long, value_name = "FILE", group = "source")]
     files_from: Option<PathBuf>,
@@ -95,13 +95,14 @@ struct Meter {
 impl Batch {
     pub(super) fn run(&self) -> Result<u8, Failure> {
         let format = self.flags.parsed.common.format;
-        if format == FormatName::Sarif {
-            return Err(Failure::with_help("a summary cannot be SARIF", "use text, json or html"));
+        if matches!(format, FormatName::Sarif | FormatName::Markdown) {
+            let message = "a summary cannot be SARIF or Markdown";
+            return Err(Failure::with_help(message, "use text, json or html"));
         }
-        let summary = match (&self.folder, &self.files_from) {
-            (Some(folder), _) => self.work_through(Source::Folder(folder.clone()))?,
-            (_, Some(list)) => self.work_through(Source::List(list.clone()))?,
-            (None, None) => batch::merge(&self.merge, &self.output)?,
+        let summary = match &self.files_from {
+            Some(list) => self.work_through(Source::List(list.clone()))?,
+            None if self.folders.is_empty() => batch::merge(&self.merge, &self.output)?,
+            None => self.work_through(Source::Folders(self.folders.clone()))?,
         };
         let [lines, page] = ["results.jsonl", "summary.html"].map(|name| self.output.join(name));
         match format {

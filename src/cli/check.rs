@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::flags::{self, Common};
+use super::flags::{self, Common, Earlier};
 use super::{FAILURE, Failure, console, show, target};
 
 #[derive(Debug, Args)]
@@ -18,13 +18,20 @@ pub(super) struct Check {
     write_baseline: Option<PathBuf>,
     #[command(flatten)]
     common: Common,
+    #[command(flatten)]
+    earlier: Earlier,
 }
 
 impl Check {
     /// A bad input is reported, the others are still checked, and the exit code remembers.
     pub(super) fn run(&self) -> Result<u8, Failure> {
         self.write_baseline.iter().try_for_each(|path| target::try_file(path))?;
-        let options = self.common.options();
+        if self.earlier.since.is_some() && self.inputs.len() > 1 {
+            let message = "--since compares one package with its earlier version";
+            return Err(Failure::with_help(message, "run `check` once for each"));
+        }
+        let mut options = self.common.options();
+        options.since.clone_from(&self.earlier.since);
         let results = self.inputs.iter().map(|input| incognify::check(input, &options));
         let logged =
             results.filter_map(|it| it.map_err(|error| console::log_failure(&error.into())).ok());

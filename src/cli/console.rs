@@ -140,6 +140,7 @@ fn report(name: FormatName, is_colored: bool, render: impl FnOnce(Format) -> Str
         FormatName::Text if is_colored => styled(&render(Format::ColoredText)),
         FormatName::Text => plain(&render(Format::Text)),
         FormatName::Html => plain(&render(Format::Html)),
+        FormatName::Markdown => plain(&render(Format::Markdown)),
         FormatName::Json => escaped(&render(Format::Json)),
         FormatName::Sarif => escaped(&render(Format::Sarif)),
     }

@@ -55,7 +55,7 @@ impl Fix {
         } else {
             console::print_report(self.common.format, render)?;
         }
-        Ok(fix.report().verdict().exit_code())
+        Ok(fix.report().exit_code())
     }
 
     fn options(&self) -> Options {

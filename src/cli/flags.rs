@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Arg, Args, ValueEnum};
-use incognify::{Browser, Options, Strategy};
+use incognify::{Browser, FailOn, Options, Strategy};
 
 use super::explore::Exploring;
 use super::limits::LimitFlags;
@@ -50,6 +50,9 @@ struct Ignores {
     /// Show every finding, whatever accepts it, as a reviewer would
     #[arg(long)]
     no_ignores: bool,
+    /// Which findings fail the run; the others are still reported
+    #[arg(long, value_name = "TRIGGER", value_enum, default_value_t)]
+    fail_on: FailOnName,
 }
 
 #[derive(Debug, Args)]
@@ -75,6 +78,13 @@ struct Runs {
     /// Canned answers to the extension's requests, for runs that are compared
     #[arg(long, value_name = "FILE")]
     answers: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Earlier {
+    /// An earlier version, so that only the flows which this one adds fail
+    #[arg(long, value_name = "OLD", help_heading = ACCEPTING)]
+    pub(super) since: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -114,6 +124,18 @@ pub(super) enum FormatName {
     Json,
     Sarif,
     Html,
+    Markdown,
+}
+
+#[derive(Debug, Clone, Copy, Default, ValueEnum)]
+enum FailOnName {
+    /// Every finding
+    #[default]
+    Any,
+    /// All but what the user chose to keep
+    Unasked,
+    /// Only those for which browsing is enough
+    Silent,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
@@ -147,6 +169,11 @@ impl Common {
         options.baseline.clone_from(&self.ignores.baseline);
         options.trust_archive = self.ignores.trust_archive;
         options.no_ignores = self.ignores.no_ignores;
+        options.fail_on = match self.ignores.fail_on {
+            FailOnName::Any => FailOn::Any,
+            FailOnName::Unasked => FailOn::Unasked,
+            FailOnName::Silent => FailOn::Silent,
+        };
         options.crash = self.runs.crash;
         self.exploring.apply(&mut options);
         options.differential = self.runs.differential;

@@ -15,6 +15,7 @@ mod limits;
 mod manual;
 mod network;
 mod patterns;
+mod schema;
 mod serve;
 mod target;
 mod trace;
@@ -25,7 +26,7 @@ use std::path::Path;
 use std::{env, io, panic};
 
 use clap::{Parser, Subcommand};
-use incognify::{Error, Options, Report, Verdict, printable};
+use incognify::{Error, Options, Report, printable};
 
 use self::arguments::{Arguments, Command};
 use self::batch::Internal;
@@ -73,6 +74,7 @@ fn run_command() -> Result<u8, Failure> {
         Command::Serve(serve) => serve.run(),
         Command::Why(why) => why.run(),
         Command::Explain { rule } => console::print(rule.documentation()).map(|()| 0),
+        Command::Schema(schema) => schema.run(),
         Command::Doctor(doctor) => doctor.run(),
         Command::Completions(completions) => completions.run(),
         Command::Man(man) => man.run(),
@@ -105,9 +107,7 @@ fn run_job<T>(
 /// A breach in one package is not hidden by code that was not analysed in another.
 fn show(reports: &[Report], format: FormatName) -> Result<u8, Failure> {
     console::print_report(format, |format| incognify::render(reports, format))?;
-    let verdicts = reports.iter().map(Report::verdict);
-    let worst = verdicts.max_by_key(|verdict| (*verdict == Verdict::Breach, verdict.exit_code()));
-    Ok(worst.map_or(0, Verdict::exit_code))
+    Ok(reports.iter().map(Report::exit_code).max_by_key(|code| (*code == 1, *code)).unwrap_or(0))
 }
 
 impl Failure {

@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::num::NonZero;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
@@ -24,6 +24,9 @@ pub(super) struct Serve {
     /// A file with the token that clients must give [default: INCOGNIFY_TOKEN, if it is set]
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
+    /// A file with the token that lists every client's jobs [default: INCOGNIFY_OPERATOR_TOKEN, if it is set]
+    #[arg(long, value_name = "FILE")]
+    operator_token_file: Option<PathBuf>,
     /// A name by which clients reach the portal, with no port; may be given more than once
     #[arg(long, value_name = "NAME")]
     host_name: Vec<String>,
@@ -53,7 +56,9 @@ pub(super) struct Serve {
 
 impl Serve {
     pub(super) fn run(&self) -> Result<u8, Failure> {
-        let gate = Gate::new(self.listen.ip(), self.host_name.clone(), self.token()?)?;
+        let clients = token(self.token_file.as_deref(), "INCOGNIFY_TOKEN")?;
+        let operators = token(self.operator_token_file.as_deref(), "INCOGNIFY_OPERATOR_TOKEN")?;
+        let gate = Gate::new(self.listen.ip(), self.host_name.clone(), clients, operators)?;
         let runner =
             self.flags.runner(Job::Fix, self.run_in_browser.then_some(1.0), &self.limits)?;
         let server = Server::open(Settings {
@@ -77,15 +82,15 @@ impl Serve {
         server.run(|failure| console::log_failure(&failure.into()))?;
         Ok(0)
     }
+}
 
-    /// Never an argument, which any user of the machine could read.
-    fn token(&self) -> Result<Option<String>, Failure> {
-        let token = match &self.token_file {
-            Some(file) => Some(fs::read_to_string(file).map_err(batch::Failure::io("read", file))?),
-            None => env::var_os("INCOGNIFY_TOKEN").map(|it| it.to_string_lossy().into_owned()),
-        };
-        Ok(token.map(|token| token.trim_start_matches('\u{FEFF}').trim().to_owned()))
-    }
+/// Never an argument, which any user of the machine could read.
+fn token(file: Option<&Path>, variable: &str) -> Result<Option<String>, Failure> {
+    let token = match file {
+        Some(file) => Some(fs::read_to_string(file).map_err(batch::Failure::io("read", file))?),
+        None => env::var_os(variable).map(|it| it.to_string_lossy().into_owned()),
+    };
+    Ok(token.map(|token| token.trim_start_matches('\u{FEFF}').trim().to_owned()))
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::explore::{Saving, needs_explore};
-use super::flags::Common;
+use super::flags::{Common, Earlier};
 use super::patterns::Patterns;
 use super::{Failure, interrupt, run_job, show};
 
@@ -16,6 +16,8 @@ pub(super) struct Trace {
     input: PathBuf,
     #[command(flatten)]
     common: Common,
+    #[command(flatten)]
+    earlier: Earlier,
     #[command(flatten)]
     saving: Saving,
     #[command(flatten)]
@@ -40,6 +42,7 @@ impl Trace {
         self.patterns.try_targets()?;
         let mut options = self.common.options();
         self.patterns.apply(&mut options);
+        options.since.clone_from(&self.earlier.since);
         let report = run_job(options, |options| incognify::trace(&self.input, options))?;
         {
             let _whole = interrupt::postpone();

@@ -24,7 +24,8 @@ mod settings;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::aim::{Aim, Aims};
 use self::explorer::Explorer;
@@ -54,7 +55,8 @@ pub(crate) struct Exploration {
     pub(crate) failures: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub(crate) struct Effort {
     pub(crate) episodes: usize,
     pub(crate) solver_calls: usize,

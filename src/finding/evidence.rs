@@ -1,11 +1,12 @@
 //! What a browser run saw of a breach.
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::Location;
 
 /// A private marker, found where it should not be.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Evidence {
     /// The part of the private page that held the marker, such as `host` or `typed input`.
     pub(crate) part: String,
@@ -25,16 +26,15 @@ impl Evidence {
 }
 
 /// How near the runs came to a finding that they did not confirm.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Reach {
     pub(crate) kind: ReachKind,
     /// The condition at which they turned away, or the first code that they did not get to.
-    #[serde(flatten)]
     pub(crate) at: Option<Location>,
     pub(crate) message: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum ReachKind {
     Ran,

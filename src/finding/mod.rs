@@ -2,57 +2,66 @@
 
 mod category;
 mod evidence;
+mod flow;
 mod pattern;
 mod rule;
 
-use serde::Serialize;
-use sha2::{Digest, Sha256};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 pub use self::category::Category;
 pub(crate) use self::evidence::{Evidence, Reach, ReachKind};
+pub use self::flow::Flow;
+pub(crate) use self::flow::{Branch, Signature, assign_ids, pair, short_hash};
+pub use self::pattern::SystemCalls;
 pub(crate) use self::pattern::{
-    Attribution, Dependence, Diagram, DiagramEdge, DiagramNode, Pattern, Site, SystemCalls,
+    Attribution, Dependence, Diagram, DiagramEdge, DiagramNode, Pattern, Site,
 };
 pub use self::rule::Rule;
 use crate::package::Package;
 pub(crate) use crate::platform::Store;
+use crate::platform::Trigger;
 use crate::script::source_map::SourceMap;
 use crate::script::{Insertion, Span, line_and_column};
 
 /// A breach: private data that reaches the disk, or outlives the private session in memory.
-#[derive(Debug, Clone, Serialize)]
+///
+/// In a report it is one flow: a source, a key and a sink. Several may share a sink.
+#[derive(Debug, Clone)]
 pub struct Finding {
+    /// Until a report is made, the finding stands for all flows through its sink, and has `sink_id` here.
     pub(crate) id: String,
+    pub(crate) sink_id: String,
+    /// At least one. In a report, exactly one.
+    pub(crate) branches: Vec<Branch>,
+    /// `None` unless the package was compared with an earlier version.
+    pub(crate) is_new: Option<bool>,
     pub(crate) rule: Rule,
     pub(crate) status: Status,
-    #[serde(flatten)]
     pub(crate) sink: Location,
     /// The sink in the author's source, where a source map ships.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) original: Option<Place>,
     pub(crate) message: String,
+    /// The words for the data in `message`.
+    pub(crate) subject: &'static str,
     pub(crate) store: Store,
     pub(crate) category: Category,
     /// The way that the data took, from the source to the sink.
     pub(crate) path: Vec<Label>,
     /// Why a test for private mode that is there does not work.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) futile_guard: Option<&'static str>,
     pub(crate) evidence: Vec<Evidence>,
     /// Why a browser run did not confirm it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) reach: Option<Reach>,
     /// The ids of its breach patterns.
     pub(crate) patterns: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) repair: Option<Outcome>,
     /// Edits that would guard it, by file.
-    #[serde(skip)]
     pub(crate) suggestion: Vec<(String, Vec<Insertion>)>,
 }
 
 /// How a finding is known.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Status {
@@ -63,7 +72,9 @@ pub enum Status {
 }
 
 /// What a repair did about a finding, from best to worst.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Outcome {
@@ -80,50 +91,60 @@ pub enum Outcome {
     Failed,
 }
 
-/// A position in a package. Lines and columns count from 1, and columns count characters.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-pub(crate) struct Place {
-    pub(crate) file: String,
-    pub(crate) line: u32,
-    pub(crate) column: u32,
+/// A position in a package.
+#[derive(
+    Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+pub struct Place {
+    /// A path in the package.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1, in characters.
+    pub column: u32,
 }
 
 /// A stretch of code.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Location {
-    #[serde(flatten)]
     pub(crate) place: Place,
-    #[serde(skip)]
     pub(crate) span: Span,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Label {
-    #[serde(flatten)]
     pub(crate) location: Location,
     pub(crate) message: String,
 }
 
 /// A finding that the developer has chosen to live with.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Accepted {
-    #[serde(flatten)]
     pub(crate) finding: Finding,
     pub(crate) reason: String,
 }
 
 /// Something that the user should know, and that is no breach.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Note {
-    #[serde(flatten)]
     pub(crate) location: Option<Location>,
     pub(crate) message: String,
 }
 
 impl Finding {
-    /// Stays the same when other code changes, or lines move.
+    /// Stays the same when lines move, code is minified or files are renamed.
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    /// What the user has to do for the data to be kept.
+    pub fn trigger(&self) -> Trigger {
+        self.flow().trigger
+    }
+
+    /// The storage key, with `*` for a part that is made at run time. `None` where a store has no keys.
+    pub fn key(&self) -> Option<&str> {
+        self.flow().key.as_deref()
     }
 
     /// The kind of breach.
@@ -166,8 +187,49 @@ impl Finding {
         self.repair
     }
 
+    /// Of a finding in a report.
+    pub(crate) fn branch(&self) -> &Branch {
+        &self.branches[0]
+    }
+
+    pub(crate) fn flow(&self) -> &Flow {
+        &self.branch().flow
+    }
+
+    /// Lower is worse: what an update adds, then by trigger, by store and by evidence.
+    pub(crate) fn rank(&self) -> impl Ord + use<> {
+        let (is_old, is_suspected) = (self.is_new == Some(false), self.status == Status::Suspected);
+        (is_old, self.trigger(), self.store.rank(), is_suspected)
+    }
+
+    /// The finding for one of its flows.
+    pub(crate) fn of_branch(&self, branch: &Branch) -> Self {
+        let subject = branch.subject;
+        Self {
+            id: branch.id.clone(),
+            sink_id: self.sink_id.clone(),
+            branches: vec![branch.clone()],
+            status: if branch.is_confirmed { self.status } else { Status::Suspected },
+            sink: self.sink.clone(),
+            original: self.original.clone(),
+            message: self.message.replacen(self.subject, subject, 1),
+            subject,
+            path: branch.path.clone(),
+            futile_guard: branch.futile_guard,
+            evidence: if branch.is_confirmed { self.evidence.clone() } else { Vec::new() },
+            reach: self.reach.clone(),
+            patterns: if branch.is_confirmed || self.status == Status::Suspected {
+                self.patterns.clone()
+            } else {
+                Vec::new()
+            },
+            suggestion: self.suggestion.clone(),
+            ..*self
+        }
+    }
+
     /// A suspected finding with no path. `data` starts its message.
-    pub(crate) fn new(package: &Package, sink: Location, store: Store, data: &str) -> Self {
+    pub(crate) fn new(package: &Package, sink: Location, store: Store, data: &'static str) -> Self {
         let rule = match store {
             Store::Memory => Rule::Retained,
             Store::Network => Rule::Sent,
@@ -180,8 +242,13 @@ impl Finding {
             Rule::Sent => format!("{data} is sent to a server"),
             Rule::Stored => format!("{data} is written to {}", store.description()),
         };
+        let sink_id = identify(package, &sink, store);
         Self {
-            id: identify(package, &sink, store),
+            id: sink_id.clone(),
+            sink_id,
+            branches: vec![Branch::unforeseen(store)],
+            is_new: None,
+            subject: data,
             rule,
             status: Status::Suspected,
             original: None,
@@ -200,8 +267,14 @@ impl Finding {
     }
 }
 
+impl Label {
+    /// The message of a step that is only a call.
+    pub(crate) const PASSED_ON: &str = "passed on";
+}
+
 impl Status {
-    pub(crate) fn name(self) -> &'static str {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Suspected => "suspected",
             Self::Confirmed => "confirmed",
@@ -249,13 +322,12 @@ impl From<String> for Note {
     }
 }
 
-/// From the file, the text that names the sink, and how often that text stands earlier.
+/// The id of a sink, from the file, the text that names the sink, and how often that text stands earlier.
 fn identify(package: &Package, sink: &Location, store: Store) -> String {
     let text = package.text(&sink.place.file).unwrap_or_default();
     let code = text.get(sink.span.range()).unwrap_or_default();
     let name = code.split(['(', '=']).next().unwrap_or_default().trim();
     let earlier = text.get(..sink.span.start as usize).unwrap_or_default().matches(name).count();
     let name: String = name.split_whitespace().collect();
-    let hash = Sha256::digest(format!("{}\0{store}\0{name}\0{earlier}", sink.place.file));
-    hex::encode(&hash[..6])
+    short_hash(&format!("{}\0{store}\0{name}\0{earlier}", sink.place.file))
 }

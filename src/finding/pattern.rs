@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{Category, Place, Status, Store};
 
 /// A way in which private data came to be kept.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Pattern {
     /// The same for every extension that stores in this way.
     pub(crate) id: String,
@@ -25,7 +26,7 @@ pub(crate) struct Pattern {
     pub(crate) graph: Diagram,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Site {
     #[serde(flatten)]
     pub(crate) place: Place,
@@ -34,7 +35,7 @@ pub(crate) struct Site {
 }
 
 /// How system calls are known to be the extension's, and not the browser's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Attribution {
     /// The file is in the extension's folder.
@@ -46,13 +47,13 @@ pub(crate) enum Attribution {
 }
 
 /// The calls on a store's files, with those that repeat folded into one.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Diagram {
     pub(crate) nodes: Vec<DiagramNode>,
     pub(crate) edges: Vec<DiagramEdge>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct DiagramNode {
     /// As a library spells it: `write 1.1 wal`.
     pub(crate) call: String,
@@ -64,7 +65,7 @@ pub(crate) struct DiagramNode {
 }
 
 /// Between nodes, which count from 0.
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct DiagramEdge {
     pub(crate) from: usize,
     pub(crate) to: usize,
@@ -72,7 +73,9 @@ pub(crate) struct DiagramEdge {
 }
 
 /// What a system call takes from an earlier one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Dependence {
     /// The descriptor that it returned.
@@ -82,15 +85,15 @@ pub(crate) enum Dependence {
 }
 
 /// The size of a recording.
-#[derive(Debug, Clone, Copy, Serialize)]
-pub(crate) struct SystemCalls {
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub struct SystemCalls {
     pub(crate) recorded: usize,
     /// Those that are left when noise has been filtered out.
     pub(crate) filtered: usize,
     /// Those of them that the extension caused.
     pub(crate) extension: usize,
     /// The dependence graphs that hold one of the extension's calls.
-    pub(crate) graphs: usize,
+    pub graphs: usize,
     /// Without those that are isomorphic to another, once repeated calls are folded.
     pub(crate) unique_graphs: usize,
 }

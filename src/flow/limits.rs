@@ -112,5 +112,14 @@ pub(super) const MAX_LINKS: usize = 400;
 pub(super) const MAX_CALLS_SHOWN: usize = 3;
 /// How many calls a generic wrapper may have between the method's name and the API.
 pub(super) const MAX_FORWARDS: usize = 4;
+/// A key names at most this many nested properties.
+pub(super) const MAX_KEY_PARTS: usize = 3;
+/// A source that reaches more keys through one call has one flow for several of them.
+pub(super) const MAX_KEYS_FOR_SOURCE: usize = 7;
+/// Where a call has more flows than the first of these, the second holds in place of that.
+pub(super) const MAX_FLOWS_WITH_KEYS: usize = 40;
+pub(super) const MAX_KEYS_IN_A_CROWD: usize = 2;
+/// How many parts of what one call stores are searched for its flows.
+pub(super) const MAX_PARTS_SEARCHED: usize = 50_000;
 /// How many of the costliest functions the log names.
 pub(super) const FUNCTIONS_LOGGED: usize = 12;

@@ -24,6 +24,7 @@ mod trail;
 mod value;
 mod worklist;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(crate) use self::engine::STACK_FOR_CALLS;
@@ -32,7 +33,7 @@ use self::route::Route;
 use self::summary::Summary;
 use crate::package::Package;
 use crate::platform::table::{self, manifest::Loads};
-use crate::platform::{Browser, Context, Data, Store};
+use crate::platform::{Browser, Context, Data, Store, Trigger};
 use crate::script::{Body, Missing, Scripts, Span};
 
 #[derive(Debug, Clone, Default)]
@@ -111,6 +112,26 @@ pub(crate) struct Leak {
     /// A test for private mode that the data gets past.
     pub(crate) futile_guard: Option<FutileGuard>,
     pub(crate) route: Route,
+    /// At least one, but none in a [`Remainder`].
+    pub(crate) flows: Vec<Flow>,
+}
+
+/// One source whose data reaches a sink under one key.
+#[derive(Debug, Clone)]
+pub(crate) struct Flow {
+    /// An event of the extension APIs, or a context and what happens there, as in `popup.click`.
+    pub(crate) source: String,
+    /// With `*` for a part that is made at run time. `None` where a store has no keys.
+    pub(crate) key: Option<String>,
+    pub(crate) data: BTreeSet<Data>,
+    /// The kind of data that `steps` show.
+    pub(crate) lead: Data,
+    pub(crate) trigger: Trigger,
+    pub(crate) steps: Vec<(Step, Spot)>,
+    pub(crate) futile_guard: Option<FutileGuard>,
+    /// The places that a run passes if it takes this flow: one in the source's handler, and the
+    /// first write of the data. Any one pair is enough.
+    pub(crate) ways: BTreeSet<[Spot; 2]>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -164,6 +185,12 @@ impl Leak {
 
 /// Where only what it has cut short keeps a package from passing, it tries harder.
 pub(crate) fn analyse(package: &Package, browser: Browser, sinks: Sinks) -> Analysis {
+    let conclude = |package: &Package, engine: &mut Engine<'_>| {
+        let mut analysis = conclude(package, engine);
+        // Last, since the work would count against the budget.
+        engine.find_flows(package.manifest(), &mut analysis);
+        analysis
+    };
     with_passes(package, browser, sinks, |pass| {
         let mut quick = pass(Effort::Quick);
         let (is_worth_redoing, is_stale) =

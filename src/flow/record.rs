@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Spot;
 use super::heap::{ActivationId, ObjectId};
 use super::names::Name;
 use super::trail::{Site, Trail};
 use super::value::{Fact, Thing, Value};
-use crate::platform::Store;
+use crate::platform::{Data, Gesture, Store};
 
 /// A way of taking entries out, which empties a collection or not by where they are added.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -78,6 +79,28 @@ pub(super) struct Record {
     pub(super) on_request: BTreeMap<Site, String>,
     /// A popup's calls that change something for its own side only, such as an alarm or a rule.
     pub(super) one_sided: FxHashSet<Site>,
+    pub(super) for_flows: FlowRecord,
+}
+
+/// What tells the flows through one sink apart. It never decides whether there is a leak.
+#[derive(Default)]
+pub(super) struct FlowRecord {
+    /// The data that each write puts in long-lived state.
+    pub(super) keeps: FxHashMap<Site, Value>,
+    pub(super) reads: FxHashSet<(Site, Data)>,
+    /// The key that a sink is given apart from its value.
+    pub(super) keys: FxHashMap<Site, Value>,
+    pub(super) session_writes: FxHashSet<Site>,
+    /// The name of the last object store of IndexedDB that an activation opened.
+    pub(super) object_stores: FxHashMap<ActivationId, Value>,
+    /// The functions that handle a gesture, each with whether it is made on a web page's own element.
+    pub(super) handlers: FxHashSet<(ObjectId, Gesture, bool)>,
+    /// The calls that make a menu item with an `onclick`.
+    pub(super) menu_items: FxHashSet<Site>,
+    /// The arguments of the calls that inject a file into a tab.
+    pub(super) injections: FxHashMap<Site, Value>,
+    /// What each reported sink is given, once the leaks are judged.
+    pub(super) arrived: Vec<(Spot, Site, Store, Value)>,
 }
 
 impl Record {

@@ -16,7 +16,7 @@ pub(super) struct Site {
     pub(super) span: Span,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Move {
     /// The browser hands it to a listener.
     Event,

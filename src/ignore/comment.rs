@@ -1,5 +1,6 @@
 //! `// incognify-ignore: reason`, on the line of a sink or alone on the line before.
 
+use super::CONFIG_FILE;
 use crate::finding::{Finding, Location, Note};
 use crate::package::{Package, path};
 use crate::script::{Span, line_start};
@@ -23,19 +24,26 @@ pub(super) fn reason(finding: &Finding, package: &Package) -> Option<String> {
         .map(|it| it.reason.to_owned())
 }
 
-pub(super) fn stale(accepted: &[&Finding], package: &Package) -> Vec<Note> {
+/// Of the comments that accept no flow, or several.
+pub(super) fn notes(accepted: &[&Finding], package: &Package) -> Vec<Note> {
     let has_mark = |file: &&str| package.mentions(file, MARK);
     let mut notes = Vec::new();
     for file in
         package.paths().filter(|it| path::has_extension(it, &["js", "mjs"])).filter(has_mark)
     {
         for comment in comments(&package.text(file).unwrap_or_default()) {
-            let message = if comment.reason.is_empty() {
-                format!("this comment has no effect without a reason: write `{MARK}: why`")
-            } else if accepted.iter().any(|it| it.file() == file && it.line() == comment.line) {
-                continue;
-            } else {
-                "stale: this comment accepts a finding that is not there".to_owned()
+            let on_line =
+                accepted.iter().filter(|it| it.file() == file && it.line() == comment.line);
+            let message = match on_line.count() {
+                _ if comment.reason.is_empty() => {
+                    format!("this comment has no effect without a reason: write `{MARK}: why`")
+                }
+                0 => "stale: this comment accepts a finding that is not there".to_owned(),
+                1 => continue,
+                flows => format!(
+                    "this comment accepts all {flows} flows through its line, and any new one; \
+                     {CONFIG_FILE} can accept one by its id"
+                ),
             };
             let span = Span { start: comment.at, end: comment.at + MARK.len() as u32 };
             notes.push(Note { location: Some(Location::new(package, file, span)), message });

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 
-use crate::finding::{Finding, Rule};
+use crate::finding::{Branch, Finding, Rule};
 use crate::{Error, ErrorKind};
 
 const VERSION: u32 = 1;
@@ -65,8 +65,10 @@ impl Config {
         self.ignored.is_match(file)
     }
 
-    pub(super) fn reason(&self, finding: &Finding) -> Option<String> {
-        if let Some(entry) = self.file.accept.iter().find(|entry| entry.id == finding.id) {
+    /// An entry names a flow, or else all the flows through a sink.
+    pub(super) fn reason(&self, finding: &Finding, flow: &Branch) -> Option<String> {
+        let mut entries = self.file.accept.iter();
+        if let Some(entry) = entries.find(|it| it.id == flow.id || it.id == finding.sink_id) {
             return Some(entry.reason.clone());
         }
         if self.file.rules.get(&finding.rule) == Some(&Switch::Off) {
@@ -75,11 +77,34 @@ impl Config {
         self.ignores_file(finding.file()).then(|| "its file is ignored".to_owned())
     }
 
-    pub(super) fn stale(&self, accepted: &[&Finding]) -> impl Iterator<Item = String> {
-        let unused =
-            self.file.accept.iter().filter(|entry| accepted.iter().all(|it| it.id != entry.id));
-        unused.map(|entry| {
-            format!("stale: the configuration accepts finding {}, which is not there", entry.id)
+    /// What it turns off, as phrases.
+    pub(super) fn exemptions(&self) -> Vec<String> {
+        let File { ignore, rules, accept, .. } = &self.file;
+        let off = rules.iter().filter(|(_, it)| **it == Switch::Off);
+        let mut phrases =
+            Vec::from_iter(off.map(|(rule, _)| format!("turns the rule `{rule}` off")));
+        phrases.extend((!ignore.is_empty()).then(|| format!("ignores `{}`", ignore.join("`, `"))));
+        phrases.extend((!accept.is_empty()).then(|| "accepts findings by their ids".to_owned()));
+        phrases
+    }
+
+    /// Of the entries that accept none of `findings`, and of those that name a sink.
+    pub(super) fn notes(&self, findings: &[&Finding]) -> impl Iterator<Item = String> {
+        self.file.accept.iter().filter_map(|Acceptance { id, .. }| {
+            let of_sink = findings.iter().filter(|it| it.sink_id == *id);
+            let flows =
+                Vec::from_iter(of_sink.map(|it| format!("{} ({})", it.id, it.flow().phrase())));
+            if !flows.is_empty() {
+                return Some(format!(
+                    "the configuration accepts {id}, which stands for every flow through one call, \
+                     new ones too; put those that you mean in its place: {}",
+                    flows.join("; ")
+                ));
+            }
+            let is_stale = findings.iter().all(|it| it.id != *id);
+            is_stale.then(|| {
+                format!("stale: the configuration accepts finding {id}, which is not there")
+            })
         })
     }
 }

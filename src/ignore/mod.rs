@@ -12,7 +12,7 @@ use std::path::Path;
 pub(crate) use self::baseline::Baseline;
 use self::config::Config;
 use crate::Error;
-use crate::finding::{Accepted, Finding, Note};
+use crate::finding::{Finding, Note};
 use crate::package::{Package, disk, text};
 
 pub(crate) const CONFIG_FILE: &str = "incognify.toml";
@@ -23,6 +23,8 @@ pub(crate) struct Ignores {
     baseline: Baseline,
     /// Whether comments in the package count.
     trusts_package: bool,
+    /// Whether the configuration is the package's own, and not one that the user named.
+    is_own_config: bool,
 }
 
 impl Ignores {
@@ -33,6 +35,7 @@ impl Ignores {
         config: Option<&Path>,
         baseline: Option<&Path>,
     ) -> Result<Self, Error> {
+        let is_own_config = config.is_none();
         let config = match (config, package.get(CONFIG_FILE).filter(|_| trusts_package)) {
             (Some(path), _) => {
                 Config::parse(&disk::read_text(path)?).map_err(|error| error.in_file(path))?
@@ -44,26 +47,47 @@ impl Ignores {
         let baseline = baseline.map(|path| {
             Baseline::parse(&disk::read_text(path)?).map_err(|error| error.in_file(path))
         });
-        Ok(Self { config, baseline: baseline.transpose()?.unwrap_or_default(), trusts_package })
+        let baseline = baseline.transpose()?.unwrap_or_default();
+        Ok(Self { config, baseline, trusts_package, is_own_config })
     }
 
     pub(crate) fn ignores_file(&self, file: &str) -> bool {
         self.config.ignores_file(file)
     }
 
-    /// Why `finding` is accepted, if it is.
-    pub(crate) fn reason(&self, finding: &Finding, package: &Package) -> Option<String> {
-        let by_comment = || comment::reason(finding, package).filter(|_| self.trusts_package);
-        let by_baseline = || self.baseline.has(finding).then(|| "it is in the baseline".to_owned());
-        self.config.reason(finding).or_else(by_comment).or_else(by_baseline)
+    /// Gives each flow of `findings` the reason why it is accepted, or none.
+    pub(crate) fn judge(&self, findings: &mut [Finding], package: &Package) {
+        let mut recorded = self.baseline.entries_for(&Vec::from_iter(findings.iter())).into_iter();
+        for finding in findings {
+            let by_comment = self.comment_on(finding, package);
+            for index in 0..finding.branches.len() {
+                let by_baseline =
+                    recorded.next().flatten().map(|_| "it is in the baseline".to_owned());
+                let by_config = self.config.reason(finding, &finding.branches[index]);
+                finding.branches[index].reason = by_config.or(by_comment.clone()).or(by_baseline);
+            }
+        }
     }
 
-    /// Warnings for the entries that accept none of `accepted`.
-    pub(crate) fn stale(&self, accepted: &[Accepted], package: &Package) -> Vec<Note> {
-        let findings: Vec<_> = accepted.iter().map(|accepted| &accepted.finding).collect();
+    /// Warnings for the entries that accept nothing, or more than one flow. `accepted` are a report's.
+    pub(crate) fn notes(&self, accepted: &[&Finding], package: &Package) -> Vec<Note> {
         let comments =
-            if self.trusts_package { comment::stale(&findings, package) } else { Vec::new() };
-        let entries = self.config.stale(&findings).chain(self.baseline.stale(&findings));
+            if self.trusts_package { comment::notes(accepted, package) } else { Vec::new() };
+        let entries = self.config.notes(accepted).chain(self.baseline.notes(accepted));
         entries.map(Note::from).chain(comments).collect()
+    }
+
+    /// What the package excuses itself from, as sentences.
+    pub(crate) fn own_exemptions(&self, accepted: &[&Finding], package: &Package) -> Vec<String> {
+        let phrases = self.config.exemptions();
+        let by_config = (self.is_own_config && !phrases.is_empty())
+            .then(|| format!("its own {CONFIG_FILE} {}", phrases.join(", and ")));
+        let has_comments = accepted.iter().any(|it| self.comment_on(it, package).is_some());
+        let by_comments = has_comments.then(|| "comments in its code accept findings".to_owned());
+        by_config.into_iter().chain(by_comments).collect()
+    }
+
+    fn comment_on(&self, finding: &Finding, package: &Package) -> Option<String> {
+        self.trusts_package.then(|| comment::reason(finding, package))?
     }
 }

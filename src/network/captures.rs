@@ -16,6 +16,9 @@ use crate::browser::Form;
 use crate::package::disk;
 use crate::{Error, ErrorKind};
 
+const NO_COOKIES: &str = "the captures have no cookies, so a leak in one is not seen; Chrome strips them \
+                          unless it is told to export the HAR with sensitive data";
+
 /// HAR files of one task, done several times. Start from [`Captures::default`], and set fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -38,6 +41,9 @@ pub(crate) fn compare(captures: &Captures) -> Result<Traffic, Error> {
     let mut traffic = Traffic::new(same[0].flows.iter().map(|flow| flow.site.clone()));
     traffic.input.clone_from(&captures.same[0]);
     traffic.runs = same.len() + captures.changed.values().map(Vec::len).sum::<usize>();
+    if !same.iter().flat_map(|it| &it.flows).any(Flow::has_cookies) {
+        traffic.notes.push(NO_COOKIES.to_owned());
+    }
     let mut parties = Parties::default();
     parties.extend(&captures.first_party);
     if captures.first_party.is_empty() {

@@ -102,6 +102,10 @@ impl Flow {
     }
 
     /// The field that holds this place of the text.
+    pub(super) fn has_cookies(&self) -> bool {
+        self.fields.iter().any(|it| it.name.starts_with("cookie"))
+    }
+
     pub(super) fn field_at(&self, place: usize) -> &Field {
         &self.fields[self.fields.partition_point(|field| field.line.start <= place) - 1]
     }

@@ -2,13 +2,14 @@
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
+use serde_bytes::ByteBuf;
 
 use super::decode::from_base64;
 use crate::browser::{Channel, Sent};
 use crate::{Error, ErrorKind};
 
 /// The opcode of a binary WebSocket message, whose data is in base64.
-const BINARY: u8 = 2;
+const BINARY: i64 = 2;
 
 #[derive(Deserialize)]
 struct Archive {
@@ -31,7 +32,7 @@ struct Entry {
 #[serde(rename_all = "camelCase")]
 struct Request {
     method: String,
-    url: String,
+    url: Text,
     headers: Option<Vec<Pair>>,
     cookies: Option<Vec<Pair>>,
     post_data: Option<Body>,
@@ -39,13 +40,13 @@ struct Request {
 
 #[derive(Deserialize)]
 struct Pair {
-    name: String,
-    value: Option<String>,
+    name: Text,
+    value: Option<Text>,
 }
 
 #[derive(Deserialize)]
 struct Body {
-    text: Option<String>,
+    text: Option<Text>,
     params: Option<Vec<Pair>>,
     encoding: Option<String>,
 }
@@ -54,8 +55,20 @@ struct Body {
 struct Message {
     #[serde(rename = "type")]
     direction: String,
-    opcode: Option<u8>,
-    data: Option<String>,
+    /// Chrome gives -1 for an error.
+    opcode: Option<i64>,
+    data: Option<Text>,
+}
+
+/// A string of JavaScript's, which may hold half of a surrogate pair. Only bytes can be read from that.
+#[derive(Default, Deserialize)]
+#[serde(from = "ByteBuf")]
+struct Text(String);
+
+impl From<ByteBuf> for Text {
+    fn from(bytes: ByteBuf) -> Self {
+        Self(String::from_utf8_lossy(&bytes).into_owned())
+    }
 }
 
 /// What was sent, in order. Answers are not looked at.
@@ -68,14 +81,16 @@ pub(super) fn parse(text: &str) -> Result<Vec<Sent>, Error> {
     let mut sent = Vec::new();
     for Entry { request, messages } in archive.log.entries {
         // The others, such as `data:`, never leave the machine.
-        if !["http://", "https://", "ws://", "wss://"].iter().any(|it| request.url.starts_with(it))
+        if !["http://", "https://", "ws://", "wss://"]
+            .iter()
+            .any(|it| request.url.0.starts_with(it))
         {
             continue;
         }
-        let url = request.url.clone();
+        let url = request.url.0.clone();
         sent.push(request.into());
         for message in messages.into_iter().flatten().filter(|it| it.direction == "send") {
-            let body = bytes(message.data.unwrap_or_default(), message.opcode == Some(BINARY));
+            let body = bytes(message.data.unwrap_or_default().0, message.opcode == Some(BINARY));
             sent.push(Sent::bare(Channel::Websocket, url.clone(), body));
         }
     }
@@ -85,15 +100,15 @@ pub(super) fn parse(text: &str) -> Result<Vec<Sent>, Error> {
 impl From<Request> for Sent {
     fn from(Request { method, url, headers, cookies, post_data }: Request) -> Self {
         let body = match post_data {
-            Some(Body { text: Some(text), encoding, .. }) if !text.is_empty() => {
+            Some(Body { text: Some(Text(text)), encoding, .. }) if !text.is_empty() => {
                 bytes(text, encoding.as_deref() == Some("base64"))
             }
             Some(Body { params, .. }) => joined(params, "&").into_bytes(),
             None => Vec::new(),
         };
-        let header = |it: Pair| (it.name.to_lowercase(), it.value.unwrap_or_default());
+        let header = |it: Pair| (it.name.0.to_lowercase(), it.value.unwrap_or_default().0);
         let headers = headers.into_iter().flatten().map(header).collect();
-        let mut sent = Self { method, headers, ..Self::bare(Channel::Request, url, body) };
+        let mut sent = Self { method, headers, ..Self::bare(Channel::Request, url.0, body) };
         if sent.header("cookie").is_none() {
             sent.headers.push(("cookie".to_owned(), joined(cookies, "; ")));
         }
@@ -102,8 +117,8 @@ impl From<Request> for Sent {
 }
 
 fn joined(pairs: Option<Vec<Pair>>, separator: &str) -> String {
-    let pair = |Pair { name, value }| {
-        format!("{name}={}", utf8_percent_encode(&value.unwrap_or_default(), NON_ALPHANUMERIC))
+    let pair = |Pair { name: Text(name), value }| {
+        format!("{name}={}", utf8_percent_encode(&value.unwrap_or_default().0, NON_ALPHANUMERIC))
     };
     pairs.into_iter().flatten().map(pair).collect::<Vec<_>>().join(separator)
 }

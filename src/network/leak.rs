@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use serde::{Serialize, Serializer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::decode::Encoding;
 use super::flow::{Field, Flow, Outlet};
@@ -22,9 +23,8 @@ const MOST_SHOWN: usize = 72;
 const CONTEXT: usize = 24;
 
 /// Something about the user that leaves the machine.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Leak {
-    #[serde(serialize_with = "by_name")]
     pub(crate) parameter: Parameter,
     pub(crate) class: Option<Class>,
     pub(crate) destination: String,
@@ -47,11 +47,12 @@ pub struct Leak {
     pub(crate) field: String,
     /// With the first input, and with the second if that run had a counterpart.
     pub(crate) aligned: Vec<Excerpt>,
-    #[serde(flatten)]
     pub(crate) call: Option<Place>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum When {
     Install,
@@ -63,7 +64,7 @@ pub(crate) enum When {
     AfterPrivate,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Declared {
     Required,
@@ -72,7 +73,7 @@ pub(crate) enum Declared {
     No,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Excerpt {
     pub(crate) before: String,
     pub(crate) bytes: String,
@@ -239,8 +240,4 @@ impl Excerpt {
             after: show(end..to, false, to < line.end),
         }
     }
-}
-
-fn by_name<S: Serializer>(parameter: &Parameter, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(parameter.name())
 }

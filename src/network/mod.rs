@@ -27,13 +27,15 @@ mod sighting;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 pub use self::captures::Captures;
 pub(crate) use self::captures::compare as compare_captures;
 use self::laboratory::Laboratory;
 pub use self::leak::Leak;
-pub(crate) use self::leak::{Declared, When};
+pub(crate) use self::leak::{Declared, Excerpt, When};
+pub(crate) use self::parameter::Class;
 use self::party::Parties;
 pub(crate) use self::party::Party;
 pub(crate) use self::private::{Outflow, private_outflow};
@@ -68,7 +70,7 @@ pub struct Traffic {
     pub(crate) sources: Option<Package>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Destination {
     pub(crate) site: String,
     pub(crate) messages: usize,

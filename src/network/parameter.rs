@@ -1,6 +1,7 @@
 //! What is changed between runs.
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::browser::MarkerKind;
 
@@ -20,7 +21,7 @@ pub(crate) enum Parameter {
     Named(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Class {
     Personal,

@@ -96,7 +96,7 @@ impl Examination {
         let suspected = self.findings.iter().map(Fault::of_finding).collect();
         let request = Request {
             settings: &run.settings,
-            finding: run.options.finding.as_deref().unwrap_or_default(),
+            finding: self.sink_id_for(run.options.finding.as_deref().unwrap_or_default()),
             time: run.options.explore_time.unwrap_or(DEFAULT_TIME),
             progress: &|step| run.options.report_progress(&format!("{purpose}: {step}")),
         };

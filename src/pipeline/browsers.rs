@@ -35,9 +35,8 @@ impl Examination {
 
     fn with_what_differs_in(mut self, other: Self) -> Self {
         let there = |message: &str| format!("in {}, {message}", other.browser);
-        let accepted = self.accepted.iter().map(|it| &it.finding);
         let is_known = |it: &Finding| {
-            let mut own = self.findings.iter().chain(accepted.clone());
+            let mut own = self.findings.iter().chain(&self.accepted);
             own.any(|own| own.file() == it.file() && own.sink.span == it.sink.span)
         };
         let new = other.findings.iter().filter(|it| !is_known(it));

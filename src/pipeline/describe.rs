@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::Examination;
-use crate::finding::{Finding, Label, Location, Note};
-use crate::flow::{FutileGuard, Leak, Spot, Step};
+use crate::finding::{Branch, Finding, Flow, Label, Location, Note, short_hash};
+use crate::flow::{self, FutileGuard, Leak, Spot, Step};
 use crate::platform::Browser;
 use crate::repair::guard::Planner;
 use crate::script::source_map::SourceMap;
 
 /// Larger files are generated, so nobody would edit them by hand.
 const MAX_FILE_FOR_SUGGESTIONS: usize = 200_000;
+/// Sinks with several flows get a suggestion up to this many, times the functions analysed.
+const MAX_RUNS_FOR_ROUNDS: usize = 200;
 
 impl Examination {
     pub(super) fn describe(&mut self) {
@@ -40,19 +42,55 @@ impl Examination {
     }
 
     pub(super) fn finding(&self, leak: &Leak) -> Finding {
+        let mut finding = Finding {
+            path: self.path(&leak.steps),
+            futile_guard: leak.futile_guard.map(|it| self.why_futile(it)),
+            ..Finding::new(
+                &self.authors,
+                self.locate(&leak.sink),
+                leak.store,
+                leak.data.description(),
+            )
+        };
+        finding.branches = leak.flows.iter().map(|it| self.branch(it, leak)).collect();
+        finding
+    }
+
+    fn branch(&self, flow: &flow::Flow, leak: &Leak) -> Branch {
+        let flow::Flow { source, key, data, lead, trigger, steps, futile_guard, ways } =
+            flow.clone();
+        let code = steps.iter().map(|(_, spot)| spot).chain([&leak.sink]).filter_map(|spot| {
+            let text = self.authors.text(&spot.file)?;
+            Some(text.get(spot.span.range())?.split_whitespace().collect::<String>())
+        });
+        Branch {
+            code: short_hash(&code.collect::<String>()),
+            subject: lead.description(),
+            path: self.path(&steps),
+            futile_guard: futile_guard.map(|it| self.why_futile(it)),
+            ways: ways.into_iter().map(|way| way.map(|it| (it.file, it.span))).collect(),
+            ..Branch::new(Flow { source, key, data, trigger }, leak.store)
+        }
+    }
+
+    fn path(&self, steps: &[(Step, Spot)]) -> Vec<Label> {
         let label = |(step, spot): &(Step, Spot)| {
             let message = match step {
                 Step::Event => "may be for a private window",
                 Step::Query { mixes_modes: true } => "lists private windows too",
                 Step::Query { mixes_modes: false } => "may be a private window's",
                 Step::Read => "private data",
-                Step::Call => "passed on",
+                Step::Call => Label::PASSED_ON,
                 Step::Message => "sent in a message",
                 Step::Keep => "kept beside normal data",
             };
             Label { location: self.locate(spot), message: message.to_owned() }
         };
-        let futile_guard = leak.futile_guard.map(|guard| match guard {
+        steps.iter().map(label).collect()
+    }
+
+    fn why_futile(&self, guard: FutileGuard) -> &'static str {
+        match guard {
             FutileGuard::Inverted => {
                 "the test for private mode is inverted: only private data gets here"
             }
@@ -65,16 +103,6 @@ impl Examination {
             FutileGuard::OnlyAtWrite => {
                 "the write is guarded, but a normal event saves what a private one has added"
             }
-        });
-        Finding {
-            path: leak.steps.iter().map(label).collect(),
-            futile_guard,
-            ..Finding::new(
-                &self.authors,
-                self.locate(&leak.sink),
-                leak.store,
-                leak.data.description(),
-            )
         }
     }
 
@@ -85,8 +113,7 @@ impl Examination {
     /// Gives each finding its place in the author's source. A map is large, and is decoded once.
     pub(super) fn name_originals(&mut self) {
         let mut maps = BTreeMap::new();
-        let accepted = self.accepted.iter_mut().map(|it| &mut it.finding);
-        for finding in self.findings.iter_mut().chain(accepted) {
+        for finding in self.findings.iter_mut().chain(&mut self.accepted) {
             let map = maps
                 .entry(finding.file().to_owned())
                 .or_insert_with_key(|file| SourceMap::of(&self.authors, file));
@@ -102,12 +129,18 @@ impl Examination {
         let leaks: Vec<_> = leaks
             .filter(|leak| leak.route.hops.iter().all(|hop| is_small(&hop.spot.file)))
             .collect();
-        let guards = Planner::new(&self.authors, self.browser, &self.analysis).suggest(&leaks);
-        for (leak, guard) in leaks.iter().zip(guards) {
+        let planner = Planner::new(&self.authors, self.browser, &self.analysis);
+        let (simple, manifold): (Vec<_>, Vec<_>) =
+            leaks.into_iter().partition(|it| it.flows.len() == 1);
+        let guards = planner.suggest(&simple).into_iter().map(|it| it.map(|guard| guard.changes));
+        // One guard may close only one of several flows, and to know takes further analyses.
+        let is_quick = self.analysis.summary.runs.len() * manifold.len() <= MAX_RUNS_FOR_ROUNDS;
+        let sets = manifold.iter().filter(|_| is_quick).map(|leak| planner.suggest_all(leak));
+        for (leak, changes) in simple.iter().chain(&manifold).zip(guards.chain(sets)) {
             let is_it =
                 |it: &&mut Finding| it.file() == leak.sink.file && it.sink.span == leak.sink.span;
-            if let Some((finding, guard)) = self.findings.iter_mut().find(is_it).zip(guard) {
-                finding.suggestion = guard.changes;
+            if let Some((finding, changes)) = self.findings.iter_mut().find(is_it).zip(changes) {
+                finding.suggestion = changes;
             }
         }
     }

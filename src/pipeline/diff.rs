@@ -3,6 +3,7 @@
 use similar::TextDiff;
 
 use crate::package::{Package, text};
+use crate::script::source_map;
 
 /// Every file is decoded, and keeps the byte order mark that `patch` has to find in UTF-8.
 pub(super) fn readable(old: &Package, new: &Package) -> String {
@@ -18,6 +19,7 @@ pub(super) fn exact(old: &Package, new: &Package) -> Vec<u8> {
 }
 
 fn diff(old: &Package, new: &Package, spell: fn(&[u8]) -> String) -> String {
+    let new = &source_map::without_updates(old, new);
     let file_diff = |path: &str| {
         let name = |package: &Package, side: &str| match package.get(path) {
             Some(_) => spell(quoted(&format!("{side}/{path}")).as_bytes()),

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Explored, Job, Options, Report, Role, Run};
+use super::{Explored, FailOn, Job, Options, Report, Role, Run};
 use crate::Error;
-use crate::finding::{Accepted, Finding, Note, Pattern, Status, Store};
+use crate::finding::{Finding, Note, Pattern, Status, Store, assign_ids};
 use crate::flow::{self, Analysis, Leak, Sinks};
 use crate::ignore::Ignores;
 use crate::network::Outflow;
@@ -21,10 +21,12 @@ pub(super) struct Examination {
     pub(super) browser: Browser,
     /// Without the leaks that a session runtime mends.
     pub(super) analysis: Analysis,
+    /// One for each sink.
     pub(super) findings: Vec<Finding>,
     /// Those that only the other browser of the manifest has. `None` if that was not asked.
     pub(super) elsewhere: Option<Vec<Finding>>,
-    pub(super) accepted: Vec<Accepted>,
+    pub(super) accepted: Vec<Finding>,
+    fail_on: FailOn,
     pub(super) ignores: Ignores,
     pub(super) observation: Option<Observation>,
     /// What was observed.
@@ -59,10 +61,11 @@ impl Examination {
         let sinks = if options.network { Sinks::AndServers } else { Sinks::Local };
         let examination =
             Self { input: input.to_owned(), ..Self::of(package, browser, ignores, sinks)? };
-        match options.browser {
-            Some(_) => Ok(examination),
-            None => examination.in_the_telling_browser(),
-        }
+        let examination = match options.browser {
+            Some(_) => examination,
+            None => examination.in_the_telling_browser()?,
+        };
+        Ok(Self { fail_on: options.fail_on, ..examination })
     }
 
     pub(super) fn of(
@@ -95,6 +98,7 @@ impl Examination {
             findings: Vec::new(),
             elsewhere: None,
             accepted: Vec::new(),
+            fail_on: FailOn::default(),
             ignores,
             observation: None,
             subject: None,
@@ -132,7 +136,8 @@ impl Examination {
             Self::analysed(packages, self.browser, self.ignores.clone(), self.analysis.clone());
         let (input, elsewhere) = (self.input.clone(), self.elsewhere.clone());
         let not_analysed = self.not_analysed.clone();
-        Self { input, elsewhere, not_analysed, spares_suspected: self.spares_suspected, ..anew }
+        let (spares_suspected, fail_on) = (self.spares_suspected, self.fail_on);
+        Self { input, elsewhere, not_analysed, spares_suspected, fail_on, ..anew }
     }
 
     pub(super) fn traced(&self) -> Option<(&Subject, &Observation)> {
@@ -174,13 +179,14 @@ impl Examination {
         sent: &[Breach],
         run: &Run<'_>,
     ) -> Result<(), Error> {
-        self.findings.extend(self.accepted.drain(..).map(|accepted| accepted.finding));
+        self.findings.append(&mut self.accepted);
         self.blame_callers(&mut observation);
         self.confirm(&observation, sent, run)?;
         if let Some(patterns) = &observation.patterns {
             self.take_patterns(&patterns.occurrences);
         }
         self.findings.sort_by(|a, b| a.sink.place.cmp(&b.sink.place));
+        self.confirm_flows(&observation.coverage);
         self.set_aside_accepted();
         self.observation = Some(observation);
         Ok(())
@@ -196,9 +202,14 @@ impl Examination {
         self.explain_suspicions();
         self.findings.extend(self.elsewhere.take().into_iter().flatten());
         self.name_originals();
-        self.notes.extend(self.ignores.stale(&self.accepted, &self.authors));
+        let (findings, accepted) = self.take_flows();
+        let of_accepted = Vec::from_iter(accepted.iter().map(|it| &it.finding));
+        self.notes.extend(self.ignores.notes(&of_accepted, &self.authors));
         Report {
-            accepted: self.accepted,
+            own_exemptions: self.ignores.own_exemptions(&of_accepted, &self.authors),
+            accepted,
+            fail_on: self.fail_on,
+            since: None,
             job,
             input: self.input,
             browser: self.browser,
@@ -211,7 +222,7 @@ impl Examination {
             browser_version: self.observation.map(|observation| observation.browser_version),
             scripts: self.analysis.scripts,
             sources: self.authors,
-            findings: self.findings,
+            findings,
             notes: self.notes,
             not_analysed: [self.not_analysed, self.failed_runs].concat(),
             verification: None,
@@ -225,16 +236,15 @@ impl Examination {
         let finding = self.findings.iter().find(|it| is_it(it));
         (leak.is_breach() || finding.is_some())
             && (!self.spares_suspected || finding.is_some_and(|it| it.status == Status::Confirmed))
-            && !self.accepted.iter().any(|it| is_it(&it.finding))
+            && !self.accepted.iter().any(is_it)
     }
 
+    /// A sink is set aside only if all its flows are accepted.
     fn set_aside_accepted(&mut self) {
-        for finding in std::mem::take(&mut self.findings) {
-            match self.ignores.reason(&finding, &self.authors) {
-                Some(reason) => self.accepted.push(Accepted { finding, reason }),
-                None => self.findings.push(finding),
-            }
-        }
+        assign_ids(&mut self.findings);
+        self.ignores.judge(&mut self.findings, &self.authors);
+        let is_accepted = |it: &mut Finding| it.branches.iter().all(|it| it.reason.is_some());
+        self.accepted.extend(self.findings.extract_if(.., is_accepted));
     }
 
     fn credit_runtime(&mut self) {

@@ -4,7 +4,8 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::run::{Role, Run};
 use super::{Examination, Job, Options, Report, Trial};
@@ -18,7 +19,7 @@ use crate::trace::{Coverage, Settings};
 const DEFAULT_BUDGET: Duration = Duration::from_secs(90);
 
 /// What exploring did for one package.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Explored {
     #[serde(flatten)]
     pub(crate) effort: Effort,
@@ -142,7 +143,7 @@ impl Examination {
 
     /// A leak behind a setting is only a note until it is seen, so it is aimed at too.
     fn aims(&self, options: &Options) -> Aims {
-        let settled = self.confirmed().chain(self.accepted.iter().map(|it| &it.finding));
+        let settled = self.confirmed().chain(&self.accepted);
         let sink = |it: &Finding| Spot { file: it.file().to_owned(), span: it.sink.span };
         let settled: Vec<_> = settled.map(sink).collect();
         let is_open = |leak: &&Leak| leak.store.excuse().is_none() && !settled.contains(&leak.sink);

@@ -22,6 +22,13 @@ impl Report {
         manifest.legacy().map(|add_on| &*add_on.version).or_else(|| manifest.string("/version"))
     }
 
+    /// What all versions of the extension have in common: its id or key, or else its name.
+    pub(crate) fn identity(&self) -> Option<String> {
+        let ids = ["/browser_specific_settings/gecko/id", "/applications/gecko/id", "/key"];
+        let id = ids.into_iter().find_map(|it| self.sources.manifest().string(it));
+        id.map(str::to_owned).or_else(|| self.name())
+    }
+
     /// Whether the extension's own code asks anywhere if a window is private, to whatever effect.
     pub fn tests_for_private_mode(&self) -> bool {
         on_large_stack(self.sources.limits(), || Ok(private_mode::is_tested_in(&self.sources)))

@@ -54,7 +54,7 @@ impl Fix {
         &self.report
     }
 
-    /// The change as a unified diff. Empty if there was nothing to repair.
+    /// The change as a unified diff, without the updates to source maps. Empty if there was nothing to repair.
     pub fn diff(&self) -> String {
         diff::readable(&self.original, &self.repaired)
     }

@@ -12,6 +12,7 @@ mod examine;
 mod explore;
 mod facts;
 mod fix;
+mod flows;
 mod holder;
 mod legacy;
 mod network;
@@ -22,6 +23,7 @@ mod private_mode;
 mod reach;
 mod run;
 mod session_notes;
+mod since;
 mod threads;
 mod trial;
 mod verdict;
@@ -35,9 +37,10 @@ use self::examine::Examination;
 pub(crate) use self::explore::Explored;
 pub use self::fix::{Fix, fix};
 pub use self::network::{compare_captures, network};
-pub use self::options::Options;
+pub use self::options::{FailOn, Options};
 pub(crate) use self::outcome::Verification;
 use self::run::{Role, Run};
+pub(crate) use self::since::Since;
 use self::threads::on_large_stack;
 use self::trial::Trial;
 pub(crate) use self::verdict::Job;
@@ -54,9 +57,10 @@ use crate::package::Package;
 /// # Ok::<(), incognify::Error>(())
 /// ```
 pub fn check(input: impl AsRef<Path>, options: &Options) -> Result<Report, Error> {
-    let input = input.as_ref();
-    on_large_stack(&options.limits, || {
-        Ok(Examination::read(input, options)?.into_report(Job::Check))
+    since::compared(input.as_ref(), options, |input, options| {
+        on_large_stack(&options.limits, || {
+            Ok(Examination::read(input, options)?.into_report(Job::Check))
+        })
     })
 }
 
@@ -64,7 +68,10 @@ pub fn check(input: impl AsRef<Path>, options: &Options) -> Result<Report, Error
 ///
 /// What only the analysis found is reported too, as suspected.
 pub fn trace(input: impl AsRef<Path>, options: &Options) -> Result<Report, Error> {
-    let input = input.as_ref();
+    since::compared(input.as_ref(), options, trace_one)
+}
+
+fn trace_one(input: &Path, options: &Options) -> Result<Report, Error> {
     on_large_stack(&options.limits, || {
         let mut original = Examination::read(input, options)?;
         if !original.package.manifest().is_theme() {

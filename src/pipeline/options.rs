@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::package::Limits;
-use crate::platform::Browser;
+use crate::platform::{Browser, Trigger};
 use crate::repair::Strategy;
 
 /// Settings for any job. Each job takes those that apply to it.
@@ -67,6 +67,11 @@ pub struct Options {
     pub config: Option<PathBuf>,
     /// A file of findings to accept, from [`write_baseline`](crate::write_baseline).
     pub baseline: Option<PathBuf>,
+    /// An earlier version. [`check`](crate::check) and [`trace`](crate::trace()) then tell which
+    /// flows are new, and only those fail.
+    pub since: Option<PathBuf>,
+    /// Which findings count for [`Report::exit_code`](crate::Report::exit_code).
+    pub fail_on: FailOn,
     /// Accept no finding, whatever configuration, comments or a baseline say.
     pub no_ignores: bool,
     /// Believe the configuration and comments in an archive, as those in a folder are.
@@ -74,6 +79,29 @@ pub struct Options {
     /// How large a package and its scripts may be.
     pub limits: Limits,
     progress: Option<Arc<Progress>>,
+}
+
+/// Which findings fail a run, by their [`Trigger`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FailOn {
+    /// All of them.
+    #[default]
+    Any,
+    /// All but what the user chose to keep.
+    Unasked,
+    /// Only those for which browsing is enough.
+    Silent,
+}
+
+impl FailOn {
+    pub(crate) fn counts(self, trigger: Trigger) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Unasked => trigger != Trigger::Asked,
+            Self::Silent => trigger == Trigger::Silent,
+        }
+    }
 }
 
 type Progress = dyn Fn(&str) + Send + Sync;

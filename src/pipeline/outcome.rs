@@ -1,18 +1,18 @@
 //! What a patch achieves: for each finding of the original, and for the extension as a whole.
 
-use serde::Serialize;
+use std::collections::BTreeMap;
 
 use super::run::Run;
 use super::trial::{Harm, Trial};
 use super::{Examination, Role};
 use crate::finding::{Evidence, Finding, Note, Outcome, Status};
 use crate::package::Package;
-use crate::platform::Browser;
+use crate::platform::{Browser, Trigger};
 use crate::repair::{Strategy, session};
 use crate::trace::LossKind;
 use crate::{Error, ErrorKind};
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Verification {
     /// `None` for a patch that someone else made, and where there was nothing to repair.
     pub(crate) strategy: Option<Strategy>,
@@ -32,14 +32,12 @@ pub(crate) struct Verification {
     pub(crate) stopped_in_private: Vec<String>,
     pub(crate) changed_files: Vec<String>,
     /// The package before and after.
-    #[serde(skip)]
     pub(crate) patch: (Package, Package),
-    /// For each finding of the original.
-    #[serde(skip)]
-    pub(super) outcomes: Vec<Outcome>,
-    #[serde(skip)]
+    /// For each sink of the original, by its id.
+    pub(super) outcomes: BTreeMap<String, Outcome>,
+    /// Of the flows that the patched package still has.
+    pub(super) worst_left: Option<Trigger>,
     pub(super) not_analysed: Vec<Note>,
-    #[serde(skip)]
     pub(super) notes: Vec<String>,
 }
 
@@ -73,7 +71,8 @@ impl Verification {
             stopped_in_private: Vec::new(),
             changed_files: changed.collect(),
             patch: (original.package.clone(), patched.clone()),
-            outcomes: Vec::new(),
+            outcomes: BTreeMap::new(),
+            worst_left: None,
             not_analysed: [&*trial.patched.not_analysed, &original.failed_runs].concat(),
             notes: Vec::new(),
         };
@@ -215,10 +214,11 @@ impl Verification {
             Status::Suspected => Outcome::NotExercised,
         };
         let others = original.elsewhere.iter().flatten().filter(|_| patched.elsewhere.is_some());
-        self.outcomes =
-            original.findings.iter().chain(others).enumerate().map(outcome_of).collect();
-        self.verified = self.outcomes.iter().filter(|it| **it == Outcome::Verified).count();
-        self.outcome = match self.outcomes.iter().max() {
+        let sinks = original.findings.iter().chain(others).enumerate();
+        self.outcomes = sinks.map(|it| (it.1.sink_id.clone(), outcome_of(it))).collect();
+        let flows = left.iter().flat_map(|it| &it.branches).filter(|it| it.reason.is_none());
+        self.worst_left = flows.map(|it| it.flow.trigger).min();
+        self.outcome = match self.outcomes.values().max() {
             _ if has_regressed => Outcome::Failed,
             _ if !left.is_empty() => Outcome::Left,
             Some(worst) => *worst,

@@ -18,6 +18,8 @@ impl Examination {
         };
         for leak in self.analysis.leaks.iter().filter(|it| it.store.excuse().is_none()) {
             let spots = leak.steps.iter().map(|(_, spot)| spot).chain([&leak.sink]);
+            let ways = leak.flows.iter().filter(|_| leak.flows.len() > 1).flat_map(|it| &it.ways);
+            let spots = spots.chain(ways.flatten());
             spots.for_each(|spot| watch(&spot.file, spot.span.start));
         }
         more.into_iter().for_each(|(file, offset)| watch(file, offset));

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::{Explored, Verification};
-use crate::finding::{Accepted, Finding, Note, Outcome, Pattern, SystemCalls};
+use super::{Explored, FailOn, Since, Verification};
+use crate::finding::{Accepted, Finding, Note, Outcome, Pattern, Status, SystemCalls};
 use crate::ignore::Baseline;
 use crate::package::{Package, disk};
 use crate::platform::Browser;
@@ -32,10 +33,14 @@ pub struct Report {
     pub(crate) notes: Vec<Note>,
     pub(crate) not_analysed: Vec<Note>,
     pub(crate) verification: Option<Verification>,
+    /// What the package's own configuration and comments have turned off, as sentences.
+    pub(crate) own_exemptions: Vec<String>,
+    pub(crate) since: Option<Since>,
+    pub(crate) fail_on: FailOn,
 }
 
 /// The answer in one word.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Verdict {
@@ -49,8 +54,9 @@ pub enum Verdict {
     NotAnalysed,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(rename = "Command")]
 pub(crate) enum Job {
     Check,
     Trace,
@@ -87,10 +93,47 @@ impl Report {
         self.verification.as_ref().map(|verification| verification.outcome)
     }
 
-    pub(super) fn with(mut self, mut verification: Verification) -> Self {
-        for (finding, outcome) in self.findings.iter_mut().zip(&verification.outcomes) {
-            finding.repair = Some(*outcome);
+    /// As the verdict's, but a breach fails only if [`Options::fail_on`](crate::Options::fail_on)
+    /// counts it and the version in [`Options::since`](crate::Options::since) did not have it.
+    pub fn exit_code(&self) -> u8 {
+        let is_tolerated = match &self.verification {
+            None => !self.findings.iter().any(|it| self.fails_on(it)),
+            Some(it) => {
+                it.outcome == Outcome::Left
+                    && self.not_analysed.is_empty()
+                    && it.worst_left.is_some_and(|trigger| !self.fail_on.counts(trigger))
+            }
+        };
+        match self.verdict() {
+            Verdict::Breach if is_tolerated && self.not_analysed.is_empty() => 0,
+            Verdict::Breach if is_tolerated => Verdict::NotAnalysed.exit_code(),
+            verdict => verdict.exit_code(),
         }
+    }
+
+    pub(crate) fn fails_on(&self, finding: &Finding) -> bool {
+        finding.is_new != Some(false) && self.fail_on.counts(finding.trigger())
+    }
+
+    /// The worst first.
+    pub(crate) fn ranked(&self) -> Vec<&Finding> {
+        let mut findings = Vec::from_iter(&self.findings);
+        findings.sort_by_key(|it| it.rank());
+        findings
+    }
+
+    pub(super) fn with(mut self, mut verification: Verification) -> Self {
+        for finding in &mut self.findings {
+            finding.repair = match verification.outcomes.get(&finding.sink_id) {
+                Some(Outcome::Verified) if finding.status == Status::Suspected => {
+                    Some(Outcome::NotExercised)
+                }
+                outcome => outcome.copied(),
+            };
+        }
+        let outcomes = self.findings.iter().filter_map(|it| it.repair);
+        verification.verified = outcomes.clone().filter(|it| *it == Outcome::Verified).count();
+        verification.outcome = outcomes.fold(verification.outcome, Outcome::max);
         self.not_analysed = std::mem::take(&mut verification.not_analysed);
         self.notes.extend(verification.notes.drain(..).map(Into::into));
         Self { verification: Some(verification), ..self }

@@ -53,10 +53,10 @@ impl Examination {
                 ));
             }
         }
-        let accepted = self.accepted.iter().filter(|it| is_here(&it.finding.sink));
-        verdicts.extend(
-            accepted.map(|it| format!("It is a finding that has been accepted: {}.", it.reason)),
-        );
+        let accepted = self.accepted.iter().filter(|it| is_here(&it.sink));
+        let accepted = accepted.filter_map(|it| it.branch().reason.as_ref());
+        verdicts
+            .extend(accepted.map(|it| format!("It is a finding that has been accepted: {it}.")));
         let notes = self.notes.iter().chain(&self.not_analysed);
         let notes = notes.filter(|it| it.location.as_ref().is_some_and(is_here));
         verdicts.extend(notes.map(|it| format!("It has a note: {}.", it.message)));

@@ -7,18 +7,23 @@ mod shape;
 mod sink;
 mod store;
 pub(crate) mod table;
+mod trigger;
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::shape::{Content, Data, Shape};
+pub use self::shape::Data;
+pub(crate) use self::shape::{Content, Shape};
 pub(crate) use self::sink::{Exemption, Sink};
 pub(crate) use self::store::{Store, StoreRow};
+pub(crate) use self::trigger::Gesture;
+pub use self::trigger::Trigger;
 use crate::package::{Background, Manifest};
 
 /// A browser family.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Browser {

@@ -1,6 +1,9 @@
 //! The objects that browsers hand to extensions: which of their fields are private data, and which
 //! are witnesses that tell whether they come from a private window.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::Browser;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -69,8 +72,12 @@ pub(crate) enum Content {
 }
 
 /// A kind of private data.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Data {
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+#[allow(missing_docs, reason = "each says what it is")]
+pub enum Data {
     Address,
     Title,
     PageContent,
@@ -209,9 +216,35 @@ impl Shape {
             _ => None,
         })
     }
+
+    /// Every kind of data in the whole object.
+    pub(crate) fn all_data(self, browser: Browser) -> Vec<Data> {
+        let parts = self.fields(browser).iter().flat_map(|(_, content)| match content {
+            Private(data) => vec![*data],
+            One(inner) | Many(inner) => inner.all_data(browser),
+            _ => Vec::new(),
+        });
+        parts.chain(self.data(browser)).collect()
+    }
 }
 
 impl Data {
+    /// As it stands in a list.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Address => "address",
+            Self::Title => "title",
+            Self::PageContent => "page content",
+            Self::TypedText => "typed text",
+            Self::Cookie => "cookie",
+            Self::Headers => "headers",
+            Self::Screenshot => "screenshot",
+            Self::Clipboard => "clipboard",
+            Self::FileName => "file name",
+            Self::Unknown => "unknown data",
+        }
+    }
+
     /// Starts a sentence about a finding.
     pub(crate) fn description(self) -> &'static str {
         match self {

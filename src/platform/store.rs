@@ -1,9 +1,11 @@
 //! The places where an extension can keep data.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::LazyLock;
 
-use serde::{Serialize, Serializer};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::table;
 
@@ -164,6 +166,15 @@ impl Store {
         matches!(self, Self::LocalStorage | Self::IndexedDb | Self::CacheApi | Self::Files)
     }
 
+    /// Lower is worse: what leaves the machine, then the disk, then memory.
+    pub(crate) fn rank(self) -> u8 {
+        match self {
+            Self::StorageSync | Self::Network => 0,
+            Self::Memory => 2,
+            _ => 1,
+        }
+    }
+
     /// Whether a call that the analysis found to write here may write to `other`. Of
     /// `storage.sync || storage.local` it names one, and only the browser knows which it is.
     pub(crate) fn may_be(self, other: Self) -> bool {
@@ -208,5 +219,23 @@ impl fmt::Display for Store {
 impl Serialize for Store {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Store {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let id = String::deserialize(deserializer)?;
+        Self::with_id(&id).ok_or_else(|| de::Error::custom(format!("there is no store `{id}`")))
+    }
+}
+
+/// Any string, since a release may add stores.
+impl JsonSchema for Store {
+    fn schema_name() -> Cow<'static, str> {
+        "Store".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        String::json_schema(generator)
     }
 }

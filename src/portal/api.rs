@@ -1,34 +1,79 @@
-//! The JSON API, which `openapi.json` describes and the page uses too.
+//! The JSON API, which the page uses too.
 
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::extract::{ConnectInfo, Path, RawQuery, State};
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{ConnectInfo, Path, Query, RawQuery, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
-use serde_json::{Value, json};
+use axum::{Extension, Json, Router};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::fs;
 use tokio::io::AsyncReadExt;
 use tokio::task::block_in_place;
 
-use super::database::Job;
-use super::queue::{Stage, file_name};
+use super::gate::Visitor;
+use super::queue::file_name;
 use super::refusal::Refusal;
+use super::shapes::{Filter, Job, Jobs, Service};
 use super::{Portal, upload};
+use crate::batch::Files;
 
 const MAX_NAME_LENGTH: usize = 255;
 
-/// Each file of a job: its field in a record, its name in an address, and its media type.
-const FILES: [(&str, &str, &str); 5] = [
-    ("json", "report.json", "application/json"),
-    ("html", "report.html", "text/html; charset=utf-8"),
-    ("diff", "changes.diff", "text/plain; charset=utf-8"),
-    ("scenario", "scenario.toml", "text/plain; charset=utf-8"),
-    ("repaired", "repaired", "application/zip"),
+/// A file that a job may have.
+pub(super) struct File {
+    /// In an address.
+    pub(super) name: &'static str,
+    pub(super) media_type: &'static str,
+    pub(super) field: fn(&mut Files) -> &mut Option<String>,
+    pub(super) operation: &'static str,
+    pub(super) summary: &'static str,
+}
+
+const PAGE: &str = "report.html";
+const TEXT: &str = "text/plain; charset=utf-8";
+
+pub(super) const FILES: [File; 5] = [
+    File {
+        name: "report.json",
+        media_type: "application/json",
+        field: |it| &mut it.json,
+        operation: "getReport",
+        summary: "The report, as `--format json` writes it",
+    },
+    File {
+        name: PAGE,
+        media_type: "text/html; charset=utf-8",
+        field: |it| &mut it.html,
+        operation: "getReportPage",
+        summary: "The report, as one page",
+    },
+    File {
+        name: "changes.diff",
+        media_type: TEXT,
+        field: |it| &mut it.diff,
+        operation: "getDiff",
+        summary: "The repair, as a unified diff",
+    },
+    File {
+        name: "scenario.toml",
+        media_type: TEXT,
+        field: |it| &mut it.scenario,
+        operation: "getScenario",
+        summary: "The scenario that exploring found, which replays the breach",
+    },
+    File {
+        name: "repaired",
+        media_type: "application/zip",
+        field: |it| &mut it.repaired,
+        operation: "getRepaired",
+        summary: "The repaired package, unsigned",
+    },
 ];
 
 type Shared = State<Arc<Portal>>;
@@ -37,19 +82,25 @@ pub(super) fn routes() -> Router<Arc<Portal>> {
     Router::new()
         .route("/api/v1/service", get(service))
         .route("/api/v1/session", post(session))
-        .route("/api/v1/jobs", post(create))
+        .route("/api/v1/jobs", get(list).post(create))
         .route("/api/v1/jobs/{id}", get(read).delete(delete))
         .route("/api/v1/jobs/{id}/{file}", get(download))
 }
 
-async fn service(State(portal): Shared) -> Json<Value> {
+async fn service(
+    State(portal): Shared,
+    Extension(visitor): Extension<Visitor>,
+) -> impl IntoResponse {
     let settings = &portal.settings;
-    Json(json!({
-        "version": env!("CARGO_PKG_VERSION"),
-        "runs_browser": settings.runner.method.sample.is_some(),
-        "max_bytes": settings.max_bytes,
-        "keep_seconds": settings.keep.as_secs(),
-    }))
+    let service = Service {
+        version: env!("CARGO_PKG_VERSION"),
+        runs_browser: settings.runner.method.sample.is_some(),
+        max_bytes: settings.max_bytes,
+        keep_seconds: settings.keep.as_secs(),
+        has_operator: settings.gate.has_operator(),
+        is_operator: visitor.is_operator,
+    };
+    (visitor.cookie.map(|cookie| [(header::SET_COOKIE, cookie)]), Json(service))
 }
 
 async fn session(State(portal): Shared, headers: HeaderMap) -> impl IntoResponse {
@@ -57,9 +108,22 @@ async fn session(State(portal): Shared, headers: HeaderMap) -> impl IntoResponse
     (StatusCode::NO_CONTENT, cookie.map(|cookie| [(header::SET_COOKIE, cookie)]), ())
 }
 
+async fn list(
+    State(portal): Shared,
+    Extension(visitor): Extension<Visitor>,
+    filter: Result<Query<Filter>, QueryRejection>,
+) -> Result<Json<Jobs>, Refusal> {
+    let Query(filter) = filter.map_err(|it| {
+        Refusal::new(StatusCode::BAD_REQUEST, it.body_text())
+            .help("/openapi.json lists the filters")
+    })?;
+    block_in_place(|| portal.jobs(&visitor, &filter)).map(Json)
+}
+
 async fn create(
     State(portal): Shared,
-    ConnectInfo(client): ConnectInfo<SocketAddr>,
+    Extension(visitor): Extension<Visitor>,
+    ConnectInfo(address): ConnectInfo<SocketAddr>,
     RawQuery(query): RawQuery,
     headers: HeaderMap,
     mut body: Body,
@@ -72,7 +136,7 @@ async fn create(
             Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "the upload is a form")
                 .help("send the file itself as the body, as `curl --data-binary @FILE` does"))
         }
-        _ => upload::receive(&portal, client.ip(), &name, &mut body).await,
+        _ => upload::receive(&portal, address.ip(), &visitor, &name, &mut body).await,
     };
     // A client that asked first has sent nothing yet, and reading would tell it to start.
     if received.is_err() && !headers.contains_key(header::EXPECT) {
@@ -80,36 +144,17 @@ async fn create(
     }
     let id = received?;
     let location = [(header::LOCATION, format!("/api/v1/jobs/{id}"))];
-    Ok((StatusCode::ACCEPTED, location, read(State(portal), Path(id)).await?).into_response())
+    let job = Json(block_in_place(|| portal.job(&visitor, &id))?);
+    let cookie = visitor.cookie.map(|cookie| [(header::SET_COOKIE, cookie)]);
+    Ok((StatusCode::ACCEPTED, location, cookie, job).into_response())
 }
 
-async fn read(State(portal): Shared, Path(id): Path<String>) -> Result<Json<Value>, Refusal> {
-    let (job, stage) = block_in_place(|| portal.queue.get(&id))?;
-    let (state, ahead, step) = match stage {
-        Stage::Queued { ahead } => ("queued", Some(ahead), None),
-        Stage::Running { step } => ("running", None, Some(step)),
-        Stage::Done => ("done", None, None),
-    };
-    let mut result = record(&job);
-    if result.is_object() {
-        result["input"] = job.name.as_str().into();
-        for (field, name, _) in FILES {
-            if let Some(file) = result["files"].get_mut(field).filter(|file| file.is_string()) {
-                *file = format!("/api/v1/jobs/{id}/{name}").into();
-            }
-        }
-    }
-    Ok(Json(json!({
-        "id": job.id,
-        "name": job.name,
-        "size": job.size,
-        "state": state,
-        "ahead": ahead,
-        "step": step,
-        "created": job.created,
-        "expires": job.finished.map(|time| time + portal.settings.keep.as_secs().cast_signed()),
-        "result": result,
-    })))
+async fn read(
+    State(portal): Shared,
+    Extension(visitor): Extension<Visitor>,
+    Path(id): Path<String>,
+) -> Result<Json<Job>, Refusal> {
+    block_in_place(|| portal.job(&visitor, &id)).map(Json)
 }
 
 async fn delete(State(portal): Shared, Path(id): Path<String>) -> Result<StatusCode, Refusal> {
@@ -121,18 +166,17 @@ async fn download(
     Path((id, name)): Path<(String, String)>,
 ) -> Result<Response, Refusal> {
     let (job, _) = block_in_place(|| portal.queue.get(&id))?;
-    if job.finished.is_none() {
+    let Some(mut record) = job.result else {
         return Err(Refusal::new(StatusCode::CONFLICT, "the job is not done yet").retry_after(2));
-    }
-    let record = record(&job);
-    let known = FILES.into_iter().find(|(_, known, _)| *known == name);
+    };
+    let known = FILES.iter().find(|it| it.name == name);
     let found =
-        known.and_then(|(field, _, kind)| Some((field, record["files"][field].as_str()?, kind)));
-    let (field, file, kind) = found.ok_or_else(|| {
+        known.and_then(|it| Some(((it.field)(&mut record.facts.files).take()?, it.media_type)));
+    let (file, kind) = found.ok_or_else(|| {
         Refusal::not_found("the job has no such file").help("its `result.files` lists those it has")
     })?;
-    let (path, kind) = (portal.queue.folder_of(&job.id).join(file), kind.to_owned());
-    if field == "html" {
+    let (path, kind) = (portal.queue.folder_of(&job.id).join(&file), kind.to_owned());
+    if name == PAGE {
         let page = fs::read(path).await.map_err(Refusal::storage)?;
         let policy = (header::CONTENT_SECURITY_POLICY, policy_of_report(&page));
         return Ok(([(header::CONTENT_TYPE, kind), policy], page).into_response());
@@ -145,7 +189,7 @@ async fn download(
     let headers = [
         (header::CONTENT_TYPE, kind),
         (header::CONTENT_LENGTH, length.to_string()),
-        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{stem}-{what}.{ending}\"")),
+        (header::CONTENT_DISPOSITION, attachment(&format!("{stem}-{what}.{ending}"))),
     ];
     Ok((headers, body).into_response())
 }
@@ -161,9 +205,11 @@ async fn stream(path: &std::path::Path) -> io::Result<(u64, Body)> {
     Ok((length, Body::from_stream(chunks)))
 }
 
-/// Null until the job is done.
-fn record(job: &Job) -> Value {
-    job.result.as_deref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+/// With the name in ASCII too, for a client that reads no other.
+fn attachment(name: &str) -> String {
+    let (plain, encoded) =
+        (name.replace(|it: char| !it.is_ascii(), "-"), utf8_percent_encode(name, NON_ALPHANUMERIC));
+    format!("attachment; filename=\"{plain}\"; filename*=UTF-8''{encoded}")
 }
 
 /// Allows the report's own style sheet, by the hash that the report states, and nothing else. The

@@ -5,10 +5,13 @@
 mod api;
 mod database;
 mod gate;
+mod jobs;
+mod openapi;
 mod pages;
 mod queue;
 mod rate;
 mod refusal;
+mod shapes;
 mod upload;
 
 use std::fs::File;
@@ -17,9 +20,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::http::StatusCode;
 use axum::middleware;
 
 pub(crate) use self::gate::Gate;
+pub(crate) use self::openapi::description;
 use self::queue::Queue;
 use self::rate::Rate;
 use crate::batch::{self, Failure, Kind, Runner};
@@ -84,6 +89,12 @@ impl Server {
         let routes = api::routes()
             .merge(pages::routes())
             .fallback(async || refusal::Refusal::not_found("there is nothing at this address"))
+            .method_not_allowed_fallback(async || {
+                refusal::Refusal::new(
+                    StatusCode::METHOD_NOT_ALLOWED,
+                    "this address does not take that method",
+                )
+            })
             .layer(middleware::from_fn_with_state(Arc::clone(&portal), gate::admit))
             .with_state(portal);
         let serve = async {

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::http::header;
 use axum::routing::get;
+use axum::{Json, Router};
 
 use super::Portal;
 
 const HTML: &str = "text/html; charset=utf-8";
 const PAGE: &str = include_str!("web/index.html");
-const STYLE: &str =
+pub(super) const STYLE: &str =
     concat!(include_str!("../report/html/theme.css"), include_str!("web/portal.css"));
 
 const FILES: [(&str, &str, &str); 9] = [
@@ -22,11 +22,12 @@ const FILES: [(&str, &str, &str); 9] = [
     ("/job.js", "text/javascript", include_str!("web/job.js")),
     ("/view.js", "text/javascript", include_str!("web/view.js")),
     ("/icon.svg", "image/svg+xml", include_str!("web/icon.svg")),
-    ("/openapi.json", "application/json", include_str!("openapi.json")),
+    ("/list.js", "text/javascript", include_str!("web/list.js")),
 ];
 
 pub(super) fn routes() -> Router<Arc<Portal>> {
-    FILES.into_iter().fold(Router::new(), |router, (path, kind, text)| {
+    let router = Router::new().route("/openapi.json", get(async || Json(super::description())));
+    FILES.into_iter().fold(router, |router, (path, kind, text)| {
         router.route(path, get(async move || ([(header::CONTENT_TYPE, kind)], text)))
     })
 }

@@ -8,15 +8,20 @@ use std::time::Duration;
 use std::{fs, io, thread};
 
 use axum::http::StatusCode;
+use incognify::printable;
 
 use super::database::{Database, Job};
 use super::refusal::Refusal;
 use crate::batch::{Failure, Kind, Runner};
 
 const ID_BYTES: usize = 16;
+/// Leaves room for what is added to it, within the 255 that file systems take.
+const MAX_NAME_BYTES: usize = 180;
 const UPLOAD: &str = "upload";
 /// Before another try, after a failure that is not the package's.
 const PAUSE: Duration = Duration::from_secs(5);
+/// How many are read from the database while uploads and workers wait for it.
+const JOBS_AT_ONCE: u32 = 100;
 const MAX_KILLS: usize = 3;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 
@@ -68,8 +73,7 @@ impl Queue {
     }
 
     pub(super) fn reserve(&self) -> Result<Place<'_>, Refusal> {
-        let mut random = [0; ID_BYTES];
-        getrandom::fill(&mut random).map_err(Refusal::storage)?;
+        let id = random_id()?;
         let state = self.state();
         if state.waiting.len() + self.arriving.load(Ordering::SeqCst) >= self.capacity {
             return Err(
@@ -77,7 +81,6 @@ impl Queue {
             );
         }
         self.arriving.fetch_add(1, Ordering::SeqCst);
-        let id = format!("{:032x}", u128::from_le_bytes(random));
         Ok(Place { queue: self, id, is_accepted: false })
     }
 
@@ -87,12 +90,27 @@ impl Queue {
             Refusal::not_found("there is no such job")
                 .help("it may have expired; upload the package again")
         })?;
-        let stage = match (state.running.get(id), state.waiting.iter().position(|it| it == id)) {
-            (Some(step), _) => Stage::Running { step: step.clone() },
-            (_, Some(ahead)) => Stage::Queued { ahead },
-            (None, None) => Stage::Done,
-        };
+        let stage = state.stage_of(id);
         Ok((job, stage))
+    }
+
+    /// Some of the jobs before a turn, the newest first. None means that there are no more.
+    pub(super) fn before(
+        &self,
+        turn: i64,
+        client: Option<&str>,
+    ) -> Result<Vec<(Job, Stage)>, Refusal> {
+        let state = self.state();
+        let jobs = state.database.before(turn, client, JOBS_AT_ONCE).map_err(Refusal::storage)?;
+        let with_stage = |job: Job| {
+            let stage = state.stage_of(&job.id);
+            (job, stage)
+        };
+        Ok(jobs.into_iter().map(with_stage).collect())
+    }
+
+    pub(super) fn previous(&self, job: &Job, client: Option<&str>) -> Result<Option<Job>, Refusal> {
+        self.state().database.previous(job, client).map_err(Refusal::storage)
     }
 
     pub(super) fn delete(&self, id: &str) -> Result<(), Refusal> {
@@ -156,7 +174,7 @@ impl Queue {
             }
         }
         let mut state = self.state();
-        state.database.finish(id, &serde_json::json!(record).to_string()).map_err(&unusable)?;
+        state.database.finish(id, &record).map_err(&unusable)?;
         state.running.remove(id);
         drop(state);
         remove(&runner.output.join(UPLOAD));
@@ -172,6 +190,16 @@ impl Queue {
     }
 }
 
+impl State {
+    fn stage_of(&self, id: &str) -> Stage {
+        match (self.running.get(id), self.waiting.iter().position(|it| it == id)) {
+            (Some(step), _) => Stage::Running { step: step.clone() },
+            (_, Some(ahead)) => Stage::Queued { ahead },
+            (None, None) => Stage::Done,
+        }
+    }
+}
+
 impl Place<'_> {
     /// Where to write the upload.
     pub(super) fn file(&self, name: &str) -> PathBuf {
@@ -179,13 +207,13 @@ impl Place<'_> {
     }
 
     /// Call this once the upload is whole. When it returns, the job survives a crash.
-    pub(super) fn accept(mut self, name: &str, size: u64) -> Result<(), Refusal> {
+    pub(super) fn accept(mut self, name: &str, size: u64, client: &str) -> Result<(), Refusal> {
         // The file, and the folders that hold its name. Only Unix can open a folder.
         for path in self.file(name).ancestors().take(if cfg!(unix) { 4 } else { 0 }) {
             fs::File::open(path).and_then(|it| it.sync_all()).map_err(Refusal::storage)?;
         }
         let mut state = self.queue.state();
-        state.database.insert(&self.id, name, size).map_err(Refusal::storage)?;
+        state.database.insert(&self.id, name, size, client).map_err(Refusal::storage)?;
         state.waiting.push_back(self.id.clone());
         self.is_accepted = true;
         self.queue.arrival.notify_one();
@@ -202,10 +230,22 @@ impl Drop for Place<'_> {
     }
 }
 
-/// An uploader's name for a file, made safe for a disk and a header, and never a manifest's.
+pub(super) fn random_id() -> Result<String, Refusal> {
+    let mut random = [0; ID_BYTES];
+    getrandom::fill(&mut random).map_err(Refusal::storage)?;
+    Ok(hex::encode(random))
+}
+
+/// An uploader's name for a file, made safe for a disk, and never a manifest's.
 pub(super) fn file_name(name: &str) -> String {
-    let safe = |c: char| if c.is_ascii_alphanumeric() || "._+@".contains(c) { c } else { '-' };
-    let name: String = name.chars().map(safe).take(100).collect();
+    let is_safe = |c: char| {
+        c.is_ascii_alphanumeric()
+            || "._+@".contains(c)
+            || (!c.is_ascii() && printable(c.encode_utf8(&mut [0; 4])) != "\u{FFFD}")
+    };
+    let mut name: String =
+        name.chars().map(|c| if is_safe(c) { c } else { '-' }).take(100).collect();
+    name.truncate(name.floor_char_boundary(MAX_NAME_BYTES));
     match name.trim_matches(['.', '-']) {
         "" | "manifest.json" | "install.rdf" => "package".to_owned(),
         name => name.to_owned(),
@@ -231,6 +271,7 @@ mod tests {
 
     #[test]
     fn an_uploads_name_leads_nowhere() {
+        assert_eq!(file_name("拡張/Zoë\u{202E}.xpi"), "拡張-Zoë-.xpi");
         let names = ["../../x.xpi", "..", "manifest.json", "a\"\r\nb: <i>.zip", "tabs_1.0.xpi"];
         assert_eq!(
             names.map(file_name),

@@ -2,22 +2,52 @@
 
 use std::fmt::Display;
 
-use axum::Json;
+use askama::Template;
 use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use axum::{Extension, Json};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
+
+use super::pages::STYLE;
+use super::shapes::{Reason, RefusalBody};
 
 #[derive(Debug)]
 pub(super) struct Refusal {
     pub(super) status: StatusCode,
-    message: String,
-    help: Option<String>,
+    reason: Reason,
     header: Option<Box<(HeaderName, HeaderValue)>>,
+}
+
+#[derive(Template)]
+#[template(path = "portal/web/refusal.html")]
+struct Page {
+    status: StatusCode,
+    reason: Reason,
+}
+
+/// Makes a refusal a page, for a person who has followed a link. It carries its own style, since a
+/// request for the style sheet may be refused too.
+pub(super) fn as_page(mut response: Response) -> Response {
+    let Some(reason) = response.extensions_mut().remove::<Reason>() else { return response };
+    let hash = BASE64_STANDARD.encode(Sha256::digest(STYLE));
+    let policy = format!(
+        "default-src 'none'; style-src 'sha256-{hash}'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+    );
+    let headers = [
+        (header::CONTENT_TYPE, "text/html; charset=utf-8"),
+        (header::CONTENT_SECURITY_POLICY, &policy),
+    ];
+    let (mut head, _) = response.into_parts();
+    head.headers.remove(header::CONTENT_LENGTH);
+    head.headers.remove(header::CONTENT_TYPE);
+    let page = Page { status: head.status, reason }.to_string();
+    (head, headers, page).into_response()
 }
 
 impl Refusal {
     pub(super) fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into(), help: None, header: None }
+        Self { status, reason: Reason { message: message.into(), help: None }, header: None }
     }
 
     pub(super) fn not_found(message: &str) -> Self {
@@ -31,7 +61,7 @@ impl Refusal {
     }
 
     pub(super) fn help(self, next_step: impl Into<String>) -> Self {
-        Self { help: Some(next_step.into()), ..self }
+        Self { reason: Reason { help: Some(next_step.into()), ..self.reason }, ..self }
     }
 
     pub(super) fn header(self, name: HeaderName, value: HeaderValue) -> Self {
@@ -45,7 +75,8 @@ impl Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let body = Json(json!({ "error": { "message": self.message, "help": self.help } }));
-        (self.status, self.header.map(|header| [*header]), body).into_response()
+        let body = Json(RefusalBody { error: self.reason.clone() });
+        (self.status, self.header.map(|header| [*header]), Extension(self.reason), body)
+            .into_response()
     }
 }

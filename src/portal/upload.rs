@@ -12,6 +12,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::{fs, task, time};
 
 use super::Portal;
+use super::gate::Visitor;
 use super::refusal::Refusal;
 
 /// An upload holds a place in the queue, so it must keep coming.
@@ -23,7 +24,8 @@ const LINGER: Duration = Duration::from_secs(5);
 /// Gives the new job's id.
 pub(super) async fn receive(
     portal: &Portal,
-    client: IpAddr,
+    address: IpAddr,
+    visitor: &Visitor,
     name: &str,
     body: &mut Body,
 ) -> Result<String, Refusal> {
@@ -31,14 +33,14 @@ pub(super) async fn receive(
     if body.size_hint().lower() > max_bytes {
         return Err(too_large(max_bytes));
     }
-    portal.rate.take(client, Instant::now()).map_err(|wait| {
+    portal.rate.take(address, Instant::now()).map_err(|wait| {
         Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many uploads")
             .retry_after(wait.as_secs() + 1)
     })?;
     let place = task::block_in_place(|| portal.queue.reserve())?;
     let size = save(body, &place.file(name), max_bytes).await?;
     let id = place.id.clone();
-    task::block_in_place(|| place.accept(name, size)).map(|()| id)
+    task::block_in_place(|| place.accept(name, size, &visitor.client)).map(|()| id)
 }
 
 /// A client that is cut off while it sends sees a broken connection, and never the answer.

@@ -55,6 +55,12 @@ impl Plan {
         Self { excludes: true, ..Self::new(browser) }
     }
 
+    /// The insertions by file, unless they need a helper.
+    pub(crate) fn into_plain_guards(self) -> Option<Vec<(String, Vec<Insertion>)>> {
+        let files = self.guards.into_iter().map(|(file, edits)| (file, edits.insertions));
+        self.helper.is_none().then(|| files.collect())
+    }
+
     pub(crate) fn with_session(self, options: session::Options) -> Self {
         Self { session: Some(options), ..self }
     }

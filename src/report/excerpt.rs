@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use super::printable;
+use crate::finding::Location;
+use crate::package::Package;
 use crate::script::{Span, line_start};
 
 const MAX_LINE: usize = 240;
@@ -20,10 +23,16 @@ pub(super) fn head(text: &str, span: Span) -> Range<usize> {
     start..start + first.floor_char_boundary(callee.unwrap_or(first.len()).min(MARGIN * 2))
 }
 
+/// The code at `location`, on one line.
+pub(super) fn code(sources: &Package, location: &Location) -> String {
+    let text = sources.text(&location.place.file).unwrap_or_default();
+    printable(&text[head(&text, location.span)].replace('\t', " ")).into_owned()
+}
+
 /// `None` if the line that `range` is on can be shown whole.
 pub(super) fn window(text: &str, range: &Range<usize>) -> Option<Range<usize>> {
     let start = line_start(text, range.start as u32);
-    let end = text[range.end..].find('\n').map_or(text.len(), |length| range.end + length);
+    let end = text[range.end..].find(['\r', '\n']).map_or(text.len(), |length| range.end + length);
     let from = text.floor_char_boundary(range.start.saturating_sub(MARGIN)).max(start);
     (end - start > MAX_LINE || text.len() > MAX_FILE)
         .then(|| from..text.floor_char_boundary(range.end + MARGIN).min(end))

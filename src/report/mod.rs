@@ -1,9 +1,10 @@
-//! Reports as text and HTML for people, and as JSON and SARIF for programs.
+//! Reports as text, HTML and Markdown for people, and as JSON and SARIF for programs.
 
 mod excerpt;
 mod graph;
 mod html;
-mod json;
+mod markdown;
+mod ranking;
 mod reproduction;
 mod sarif;
 mod summary;
@@ -12,7 +13,7 @@ mod traffic;
 
 use std::borrow::Cow;
 
-use crate::Report;
+use crate::{Report, schema};
 
 /// A way to write reports.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -29,6 +30,8 @@ pub enum Format {
     Sarif,
     /// One self-contained page for a reviewer.
     Html,
+    /// A short note for the author.
+    Markdown,
 }
 
 /// Writes reports as one document.
@@ -41,9 +44,14 @@ pub fn render<'r>(reports: impl IntoIterator<Item = &'r Report>, format: Format)
             texts.join("\n")
         }
         Format::Html => html::render(&reports),
-        Format::Json => json::render(&reports),
+        Format::Markdown => Vec::from_iter(reports.into_iter().map(markdown::render)).join("\n"),
+        Format::Json => json(&schema::Report::of(&reports)),
         Format::Sarif => sarif::render(&reports),
     }
+}
+
+fn json(document: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(document).unwrap_or_default() + "\n"
 }
 
 /// Replaces each control character, bidirectional ones included, with `U+FFFD`.

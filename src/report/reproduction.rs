@@ -32,7 +32,7 @@ impl Reproduction {
         };
         let (own, single) = (figures(self.disclosure), figures(self.single_path));
         json!({
-            "schema": super::json::SCHEMA,
+            "schema": crate::schema::VERSION,
             "target": {
                 "id": fault.id, "kind": kind, "file": place.file, "line": place.line, "message": fault.message,
             },

@@ -1,11 +1,14 @@
 //! SARIF 2.1.0, for code scanning services.
 
+use std::env;
 use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use url::Url;
 
-use crate::finding::{Finding, Location, Note, Place, Rule};
+use super::ranking::{Alike, alike};
+use crate::finding::{Accepted, Finding, Location, Note, Place, Rule};
 use crate::package::disk;
 use crate::{Report, Verdict};
 
@@ -15,18 +18,28 @@ pub(super) fn render(reports: &[&Report]) -> String {
     let mut results = Vec::new();
     let mut notifications = Vec::new();
     for report in reports {
-        results.extend(report.findings.iter().map(|finding| result(report, finding)));
-        results.extend(report.accepted.iter().map(|accepted| {
-            let mut result = result(report, &accepted.finding);
-            result["suppressions"] =
-                json!([{ "kind": "external", "justification": accepted.reason }]);
-            result
+        results.extend(report.ranked().into_iter().map(|finding| result(report, finding)));
+        // GitHub shows a suppressed result as an open alert, so an accepted finding is none.
+        notifications.extend(report.accepted.iter().map(|Accepted { finding, reason }| {
+            let message = format!("accepted {}: {}: {reason}", finding.id, finding.message);
+            notification(
+                report,
+                &Alike { message: &message, locations: vec![&finding.sink] },
+                "note",
+            )
         }));
-        notifications
-            .extend(report.not_analysed.iter().map(|note| notification(report, note, "error")));
-        notifications.extend(report.notes.iter().map(|note| notification(report, note, "note")));
+        let exemptions = Vec::from_iter(report.own_exemptions.iter().cloned().map(Note::from));
+        for (notes, level) in
+            [(&report.not_analysed, "error"), (&exemptions, "warning"), (&report.notes, "note")]
+        {
+            notifications.extend(alike(notes).iter().map(|it| notification(report, it, level)));
+        }
     }
-    log(results, notifications, reports.iter().all(|it| it.verdict() != Verdict::NotAnalysed))
+    log(
+        results,
+        notifications,
+        reports.iter().all(|it| it.exit_code() != Verdict::NotAnalysed.exit_code()),
+    )
 }
 
 pub(super) fn log(results: Vec<Value>, notifications: Vec<Value>, is_complete: bool) -> String {
@@ -69,24 +82,30 @@ fn result(report: &Report, finding: &Finding) -> Value {
     let path = finding.path.iter().map(|label| step(&label.location, &label.message));
     let steps: Vec<_> = path.chain([step(&finding.sink, &finding.message)]).collect();
     let why = finding.futile_guard.map(|why| format!("; {why}")).unwrap_or_default();
+    let (message, status, trigger) = (&finding.message, finding.status.name(), finding.trigger());
+    let text = format!("{message} ({status}); {trigger}: {}{why}", finding.flow().phrase());
     let mut result = json!({
         "ruleId": finding.rule.name(),
-        "level": "error",
-        "message": { "text": format!("{} ({}){why}", finding.message, finding.status.name()) },
+        "level": if report.fails_on(finding) { "error" } else { "note" },
+        "message": { "text": text },
+        "properties": finding.flow(),
         "locations": [location(report, &finding.sink)],
         "codeFlows": [{ "threadFlows": [{ "locations": steps }] }],
         "partialFingerprints": { "primaryLocationLineHash": format!("{}:1", finding.id) },
     });
+    if let Some(is_new) = finding.is_new {
+        result["baselineState"] = if is_new { "new" } else { "unchanged" }.into();
+    }
     if let Some(original) = &finding.original {
-        let place = physical(&original.file, original);
+        let place = physical(&escaped(&original.file), original);
         result["relatedLocations"] =
             json!([{ "physicalLocation": place, "message": { "text": "the author's source" } }]);
     }
     result
 }
 
-fn notification(report: &Report, note: &Note, level: &str) -> Value {
-    let locations: Vec<_> = note.location.iter().map(|at| location(report, at)).collect();
+fn notification(report: &Report, note: &Alike<'_>, level: &str) -> Value {
+    let locations: Vec<_> = note.locations.iter().map(|at| location(report, at)).collect();
     json!({ "level": level, "message": { "text": note.message }, "locations": locations })
 }
 
@@ -95,16 +114,24 @@ fn location(report: &Report, at: &Location) -> Value {
 }
 
 /// A service finds a file by its path from where the command was run, so a folder's is put in front.
+/// A folder that lies elsewhere gives a `file:` address.
 pub(super) fn place_in(input: &Path, place: &Place) -> Value {
-    let folder = disk::source_folder(input).filter(|folder| folder.is_relative());
+    let file = disk::source_folder(input).unwrap_or(Path::new("")).join(&place.file);
     let file =
-        folder.map_or_else(|| place.file.clone(), |it| it.join(&place.file).display().to_string());
-    json!({ "physicalLocation": physical(file.replace('\\', "/").trim_start_matches("./"), place) })
+        env::current_dir().ok().and_then(|here| file.strip_prefix(here).ok()).unwrap_or(&file);
+    let relative =
+        || escaped(file.display().to_string().replace('\\', "/").trim_start_matches("./"));
+    let uri = Url::from_file_path(file).map_or_else(|()| relative(), String::from);
+    json!({ "physicalLocation": physical(&uri, place) })
 }
 
-fn physical(file: &str, place: &Place) -> Value {
+fn escaped(file: &str) -> String {
+    utf8_percent_encode(file, ESCAPED).to_string()
+}
+
+fn physical(uri: &str, place: &Place) -> Value {
     json!({
-        "artifactLocation": { "uri": utf8_percent_encode(file, ESCAPED).to_string() },
+        "artifactLocation": { "uri": uri },
         "region": { "startLine": place.line, "startColumn": place.column },
     })
 }

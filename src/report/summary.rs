@@ -1,28 +1,206 @@
-//! The last lines of a text report: the verdict, and what it rests on.
+//! The verdict in words, what it rests on, and the next step. A text report ends with them.
 
 use anstyle::{AnsiColor, Style};
 
 use super::printable;
-use crate::finding::{Outcome, Rule, Status};
-use crate::pipeline::Verification;
-use crate::{Report, Strategy, Verdict};
+use super::ranking::Sink;
+use crate::finding::{Finding, Outcome, Rule, Status};
+use crate::pipeline::{Job, Verification};
+use crate::{FailOn, Report, Strategy, Verdict};
 
-pub(super) fn render(report: &Report, is_colored: bool) -> String {
-    let color = if report.verdict().exit_code() == 0 { AnsiColor::Green } else { AnsiColor::Red };
+/// So that the verdict is still on the screen.
+const MAX_ROWS: usize = 22;
+const MAX_REMOVED: usize = 6;
+
+/// How good the package that was given is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Tone {
+    Good,
+    Warn,
+    Bad,
+}
+
+pub(super) fn render(report: &Report, sinks: &[Sink<'_>], is_colored: bool) -> String {
+    let color = match tone(report) {
+        Tone::Good => AnsiColor::Green,
+        Tone::Warn => AnsiColor::Yellow,
+        Tone::Bad => AnsiColor::Red,
+    };
     let style = if is_colored { color.on_default().bold() } else { Style::new() };
     let input = report.input.display().to_string();
-    let mut text = format!("{}: {style}{}{style:#}\n", printable(&input), headline(report));
-    if !report.accepted.is_empty() {
-        text += &format!("  {} accepted; --no-ignores shows all\n", report.accepted.len());
-    }
-    text.extend(report.explored.iter().map(|explored| format!("  {explored}\n")));
-    for detail in report.verification.iter().flat_map(|it| details(report, it)) {
-        text += &format!("  {}\n", printable(&detail));
-    }
+    let mut lines = table(sinks);
+    let removed = report.since.as_ref().map_or(&[][..], |it| &it.removed);
+    lines.extend(removed.iter().take(MAX_REMOVED).map(|it| format!("removed: {}", gone(it))));
+    lines.extend(more(removed.len(), MAX_REMOVED, "removed"));
+    lines.extend(caveats(report));
+    lines.extend(report.explored.iter().map(ToString::to_string));
+    lines.extend(report.verification.iter().flat_map(|it| details(report, it)));
+    lines.extend(next_step(report).map(|it| format!("next: {it}")));
+    let mut text =
+        format!("{}: {style}{}{style:#}\n", printable(&input), printable(&headline(report)));
+    text.extend(lines.iter().map(|line| format!("  {}\n", printable(line))));
     text
 }
 
+/// A row for each sink. One that is shown right above needs none.
+fn table(sinks: &[Sink<'_>]) -> Vec<String> {
+    if matches!(sinks, [only] if !only.is_old()) {
+        return Vec::new();
+    }
+    let cells = |sink: &Sink<'_>| {
+        let it = sink.worst();
+        let age = it.is_new.map_or("", |is_new| if is_new { "new " } else { "old " });
+        let place = format!("{}:{}", it.file(), it.line());
+        [
+            format!("{age}{}", it.trigger()),
+            it.store.to_string(),
+            it.status.name().to_owned(),
+            place,
+            sink.gist(),
+        ]
+    };
+    let rows = Vec::from_iter(sinks.iter().take(MAX_ROWS).map(cells));
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let line = |row: &[String; 5]| {
+        let cells =
+            row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column)));
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).chain(more(sinks.len(), MAX_ROWS, "sinks, none of them worse")).collect()
+}
+
+fn more(all: usize, shown: usize, what: &str) -> Option<String> {
+    (all > shown).then(|| format!("and {} more {what}", all - shown))
+}
+
+/// A flow that only the earlier version has.
+pub(super) fn gone(finding: &Finding) -> String {
+    format!(
+        "{}, in {} ({})",
+        finding.flow().phrase(),
+        finding.store.description(),
+        finding.trigger()
+    )
+}
+
+/// As in "confirmed; repair verified".
+pub(super) fn standing(finding: &Finding) -> String {
+    let repair = finding.repair.map(|outcome| format!("; {}", outcome.description()));
+    format!("{}{}", finding.status.name(), repair.unwrap_or_default())
+}
+
+pub(super) fn tone(report: &Report) -> Tone {
+    let is_excused = !report.accepted.is_empty() || !report.own_exemptions.is_empty();
+    match report.verdict() {
+        Verdict::Breach => Tone::Bad,
+        _ if !report.findings.is_empty() => Tone::Bad,
+        Verdict::Clean if !is_excused => Tone::Good,
+        _ => Tone::Warn,
+    }
+}
+
+/// The verdict on the package that was given, in a few words.
+pub(super) fn title(report: &Report) -> String {
+    let Some(leaks) = leaks(report) else {
+        return match report.verdict() {
+            Verdict::Breach if report.outcome() == Some(Outcome::Failed) => {
+                "No breach found; the change failed verification"
+            }
+            Verdict::Breach if report.not_analysed.is_empty() => "The changed package has a breach",
+            Verdict::Breach | Verdict::NotAnalysed => "Not analysed in full",
+            _ if !report.accepted.is_empty() => "It has breaches, and all are accepted",
+            _ if !report.own_exemptions.is_empty() => "No breach found under its own configuration",
+            _ => "No breach found",
+        }
+        .to_owned();
+    };
+    let verified = report.verification.as_ref().map_or(0, |it| it.verified);
+    let total = report.findings.len();
+    let rest = match (report.outcome(), report.job == Job::Verify) {
+        (None, _) if report.since.is_none() => String::new(),
+        (None, _) => format!("; this version adds {}", count(added(report), "flow", "flows")),
+        (Some(Outcome::Failed), true) => "; the patch failed verification".to_owned(),
+        (Some(Outcome::Failed), false) => "; the repair failed verification".to_owned(),
+        (Some(Outcome::Left), _) => "; a breach is left".to_owned(),
+        _ if report.verdict() == Verdict::Breach => "; a breach may be left".to_owned(),
+        (_, true) => format!("; the patch is verified for {verified} of {total}"),
+        (Some(Outcome::Verified), false) => "; a verified repair is attached".to_owned(),
+        (_, false) if verified == 0 => "; an unverified repair is attached".to_owned(),
+        (_, false) => format!("; a repair is attached, verified for {verified} of {total}"),
+    };
+    format!("I{}{rest}", &leaks[1..])
+}
+
+fn leaks(report: &Report) -> Option<&'static str> {
+    let is_confirmed = report.findings.iter().any(|it| it.status == Status::Confirmed);
+    (!report.findings.is_empty()).then_some(if is_confirmed { "it leaks" } else { "it may leak" })
+}
+
+fn added(report: &Report) -> usize {
+    report.findings.iter().filter(|it| it.is_new == Some(true)).count()
+}
+
+/// Why the run may pass although the package leaks, as sentences.
+pub(super) fn caveats(report: &Report) -> Vec<String> {
+    let mut caveats = report.own_exemptions.clone();
+    if !report.accepted.is_empty() {
+        caveats.push(format!("{} accepted; --no-ignores shows all", report.accepted.len()));
+    }
+    let tolerated =
+        report.findings.iter().filter(|it| !report.fail_on.counts(it.trigger())).count();
+    let flag = if report.fail_on == FailOn::Silent { "silent" } else { "unasked" };
+    caveats
+        .extend((tolerated > 0).then(|| format!("{tolerated} not counted under --fail-on {flag}")));
+    caveats
+}
+
+pub(super) fn next_step(report: &Report) -> Option<&'static str> {
+    let is_confirmed = report.findings.iter().any(|it| it.status == Status::Confirmed);
+    Some(match (report.outcome(), report.verdict()) {
+        (_, Verdict::Clean) => return None,
+        (_, Verdict::NotAnalysed) => {
+            "read the code that was not analysed, or run `incognify trace --explore`"
+        }
+        (None, _) if !report.findings.iter().any(|it| report.fails_on(it)) => return None,
+        (None, _) if is_confirmed || report.job == Job::Trace => {
+            "`incognify fix` repairs it, and verifies the repair"
+        }
+        (None, _) => "`incognify trace` confirms it in a browser, and `incognify fix` repairs it",
+        (Some(Outcome::Failed), _) => "do not ship the changed package",
+        (_, Verdict::Breach) => {
+            "what is left needs a change by the author; `incognify verify` tests one"
+        }
+        _ if report.findings.is_empty() => return None,
+        (Some(Outcome::Verified), _) => "ship the repaired package in place of this one",
+        (Some(Outcome::Unverified), _) => {
+            "test the repaired package with `incognify verify` before it ships"
+        }
+        _ => "read the change before it ships, or exercise the rest with --scenario",
+    })
+}
+
+/// The verdict in one line, with its counts.
 pub(super) fn headline(report: &Report) -> String {
+    let mut headline =
+        leaks(report).map(|it| format!("{it}: ")).unwrap_or_default() + &counts(report);
+    if let Some(since) = &report.since {
+        let earlier = since.version.clone().filter(|it| Some(&**it) != report.version());
+        let earlier = earlier.unwrap_or_else(|| since.input.display().to_string());
+        headline += &format!(
+            "; since {earlier}, {} added and {} removed",
+            added(report),
+            since.removed.len()
+        );
+    }
+    if !report.own_exemptions.is_empty() {
+        headline += "; the package turns checks off by itself";
+    }
+    headline
+}
+
+/// What was found, and what became of it.
+pub(super) fn counts(report: &Report) -> String {
     let total = report.findings.len();
     let confirmed = report.findings.iter().filter(|it| it.status == Status::Confirmed).count();
     let breaches = count(total, "breach", "breaches");
@@ -34,6 +212,9 @@ pub(super) fn headline(report: &Report) -> String {
         return match (report.verdict(), browser) {
             (Verdict::NotAnalysed, _) => {
                 "not analysed in full, so a breach cannot be ruled out".to_owned()
+            }
+            (Verdict::Clean, _) if !report.accepted.is_empty() => {
+                format!("no breach but the accepted ones in {scripts}")
             }
             (Verdict::Clean, None) => format!("no breach found in {scripts}"),
             (Verdict::Clean, Some(browser)) => {
@@ -62,6 +243,9 @@ pub(super) fn headline(report: &Report) -> String {
         Outcome::Left if verified == 0 => format!("{left} of {breaches} left"),
         Outcome::Left => {
             format!("{left} of {breaches} left; {verified} of {total} verified in {browsers}")
+        }
+        _ if total == 0 && verification.changed_files.is_empty() && !report.accepted.is_empty() => {
+            "no breach but the accepted ones, and nothing changed".to_owned()
         }
         _ if total == 0 && verification.changed_files.is_empty() => {
             "no breach found, and nothing changed".to_owned()

@@ -5,56 +5,89 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Patch, Renderer, Snippet};
 
+use super::ranking::{self, Alike, Sink};
 use super::{excerpt, printable, summary};
 use crate::Report;
-use crate::finding::{Evidence, Finding, Location, Note, Pattern, Status};
+use crate::finding::{Evidence, Finding, Location, Pattern, Status};
 use crate::package::{MANIFEST, Package};
 
 /// A marker is often found in many files and forms, of which a few make the point.
 const MAX_EVIDENCE: usize = 3;
+/// Further flows through one sink get a line each, and no path.
+const MAX_PATHS: usize = 4;
 
 pub(super) fn render(report: &Report, is_colored: bool) -> String {
     let renderer = if is_colored { Renderer::styled() } else { Renderer::plain() }.term_width(260);
     let sources = &report.sources;
-    let findings = report.findings.iter().map(|it| finding(it, report));
-    let gaps = report.not_analysed.iter().map(|it| vec![not_analysed(it, sources)]);
+    let sinks = ranking::sinks(report);
+    let gaps = ranking::alike(&report.not_analysed);
+    let findings = sinks.iter().filter(|it| !it.is_old()).map(|it| sink(it, report));
+    let gaps = gaps.iter().map(|it| vec![not_analysed(it, sources)]);
     let mut text: String =
         findings.chain(gaps).map(|groups| renderer.render(&groups) + "\n\n").collect();
-    for Note { location, message } in &report.notes {
-        let place = location.as_ref().map(|it| format!("{}: ", it.place)).unwrap_or_default();
-        let title = Level::NOTE.primary_title(printable(&format!("{place}{message}")).into_owned());
-        text += &(renderer.render(&[Group::with_title(title)]) + "\n");
+    for note in ranking::alike(&report.notes) {
+        let place = note.places().map(|it| it + ": ").unwrap_or_default();
+        let title = printable(&(place + note.message)).into_owned();
+        text += &(renderer.render(&[Group::with_title(Level::NOTE.primary_title(title))]) + "\n");
     }
-    text + &summary::render(report, is_colored)
+    text + &summary::render(report, &sinks, is_colored)
 }
 
-fn finding<'r>(finding: &'r Finding, report: &'r Report) -> Vec<Group<'r>> {
-    let sources = &report.sources;
-    let repair =
-        finding.repair.map(|outcome| format!("; {}", outcome.description())).unwrap_or_default();
-    let title = format!("{} ({}{repair})", finding.message, finding.status.name());
-    let at_sink = finding.rule.at_sink();
-    let sink = (&finding.sink, at_sink, AnnotationKind::Primary);
-    let path = finding.path.iter().map(|it| (&it.location, &*it.message, AnnotationKind::Context));
-    let labels =
-        [sink].into_iter().chain(path).filter(|(location, ..)| location.place.file != MANIFEST);
+fn sink<'r>(sink: &Sink<'r>, report: &'r Report) -> Vec<Group<'r>> {
+    let (sources, worst, known) = (&report.sources, sink.worst(), sink.best_known());
+    let title = format!("{} ({})", worst.message, summary::standing(worst));
+    let label = (&worst.sink, worst.rule.at_sink(), AnnotationKind::Primary);
+    let labels = [label].into_iter().filter(|_| worst.file() != MANIFEST);
 
-    let original = finding.original.iter().map(|place| format!("in the source, this is {place}"));
+    let flows =
+        sink.0.iter().enumerate().map(|(index, it)| flow(it, worst, index < MAX_PATHS, sources));
+    let original = worst.original.iter().map(|place| format!("in the source, this is {place}"));
+    let futile = BTreeSet::from_iter(sink.0.iter().filter_map(|it| it.futile_guard));
     let notes =
-        original.chain(finding.futile_guard.map(str::to_owned)).chain(evidence(&finding.evidence));
-    let notes = notes.chain(finding.reach.iter().map(|it| it.message.clone()));
-    let patterns = report.patterns.iter().filter(|it| finding.patterns.contains(&it.id));
+        original.chain(futile.into_iter().map(str::to_owned)).chain(evidence(&known.evidence));
+    let notes = notes.chain(known.reach.iter().map(|it| it.message.clone()));
+    let patterns = report.patterns.iter().filter(|it| known.patterns.contains(&it.id));
     let notes = notes.chain(patterns.map(pattern));
-    let main = Group::with_title(Level::WARNING.primary_title(title).id(finding.rule.name()))
+    let main = Group::with_title(Level::WARNING.primary_title(title).id(worst.rule.name()))
         .elements(snippets(labels, sources))
+        .elements(flows.map(|(name, lines)| Level::NOTE.with_name(name).message(lines)))
         .elements(notes.map(|note| Level::NOTE.message(printable(&note).into_owned())));
-    [main].into_iter().chain(suggestion(finding, sources)).collect()
+    [main].into_iter().chain(suggestion(worst, sources)).collect()
 }
 
-fn not_analysed<'r>(note: &'r Note, sources: &'r Package) -> Group<'r> {
-    let title = Level::ERROR.primary_title(printable(&note.message)).id("not-analysed");
-    let labels = note.location.iter().map(|location| (location, "", AnnotationKind::Primary));
-    Group::with_title(title).elements(snippets(labels, sources))
+/// Its trigger, and what it keeps above the steps that lead to the sink.
+fn flow(
+    finding: &Finding,
+    worst: &Finding,
+    has_path: bool,
+    sources: &Package,
+) -> (&'static str, String) {
+    let standing = Some(summary::standing(finding)).filter(|it| *it != summary::standing(worst));
+    let standing = standing.map(|it| it + "; ").unwrap_or_default();
+    let mut text = format!("{} ({standing}id {})", printable(&finding.flow().phrase()), finding.id);
+    let steps = Vec::from_iter(ranking::steps(finding).filter(|_| has_path));
+    let places = Vec::from_iter(
+        steps.iter().map(|it| printable(&it.location.place.to_string()).into_owned()),
+    );
+    let width = places.iter().map(|it| it.chars().count()).max().unwrap_or(0);
+    for (step, place) in steps.iter().zip(places) {
+        text += &format!(
+            "\n{place:width$}  {}: {}",
+            step.message,
+            excerpt::code(sources, &step.location)
+        );
+    }
+    (finding.trigger().name(), text)
+}
+
+fn not_analysed<'r>(note: &Alike<'r>, sources: &'r Package) -> Group<'r> {
+    let title = Level::ERROR.primary_title(printable(note.message)).id("not-analysed");
+    let labels = note.locations.iter().take(1).map(|it| (*it, "", AnnotationKind::Primary));
+    let others = Alike { locations: note.locations.iter().skip(1).copied().collect(), ..*note };
+    let others = others.places().map(|it| format!("also at {}", printable(&it)));
+    Group::with_title(title)
+        .elements(snippets(labels, sources))
+        .elements(others.map(|it| Level::NOTE.message(it)))
 }
 
 /// One snippet for each file, in order of first mention; and one for each label in a long line.
@@ -86,7 +119,8 @@ pub(super) fn snippets<'r>(
             let width = |part: &str| part.chars().count();
             let mark = if kind == AnnotationKind::Primary { "^" } else { "-" };
             let indent = " ".repeat(width(&text[window.start..range.start]));
-            let (code, marks) = (printable(&text[window]), mark.repeat(width(&text[range]).max(1)));
+            let code = text[window].replace('\t', " ");
+            let (code, marks) = (printable(&code), mark.repeat(width(&text[range]).max(1)));
             let excerpt = Level::NOTE
                 .no_name()
                 .message(format!("{code}\n{indent}{marks} {}", printable(message)));
@@ -99,7 +133,7 @@ pub(super) fn snippets<'r>(
     elements
 }
 
-fn evidence(evidence: &[Evidence]) -> Vec<String> {
+pub(super) fn evidence(evidence: &[Evidence]) -> Vec<String> {
     let mut parts: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for Evidence { part, found_in, form, residue, .. } in evidence {
         let form = if form == "plain" { String::new() } else { format!(" (as {form})") };

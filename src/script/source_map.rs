@@ -68,6 +68,28 @@ pub(crate) fn follow_edit(
     Some(())
 }
 
+/// `new`, with the maps of its edited scripts as they are in `old`. Nobody can read a change to one.
+pub(crate) fn without_updates(old: &Package, new: &Package) -> Package {
+    let mut package = new.clone();
+    for script in new.changes_since(old) {
+        match (find(old, script), find(new, script), old.text(script).zip(new.text(script))) {
+            (Some((Home::File(path), json)), Some((Home::File(_), _)), _)
+                if new.get(&path) != old.get(&path) =>
+            {
+                package.set_text(&path, &json);
+            }
+            (Some((Home::Inline(was), _)), Some((Home::Inline(is), _)), Some((before, after))) => {
+                package.set_text(
+                    script,
+                    &[&after[..is.start], &before[was], &after[is.end..]].concat(),
+                );
+            }
+            _ => {}
+        }
+    }
+    package
+}
+
 /// A map with more segments than a script may have tokens is passed over.
 fn read(package: &Package, script: &str) -> Option<(Home, String)> {
     let most = package.limits().script_tokens();

@@ -1,6 +1,7 @@
 //! The corpus as it would ship: built by the real tools, with webextension-polyfill, and minified.
-//! Its findings must survive the build, and no others may appear.
+//! Its findings must survive the build with their ids, and no others may appear.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -139,14 +140,17 @@ fn prepare(name: &str, folder: &Path, tool: &str) -> Vec<String> {
 }
 
 fn assert_findings_survive(built: &Path) {
-    let stores = |package: &Path| {
+    let flows = |package: &Path| {
         let findings = incognify(&[&"check", &package, &"--format=json"]).findings();
-        Vec::from_iter(findings.iter().map(|finding| finding["store"].to_string()))
+        let flow = |it: &Value| {
+            ["store", "source", "key", "id"].map(|field| it[field].to_string()).join(" ")
+        };
+        BTreeSet::from_iter(findings.iter().map(flow))
     };
     let mut differences = Vec::new();
     for entry in fs::read_dir(built).unwrap().map(Result::unwrap) {
         let (before, after) =
-            (stores(&corpus(entry.file_name().to_str().unwrap())), stores(&entry.path()));
+            (flows(&corpus(entry.file_name().to_str().unwrap())), flows(&entry.path()));
         if before != after {
             differences.push(format!("{}: {before:?} became {after:?}", entry.path().display()));
         }
@@ -161,6 +165,9 @@ fn assert_maps_follow(built: &Path) {
     let finding = incognify(&[&"check", &built, &"--format=json"]).expect(1).findings().remove(0);
     assert_eq!(&finding["original"]["line"], line);
     assert!(finding["original"]["file"].as_str().unwrap().ends_with("entry-0.js"));
+
+    let diff = incognify(&[&"fix", &built, &"--no-browser", &"--strategy=guard", &"--diff"]).stdout;
+    assert!(diff.contains("incognito") && !diff.contains("\"mappings\""));
 
     let repaired = files(&laws::repair(built, &["--no-browser", "--strategy=guard"]).archive);
     let ((old_column, old), (new_column, new)) =

@@ -56,8 +56,11 @@ fn a_report_in_json() {
     fix.args(["--no-explore", "--format=json"]).env_remove("INCOGNIFY_NO_PATTERNS");
     let new = run(&mut fix).expect(0).json();
     assert_has_shape(&new, &old, "");
-    for field in ["id", "rule", "status", "file", "line", "column", "store", "category", "repair"] {
-        assert_eq!(new["findings"][1][field], old["findings"][1][field], "{field}");
+    let old = &old["findings"][1];
+    let new =
+        new["findings"].as_array().unwrap().iter().find(|it| it["sink_id"] == old["id"]).unwrap();
+    for field in ["rule", "status", "file", "line", "column", "store", "category", "repair"] {
+        assert_eq!(new[field], old[field], "{field}");
     }
 }
 
@@ -99,9 +102,11 @@ fn a_package_with_an_earlier_session_runtime() {
 
 #[test]
 fn a_configuration_and_a_baseline() {
-    for (flag, file, accepted) in
-        [("--config", "config-1.toml", 1), ("--baseline", "baseline-1.json", 2)]
-    {
+    for (flag, file, accepted) in [
+        ("--config", "config-1.toml", 1),
+        ("--baseline", "baseline-1.json", 2),
+        ("--baseline", "baseline-2.json", 2),
+    ] {
         let report =
             incognify(&[&"check", &sample("extension"), &flag, &sample(file), &"--format=json"])
                 .json();

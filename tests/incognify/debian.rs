@@ -24,6 +24,23 @@ fn privacy_badger() {
 }
 
 #[test]
+fn privacy_badgers_baseline_accepts_no_listener_that_saves_through_its_settings() {
+    let (scratch, mut package) = (Scratch::new(), read("privacy-badger"));
+    let (old, baseline) = (scratch.folder("old", &package), scratch.path("baseline.json"));
+    incognify(&[&"check", &old, &"--write-baseline", &baseline]).expect(0);
+    let listener = "chrome.tabs.onUpdated.addListener((id, change, tab) => badger.getSettings().setItem('lastUrl', tab.url));";
+    package.get_mut("js/background.js").unwrap().extend(listener.bytes());
+    let new = scratch.folder("new", &package);
+    let added = incognify(&[&"check", &new, &"--baseline", &baseline, &"--format=json"])
+        .expect(1)
+        .findings();
+    assert!(
+        added.iter().any(|it| it["source"] == "tabs.onUpdated" && it["trigger"] == "silent"),
+        "{added:?}"
+    );
+}
+
+#[test]
 fn form_history_control() {
     let guard = ("content/collectFormData.js", "browser.extension.inIncognitoContext", "false");
     assert_guard_is_what_keeps_it_clean(

@@ -8,9 +8,11 @@ fn the_verdict_comes_first_and_nothing_is_loaded() {
     let fix = incognify(&[&"fix", &input, &"--no-browser", &"--diff", &"--format=html"]);
     let page = fix.expect(0).stderr;
     let parts = [
-        "<h1>Repaired, but not verified</h1>",
-        "<mark>browser.tabs.onUpdated.addListener</mark>",
+        "<header class=\"verdict bad\">",
+        "<h1>It may leak; an unverified repair is attached</h1>",
+        "<table class=\"ranking\">",
         "<mark>browser.storage.local.set({ visits })</mark>",
+        "<mark>browser.tabs.onUpdated.addListener</mark>",
         "<code>  if (tab.incognito) return;</code>",
         "has not tested that.",
     ];

@@ -14,6 +14,7 @@ mod doctor;
 mod explore;
 mod faults;
 mod fix;
+mod flows;
 mod generated;
 mod guards;
 mod html;

@@ -141,9 +141,11 @@ fn capture(scratch: &Scratch, user: &str, digest: &str, run: u64) -> String {
         get("https://cdn.example/corner_upper_left.png".into()),
         get("https://cdn.example/corner_lower_right.png".into()),
     ];
+    entries[2]["_webSocketMessages"] = json!([{ "type": "error", "opcode": -1, "data": "HALF" }]);
     entries[1..].rotate_left(run as usize / 2);
     let har = format!("\u{FEFF}{}", json!({ "log": { "entries": entries } }));
-    scratch.file(&format!("{run}.har"), har).display().to_string()
+    // Chrome cuts a long text off, also in the middle of a surrogate pair.
+    scratch.file(&format!("{run}.har"), har.replace("HALF", r"\ud83d")).display().to_string()
 }
 
 #[test]
@@ -156,6 +158,7 @@ fn captures_are_compared_with_no_browser() {
     let run =
         incognify(&[&"network", &"--har", &first, &second, &changed, &"--format=json"]).expect(1);
     assert_eq!(leaks(&run), set(["ads.example user opaque", "www.mail.example user plain"]));
+    crate::output::assert_fits_schema("traffic", &scratch.file("traffic.json", &run.stdout));
 
     let text =
         incognify(&[&"network", &"--har", &first, &second, &changed, &"--value=user=privacy"]);

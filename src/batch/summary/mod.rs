@@ -2,6 +2,7 @@
 
 mod page;
 mod replacement;
+mod share;
 mod sheet;
 mod tables;
 mod tally;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use self::replacement::Replacement;
+use self::share::Share;
 use self::tables::Table;
 use self::tally::Tally;
 use super::record::SCHEMA;
@@ -63,7 +65,9 @@ impl Summary {
         let replace = |name: &str| Replacement::new(output.join(name));
         let mut lines = replace(RESULTS).map_err(&unwritable)?;
         let mut rows = replace("results.csv").map_err(&unwritable)?;
-        let mut sheet = sheet::Packages::new(&mut rows.file).map_err(&unwritable)?;
+        let mut findings = replace("findings.csv").map_err(&unwritable)?;
+        let mut sheet =
+            sheet::Sheets::new(&mut rows.file, &mut findings.file).map_err(&unwritable)?;
         let mut tally = Tally::default();
         for record in records {
             let record = record?;
@@ -82,6 +86,7 @@ impl Summary {
             })?;
             lines.finish()?;
             rows.finish()?;
+            findings.finish()?;
             let csv = sheet::of_tables(&summary.tables)?;
             let texts =
                 [("summary.csv", csv), ("summary.html", summary.html()), (JSON, summary.json())];
@@ -98,7 +103,7 @@ impl Summary {
     /// A breach in one package is not hidden by a failure with another.
     pub(crate) fn exit_code(&self) -> u8 {
         match &self.tally {
-            tally if tally.verdicts.get(&super::record::Verdict::Breach) > 0 => 1,
+            tally if tally.failing > 0 => 1,
             tally if tally.unanswered > 0 => 2,
             _ => 0,
         }
@@ -113,13 +118,45 @@ impl Summary {
         document["inputs"] = self.tally.inputs.into();
         for table in &self.tables {
             let counts = table.rows.iter().map(|row| (row.key.clone(), row.count.into()));
+            let shares = table.rows.iter().map(|row| (row.key.clone(), json!(table.interval(row))));
             document["tables"][table.key] =
                 json!({ "of": table.total, "counts": Value::Object(counts.collect()) });
+            document["shares"][table.key] = Value::Object(shares.collect());
         }
+        document["estimate"] = json!(self.estimate());
+        document["duplicates"] =
+            json!({ "copies": self.tally.copies, "same_extension": self.tally.namesakes });
         for (name, _, mean) in self.tally.means() {
             document["means"][name] = ((mean * 100.0).round() / 100.0).into();
         }
         format!("{document:#}\n")
+    }
+
+    fn estimate(&self) -> Option<Share> {
+        self.about.method.sample.and_then(|_| Share::estimate(&self.tally))
+    }
+
+    /// What the tables do not say, as sentences.
+    fn remarks(&self) -> Vec<String> {
+        let Tally { copies, namesakes, .. } = self.tally;
+        let estimate = match self.estimate() {
+            Some(share) => Some(format!(
+                "By the browser runs, an estimated {:.1}% of the packages leak (95% interval {}). \
+                 A leak that the scenario does not reach is not in that.",
+                share.percent,
+                share.interval()
+            )),
+            None => self.about.method.sample.map(|_| {
+                "There are too few browser runs to estimate how many leak; --sample asks for more.".to_owned()
+            }),
+        };
+        let duplicates = (copies + namesakes > 0).then(|| {
+            format!(
+                "Some inputs are duplicates, and each counts in the shares: {copies} with the content \
+                 of another, and {namesakes} more with its id or name."
+            )
+        });
+        estimate.into_iter().chain(duplicates).collect()
     }
 
     pub(crate) fn html(&self) -> String {
@@ -133,10 +170,13 @@ impl Summary {
             // Writing to a string cannot fail.
             let _ = writeln!(text, "{}, of {}", table.title, table.whole());
             for row in table.rows.iter().filter(|row| row.count > 0) {
-                let _ = writeln!(text, "{:8} {:>6}  {}", row.count, table.share(row), row.label);
+                let (share, interval) =
+                    (table.share(row), format!("({})", table.interval(row).interval()));
+                let _ = writeln!(text, "{:8} {share:>6} {interval:>13}  {}", row.count, row.label);
             }
             text.push('\n');
         }
-        text
+        text.extend(self.remarks().into_iter().map(|it| it + "\n"));
+        text + "In brackets are 95% confidence intervals.\n"
     }
 }

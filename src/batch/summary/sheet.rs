@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use incognify::schema::{Finding, Flow};
+
 use super::tables::Table;
-use super::tally::words;
 use crate::batch::Record;
 use crate::batch::record::word;
 
@@ -19,46 +20,87 @@ const COLUMNS: &[Column] = &[
     ("verdict", |it| word(it.facts.verdict)),
     ("findings", |it| it.facts.findings.len().to_string()),
     ("confirmed", |it| it.facts.confirmed().to_string()),
-    ("categories", |it| distinct(words(&it.facts.findings, "category"))),
-    ("sinks", |it| distinct(words(&it.facts.findings, "store"))),
-    ("patterns", |it| distinct(words(&it.facts.patterns, "id"))),
-    ("destinations", |it| distinct(words(&it.facts.leaks, "destination"))),
+    ("categories", |it| distinct(it.facts.findings.iter().map(|it| it.category.to_string()))),
+    ("sinks", |it| distinct(it.facts.findings.iter().map(Finding::store))),
+    ("patterns", |it| distinct(it.facts.patterns.iter().map(|it| it.id.clone()))),
+    ("destinations", |it| distinct(it.facts.leaks.iter().map(|it| it.destination.clone()))),
     ("tests_private_mode", |it| word(it.facts.tests_private_mode)),
     ("browser_run", |it| word(&it.facts.browser_run)),
-    ("strategy", |it| word(&it.facts.repair["strategy"])),
-    ("outcome", |it| word(&it.facts.repair["outcome"])),
+    ("strategy", |it| word(it.facts.repair.as_ref().map(|it| it.strategy))),
+    ("outcome", |it| word(it.facts.repair.as_ref().map(|it| it.outcome))),
     ("repaired", |it| word(&it.facts.files.repaired)),
     ("error", |it| word(it.error.as_ref().or(it.browser_error.as_ref()).map(|it| &it.message))),
+    ("trigger", |it| {
+        it.facts.findings.first().map(|it| of_flow(it, |it| word(it.trigger))).unwrap_or_default()
+    }),
 ];
 
-/// One row for each input.
-pub(super) struct Packages<W: Write>(csv::Writer<W>);
+/// How many of [`COLUMNS`] say which package a finding is in.
+const OF_PACKAGE: usize = 4;
 
-impl<W: Write> Packages<W> {
-    pub(super) fn new(file: W) -> io::Result<Self> {
-        let mut writer = csv::Writer::from_writer(file);
-        writer.write_record(COLUMNS.iter().map(|(name, _)| name))?;
-        Ok(Self(writer))
+type FindingColumn = (&'static str, fn(&Finding) -> String);
+
+const FINDING_COLUMNS: &[FindingColumn] = &[
+    ("id", |it| it.id.clone()),
+    ("trigger", |it| of_flow(it, |it| word(it.trigger))),
+    ("status", |it| word(it.status)),
+    ("rule", |it| word(it.rule)),
+    ("store", Finding::store),
+    ("key", |it| of_flow(it, |it| word(&it.key))),
+    ("data", |it| of_flow(it, |it| distinct(it.data.iter().map(word)))),
+    ("source", |it| of_flow(it, |it| it.source.clone())),
+    ("file", |it| it.sink.file.clone()),
+    ("line", |it| it.sink.line.to_string()),
+    ("column", |it| it.sink.column.to_string()),
+    ("category", |it| word(it.category)),
+    ("repair", |it| word(it.repair)),
+];
+
+/// One sheet with a row for each input, and one with a row for each finding.
+pub(super) struct Sheets<W: Write> {
+    packages: csv::Writer<W>,
+    findings: csv::Writer<W>,
+}
+
+impl<W: Write> Sheets<W> {
+    pub(super) fn new(packages: W, findings: W) -> io::Result<Self> {
+        let [mut packages, mut findings] = [packages, findings].map(csv::Writer::from_writer);
+        let names = COLUMNS.iter().map(|(name, _)| name);
+        packages.write_record(names.clone())?;
+        findings.write_record(
+            names.take(OF_PACKAGE).chain(FINDING_COLUMNS.iter().map(|(name, _)| name)),
+        )?;
+        Ok(Self { packages, findings })
     }
 
     pub(super) fn add(&mut self, record: &Record) -> io::Result<()> {
-        write_row(&mut self.0, COLUMNS.iter().map(|(_, cell)| cell(record)))
+        let cells = COLUMNS.iter().map(|(_, cell)| cell(record));
+        for finding in &record.facts.findings {
+            let own = FINDING_COLUMNS.iter().map(|(_, cell)| cell(finding));
+            write_row(&mut self.findings, cells.clone().take(OF_PACKAGE).chain(own))?;
+        }
+        write_row(&mut self.packages, cells)
     }
 
     pub(super) fn finish(mut self) -> io::Result<()> {
-        self.0.flush()
+        self.packages.flush().and_then(|()| self.findings.flush())
     }
+}
+
+fn of_flow(finding: &Finding, cell: fn(&Flow) -> String) -> String {
+    finding.flow.as_ref().map(cell).unwrap_or_default()
 }
 
 pub(super) fn of_tables(tables: &[Table]) -> io::Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(["table", "row", "label", "count", "of", "percent"])?;
+    writer.write_record(["table", "row", "label", "count", "of", "percent", "low", "high"])?;
     for table in tables {
         for row in &table.rows {
             let names = [table.key, &row.key, &row.label].map(str::to_owned);
             let numbers = [row.count, table.total].map(|number| number.to_string());
-            let percent = format!("{:.1}", table.percent(row));
-            write_row(&mut writer, names.into_iter().chain(numbers).chain([percent]))?;
+            let share = table.interval(row);
+            let percents = [table.percent(row), share.low, share.high].map(|it| format!("{it:.1}"));
+            write_row(&mut writer, names.into_iter().chain(numbers).chain(percents))?;
         }
     }
     String::from_utf8(writer.into_inner().map_err(|it| it.into_error())?).map_err(io::Error::other)

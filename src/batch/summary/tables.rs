@@ -1,7 +1,8 @@
 //! The summary's tables, of which JSON, CSV, the page and the terminal's text are views.
 
-use incognify::{Category, Rule};
+use incognify::{Category, Rule, Trigger};
 
+use super::share::Share;
 use super::tally::{Counts, Tally};
 use crate::batch::record::{Selection, Verdict, word};
 use crate::batch::{Job, Kind, Method};
@@ -35,7 +36,7 @@ pub(super) fn of(tally: &Tally, method: &Method) -> Vec<Table> {
     tables.extend(breaches(tally, method));
     match method.command {
         Job::Network => tables.extend(traffic(tally)),
-        _ => tables.extend(places(tally)),
+        _ => tables.extend(kinds(tally).into_iter().chain(places(tally))),
     }
     tables.extend(repairs(tally));
     tables.extend(browser_runs(tally));
@@ -52,6 +53,10 @@ impl Table {
 
     pub(super) fn share(&self, row: &Row) -> String {
         format!("{:.1}%", self.percent(row))
+    }
+
+    pub(super) fn interval(&self, row: &Row) -> Share {
+        Share::of(row.count, self.total)
     }
 
     pub(super) fn whole(&self) -> String {
@@ -78,7 +83,7 @@ impl Table {
 impl Verdict {
     pub(super) fn label_and_tone(self) -> (&'static str, &'static str) {
         match self {
-            Self::Breach => ("breach", "bad"),
+            Self::Breach => ("breach suspected or confirmed", "bad"),
             Self::Repaired => ("repaired", "accent"),
             Self::NotAnalysed => ("not analysed", "warn"),
             Self::Clean => ("no breach found", "good"),
@@ -113,25 +118,44 @@ fn verdicts(tally: &Tally, job: Job) -> Table {
 fn breaches(tally: &Tally, method: &Method) -> [Table; 2] {
     let judged = (tally.judged, "analysed package");
     let rule =
-        |rule: Rule, label| row(rule.name(), label, tally.rules.get(&rule.to_string()), "bad");
+        |rule: Rule, label| row(rule.name(), label, tally.rules.get(&rule.to_string()), "warn");
     let is_network = method.command == Job::Network;
     // A count of none must not stand for a question that was not asked.
-    let mut leaks = vec![row("any", "leak private data", tally.leaking, "bad")];
+    let mut leaks =
+        vec![row("any", "have a finding, suspected or confirmed", tally.leaking, "warn")];
     if !is_network {
-        leaks.extend([rule(Rule::Stored, "to the disk"), rule(Rule::Retained, "into memory")]);
+        leaks.extend([
+            rule(Rule::Stored, "of a write to the disk"),
+            rule(Rule::Retained, "of data that stays in memory"),
+        ]);
     }
     if is_network || method.options.iter().any(|flag| flag == "--network") {
-        leaks.push(rule(Rule::Sent, "to a server"));
+        leaks.push(rule(Rule::Sent, "of a send to a server"));
     }
-    leaks.push(row("confirmed", "confirmed in a browser", tally.confirmed, "bad"));
+    let confirmed = if method.sample.is_some() {
+        "leak, as a browser confirmed"
+    } else {
+        "are confirmed: no browser was run"
+    };
+    leaks.push(row("confirmed", confirmed, tally.confirmed, "bad"));
     let testing = |tests, leaks| tally.testing.get(&(tests, leaks));
     let tests = [
         row("tests", "test for it", testing(true, true) + testing(true, false), "accent"),
-        row("tests-and-leaks", "test for it, and leak all the same", testing(true, true), "bad"),
-        row("no-test-and-leaks", "do not test for it, and leak", testing(false, true), "bad"),
+        row(
+            "tests-and-leaks",
+            "test for it, and have a finding all the same",
+            testing(true, true),
+            "bad",
+        ),
+        row(
+            "no-test-and-leaks",
+            "do not test for it, and have a finding",
+            testing(false, true),
+            "bad",
+        ),
     ];
     [
-        Table::new(("leaking", "Leaking"), judged, leaks)
+        Table::new(("leaking", "Findings"), judged, leaks)
             .note("Before any repair. What no browser confirmed is a suspicion of the analysis.")
             .brief(),
         Table::new(("private_mode", "Private mode"), judged, tests)
@@ -139,8 +163,26 @@ fn breaches(tally: &Tally, method: &Method) -> [Table; 2] {
     ]
 }
 
+fn kinds(tally: &Tally) -> [Table; 2] {
+    let flagged = (tally.triggers.total(), "flagged package");
+    let triggers = [Trigger::Silent, Trigger::InUse, Trigger::Asked].map(|it| {
+        row(it.name(), format!("{it}: {}", it.description()), tally.triggers.get(&it), "accent")
+    });
+    let data = tally
+        .data
+        .ranked()
+        .into_iter()
+        .map(|((key, noun), count)| row(key, *noun, count, "accent"));
+    [
+        Table::new(("triggers", "By worst trigger"), flagged, triggers).brief(),
+        Table::new(("data", "By kind of data"), flagged, data)
+            .note("A package can be in several.")
+            .brief(),
+    ]
+}
+
 fn places(tally: &Tally) -> [Table; 2] {
-    let leaking = (tally.leaking, "leaking package");
+    let leaking = (tally.leaking, "flagged package");
     let categories = Category::ALL.iter().map(|it| {
         let count = tally.categories.get(&it.to_string());
         row(it.to_string(), format!("{it}: {}", it.description()), count, "accent")
@@ -174,7 +216,7 @@ fn repairs(tally: &Tally) -> [Table; 2] {
         outcomes.map(|(key, label, tone)| row(key, label, tally.outcomes.get(&key.into()), tone));
     let strategies = (tally.strategies.total(), "repair");
     [
-        Table::new(("repairs", "Repairs"), (tally.outcomes.total(), "leaking package"), rows)
+        Table::new(("repairs", "Repairs"), (tally.outcomes.total(), "flagged package"), rows)
             .brief(),
         Table::new(("strategies", "Strategies"), strategies, ranked(&tally.strategies)),
     ]
@@ -238,6 +280,6 @@ fn not_analysed(tally: &Tally) -> Table {
     let rows = [row("in-part", "some of its code could not be analysed", in_part, "warn")];
     let rows = rows.into_iter().chain(failures(&tally.errors));
     Table::new(("not_analysed", "Not analysed"), (tally.inputs - tally.judged, "input"), rows)
-        .note("These are neither clean nor leaking, and count in no share of those.")
+        .note("These are neither clean nor flagged, and count in no share of those.")
         .brief()
 }

@@ -3,7 +3,8 @@
 use std::mem;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::Answers;
 use super::http::{MAX_BODY, Request, Response};
@@ -25,7 +26,9 @@ pub(crate) struct Sent {
     pub(crate) is_page: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Channel {
     Request,

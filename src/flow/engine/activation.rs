@@ -20,6 +20,8 @@ pub(in crate::flow) struct Activation {
     pub(in crate::flow) caller: Option<(Site, Entry)>,
     pub(in crate::flow) arguments: Arguments,
     pub(in crate::flow) is_event: bool,
+    /// Whether it stands for calls whose arguments differ, since its function has used up its allowance.
+    pub(in crate::flow) is_merged: bool,
     /// Start-up led to it, but it may run at any later time.
     is_delayed: bool,
     /// `None` unless plain calls lead here from a top level. It counts the calls of small functions
@@ -318,6 +320,7 @@ impl Activation {
             caller: None,
             arguments: Arguments::default(),
             is_event: false,
+            is_merged: false,
             is_delayed: false,
             helper_depth: closure.scope.is_none().then_some(0),
             this: Value::default(),

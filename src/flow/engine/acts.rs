@@ -215,7 +215,7 @@ impl Engine<'_> {
         }
     }
 
-    fn slot(&self, object: ObjectId, key: &Key) -> Slot {
+    pub(in crate::flow) fn slot(&self, object: ObjectId, key: &Key) -> Slot {
         let is_collection = matches!(self.heap.kind(object), Kind::Array | Kind::Map);
         let part = match key {
             Key::Named(name) if !is_collection && !name.is_hidden() => Some(name.number()),

@@ -54,7 +54,11 @@ impl Engine<'_> {
             }
             self.kept_fact(fact)
         };
-        value.clone().map(keep)
+        let kept = value.clone().map(keep);
+        if value.facts().any(|it| it.thing.may_carry_data() && !self.is_kept(it)) {
+            self.record.for_flows.keeps.entry(site).or_default().add_all(&kept);
+        }
+        kept
     }
 
     /// Notes that `kept` replaces the value of a long-lived variable or property.

@@ -147,6 +147,7 @@ impl Engine<'_> {
         if spent > allowance
             && let Some(&id) = self.contexts.activations.get(&key)
         {
+            self.activations[id as usize].is_merged = true;
             return id;
         }
         let id = self.add_activation(template);

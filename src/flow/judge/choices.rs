@@ -53,7 +53,7 @@ impl Engine<'_> {
         choices.into_iter().map(|(write, name)| Choice { name, write }).collect()
     }
 
-    fn content_of(&self, slot: Slot) -> Option<&Value> {
+    pub(super) fn content_of(&self, slot: Slot) -> Option<&Value> {
         match slot.holder {
             Holder::Variable(cell) => Some(self.heap.peek(cell)),
             Holder::Object(object) => {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::is_opt_in;
 use crate::flow::engine::{Engine, Entry};
-use crate::flow::heap::{ActivationId, Kind};
+use crate::flow::heap::{ActivationId, Kind, ObjectId};
 use crate::flow::known::Subject;
 use crate::flow::limits::GLANCE;
 use crate::flow::names::Name;
@@ -18,6 +18,15 @@ use crate::flow::value::{Fact, Thing, Value};
 impl Engine<'_> {
     /// The private data that the write at `site` saves.
     pub(super) fn private_at(&mut self, site: Site, value: &Value) -> Option<Fact> {
+        self.at_write(site, |engine, running| engine.nearest_private(value, running))
+    }
+
+    /// Looks at the heap as the write at `site` sees it. `look` gets the activations that are running.
+    pub(super) fn at_write<T>(
+        &mut self,
+        site: Site,
+        look: impl FnOnce(&mut Self, &[ActivationId]) -> T,
+    ) -> T {
         let activation = &self.activations[site.activation as usize];
         let is_event = activation.is_event;
         // At start-up, what is made is not yet shared with any event.
@@ -27,7 +36,7 @@ impl Engine<'_> {
             (entry == Entry::Call).then_some(site.activation)
         };
         let running: Vec<_> = std::iter::successors(Some(site.activation), caller).collect();
-        let found = self.nearest_private(value, if is_event { &running } else { &[] });
+        let found = look(self, if is_event { &running } else { &[] });
         (self.frame.is_event, self.frame.is_first) = (true, false);
         found
     }
@@ -65,8 +74,6 @@ impl Engine<'_> {
         .or(opt_in)
     }
 
-    /// An object that one of the `running` activations has just made does not yet have what later
-    /// events add to it, once it is in long-lived state.
     fn walk_from(
         &mut self,
         running: &[ActivationId],
@@ -83,35 +90,47 @@ impl Engine<'_> {
             if is_wanted(self, fact) {
                 return Some(fact);
             }
-            let (Thing::Object(object, subject) | Thing::Serialized(object, subject)) = fact.thing
-            else {
-                continue;
-            };
-            let kind = self.heap.kind(object);
-            if kind.is_function() || matches!(kind, Kind::Global(_) | Kind::Promise | Kind::Channel)
-            {
-                continue;
-            }
-            let is_new = subject == Subject::Event
-                && kind == Kind::Plain
-                && running.contains(&self.heap.object(object).maker);
             if reads > GLANCE && !self.is_within_budget() {
                 continue;
             }
-            for name in self.heap.names(object) {
+            let Some((object, names)) = self.saved_names(running, fact) else { continue };
+            for name in names {
                 reads += 1;
                 if reads > GLANCE && !self.is_within_budget() {
                     break;
                 }
-                let is_saved = name.is_enumerable()
-                    || name == Name::KEYS
-                    || (name == Name::INNER && kind == Kind::Proxy);
-                if is_saved && (!is_new || self.heap.was_set_early(object, name)) {
-                    let content = self.heap.get(object, name);
-                    queue.extend(self.out_of(fact, content).facts());
-                }
+                let content = self.heap.get(object, name);
+                queue.extend(self.out_of(fact, content).facts());
             }
         }
         None
+    }
+
+    /// The object that `fact` is, and its properties that are saved with it. One that a `running`
+    /// activation has just made does not yet have what later events add, once it is in long-lived state.
+    pub(super) fn saved_names(
+        &mut self,
+        running: &[ActivationId],
+        fact: Fact,
+    ) -> Option<(ObjectId, Vec<Name>)> {
+        let (Thing::Object(object, subject) | Thing::Serialized(object, subject)) = fact.thing
+        else {
+            return None;
+        };
+        let kind = self.heap.kind(object);
+        if kind.is_function() || matches!(kind, Kind::Global(_) | Kind::Promise | Kind::Channel) {
+            return None;
+        }
+        let is_new = subject == Subject::Event
+            && kind == Kind::Plain
+            && running.contains(&self.heap.object(object).maker);
+        let mut names = self.heap.names(object);
+        names.retain(|&name| {
+            let is_saved = name.is_enumerable()
+                || name == Name::KEYS
+                || (name == Name::INNER && kind == Kind::Proxy);
+            is_saved && (!is_new || self.heap.was_set_early(object, name))
+        });
+        Some((object, names))
     }
 }

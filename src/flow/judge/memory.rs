@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Arrival, sorted};
+use super::{Arrival, Given, sorted};
 use crate::flow::Leak;
 use crate::flow::engine::{Engine, Entry};
 use crate::flow::heap::ObjectId;
@@ -116,22 +116,30 @@ impl Engine<'_> {
     }
 
     /// Private data in collections of the background. Those that are `saved` are findings already.
-    pub(super) fn retained(&mut self, saved: &FxHashSet<ObjectId>) -> Vec<Arrival> {
+    pub(super) fn retained(
+        &mut self,
+        saved: &FxHashSet<ObjectId>,
+        given: &mut Given,
+    ) -> Vec<Arrival> {
         // Chromium ends the private instance of a split background itself.
         if self.target.is_split {
             return Vec::new();
         }
         let mut settled = self.dropped_with_entries();
         settled.extend(saved);
-        let mut arrivals = Vec::new();
+        let (mut arrivals, mut first_writes) = (Vec::new(), FxHashMap::default());
         for ((site, object), value) in sorted(std::mem::take(&mut self.record.growth)) {
             if !self.heap.object(object).is_pruned
                 && !settled.contains(&object)
                 && self.context_of(site) == Context::Background
                 && let Some(fact) = self.private_in(&value)
             {
-                settled.insert(object);
-                arrivals.push(Arrival { site, store: Store::Memory, fact });
+                // The first write to a collection stands for all of them.
+                let first = *first_writes.entry(object).or_insert_with(|| {
+                    arrivals.push(Arrival { site, store: Store::Memory, fact });
+                    site
+                });
+                given.entry((first, Store::Memory)).or_default().push(value);
             }
         }
         arrivals

@@ -4,10 +4,15 @@ mod api_use;
 mod blame;
 mod choices;
 mod contents;
+mod flows;
 mod gaps;
+mod keys;
 mod memory;
+mod merged;
 mod path;
 mod settings;
+mod sources;
+mod triggers;
 mod why;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -29,23 +34,28 @@ struct Arrival {
     fact: Fact,
 }
 
+/// The values behind each arrival.
+type Given = BTreeMap<(Site, Store), Vec<Value>>;
+
 pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
     engine.stop_noting();
     engine.judge_removals();
     let writes = sorted(std::mem::take(&mut engine.record.writes));
     let mut leaks: BTreeMap<Spot, Leak> = BTreeMap::new();
-    let mut arrivals = Vec::new();
+    let (mut arrivals, mut given) = (Vec::new(), Given::default());
     for ((site, store), value) in &writes {
         let left = (*store == Store::Memory).then(|| engine.left_in_session(value));
         let fact = engine.private_at(*site, left.as_ref().unwrap_or(value));
-        arrivals.extend(fact.map(|fact| Arrival { site: *site, store: *store, fact }));
+        let Some(fact) = fact else { continue };
+        arrivals.push(Arrival { site: *site, store: *store, fact });
+        given.insert((*site, *store), vec![left.unwrap_or_else(|| value.clone())]);
     }
     let leaking = arrivals.iter().map(|arrival| arrival.site).collect();
     engine.frame.is_event = true;
     let on_disk =
         writes.iter().filter(|((_, store), _)| *store != Store::Memory && store.excuse().is_none());
     let saved = engine.parts_of(on_disk.flat_map(|(_, value)| value.facts()));
-    arrivals.extend(engine.retained(&saved));
+    arrivals.extend(engine.retained(&saved, &mut given));
     let saved = saved.into_iter().map(Holder::Object).collect();
     // The first arrival at a sink speaks for it.
     arrivals.sort_by_cached_key(|arrival| {
@@ -66,6 +76,14 @@ pub(super) fn judge(engine: &mut Engine<'_>) -> Analysis {
     for arrival in arrivals {
         let site = engine.own_site(arrival.site);
         let sink = engine.spot(site);
+        for value in given.remove(&(arrival.site, arrival.store)).unwrap_or_default() {
+            engine.record.for_flows.arrived.push((
+                sink.clone(),
+                arrival.site,
+                arrival.store,
+                value,
+            ));
+        }
         if leaks.contains_key(&sink) {
             continue;
         }

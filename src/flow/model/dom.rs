@@ -7,7 +7,7 @@ use crate::flow::names::Name;
 use crate::flow::summary::Effect;
 use crate::flow::value::{Node, Thing, Value};
 use crate::platform::table::web;
-use crate::platform::{Context, Data, Store, pure};
+use crate::platform::{Context, Data, Gesture, Store, pure};
 use crate::script::Span;
 
 const ADDRESS_PARTS: [&str; 7] =
@@ -125,6 +125,9 @@ impl Engine<'_> {
             self.load_what_is_named(value, span);
         }
         if text.starts_with("on") {
+            if let Some(gesture) = Gesture::of_handler(&text) {
+                self.note_handler(Thing::Node(node), gesture, value);
+            }
             self.call_with_node(node, value, span);
         } else if text == "src" && self.watches_sends() {
             self.keep_in(Store::Network, value, span);

@@ -1,10 +1,11 @@
-//! Events that an extension dispatches to itself, on an `EventTarget` or in the DOM. They are
-//! matched by their type alone.
+//! Listeners on an `EventTarget` or in the DOM. The events that an extension dispatches to itself
+//! are matched by their type alone.
 
 use super::aside::WINDOW_MESSAGES;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::Kind;
-use crate::flow::value::{Thing, Value};
+use crate::flow::value::{Node, Thing, Value};
+use crate::platform::{Context, Gesture};
 use crate::script::Span;
 
 impl Engine<'_> {
@@ -33,6 +34,28 @@ impl Engine<'_> {
                 self.heap.set(table, name, &self.functions_in(&arguments.get(1)));
             }
         }
+    }
+
+    /// Sees a call of `method` on `target`, which may add a listener as the DOM or jQuery does.
+    pub(super) fn note_listener(&mut self, target: Thing, method: &str, arguments: &Arguments) {
+        let gestures = match method {
+            "addEventListener" | "on" | "one" | "bind" | "delegate" => {
+                let lists = self.texts(&arguments.get(0));
+                let events = lists.iter().flat_map(|it| it.split([' ', '.']));
+                Vec::from_iter(events.filter_map(Gesture::of))
+            }
+            _ => Vec::from_iter(Gesture::of(method)),
+        };
+        for gesture in gestures {
+            arguments.values().for_each(|it| self.note_handler(target, gesture, it));
+        }
+    }
+
+    pub(super) fn note_handler(&mut self, target: Thing, gesture: Gesture, functions: &Value) {
+        let is_own = matches!(target, Thing::Node(node) if node != Node::Page);
+        let is_on_page = self.context() == Context::Content && !is_own;
+        let handlers = functions.things().filter_map(Thing::object);
+        self.record.for_flows.handlers.extend(handlers.map(|it| (it, gesture, is_on_page)));
     }
 
     pub(super) fn new_custom_event(&mut self, arguments: &Arguments, span: Span) -> Value {

@@ -67,6 +67,7 @@ impl Engine<'_> {
         if matches!((object, method), ("menus" | "contextMenus", "create" | "update")) {
             let listener = self.field(&arguments.all(), "onclick", span);
             if !self.functions_in(&listener).is_empty() {
+                self.record.for_flows.menu_items.insert(self.site(span));
                 self.add_listener("menus.onClicked", &Arguments::of([listener]), span);
             }
         }
@@ -109,6 +110,7 @@ impl Engine<'_> {
         if let Some(sink) = row.keeps.filter(|_| holds) {
             self.write_to(sink, arguments, span);
             if path == "storage.session.set" {
+                self.record.for_flows.session_writes.insert(self.site(span));
                 self.record.updates_session_on_closing |= self.is_on_closing();
                 let session = self.session_storage();
                 self.copy_properties(session, &arguments.get(0), &[], span);
@@ -422,6 +424,8 @@ impl Engine<'_> {
         }
         if self.functions_in(&functions).is_empty() {
             self.note_effect(span, Effect::Unknown);
+            let site = self.site(span);
+            self.record.for_flows.injections.entry(site).or_default().add_all(&arguments.all());
             result = self.private_here(Data::PageContent, span);
         }
         if object != "tabs" {

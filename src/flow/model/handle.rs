@@ -86,6 +86,9 @@ impl Engine<'_> {
             let answer = self.answer_from(&arguments.get(1), span);
             self.pass_aside(REQUEST, &answer);
         }
+        if root(path) == DATABASE {
+            self.note_object_store(method, arguments, span);
+        }
         match handle(path) {
             Some((Store::Memory, _)) if method == "postMessage" => {
                 self.post_event(channels(path).1, &arguments.get(0), span)
@@ -114,6 +117,19 @@ impl Engine<'_> {
             self.keep_in(Store::IndexedDb, &returned.or(&result), span);
         }
         result
+    }
+
+    /// A library takes the name of the object store, or a key, in front of the value.
+    fn note_object_store(&mut self, method: &str, arguments: &Arguments, span: Span) {
+        let (first, stores) = (arguments.get(0), &mut self.record.for_flows.object_stores);
+        let is_name = matches!(first.only(), Some(Thing::Text(_)));
+        if matches!(method, "objectStore" | "table") {
+            stores.insert(self.frame.activation, first);
+        } else if is_name && arguments.positional.len() > 1 {
+            self.note_sink_key(&first, span);
+        } else if let Some(store) = stores.get(&self.frame.activation).cloned() {
+            self.note_sink_key(&store, span);
+        }
     }
 
     /// `source.pipeTo(targets)`, as into a file.

@@ -75,6 +75,7 @@ impl Engine<'_> {
         span: Span,
     ) -> Value {
         self.note(span, Deed::Obtains);
+        self.record.for_flows.reads.insert((self.site(span), data));
         let trail = self.trails.step(trail, Move::Read(data), self.site(span));
         Fact { trail, ..Fact::new(Thing::Private(subject), Known::NOTHING) }.into()
     }

@@ -195,6 +195,7 @@ impl Engine<'_> {
         let kind = receiver.thing.object().map(|object| self.heap.kind(object));
         if kind != Some(Kind::Channel) {
             self.follow_own_events(&name, arguments, span);
+            self.note_listener(receiver.thing, &name, arguments);
         }
         let is_function =
             kind.is_some_and(Kind::is_function) || matches!(receiver.thing, Thing::Api(_));
@@ -228,7 +229,9 @@ impl Engine<'_> {
         if let Some(result) = self.legacy_call(api, this, arguments, span) {
             return result;
         }
-        self.follow_own_events(path.rsplit('.').next().unwrap_or(&path), arguments, span);
+        let method = path.rsplit('.').next().unwrap_or(&path);
+        self.follow_own_events(method, arguments, span);
+        self.note_listener(Thing::Api(api), method, arguments);
         if path == "navigator.serviceWorker.addEventListener" {
             return self.call_with_node(self.document(self.frame.realm), &arguments.get(1), span);
         }

@@ -124,6 +124,7 @@ impl Engine<'_> {
             return self.listen_to_handle(api, value);
         }
         self.note_keys([key.clone()], Deed::Files, span);
+        self.note_sink_key(&key.value(), span);
         self.keep_in(Store::LocalStorage, &key.value().or(value), span);
         true
     }
@@ -163,7 +164,10 @@ impl Engine<'_> {
                 self.post_event(FROM_WORKERS, &first, span)
             }
             "importScripts" => arguments.values().for_each(|address| drop(self.import(address))),
-            "localStorage.setItem" => self.keep_in(Store::LocalStorage, &arguments.all(), span),
+            "localStorage.setItem" => {
+                self.note_sink_key(&first, span);
+                self.keep_in(Store::LocalStorage, &arguments.all(), span);
+            }
             "getSelection" | "prompt" if here == Node::Page => {
                 return Some(self.private_here(Data::PageContent, span));
             }
@@ -283,6 +287,11 @@ impl Engine<'_> {
 
     pub(super) fn keep_in(&mut self, store: Store, value: &Value, span: Span) {
         self.write_to(Sink::all(store), &Arguments::of([value.clone()]), span);
+    }
+
+    pub(super) fn note_sink_key(&mut self, key: &Value, span: Span) {
+        let site = self.site(span);
+        self.record.for_flows.keys.entry(site).or_default().add_all(key);
     }
 
     pub(super) fn watches_sends(&self) -> bool {

@@ -1,29 +1,60 @@
-// The portal's API, and the uploads that this browser remembers.
+// The portal's API.
 
 /**
  * @typedef {{ message: string, help: string | null }} Failure
- * @typedef {{ runs_browser: boolean, max_bytes: number, keep_seconds: number }} Service
+ *
+ * @typedef {object} Service
+ * @property {boolean} runs_browser
+ * @property {number} max_bytes
+ * @property {number} keep_seconds
+ * @property {boolean} has_operator
+ * @property {boolean} is_operator
+ *
+ * @typedef {object} Finding
+ * @property {string} status
+ * @property {string} file
+ * @property {number} line
+ * @property {string} store
+ * @property {string} [trigger] This and the rest are missing in a result that has no flows.
+ * @property {string} [source]
+ * @property {string | null} [key]
+ * @property {string[]} [data]
+ *
+ * @typedef {"clean" | "repaired" | "breach" | "not-analysed" | "error"} Verdict
  *
  * @typedef {object} Result
- * @property {"clean" | "repaired" | "breach" | "not-analysed" | "error"} verdict
+ * @property {Verdict} verdict
+ * @property {string | null} name
+ * @property {string | null} version
+ * @property {Finding[]} findings
  * @property {{ outcome: string } | null} repair
  * @property {Record<"json" | "html" | "diff" | "repaired" | "scenario", string | null>} files
  * @property {Failure | null} error
  * @property {Failure | null} browser_error
  *
- * @typedef {object} Job
+ * @typedef {object} Outline
+ * @property {Verdict} verdict
+ * @property {string | null} name
+ * @property {string | null} version
+ * @property {number} findings
+ * @property {number} confirmed
+ * @property {string | null} trigger
+ * @property {string | null} outcome
+ *
+ * @typedef {object} Progress
  * @property {string} id
  * @property {string} name
  * @property {number} size
  * @property {"queued" | "running" | "done"} state
  * @property {number | null} ahead
  * @property {string | null} step
+ * @property {number} created
  * @property {number | null} expires
- * @property {Result | null} result
+ *
+ * @typedef {{ job: string, version: string | null, added: Finding[], removed: Finding[] }} Comparison
+ * @typedef {Progress & { result: Result | null, comparison: Comparison | null }} Job
+ * @typedef {Progress & { result: Outline | null }} Listed
  */
-
-const RECENT = "recent";
-const MAX_RECENT = 10;
 
 export class Refusal extends Error {
   /**
@@ -65,21 +96,15 @@ export function call(method, path, { body, token, onProgress } = {}) {
   });
 }
 
-/** @returns {string[]} The ids, newest first. */
-export function recent() {
-  try {
-    return localStorage.getItem(RECENT)?.match(/\w+/g) ?? [];
-  } catch {
-    // The user has turned storage off.
-    return [];
-  }
-}
-
-/** @param {string[]} ids */
-export function setRecent(ids) {
-  try {
-    localStorage.setItem(RECENT, ids.slice(0, MAX_RECENT).join(" "));
-  } catch {
-    // The job's address still leads to it.
-  }
+/**
+ * A job as a list has it.
+ * @param {Job} job
+ * @returns {Listed}
+ */
+export function listed({ result, ...progress }) {
+  if (!result) return { ...progress, result };
+  const { verdict, name, version, findings, repair } = result;
+  const confirmed = findings.filter((it) => it.status === "confirmed").length;
+  const [trigger, outcome] = [findings[0]?.trigger ?? null, repair?.outcome ?? null];
+  return { ...progress, result: { verdict, name, version, findings: findings.length, confirmed, trigger, outcome } };
 }

@@ -1,15 +1,22 @@
 // One job, from its upload to its report.
 
-import { Refusal, call, describe, recent, setRecent } from "./client.js";
-import { element, say, show, size, verdict } from "./view.js";
+import { Refusal, call, describe, listed } from "./client.js";
+import { element, make, say, show, size, verdict } from "./view.js";
 
-/** @import { Job, Result } from "./client.js" */
+/** @import { Comparison, Finding, Job, Result } from "./client.js" */
 
 const POLL_MS = 700;
 const [UPLOAD, QUEUE, ANALYSIS, BROWSER] = [0, 1, 2, 3];
 
+/** The id of the job that the page shows. A file that is dropped on it takes its place. */
+let followed = "";
+
 /** @param {File} file */
 export async function upload(file) {
+  followed = "";
+  for (const id of ["actions", "failure", "comparison"]) element(id).hidden = true;
+  element("working").hidden = false;
+  element("report").replaceChildren();
   present(file);
   showStage(UPLOAD, "Uploading…", 0);
   /** @type {Job} */
@@ -17,16 +24,17 @@ export async function upload(file) {
     body: file,
     onProgress: (share) => showStage(UPLOAD, "Uploading…", share),
   });
-  setRecent([id, ...recent()]);
   history.pushState(null, "", `/jobs/${id}`);
   return id;
 }
 
 /** @param {string} id */
 export async function follow(id) {
+  followed = id;
   for (;;) {
     /** @type {Job | null} */
     const job = await call("GET", `jobs/${id}`).catch(tolerateRestart);
+    if (followed !== id) return;
     if (job) {
       present(job);
       if (job.result) return showResult(job, job.result);
@@ -81,7 +89,7 @@ function showStage(current, status, share) {
  */
 function showResult(job, { files, error, browser_error }) {
   const day = new Date((job.expires ?? 0) * 1000).toLocaleDateString("en", { dateStyle: "medium" });
-  document.title = `${job.name}: ${verdict(job)[0]} · incognify`;
+  document.title = `${job.name}: ${verdict(listed(job))[0]} · incognify`;
   element("working").hidden = true;
   element("actions").hidden = false;
   say("about", `${size(job.size)} · kept until ${day}`);
@@ -92,7 +100,24 @@ function showResult(job, { files, error, browser_error }) {
     Object.assign(element(`get-${kind}`), { hidden: !address, href: address ?? "" });
   }
   element("delete").onclick = () => remove(job).catch((error) => say("problem", error.message));
+  if (job.comparison) showComparison(job.comparison);
   if (files.html) showReport(files.html);
+}
+
+/** @param {Comparison} comparison */
+function showComparison({ job, version, added, removed }) {
+  const item = (/** @type {string} */ change, /** @type {string} */ tone) => (/** @type {Finding} */ it) => {
+    const key = it.key ? ` under ${it.key}` : "";
+    const text = ` ${it.trigger}: ${it.data?.join(", ").replaceAll("-", " ")}${key} in ${it.store}, from ${it.source} `;
+    const place = make("span", { className: "place" }, `${it.file}:${it.line}`);
+    return make("li", {}, make("span", { className: `badge ${tone}` }, change), text, place);
+  };
+  const link = make("a", { href: `/jobs/${job}` }, "the last upload", make("bdi", {}, version ? ` (${version})` : ""));
+  element("comparison").replaceChildren(
+    make("h2", {}, "Since ", link, `: ${added.length} added, ${removed.length} removed`),
+    make("ul", {}, ...added.map(item("added", "bad")), ...removed.map(item("removed", ""))),
+  );
+  element("comparison").hidden = false;
 }
 
 /** @param {Job} job */

@@ -1,16 +1,20 @@
-// The portal's page: signing in, choosing a package, and the list of recent uploads.
+// The portal's page: signing in, and choosing a package.
 
-import { Refusal, call, recent, setRecent } from "./client.js";
+import { Refusal, call } from "./client.js";
 import { follow, upload } from "./job.js";
-import { element, period, say, show, size, verdict } from "./view.js";
+import { watchJobs } from "./list.js";
+import { element, period, say, show, size } from "./view.js";
 
-/** @import { Job, Service } from "./client.js" */
+/** @import { Service } from "./client.js" */
 
 addEventListener("popstate", () => location.reload());
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 // A file that is dropped beside its target would otherwise replace the page.
 addEventListener("dragover", (event) => event.preventDefault());
-addEventListener("drop", (event) => event.preventDefault());
+addEventListener("drop", (event) => {
+  event.preventDefault();
+  if (!element("max-size").textContent) say("problem", "Sign in first, and then drop the package again.");
+});
 
 element("sign-in").onsubmit = (event) => {
   event.preventDefault();
@@ -30,12 +34,14 @@ async function start() {
   element("without-browser").hidden = service.runs_browser;
   say("max-size", size(service.max_bytes));
   say("keep", period(service.keep_seconds));
+  element("as-operator").hidden = !service.has_operator || service.is_operator;
+  element("as-operator").onclick = (event) => (event.preventDefault(), askForToken());
   acceptFiles((file) => submit(file, service).catch(complain));
 
   const id = location.pathname.match(/^\/jobs\/(.+)/)?.[1];
   if (id) return follow(id);
   show("start");
-  await listRecent();
+  await watchJobs(service);
 }
 
 /** @param {(file: File) => void} take */
@@ -51,7 +57,7 @@ function acceptFiles(take) {
   addEventListener("dragleave", () => highlight(false));
   addEventListener("drop", ({ dataTransfer }) => {
     highlight(false);
-    if (element("start").hidden || !dataTransfer?.files.length) return;
+    if (!dataTransfer?.files.length) return;
     if (dataTransfer.files.length > 1 || dataTransfer.items[0].webkitGetAsEntry()?.isDirectory) {
       return say("problem", "Drop one package at a time. Pack a folder as a ZIP file first.");
     }
@@ -64,42 +70,20 @@ function acceptFiles(take) {
  * @param {Service} service
  */
 async function submit(file, { max_bytes }) {
-  if (file.size > max_bytes) throw new Error(`The package is larger than ${size(max_bytes)}.`);
+  if (file.size > max_bytes) return say("problem", `The package is larger than ${size(max_bytes)}.`);
   say("problem", "");
   await follow(await upload(file));
 }
 
 /** @param {Error} error */
 function complain(error) {
-  if (error instanceof Refusal && error.status === 401) {
-    show("sign-in");
-    return element("token").focus();
-  }
+  if (error instanceof Refusal && error.status === 401) return askForToken();
   // With no limits known, the portal never answered, and there is nothing to offer.
   show(element("max-size").textContent ? "start" : null);
   say("problem", error.message);
 }
 
-async function listRecent() {
-  const forget = (/** @type {string} */ id) => setRecent(recent().filter((other) => other !== id));
-  /** @type {(Job | undefined)[]} */
-  const jobs = await Promise.all(
-    recent().map((id) =>
-      call("GET", `jobs/${id}`).catch((error) => void (error.status === 404 && forget(id))),
-    ),
-  );
-  const items = jobs.filter((job) => job !== undefined).map(listItem);
-  element("recent-list").replaceChildren(...items);
-  element("recent").hidden = items.length === 0;
-}
-
-/** @param {Job} job */
-function listItem(job) {
-  const [text, tone] = verdict(job);
-  const item = document.createElement("li");
-  item.append(
-    Object.assign(document.createElement("a"), { href: `/jobs/${job.id}`, textContent: job.name }),
-    Object.assign(document.createElement("span"), { className: `badge ${tone}`, textContent: text }),
-  );
-  return item;
+function askForToken() {
+  show("sign-in");
+  element("token").focus();
 }

@@ -16,6 +16,17 @@ export function say(id, text) {
   element(id).hidden = !text;
 }
 
+/**
+ * @param {string} tag
+ * @param {object} properties
+ * @param {(Node | string)[]} children
+ */
+export function make(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
 /** @param {"sign-in" | "start" | "job" | null} shown */
 export function show(shown) {
   for (const id of ["sign-in", "start", "job"]) element(id).hidden = id !== shown;
@@ -35,22 +46,15 @@ export function period(seconds) {
 }
 
 /**
- * @param {import("./client.js").Job} job
+ * Of the package that was uploaded, which is never green if it leaks.
+ * @param {import("./client.js").Listed} job
  * @returns {[text: string, tone: string]}
  */
 export function verdict({ state, result }) {
-  switch (result?.verdict) {
-    case undefined:
-      return [state, ""];
-    case "clean":
-      return ["no breach found", "good"];
-    case "repaired":
-      return result.repair?.outcome === "verified"
-        ? ["repaired and verified", "good"]
-        : ["repaired, but not verified", "warn"];
-    case "breach":
-      return ["not repaired in full", "bad"];
-    default:
-      return ["not analysed", "warn"];
-  }
+  if (!result) return [state, ""];
+  if (result.verdict === "clean") return ["no breach found", "good"];
+  if (result.findings === 0) return result.verdict === "repaired" ? ["no breach found; changed", "warn"] : ["not analysed", "warn"];
+  const leaks = result.confirmed > 0 ? "leaks" : "may leak";
+  if (result.verdict !== "repaired") return [`${leaks}; not repaired in full`, "bad"];
+  return [`${leaks}; repair ${result.outcome === "verified" ? "verified" : "not verified in full"}`, "bad"];
 }

@@ -14,7 +14,7 @@ use crate::flow::{self, Analysis, Leak, Spot};
 use crate::package::Package;
 use crate::platform::Browser;
 use crate::repair::Plan;
-use crate::script::{Span, offset_before};
+use crate::script::{Insertion, Span, offset_before};
 
 const MAX_ROUNDS: usize = 24;
 
@@ -148,6 +148,12 @@ impl<'p> Planner<'p> {
         let chooser = self.chooser(&sources, &graph);
         let guards = leaks.iter().map(|leak| chooser.choose(leak, &[], &[]).ok());
         guards.map(|it| it.map(|(guard, _)| guard).filter(|guard| guard.helper.is_none())).collect()
+    }
+
+    /// The guards that close every way to the sink of `leak`, if there are such that need no helper.
+    pub(crate) fn suggest_all(&self, leak: &Leak) -> Option<Vec<(String, Vec<Insertion>)>> {
+        let guarded = self.plan(|it| it.sink == leak.sink).ok().filter(|it| it.left.is_empty())?;
+        guarded.plan.into_plain_guards()
     }
 
     fn chooser<'a>(&self, sources: &'a Sources<'a>, graph: &'a Graph<'a>) -> Chooser<'a> {

@@ -72,6 +72,7 @@ impl Traced {
                 is_polled: false,
                 futile_guard: None,
                 route: Route { hops, is_traced: true, ..Route::default() },
+                flows: Vec::new(),
             }));
         }
         leaks

@@ -7,6 +7,7 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline, group_di
 use super::code::{Change, Line};
 use crate::package::Package;
 use crate::report::printable;
+use crate::script::source_map;
 
 const CONTEXT_LINES: usize = 3;
 /// After this, a diff is still right, but marks more than it need.
@@ -21,6 +22,7 @@ pub(super) struct FileDiff {
 
 /// The edited files come first, as they are what a reviewer has to read.
 pub(super) fn of_packages(old: &Package, new: &Package) -> Vec<FileDiff> {
+    let new = &source_map::without_updates(old, new);
     let file_diff = |file: &str| {
         let (before, after) = (old.text(file), new.text(file));
         let fate = match (&before, &after) {

@@ -11,11 +11,13 @@ use sha2::{Digest, Sha256};
 
 use self::code::Line;
 use self::diff::FileDiff;
+use super::ranking::{self, Alike, Sink};
+use super::summary::Tone;
 use super::{graph, printable, summary};
-use crate::finding::{Evidence, Finding, Location, Note, Outcome, Status};
+use crate::finding::{Evidence, Finding, Location, Outcome, Status};
 use crate::package::{MANIFEST, Package};
 use crate::script::insert_all;
-use crate::{Report, Verdict};
+use crate::{Report, Trigger};
 
 pub(super) const STYLE: &str = concat!(include_str!("theme.css"), include_str!("report.css"));
 
@@ -31,23 +33,31 @@ struct Part<'r> {
     report: &'r Report,
     name: String,
     input: String,
-    verdict: Badge,
-    headline: String,
+    tone: &'static str,
+    title: String,
     breaches: Vec<Breach<'r>>,
     not_analysed: Vec<Step>,
     diffs: Vec<FileDiff>,
     notes: Vec<Step>,
 }
 
+/// The flows through one sink.
 struct Breach<'r> {
-    finding: &'r Finding,
-    badges: Vec<Badge>,
-    steps: Vec<Step>,
+    sink: Sink<'r>,
+    /// The sink's code.
+    write: Option<Step>,
+    flows: Vec<Flow<'r>>,
     /// By where it was found.
     evidence: BTreeMap<&'r str, Vec<&'r Evidence>>,
     /// Each an SVG element, whose text is escaped.
     graphs: Vec<String>,
     suggestion: Vec<FileDiff>,
+}
+
+struct Flow<'r> {
+    finding: &'r Finding,
+    badges: Vec<Badge>,
+    steps: Vec<Step>,
 }
 
 /// A remark, and the code that it is about.
@@ -77,46 +87,51 @@ pub(super) fn style_hash() -> String {
 impl<'r> Part<'r> {
     fn of(report: &'r Report) -> Self {
         let input = printable(&report.input.display().to_string()).into_owned();
-        let note = |note: &Note| Step::new(&note.message, note.location.as_ref(), &report.sources);
+        let note = |note: Alike<'_>| Step {
+            place: note.places().map(|it| printable(&it).into_owned()),
+            ..Step::new(note.message, note.locations.first().copied(), &report.sources)
+        };
         let patch = report.verification.as_ref().map(|verification| &verification.patch);
         Self {
             report,
             name: report.name().map_or_else(|| input.clone(), |name| printable(&name).into_owned()),
             input,
-            verdict: Badge::of_verdict(report),
-            headline: summary::headline(report),
-            breaches: report.findings.iter().map(|it| Breach::of(it, report)).collect(),
-            not_analysed: report.not_analysed.iter().map(note).collect(),
+            tone: match summary::tone(report) {
+                Tone::Good => "good",
+                Tone::Warn => "warn",
+                Tone::Bad => "bad",
+            },
+            title: summary::title(report),
+            breaches: ranking::sinks(report).into_iter().map(|it| Breach::of(it, report)).collect(),
+            not_analysed: ranking::alike(&report.not_analysed).into_iter().map(note).collect(),
             diffs: patch.map(|(old, new)| diff::of_packages(old, new)).unwrap_or_default(),
-            notes: report.notes.iter().map(note).collect(),
+            notes: ranking::alike(&report.notes).into_iter().map(note).collect(),
         }
     }
 }
 
 impl<'r> Breach<'r> {
-    fn of(finding: &'r Finding, report: &Report) -> Self {
-        let sources = &report.sources;
+    fn of(sink: Sink<'r>, report: &Report) -> Self {
+        let (sources, finding) = (&report.sources, sink.best_known());
         let patterns = report.patterns.iter().filter(|it| finding.patterns.contains(&it.id));
-        let at_sink = finding.rule.at_sink();
-        let path = finding.path.iter().map(|label| (&*label.message, &label.location));
-        let steps = path
-            .chain([(at_sink, &finding.sink)])
-            .filter(|(_, location)| location.place.file != MANIFEST)
-            .map(|(message, location)| Step::new(message, Some(location), sources));
+        let write = Step::new(finding.rule.at_sink(), Some(&finding.sink), sources);
+        let flow = |finding: &&'r Finding| Flow {
+            finding,
+            badges: Badge::of_finding(finding),
+            steps: ranking::steps(finding)
+                .map(|it| Step::new(&it.message, Some(&it.location), sources))
+                .collect(),
+        };
         let suggestion = finding.suggestion.iter().filter_map(|(file, insertions)| {
             let text = sources.text(file)?;
             Some(FileDiff::new(file, &text, &insert_all(&text, insertions)?))
         });
         let mut evidence = BTreeMap::<_, Vec<_>>::new();
         finding.evidence.iter().for_each(|it| evidence.entry(&*it.found_in).or_default().push(it));
-        let status = Badge {
-            tone: if finding.status == Status::Confirmed { "bad" } else { "warn" },
-            text: finding.status.name(),
-        };
         Self {
-            finding,
-            badges: [status].into_iter().chain(finding.repair.map(Badge::of_outcome)).collect(),
-            steps: steps.collect(),
+            write: (finding.file() != MANIFEST).then_some(write),
+            flows: sink.0.iter().map(flow).collect(),
+            sink,
             evidence,
             graphs: patterns.map(graph::svg).collect(),
             suggestion: suggestion.collect(),
@@ -136,25 +151,32 @@ impl Step {
 }
 
 impl Badge {
-    fn of_verdict(report: &Report) -> Self {
-        let is_confirmed = report.findings.iter().any(|it| it.status == Status::Confirmed);
-        let (tone, text) = match (report.verdict(), report.outcome()) {
-            (Verdict::Clean, _) => ("good", "No breach found"),
-            (Verdict::NotAnalysed, _) => ("warn", "Not analysed in full"),
-            (Verdict::Repaired, Some(Outcome::Verified)) => ("good", "Repaired and verified"),
-            (Verdict::Repaired, _) => ("warn", "Repaired, but not verified"),
-            (Verdict::Breach, Some(Outcome::Failed)) => ("bad", "Verification failed"),
-            (Verdict::Breach, Some(Outcome::Left)) => ("bad", "A breach is left"),
-            (Verdict::Breach, Some(_)) => ("bad", "A breach may be left"),
-            (Verdict::Breach, None) if is_confirmed => ("bad", "Keeps private data"),
-            (Verdict::Breach, None) => ("bad", "May keep private data"),
+    /// The trigger comes first.
+    fn of_finding(finding: &Finding) -> Vec<Self> {
+        let tone = match finding.trigger() {
+            Trigger::Silent => "bad",
+            Trigger::InUse => "warn",
+            Trigger::Asked => "",
         };
-        Self { tone, text }
+        let status = Self {
+            tone: if finding.status == Status::Confirmed { "bad" } else { "" },
+            text: finding.status.name(),
+        };
+        let age = finding.is_new.map(|is_new| match is_new {
+            true => Self { tone: "bad", text: "new" },
+            false => Self { tone: "", text: "not new" },
+        });
+        let trigger = Self { tone, text: finding.trigger().name() };
+        [trigger, status]
+            .into_iter()
+            .chain(age)
+            .chain(finding.repair.map(Self::of_outcome))
+            .collect()
     }
 
     fn of_outcome(outcome: Outcome) -> Self {
         let tone = match outcome {
-            Outcome::Verified => "good",
+            Outcome::Verified => "accent",
             Outcome::NotExercised | Outcome::Unverified => "warn",
             Outcome::Left | Outcome::Failed => "bad",
         };

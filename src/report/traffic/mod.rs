@@ -6,10 +6,10 @@ mod words;
 
 use serde_json::{Value, json};
 
-use super::{Format, sarif};
+use super::{Format, markdown, sarif};
 use crate::finding::Rule;
 use crate::network::Leak;
-use crate::{Traffic, Verdict};
+use crate::{Traffic, Verdict, schema};
 
 impl Traffic {
     /// Writes it as one document.
@@ -17,7 +17,8 @@ impl Traffic {
         match format {
             Format::Text | Format::ColoredText => text::render(self, format == Format::ColoredText),
             Format::Html => html::render(self),
-            Format::Json => format!("{:#}\n", self.to_json()),
+            Format::Json => super::json(&schema::Traffic::of(self)),
+            Format::Markdown => self.to_markdown(),
             Format::Sarif => {
                 let results = self.leaks.iter().map(|leak| self.to_result(leak)).collect();
                 let note = |note| json!({ "level": "note", "message": { "text": note } });
@@ -27,21 +28,16 @@ impl Traffic {
         }
     }
 
-    fn to_json(&self) -> Value {
-        json!({
-            "schema": super::json::SCHEMA,
-            "inputs": [{
-                "path": self.input.display().to_string(),
-                "command": "network",
-                "verdict": self.verdict(),
-                "browser_run": self.browser_version,
-                "runs": self.runs,
-            }],
-            "leaks": self.leaks,
-            "undeclared": self.undeclared(),
-            "destinations": self.destinations,
-            "notes": Vec::from_iter(self.notes.iter().map(|note| json!({ "message": note }))),
-        })
+    fn to_markdown(&self) -> String {
+        let groups = words::groups(self);
+        let items =
+            groups.iter().map(|leaks| format!("- {}\n", markdown::text(&words::sentence(leaks))));
+        let mut text = format!("# {}\n\n", markdown::sentence(&words::headline(self)));
+        text.extend(items);
+        text.extend(
+            words::totals(self).iter().map(|it| format!("\n{}.\n", markdown::sentence(it))),
+        );
+        text
     }
 
     fn to_result(&self, leak: &Leak) -> Value {

@@ -51,7 +51,14 @@ fn assert_work(run: &Run, fresh: usize, reused: usize) {
 
 #[track_caller]
 fn assert_same(output: &Path, other: &Path) {
-    for name in ["results.jsonl", "results.csv", "summary.json", "summary.csv", "summary.html"] {
+    for name in [
+        "results.jsonl",
+        "results.csv",
+        "findings.csv",
+        "summary.json",
+        "summary.csv",
+        "summary.html",
+    ] {
         assert_eq!(text(output, name), text(other, name), "{name}");
     }
     assert!(files(&output.join("repaired")) == files(&other.join("repaired")));
@@ -86,7 +93,7 @@ fn every_input_has_a_line_and_counts_in_the_summary() {
     assert_eq!(tables["categories"]["counts"]["C1"], 2);
     assert_eq!(tables["repairs"]["counts"]["unverified"], 2);
     assert_eq!(first.stdout, text(&output, "summary.json"));
-    assert!(text(&output, "summary.csv").contains("leaking,any,leak private data,2,3,66.7"));
+    assert!(text(&output, "summary.csv").contains("suspected or confirmed\",2,3,66.7,20.8,93.9"));
     assert!(text(&output, "results.csv").contains(",'=HYPERLINK(1)"));
     let page = text(&output, "summary.html");
     assert!(page.contains("=HYPERLINK(1)") && !page.contains("<img"));
@@ -100,6 +107,28 @@ fn every_input_has_a_line_and_counts_in_the_summary() {
         scratch.file("list", format!("\u{FEFF}{}\r\n\r\nno/such.xpi\r\n", leaking.display()));
     incognify(&[&"batch", &"--files-from", &list, &"-o", &output]).expect(1);
     assert_eq!(self::records(&output)[1]["error"]["kind"], "io");
+}
+
+#[test]
+fn of_several_folders_a_suspicion_is_no_leak_and_each_finding_has_a_row() {
+    let scratch = Scratch::new();
+    let [first, second] = ["first", "second"].map(|name| {
+        scratch.archive(&format!("{name}/a.xpi"), &files(&corpus("visit-log")));
+        scratch.path(name)
+    });
+    scratch.archive("second/b.xpi", &edited("visit-log", "manifest.json", r#""1.0""#, r#""2.0""#));
+    let output = scratch.path("out");
+    let printed = incognify(&[&"batch", &first, &second, &"-o", &output]).expect(1).stdout;
+    assert!(!printed.contains("leak") && printed.contains("(43.9–100.0%)  silent"), "{printed}");
+    assert!(printed.contains("1 with the content of another, and 1 more with its id"), "{printed}");
+    assert!(text(&output, "summary.html").contains("3 of 3 analysed packages are suspected"));
+    let rows = text(&output, "findings.csv");
+    assert_eq!(
+        rows.matches(",silent,suspected,stored,storage.local,visits,address,tabs.onUpdated,")
+            .count(),
+        3,
+        "{rows}"
+    );
 }
 
 #[test]

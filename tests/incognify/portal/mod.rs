@@ -129,6 +129,82 @@ fn other_origins_host_names_and_tokens_are_refused() {
 }
 
 #[test]
+fn a_client_lists_and_compares_its_own_jobs_and_the_operator_all() {
+    const ANN: &str = "Incognify-Client: the-secret-of-a-client";
+    const BOB: &str = "Incognify-Client: the-secret-of-another";
+    let scratch = Scratch::new();
+    let token = format!("--operator-token-file={}", scratch.file("token", TOKEN).display());
+    let Portal { client, process: _process } = Portal::start(&scratch, &[&token]);
+    let operator = &*format!("Authorization: Bearer {TOKEN}");
+    let upload = |who: &str, more: &str| {
+        let package = scratch.archive("a.xpi", &files(&scratch.case("pins", &[("// more", more)])));
+        let id = client
+            .send(
+                "POST /api/v1/jobs?name=%E6%8B%A1%E5%BC%B5.xpi",
+                &[who],
+                &fs::read(package).unwrap(),
+            )
+            .unwrap()
+            .id();
+        client.finished(&id);
+        id
+    };
+    let get =
+        |path: &str, who: &str| client.send(&format!("GET /api/v1/{path}"), &[who], b"").unwrap();
+    let first = upload(ANN, "");
+    let junk = Vec::from_iter(
+        (0..11).map(|_| client.send("POST /api/v1/jobs", &[ANN], b"x").unwrap().id()),
+    );
+    let between = upload(BOB, "");
+    let last = upload(
+        ANN,
+        "browser.tabs.onCreated.addListener((tab) => { state.visits.push(tab.url); save(); });",
+    );
+
+    let ids = |query: &str, who: &str| {
+        let jobs = get(&format!("jobs?{query}"), who).json()["jobs"].as_array().unwrap().clone();
+        Vec::from_iter(jobs.iter().map(|it| it["id"].as_str().unwrap().to_owned()))
+    };
+    assert_eq!([ANN, BOB, operator, "Accept: */*"].map(|who| ids("", who).len()), [13, 1, 14, 0]);
+    assert_eq!(ids("name=PINS", operator), [&*last, &between, &first]);
+    assert_eq!(ids("trigger=in-use", operator), [&*last]);
+    let next = get("jobs?limit=11", ANN).json()["next"].clone();
+    assert_eq!(ids(&format!("before={next}"), ANN), [&*junk[0], &first]);
+    assert_eq!(
+        [get("jobs?verdict=fine", ANN).status, get("jobs", "Authorization: Bearer wrong").status],
+        [400, 401]
+    );
+
+    let comparison = |who: &str| get(&format!("jobs/{last}"), who).json()["comparison"].clone();
+    assert_eq!([&comparison(ANN)["job"], &comparison(operator)["job"]], [&*first, &*between]);
+    assert!(comparison("Accept: */*").is_null());
+    let added = &comparison(ANN)["added"];
+    assert_eq!((added.as_array().unwrap().len(), &added[0]["key"]), (1, &"state.visits".into()));
+    assert!(get(&format!("jobs/{last}/repaired"), ANN).head.contains("utf-8''%e6%8b%a1%e5%bc%b5"));
+    let page = get("jobs/none/report.html", "Accept: text/html");
+    assert!(page.status == 404 && page.head.contains("content-type: text/html"), "{}", page.head);
+}
+
+/// The steps are in `proxied.mjs`.
+#[test]
+fn in_firefox_behind_a_tls_proxy_jobs_are_listed_live_and_compared() {
+    let scratch = Scratch::new();
+    let more =
+        "browser.tabs.onCreated.addListener((tab) => { state.visits.push(tab.url); save(); });";
+    let [old, new] = [("Zoë 1.xpi", ""), ("Zoë 2.xpi", more)].map(|(name, more)| {
+        scratch.archive(name, &files(&scratch.case("pins", &[("// more", more)])))
+    });
+    let keys = rcgen::generate_simple_self_signed(["review.test".to_owned()]).unwrap();
+    let pem = scratch.file("proxy.pem", keys.cert.pem() + &keys.signing_key.serialize_pem());
+    let token = format!("--operator-token-file={}", scratch.file("token", TOKEN).display());
+    let portal = Portal::start(&scratch, &[&token, "--host-name=review.test"]);
+
+    let mut visit = Command::new("node");
+    visit.arg("tests/incognify/portal/proxied.mjs").arg(which::which("firefox-esr").unwrap());
+    run(visit.args([&portal.client.address, TOKEN]).args([pem, old, new])).expect(0);
+}
+
+#[test]
 fn a_database_from_a_later_release_is_left_alone() {
     let scratch = Scratch::new();
     let database = rusqlite::Connection::open(scratch.file("data/jobs.sqlite", "")).unwrap();

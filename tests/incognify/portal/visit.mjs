@@ -66,7 +66,7 @@ async function visit(page) {
   assert.equal(await text("#failure"), "");
 
   const report = await (await shown("#report iframe[height]")).contentFrame();
-  assert.equal(await text("h1", report), "Repaired and verified");
+  assert.equal(await text("h1", report), "It leaks; a verified repair is attached");
   assert.equal(await text(".subject bdi", report), markup);
   assert.ok((await text(".path", report)).includes(markup));
   assert.match(await text(".added", report), /tab\.incognito/);
@@ -87,7 +87,8 @@ async function visit(page) {
 
   await page.goto(`http://${address}/`);
   await shown("#recent a");
-  assert.equal(await text("#recent a"), basename(file));
+  assert.equal(await text("#recent a"), markup);
+  assert.ok((await text("#recent small")).startsWith(basename(file)));
   await photograph(page, "recent");
   await page.click("#recent a");
   await (await shown("#delete")).click();
@@ -102,14 +103,14 @@ async function visit(page) {
 
 async function holdToDescription(answers) {
   const description = await (await fetch(`http://${address}/openapi.json`)).json();
-  const ajv = new Ajv().addSchema(description, "api");
+  const ajv = new Ajv({ unknownFormats: "ignore", logger: false }).addSchema(description, "api");
   const seen = new Set();
   for (const { url, body } of answers) {
-    const schema = body.error ? "Refusal" : url.endsWith("/service") ? "Service" : "Job";
+    const schema = body.error ? "Refusal" : url.endsWith("/service") ? "Service" : body.jobs ? "Jobs" : "Job";
     assert.ok(ajv.validate(`api#/components/schemas/${schema}`, body), `${url}: ${ajv.errorsText()}`);
     seen.add(body.state ?? schema);
   }
-  assert.ok(["Refusal", "Service", "running", "done"].every((kind) => seen.has(kind)), [...seen].join());
+  assert.ok(["Refusal", "Service", "Jobs", "running", "done"].every((kind) => seen.has(kind)), [...seen].join());
 }
 
 async function photograph(page, name) {

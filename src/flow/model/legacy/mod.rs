@@ -126,6 +126,7 @@ impl<'p> Engine<'p> {
             }
             None => return false,
         };
+        self.note_sink_key(&key.value(), span);
         self.keep_in(store, &key.value().or(value), span);
         true
     }
