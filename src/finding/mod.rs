@@ -205,6 +205,9 @@ impl Finding {
     /// The finding for one of its flows.
     pub(crate) fn of_branch(&self, branch: &Branch) -> Self {
         let subject = branch.subject;
+        let has_one_store = self.branches.iter().all(|it| it.store == branch.store);
+        let store = if has_one_store { self.store } else { branch.store };
+        let message = self.message.replacen(self.subject, subject, 1);
         Self {
             id: branch.id.clone(),
             sink_id: self.sink_id.clone(),
@@ -212,7 +215,8 @@ impl Finding {
             status: if branch.is_confirmed { self.status } else { Status::Suspected },
             sink: self.sink.clone(),
             original: self.original.clone(),
-            message: self.message.replacen(self.subject, subject, 1),
+            message: message.replace(self.store.description(), store.description()),
+            store,
             subject,
             path: branch.path.clone(),
             futile_guard: branch.futile_guard,

@@ -119,6 +119,8 @@ pub(super) const MAX_KEYS_FOR_SOURCE: usize = 7;
 /// Where a call has more flows than the first of these, the second holds in place of that.
 pub(super) const MAX_FLOWS_WITH_KEYS: usize = 40;
 pub(super) const MAX_KEYS_IN_A_CROWD: usize = 2;
+/// One object is given at most this many names below one key.
+pub(super) const MAX_PATHS_TO_OBJECT: usize = 2;
 /// How many parts of what one call stores are searched for its flows.
 pub(super) const MAX_PARTS_SEARCHED: usize = 50_000;
 /// How many of the costliest functions the log names.

@@ -71,9 +71,25 @@ pub(crate) struct ApiUse {
     /// It opens its options page with private data in the address.
     pub(crate) options_take_data: bool,
     pub(crate) choices: Vec<Choice>,
+    /// The first place of each kind.
+    pub(crate) crossings: Vec<(Crossing, Spot)>,
 }
 
-/// A flag or word that the user sets, that the background acts on, and that only a variable holds.
+/// A way in which the extension counts on normal and private windows having one background.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Crossing {
+    /// It creates an alarm only when it is installed or the browser starts.
+    AlarmFromStart,
+    /// It registers a script for an event.
+    RegistersScript,
+    OpensPrivateWindow,
+    /// It opens the options page after storing something for it.
+    HandsToOptions,
+    /// The options page tells the background of a change, and the background does not watch storage.
+    OptionsTellBackground,
+}
+
+/// A flag, number or word that the user sets, that the background acts on, and that only a variable holds.
 #[derive(Debug, Clone)]
 pub(crate) struct Choice {
     /// As in `state.isOn`, if other scripts of the background can name it.
@@ -119,6 +135,8 @@ pub(crate) struct Leak {
 /// One source whose data reaches a sink under one key.
 #[derive(Debug, Clone)]
 pub(crate) struct Flow {
+    /// One call may write to either area of `storage`.
+    pub(crate) store: Store,
     /// An event of the extension APIs, or a context and what happens there, as in `popup.click`.
     pub(crate) source: String,
     /// With `*` for a part that is made at run time. `None` where a store has no keys.

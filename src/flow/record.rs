@@ -1,14 +1,14 @@
 //! What the engine notes on its way, to be judged once nothing grows any more.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Spot;
 use super::heap::{ActivationId, ObjectId};
 use super::names::Name;
 use super::trail::{Site, Trail};
 use super::value::{Fact, Thing, Value};
+use super::{Crossing, Spot};
 use crate::platform::{Data, Gesture, Store};
 
 /// A way of taking entries out, which empties a collection or not by where they are added.
@@ -79,6 +79,8 @@ pub(super) struct Record {
     pub(super) on_request: BTreeMap<Site, String>,
     /// A popup's calls that change something for its own side only, such as an alarm or a rule.
     pub(super) one_sided: FxHashSet<Site>,
+    /// The calls that may be a crossing, by where they are made.
+    pub(super) crossings: BTreeSet<(Crossing, Site)>,
     pub(super) for_flows: FlowRecord,
 }
 
@@ -95,6 +97,10 @@ pub(super) struct FlowRecord {
     pub(super) object_stores: FxHashMap<ActivationId, Value>,
     /// The functions that handle a gesture, each with whether it is made on a web page's own element.
     pub(super) handlers: FxHashSet<(ObjectId, Gesture, bool)>,
+    /// The calls that add such a listener. `None` is for an event that browsing is enough for.
+    pub(super) listeners: BTreeSet<(Site, Option<(Gesture, bool)>)>,
+    /// The calls of `setInterval`.
+    pub(super) intervals: FxHashSet<Site>,
     /// The calls that make a menu item with an `onclick`.
     pub(super) menu_items: FxHashSet<Site>,
     /// The arguments of the calls that inject a file into a tab.

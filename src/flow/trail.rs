@@ -34,6 +34,8 @@ enum Link {
     Step(Trail, Move, Site),
     /// It went into an object by the first trail, and the object went on by the second.
     Inside(Trail, Trail),
+    /// It is made of two pieces of data. The first is the one that is shown.
+    Joined(Trail, Trail),
 }
 
 #[derive(Default)]
@@ -55,6 +57,33 @@ impl Trails {
         }
     }
 
+    pub(super) fn joined(&mut self, first: Trail, second: Trail) -> Trail {
+        match (first, second) {
+            (Trail::NONE, _) | (_, Trail::NONE) => first,
+            _ if first == second => first,
+            _ => self.link(Link::Joined(first, second)),
+        }
+    }
+
+    /// The kinds of the further pieces that a value is made of.
+    pub(super) fn joined_data(&self, trail: Trail) -> Vec<Data> {
+        let (mut pending, mut kinds) = (vec![(trail, false)], Vec::new());
+        for _ in 0..MAX_LINKS {
+            let Some((trail, is_further)) = pending.pop() else { break };
+            match self.0.get(trail.0 as usize) {
+                Some(&Link::Step(_, Move::Read(data), _)) if is_further => kinds.push(data),
+                Some(&(Link::Step(before, ..) | Link::Inside(before, _))) => {
+                    pending.push((before, is_further))
+                }
+                Some(&Link::Joined(first, second)) => {
+                    pending.extend([(first, is_further), (second, true)])
+                }
+                None => {}
+            }
+        }
+        kinds
+    }
+
     /// From the source on.
     pub(super) fn steps(&self, trail: Trail) -> Vec<(Move, Site)> {
         let mut steps = Vec::new();
@@ -68,6 +97,7 @@ impl Trails {
                 Err(Some(&Link::Inside(content, container))) => {
                     pending.extend([Err(container), Err(content)]);
                 }
+                Err(Some(&Link::Joined(first, _))) => pending.push(Err(first)),
                 Err(None) => {}
             }
         }
@@ -81,7 +111,7 @@ impl Trails {
                 Some(&Link::Step(before, kind, site)) => {
                     (trail, first) = (before, Some((kind, site)))
                 }
-                Some(&Link::Inside(content, _)) => trail = content,
+                Some(&(Link::Inside(content, _) | Link::Joined(content, _))) => trail = content,
                 None => return first,
             }
         }

@@ -57,7 +57,7 @@ impl Examination {
     }
 
     fn branch(&self, flow: &flow::Flow, leak: &Leak) -> Branch {
-        let flow::Flow { source, key, data, lead, trigger, steps, futile_guard, ways } =
+        let flow::Flow { store, source, key, data, lead, trigger, steps, futile_guard, ways } =
             flow.clone();
         let code = steps.iter().map(|(_, spot)| spot).chain([&leak.sink]).filter_map(|spot| {
             let text = self.authors.text(&spot.file)?;
@@ -69,7 +69,7 @@ impl Examination {
             path: self.path(&steps),
             futile_guard: futile_guard.map(|it| self.why_futile(it)),
             ways: ways.into_iter().map(|way| way.map(|it| (it.file, it.span))).collect(),
-            ..Branch::new(Flow { source, key, data, trigger }, leak.store)
+            ..Branch::new(Flow { source, key, data, trigger }, store)
         }
     }
 

@@ -2,18 +2,26 @@
 
 use super::Examination;
 use crate::browser::MarkerKind;
-use crate::finding::{Accepted, Branch, Evidence, Finding, Reach, ReachKind, Status};
+use crate::finding::{Accepted, Branch, Evidence, Finding, Reach, ReachKind, Status, Store};
 use crate::platform::Data;
 use crate::script::Span;
-use crate::trace::Coverage;
+use crate::trace::{Coverage, Observation};
 
 impl Examination {
     /// A run confirms a sink. Of several flows through it, only those are confirmed that it took.
-    pub(super) fn confirm_flows(&mut self, coverage: &Coverage) {
+    pub(super) fn confirm_flows(&mut self, observation: &Observation) {
+        let coverage = &observation.coverage;
         let mut findings = std::mem::take(&mut self.findings);
         for finding in findings.iter_mut().filter(|it| it.status == Status::Confirmed) {
             let is_alone = finding.branches.len() == 1;
-            for branch in &mut finding.branches {
+            let is_seen = |store: Store| {
+                let breaches = observation.breaches.iter().chain(&observation.if_suspected);
+                breaches.into_iter().any(|it| it.store == store)
+            };
+            let has_seen_store = finding.branches.iter().any(|it| is_seen(it.store));
+            for branch in
+                finding.branches.iter_mut().filter(|it| !has_seen_store || is_seen(it.store))
+            {
                 let is_taken =
                     |way: &[_; 2]| way.iter().all(|it| self.ran_in_private(it, coverage));
                 branch.is_confirmed |= is_alone || branch.ways.iter().any(is_taken);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::summary::count;
 use crate::Report;
 use crate::finding::{Finding, Label, Location, Note, Status};
 use crate::package::MANIFEST;
@@ -20,7 +21,10 @@ pub(super) struct Alike<'r> {
 
 /// The flows that an earlier version had too are apart from the new ones, and after them.
 pub(super) fn sinks(report: &Report) -> Vec<Sink<'_>> {
-    grouped(report.ranked(), |it| (&it.sink_id, it.is_new)).into_iter().map(Sink).collect()
+    grouped(report.ranked(), |it| (&it.sink_id, it.store, it.is_new))
+        .into_iter()
+        .map(Sink)
+        .collect()
 }
 
 pub(super) fn alike(notes: &[Note]) -> Vec<Alike<'_>> {
@@ -65,7 +69,7 @@ impl<'r> Sink<'r> {
         self.worst().is_new == Some(false)
     }
 
-    /// What its worst flows keep, as in "address, title under `visits`; 2 more flows".
+    /// What its worst flows keep, as in "address, title under `visits`; 2 lesser flows".
     pub(super) fn gist(&self) -> String {
         let worst = self.worst();
         let same = Vec::from_iter(self.0.iter().filter(|it| it.rank() == worst.rank()));
@@ -79,9 +83,9 @@ impl<'r> Sink<'r> {
             let more = if keys.len() > MOST_KEYS { ", …" } else { "" };
             gist += &format!(" under `{}`{more}", keys[..keys.len().min(MOST_KEYS)].join("`, `"));
         }
-        match self.0.len() {
-            1 => gist,
-            flows => format!("{gist} ({flows} flows)"),
+        match self.0.len() - same.len() {
+            0 => gist,
+            others => format!("{gist}; {}", count(others, "lesser flow", "lesser flows")),
         }
     }
 }

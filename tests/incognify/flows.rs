@@ -117,6 +117,23 @@ fn sources_that_share_helpers_or_meet_in_a_copy_are_told_apart() {
 }
 
 #[test]
+fn a_second_store_through_one_call_is_a_new_flow() {
+    let scratch = Scratch::new();
+    let code = "const put = (area, items) => browser.storage[area].set(items);
+        browser.tabs.onCreated.addListener((tab) => { put('local', { url: tab.url }); /* more */ });";
+    let old = pins(&scratch, code);
+    let new = pins(&scratch, &code.replace("/* more */", "put('sync', { url: tab.url });"));
+    let added = incognify(&[&"check", &new, &"--since", &old, &"--format=json"])
+        .expect(1)
+        .findings()
+        .remove(0);
+    assert_eq!(
+        [&added["store"], &added["message"]],
+        ["storage.sync", "an address from a private window is written to storage.sync"]
+    );
+}
+
+#[test]
 fn triggers_follow_messages_gestures_and_tables_by_tab() {
     let scratch = Scratch::new();
     let input = scratch.case("triggers", &[]);

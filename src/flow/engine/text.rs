@@ -34,7 +34,7 @@ impl<'p> Engine<'p> {
         {
             return id.clone();
         }
-        let mut computed = self.computed_from(&parts);
+        let mut computed = self.with_pieces(self.computed_from(&parts), &parts);
         if computed.len() > 1 && !self.context().is_shared() {
             self.note_attributes(&parts);
         }
@@ -90,6 +90,23 @@ impl<'p> Engine<'p> {
         }
         let pattern = self.names.pattern(&text);
         self.value(Thing::Pattern(pattern))
+    }
+
+    /// `text`, with a trail that knows each of the `parts` that it is made of.
+    pub(in crate::flow) fn with_pieces(&mut self, text: Value, parts: &[Value]) -> Value {
+        text.map(|mut joined| {
+            if matches!(joined.thing, Thing::Private(_)) {
+                let first = joined.trail;
+                for piece in parts
+                    .iter()
+                    .flat_map(Value::facts)
+                    .filter(|it| it.thing == joined.thing && it.trail != first)
+                {
+                    joined.trail = self.trails.joined(joined.trail, piece.trail);
+                }
+            }
+            joined
+        })
     }
 
     fn names_options_page(&self, thing: Thing) -> bool {

@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::flow::ApiUse;
 use crate::flow::engine::{Activation, Engine, Entry};
 use crate::flow::summary::{Act, Birth, Change, Deed, PORT_MESSAGE, Slot};
 use crate::flow::trail::Site;
-use crate::platform::listener;
+use crate::flow::{ApiUse, Crossing, Spot};
+use crate::platform::{Context, listener};
 use crate::script::Span;
 
 impl Engine<'_> {
@@ -28,12 +28,54 @@ impl Engine<'_> {
         ApiUse {
             options_take_data: self.record.options_take_data,
             choices: self.choices(&loaded),
+            crossings: self.crossings(&starts),
             unasked_change: unasked.map(|(site, path)| (path.clone(), self.spot(*site))),
             held_back: held_back.map(|(path, site)| (path.clone(), self.spot(*site))).collect(),
             writes_names_out: !self.record.hides_names,
             listens_from_start: !registrations().any(is_late),
             starts_by_event: self.sets_state_for(|site| starts.contains(&site), &loaded),
         }
+    }
+
+    /// `starts` are the calls that listen for the extension's start.
+    fn crossings(&self, starts: &[Site]) -> Vec<(Crossing, Spot)> {
+        let calls =
+            |kind| self.record.crossings.iter().filter(move |it| it.0 == kind).map(|it| it.1);
+        let is_from_start = |site: Site| self.callers(site).any(|it| starts.contains(&it));
+        let stores = |activation: u32| {
+            let mut acts = self.activations[activation as usize].acts.iter();
+            acts.any(|it| matches!(it.deed, Deed::Stores(store, _) if store.excuse().is_none()))
+        };
+        let holds = |&&(kind, site): &&(Crossing, Site)| match kind {
+            Crossing::AlarmFromStart => calls(kind).all(is_from_start),
+            Crossing::RegistersScript => {
+                self.activations[site.activation as usize].is_event
+                    && self.context_of(site) != Context::Options
+            }
+            Crossing::HandsToOptions => {
+                !is_from_start(site) && self.callers(site).take(2).any(|it| stores(it.activation))
+            }
+            _ => true,
+        };
+        let found = self.record.crossings.iter().filter(holds);
+        let mut found = Vec::from_iter(found.map(|(kind, site)| (*kind, self.spot(*site))));
+        found.dedup_by_key(|(kind, _)| *kind);
+        let is_options = |site| self.context_of(site) == Context::Options;
+        if !self.watches_storage() && self.sets_state_for(is_options, &FxHashSet::default()) {
+            let mut senders = self.activations.iter().filter_map(|it| it.caller);
+            let sender =
+                senders.find(|(site, entry)| *entry == Entry::Message && is_options(*site));
+            found
+                .extend(sender.map(|(site, _)| (Crossing::OptionsTellBackground, self.spot(site))));
+        }
+        found
+    }
+
+    pub(super) fn watches_storage(&self) -> bool {
+        let mut registrations = self.record.registrations.keys();
+        registrations.any(|(site, event)| {
+            event.starts_with("storage.") && self.context_of(*site).is_shared()
+        })
     }
 
     /// Whether `site` is reached by an event that is neither a request nor the extension's start.

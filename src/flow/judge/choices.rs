@@ -78,6 +78,6 @@ impl Engine<'_> {
 }
 
 fn is_a_choice(value: &Value) -> bool {
-    value.things().any(|it| matches!(it, Thing::Bool(_) | Thing::Text(_)))
+    value.things().any(|it| matches!(it, Thing::Bool(_) | Thing::Number(_) | Thing::Text(_)))
         && value.things().all(|it| it.is_constant() || matches!(it, Thing::Plain | Thing::Unknown))
 }

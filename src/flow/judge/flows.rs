@@ -21,8 +21,8 @@ use crate::flow::{Analysis, Flow, Gap, Leak, Spot};
 use crate::package::Manifest;
 use crate::platform::{Store, Trigger};
 
-/// By source, its listener where it is an event of the browser's, and key.
-type Flows = BTreeMap<(String, Option<Spot>, Option<String>), Flow>;
+/// By store, source, its listener where it is an event of the browser's, and key.
+type Flows = BTreeMap<(Store, String, Option<Spot>, Option<String>), Flow>;
 
 /// What is looked up while flows are found.
 struct Index<'r> {
@@ -87,8 +87,10 @@ impl Engine<'_> {
         let trail = self.moves_of(arrival.fact);
         let keep = last_keep(arrival.fact, &trail);
         let write = keep.unwrap_or(arrival.site);
-        let own_data = BTreeSet::from_iter(self.data_of(arrival.fact, &trail));
-        let kept = Kept { data: &own_data, key: part.key.as_deref(), store: arrival.store };
+        let mut own_data = BTreeSet::from_iter(self.data_of(arrival.fact, &trail));
+        own_data.extend(self.trails.joined_data(arrival.fact.trail));
+        let by_key = part.key.as_deref().and_then(Trigger::of_key);
+        let kept = Kept { data: &own_data, by_key, store: arrival.store };
         let (sources, of_trail) = self.sources_of(index, &trail, write, &kept);
         let floor = keep.map(|it| self.trigger_of_saving(index, it, part, arrival.site, &kept));
         for source in sources.iter() {
@@ -115,8 +117,9 @@ impl Engine<'_> {
                 _ => None,
             };
             let flow = flows
-                .entry((source.cause.name(), listener, part.key.clone()))
+                .entry((arrival.store, source.cause.name(), listener, part.key.clone()))
                 .or_insert_with(|| Flow {
+                    store: arrival.store,
                     source: source.cause.name(),
                     key: part.key.clone(),
                     data: BTreeSet::new(),
@@ -209,8 +212,8 @@ impl Engine<'_> {
 fn without_crowds(flows: Flows) -> Vec<Flow> {
     let is_crowded = flows.len() > MAX_FLOWS_WITH_KEYS;
     let mut by_source = BTreeMap::<_, Vec<Flow>>::new();
-    for ((source, listener, _), flow) in flows {
-        by_source.entry((source, listener)).or_default().push(flow);
+    for ((store, source, listener, _), flow) in flows {
+        by_source.entry((store, source, listener)).or_default().push(flow);
     }
     let of_source = |mut flows: Vec<Flow>| {
         if flows.len() > MAX_KEYS_FOR_SOURCE {
@@ -284,6 +287,7 @@ impl Leak {
     /// For a leak whose flows could not be told apart.
     fn as_one_flow(&self) -> Flow {
         Flow {
+            store: self.store,
             source: Cause::Unknown(self.context).name(),
             key: None,
             data: [self.data].into(),

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::flow::engine::{Engine, Key};
 use crate::flow::heap::{Kind, ObjectId};
-use crate::flow::limits::{MAX_KEY_PARTS, MAX_PARTS_SEARCHED};
+use crate::flow::limits::{MAX_KEY_PARTS, MAX_PARTS_SEARCHED, MAX_PATHS_TO_OBJECT};
 use crate::flow::names::{GAP, Name};
 use crate::flow::summary::Slot;
 use crate::flow::trail::Site;
@@ -75,6 +75,14 @@ impl Engine<'_> {
         let start = self.first_key(site, store);
         let mut queue = VecDeque::from_iter(value.facts().map(|it| (it, start.clone(), None)));
         let (mut parts, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut visits = FxHashMap::<_, usize>::default();
+        let mut has_room = |fact: Fact, path: &KeyPath| {
+            let count = visits
+                .entry((fact.thing, fact.known, fact.sealed, path.names.first().copied()))
+                .or_default();
+            *count += 1;
+            *count <= MAX_PATHS_TO_OBJECT
+        };
         let may_lead_to_data = |fact: &Fact| match fact.thing {
             Thing::Object(object, _) | Thing::Serialized(object, _) => holders.contains(&object),
             thing => thing.may_carry_data(),
@@ -86,6 +94,7 @@ impl Engine<'_> {
                 if engine.is_private_data(fact) {
                     parts.push(Part { key: engine.spell(&path), fact, slot });
                 } else if seen.insert((fact.thing, fact.known, fact.sealed, path.clone()))
+                    && has_room(fact, &path)
                     && let Some((object, names)) = engine.saved_names(running, fact)
                 {
                     for name in names {

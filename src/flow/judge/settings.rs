@@ -78,11 +78,7 @@ impl Engine<'_> {
     /// Whether the background learns of a change from the popup itself, and not from storage. A
     /// private popup tells only the private instance, so the normal one would act on the old value.
     fn popups_tell_the_background(&self) -> bool {
-        let mut registrations = self.record.registrations.keys();
-        let watches_storage = registrations.any(|(site, event)| {
-            event.starts_with("storage.") && self.context_of(*site).is_shared()
-        });
-        !watches_storage
+        !self.watches_storage()
             && self
                 .sets_state_for(|site| self.context_of(site) == Context::Popup, &Default::default())
     }

@@ -26,8 +26,8 @@ pub(super) enum Cause {
     /// With whether it is made on a web page's own element.
     Gesture(Context, Gesture, bool),
     Load(Context),
-    /// One that the background sets when it starts.
-    Timer,
+    /// One that repeats, or that the background sets when it starts.
+    Timer(Context),
     /// The function is handed to code that the analysis does not follow.
     Unknown(Context),
 }
@@ -46,7 +46,7 @@ pub(super) struct Source {
 pub(super) struct CallGraph {
     /// By activation.
     callers: Vec<Vec<(Site, Entry)>>,
-    /// By script and function.
+    /// The handlers that a framework calls, by script and function. Others are known by the call that adds them.
     handlers: FxHashMap<(u32, FunctionIndex), BTreeSet<(Gesture, bool)>>,
     sources: FxHashMap<ActivationId, Rc<[Source]>>,
     /// Those of which some callers were not followed.
@@ -85,7 +85,7 @@ impl Cause {
             }
             Self::Gesture(context, gesture, _) => (context, gesture.name()),
             Self::Load(context) => (context, "load"),
-            Self::Timer => (&Context::Background, "timer"),
+            Self::Timer(context) => (context, "timer"),
             Self::Unknown(context) => (context, "callback"),
         };
         let context = match context {
@@ -140,6 +140,11 @@ impl Engine<'_> {
                 }
             }
         }
+        for (callers, it) in graph.callers.iter().zip(&self.activations) {
+            if callers.iter().any(|(site, _)| self.listeners_at(*site).next().is_some()) {
+                graph.handlers.remove(&it.closure.function_key());
+            }
+        }
         graph
     }
 
@@ -150,7 +155,9 @@ impl Engine<'_> {
             let is_on_page = matches!(self.heap.kind(holder), Kind::Global(realm)
                 if self.realms[realm as usize].context == Context::Content);
             self.heap.peek_all(holder).flat_map(move |(name, value)| {
-                let gesture = Gesture::of_handler(self.names.text(name));
+                let is_windows = matches!(self.heap.kind(holder), Kind::Global(_))
+                    && self.names.text(name) == "onblur";
+                let gesture = Gesture::of_handler(self.names.text(name)).filter(|_| !is_windows);
                 let functions = value.things().filter_map(Thing::object);
                 functions.filter_map(move |it| Some((it, gesture?, is_on_page)))
             })
@@ -199,33 +206,41 @@ impl Engine<'_> {
             let closure = self.activations[current as usize].closure;
             let context = self.realms[closure.realm as usize].context;
             let callers = &graph.callers[current as usize];
-            let gestures = graph.handlers.get(&closure.function_key());
-            let mut is_handler = callers.is_empty();
+            let as_cause = |(gesture, is_on_page)| Cause::Gesture(context, gesture, is_on_page);
+            let named = graph.handlers.get(&closure.function_key());
+            let named = Vec::from_iter(named.into_iter().flatten().copied().map(as_cause));
+            let mut causes = Vec::new();
             for &(site, entry) in callers {
                 let events = self.events_for(site, entry);
-                if gestures.is_some()
-                    && matches!(entry, Entry::Later | Entry::Event)
-                    && events.is_empty()
-                {
-                    is_handler = true;
-                } else if entry == Entry::Event && events.is_empty() {
+                let cause = |event: &&str| Cause::Event((*event).to_owned(), self.spot(site));
+                found.extend(events.iter().map(|it| (cause(it), Some(site), current)));
+                let is_listener = matches!(entry, Entry::Later | Entry::Event);
+                let heard = Vec::from_iter(self.listeners_at(site).filter(|_| is_listener));
+                causes.extend(heard.iter().flatten().copied().map(as_cause));
+                if !events.is_empty() || (!heard.is_empty() && !heard.contains(&None)) {
+                    continue;
+                } else if is_listener && !named.is_empty() {
+                    causes.extend(named.iter().cloned());
+                } else if entry == Entry::Event {
                     found.push((Cause::Unknown(context), Some(site), current));
-                } else if events.is_empty() && !self.is_worth_following(graph, site, current) {
-                    graph.partly_searched.insert(function);
-                } else if events.is_empty() {
+                } else if entry == Entry::Timer && self.repeats(site, current) {
+                    causes.push(Cause::Timer(context));
+                } else if self.is_worth_following(graph, site, current) {
                     onward.entry(site.activation).or_default().push((site, entry, current));
                     queue.extend(seen.insert(site.activation).then_some(site.activation));
+                } else {
+                    graph.partly_searched.insert(function);
                 }
-                let cause = |event: &str| Cause::Event(event.to_owned(), self.spot(site));
-                found.extend(events.into_iter().map(|it| (cause(it), Some(site), current)));
             }
-            let causes = match gestures {
-                _ if !is_handler => Vec::new(),
-                Some(all) => all.iter().map(|it| Cause::Gesture(context, it.0, it.1)).collect(),
-                None if closure.scope.is_none() => vec![Cause::Load(context)],
-                None => vec![Cause::Unknown(context)],
-            };
-            found.extend(causes.into_iter().map(|it| (it, None, current)));
+            if callers.is_empty() {
+                let other = if closure.scope.is_none() {
+                    Cause::Load(context)
+                } else {
+                    Cause::Unknown(context)
+                };
+                causes = if named.is_empty() { vec![other] } else { named };
+            }
+            found.extend(BTreeSet::from_iter(causes).into_iter().map(|it| (it, None, current)));
         }
         let source = |(cause, registration, handler): (Cause, _, _)| {
             let next =
@@ -235,10 +250,22 @@ impl Engine<'_> {
             let is_timer = cause == Cause::Load(Context::Background)
                 && calls.iter().any(|(_, entry)| *entry == Entry::Timer);
             let departures = onward.get(&handler).into_iter().flatten().map(|it| it.0).collect();
-            let cause = if is_timer { Cause::Timer } else { cause };
+            let cause = if is_timer { Cause::Timer(Context::Background) } else { cause };
             Source { cause, registration, handler, calls, departures }
         };
         found.into_iter().map(source).collect()
+    }
+
+    fn listeners_at(&self, call: Site) -> impl Iterator<Item = Option<(Gesture, bool)>> {
+        let later = self.record.for_flows.listeners.range((call, None)..);
+        later.take_while(move |(site, _)| *site == call).map(|(_, gesture)| *gesture)
+    }
+
+    /// Whether the timer that `call` sets goes on by itself, whatever has started it.
+    fn repeats(&self, call: Site, callee: ActivationId) -> bool {
+        let function = |it: ActivationId| self.activations[it as usize].closure.function_key();
+        self.record.for_flows.intervals.contains(&call)
+            || self.callers(call).any(|it| function(it.activation) == function(callee))
     }
 
     /// Merged calls are of all kinds, and most have nothing to do with the data. So beside the first,

@@ -11,7 +11,8 @@ use crate::platform::{Context, Data, Gesture, Store, Trigger};
 /// What a flow keeps, and where.
 pub(super) struct Kept<'a> {
     pub(super) data: &'a BTreeSet<Data>,
-    pub(super) key: Option<&'a str>,
+    /// What the name of its key says.
+    pub(super) by_key: Option<Trigger>,
     pub(super) store: Store,
 }
 
@@ -24,10 +25,10 @@ impl Cause {
                 Trigger::of_event(event).max(Trigger::InUse)
             }
             Self::Event(ref event, _) => Trigger::of_event(event),
-            Self::Load(_) | Self::Unknown(_) | Self::Timer if is_typed => Trigger::InUse,
+            Self::Load(_) | Self::Unknown(_) | Self::Timer(_) if is_typed => Trigger::InUse,
             Self::Gesture(_, Gesture::Input | Gesture::Select, _) => Trigger::InUse,
             // The element may be the page's, or one that the extension has put there.
-            Self::Gesture(_, gesture, true) => match kept.key.and_then(Trigger::of_key) {
+            Self::Gesture(_, gesture, true) => match kept.by_key {
                 Some(Trigger::Asked) => Trigger::Asked,
                 // To follow a link is to browse.
                 _ if gesture == Gesture::Click
@@ -39,22 +40,21 @@ impl Cause {
                 _ => Trigger::InUse,
             },
             // A field that saves itself.
-            Self::Gesture(_, Gesture::Change, _)
-                if is_typed && kept.key.and_then(Trigger::of_key).is_none() =>
-            {
+            Self::Gesture(_, Gesture::Change, _) if is_typed && kept.by_key.is_none() => {
                 Trigger::InUse
             }
             Self::Gesture(..) => Trigger::Asked,
             Self::Load(Context::Popup | Context::Options)
+            | Self::Timer(Context::Popup | Context::Options)
             | Self::Unknown(Context::Popup | Context::Options) => Trigger::InUse,
-            Self::Load(_) | Self::Unknown(_) | Self::Timer => Trigger::Silent,
+            Self::Load(_) | Self::Unknown(_) | Self::Timer(_) => Trigger::Silent,
         }
     }
 
     /// A click may be for a feature that keeps a record by the way.
     pub(super) fn trigger(&self, kept: &Kept<'_>, has_another_job: bool) -> Trigger {
         let intent = self.intent(kept);
-        match kept.key.and_then(Trigger::of_key) {
+        match kept.by_key {
             _ if intent != Trigger::Asked => intent,
             _ if matches!(kept.store, Store::NetworkCache | Store::Network | Store::Memory) => {
                 Trigger::InUse

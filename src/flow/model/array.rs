@@ -209,7 +209,11 @@ impl Engine<'_> {
             "join" | "toString" if kind == Some(Kind::Array) => {
                 let elements = self.elements(&this, span);
                 let own_texts = self.own_texts(&elements).or(&self.text_of_nodes(&elements, span));
-                self.computed_from(&[elements, arguments.all(), own_texts])
+                let each =
+                    this.things().filter_map(Thing::object).flat_map(|it| self.heap.peek_all(it));
+                let pieces = Vec::from_iter(each.map(|(_, it)| it.clone()));
+                let joined = self.computed_from(&[elements, arguments.all(), own_texts]);
+                self.with_pieces(joined, &pieces)
             }
             "toSpliced" | "toReversed" | "with" => {
                 let elements = self.elements(&this, span);

@@ -5,9 +5,10 @@ use super::form::property_of;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::names::Name;
 use crate::flow::summary::Effect;
-use crate::flow::value::{Node, Thing, Value};
+use crate::flow::trail::Move;
+use crate::flow::value::{Fact, Node, Thing, Value};
 use crate::platform::table::web;
-use crate::platform::{Context, Data, Gesture, Store, pure};
+use crate::platform::{Context, Data, Store, pure};
 use crate::script::Span;
 
 const ADDRESS_PARTS: [&str; 7] =
@@ -124,10 +125,21 @@ impl Engine<'_> {
         if MARKUP_AND_STYLES.contains(&&*text) {
             self.load_what_is_named(value, span);
         }
-        if text.starts_with("on") {
-            if let Some(gesture) = Gesture::of_handler(&text) {
-                self.note_handler(Thing::Node(node), gesture, value);
+        if &*text == "innerHTML" && self.context() == Context::Background {
+            // The images in a page's markup load, even in an element that is never shown.
+            let is_of_page = |it: &Fact| {
+                self.trails.steps(it.trail).iter().any(|it| it.0 == Move::Read(Data::PageContent))
+            };
+            let markup = value
+                .facts()
+                .filter(|it| matches!(it.thing, Thing::Private(_)) && is_of_page(it))
+                .collect();
+            if !Value::is_empty(&markup) {
+                self.keep_in(Store::NetworkCache, &markup, span);
             }
+        }
+        if let Some(event) = text.strip_prefix("on") {
+            self.note_handler(Thing::Node(node), event, value, span);
             self.call_with_node(node, value, span);
         } else if text == "src" && self.watches_sends() {
             self.keep_in(Store::Network, value, span);

@@ -1,5 +1,6 @@
 //! What is noted of a call of an extension API for the repairs, apart from the data that it keeps.
 
+use crate::flow::Crossing;
 use crate::flow::engine::{Arguments, Engine};
 use crate::flow::heap::Kind;
 use crate::flow::known::Subject;
@@ -13,6 +14,7 @@ impl Engine<'_> {
     /// What is noted of a call whether or not it keeps anything.
     pub(super) fn note_call(&mut self, row: &Row, path: &str, arguments: &Arguments, span: Span) {
         self.note_for_session(row, path, span);
+        self.note_crossing(path, arguments, span);
         if matches!(path, "tabs.create" | "tabs.update" | "windows.create") {
             let address = self.field(&arguments.all(), "url", span);
             self.open_own_page(&address, false);
@@ -63,6 +65,26 @@ impl Engine<'_> {
         if is_apart && context == Context::Popup && row.has_effect() && !is_momentary {
             self.record.one_sided.insert(site);
         }
+    }
+
+    fn note_crossing(&mut self, path: &str, arguments: &Arguments, span: Span) {
+        let crossing = match path {
+            "alarms.create" => Crossing::AlarmFromStart,
+            "runtime.openOptionsPage" => Crossing::HandsToOptions,
+            "scripting.registerContentScripts"
+            | "scripting.updateContentScripts"
+            | "userScripts.register" => Crossing::RegistersScript,
+            "windows.create" => {
+                let asked =
+                    self.without_noting(|this| this.field(&arguments.get(0), "incognito", span));
+                if !asked.things().any(|it| it == Thing::Bool(true)) {
+                    return;
+                }
+                Crossing::OpensPrivateWindow
+            }
+            _ => return,
+        };
+        self.record.crossings.insert((crossing, self.site(span)));
     }
 
     /// What a call does besides recording.

@@ -37,25 +37,43 @@ impl Engine<'_> {
     }
 
     /// Sees a call of `method` on `target`, which may add a listener as the DOM or jQuery does.
-    pub(super) fn note_listener(&mut self, target: Thing, method: &str, arguments: &Arguments) {
-        let gestures = match method {
-            "addEventListener" | "on" | "one" | "bind" | "delegate" => {
-                let lists = self.texts(&arguments.get(0));
-                let events = lists.iter().flat_map(|it| it.split([' ', '.']));
-                Vec::from_iter(events.filter_map(Gesture::of))
+    pub(super) fn note_listener(
+        &mut self,
+        target: Thing,
+        method: &str,
+        arguments: &Arguments,
+        span: Span,
+    ) {
+        if matches!(method, "addEventListener" | "on" | "one" | "bind" | "delegate") {
+            let lists = self.texts(&arguments.get(0));
+            for event in lists.iter().flat_map(|it| it.split(' ')) {
+                let event = event.split('.').next().unwrap_or(event);
+                self.note_handler(target, event, &arguments.all(), span);
             }
-            _ => Vec::from_iter(Gesture::of(method)),
-        };
-        for gesture in gestures {
-            arguments.values().for_each(|it| self.note_handler(target, gesture, it));
+        } else if Gesture::of(method).is_some() {
+            self.note_handler(target, method, &arguments.all(), span);
         }
     }
 
-    pub(super) fn note_handler(&mut self, target: Thing, gesture: Gesture, functions: &Value) {
+    pub(super) fn note_handler(
+        &mut self,
+        target: Thing,
+        event: &str,
+        functions: &Value,
+        span: Span,
+    ) {
         let is_own = matches!(target, Thing::Node(node) if node != Node::Page);
         let is_on_page = self.context() == Context::Content && !is_own;
+        // A window loses the focus whenever the user goes to another tab.
+        let gesture =
+            Gesture::of(event).filter(|_| event != "blur" || matches!(target, Thing::Node(_)));
+        let site = self.site(span);
+        self.record.for_flows.listeners.insert((site, gesture.map(|it| (it, is_on_page))));
         let handlers = functions.things().filter_map(Thing::object);
-        self.record.for_flows.handlers.extend(handlers.map(|it| (it, gesture, is_on_page)));
+        self.record
+            .for_flows
+            .handlers
+            .extend(handlers.filter_map(|it| Some((it, gesture?, is_on_page))));
     }
 
     pub(super) fn new_custom_event(&mut self, arguments: &Arguments, span: Span) -> Value {

@@ -1,5 +1,7 @@
 //! The objects that the browser hands over, as [`Shape`] describes them.
 
+use std::collections::BTreeSet;
+
 use crate::flow::engine::{Engine, Key};
 use crate::flow::known::{Known, Subject};
 use crate::flow::summary::Deed;
@@ -25,7 +27,15 @@ impl Engine<'_> {
         if subject == Subject::Event && matches!(content, Content::Private(_)) {
             self.note_sight(host.trail, span);
         }
-        self.content(content, subject, host.trail, span).given(host.path())
+        let mut value = self.content(content, subject, host.trail, span);
+        if !matches!(key, Key::Named(_)) {
+            // It may be any of the fields, as in a loop that copies them.
+            for data in BTreeSet::from_iter(shape.all_data(browser)) {
+                let other = self.trails.step(host.trail, Move::Read(data), self.site(span));
+                value = value.map(|it| Fact { trail: self.trails.joined(it.trail, other), ..it });
+            }
+        }
+        value.given(host.path())
     }
 
     /// What the browser gives for `content`, when it is about `subject`.

@@ -195,7 +195,7 @@ impl Engine<'_> {
         let kind = receiver.thing.object().map(|object| self.heap.kind(object));
         if kind != Some(Kind::Channel) {
             self.follow_own_events(&name, arguments, span);
-            self.note_listener(receiver.thing, &name, arguments);
+            self.note_listener(receiver.thing, &name, arguments, span);
         }
         let is_function =
             kind.is_some_and(Kind::is_function) || matches!(receiver.thing, Thing::Api(_));
@@ -231,7 +231,7 @@ impl Engine<'_> {
         }
         let method = path.rsplit('.').next().unwrap_or(&path);
         self.follow_own_events(method, arguments, span);
-        self.note_listener(Thing::Api(api), method, arguments);
+        self.note_listener(Thing::Api(api), method, arguments, span);
         if path == "navigator.serviceWorker.addEventListener" {
             return self.call_with_node(self.document(self.frame.realm), &arguments.get(1), span);
         }

@@ -147,7 +147,8 @@ impl Engine<'_> {
             | "requestAnimationFrame"
             | "requestIdleCallback"
             | "queueMicrotask" => {
-                let this = Thing::Unknown.into();
+                let (this, site) = (Thing::Unknown.into(), self.site(span));
+                self.record.for_flows.intervals.extend((path == "setInterval").then_some(site));
                 self.call(
                     &self.functions_in(&first),
                     &this,
