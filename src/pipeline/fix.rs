@@ -230,11 +230,18 @@ fn repair(
     let mut notes = Vec::from_iter(signature);
     if !verification.changed_files.is_empty() {
         if plan.strategy() == Some(Strategy::Session) && package.manifest().legacy().is_none() {
-            let popups = match kept_keys.is_empty() {
-                true => String::new(),
-                false => format!(", and so is what a popup saves under `{kept_keys}`"),
+            let has_options = package.manifest().options_page().is_some();
+            let kept = match (has_options, kept_keys.is_empty()) {
+                (false, true) => "all that".to_owned(),
+                (false, false) => {
+                    format!("what a popup saves under `{kept_keys}` is kept; all else that")
+                }
+                (true, true) => "what the options page saves is kept; all else that".to_owned(),
+                (true, false) => format!(
+                    "what the options page saves is kept, and so is what a popup saves under `{kept_keys}`; all else that"
+                ),
             };
-            report.notes.push(format!("what the options page saves is kept{popups}; all else that private windows change is forgotten").into());
+            report.notes.push(format!("{kept} private windows change is forgotten").into());
         }
         if plan.strategy() == Some(Strategy::Exclude) {
             notes.push("the browser now keeps the extension out of private windows, so none of its features works there");

@@ -2,8 +2,8 @@
 
 use super::Examination;
 use crate::finding::{Note, Store};
-use crate::flow::Spot;
 use crate::flow::summary::Deed;
+use crate::flow::{Crossing, Spot};
 use crate::platform::table::{self, InPrivate};
 use crate::platform::{Browser, Context};
 use crate::repair::session;
@@ -38,6 +38,9 @@ pub(super) fn of(original: &Examination) -> Vec<Note> {
         );
         at(&spot, message)
     });
+    let crossings = analysis.api_use.crossings.iter();
+    let crossings =
+        crossings.filter_map(|(it, spot)| Some(at(spot, what_is_lost(*it, original)?.to_owned())));
     let others = browser.others_served_by(original.authors.manifest()).map(|other| {
         let flag = other.to_string().to_lowercase();
         format!(
@@ -45,14 +48,45 @@ pub(super) fn of(original: &Examination) -> Vec<Note> {
              make the one for {other} from the original, with `--browser {flag}`"
         )
     });
-    let placed = skipped.chain(unasked).chain(lost_choice).chain(empty_store);
+    let placed = skipped.chain(unasked).chain(lost_choice).chain(empty_store).chain(crossings);
     placed.chain(others.map(Note::from)).collect()
+}
+
+fn what_is_lost(crossing: Crossing, original: &Examination) -> Option<&'static str> {
+    let is_chromium = original.browser == Browser::Chromium;
+    Some(match crossing {
+        _ if is_chromium && was_split(original) && crossing != Crossing::RegistersScript => {
+            return None;
+        }
+        Crossing::AlarmFromStart if !original.analysis.api_use.starts_by_event => {
+            "this alarm now fires for normal windows only, so its listener no longer reaches private tabs; \
+             an alarm that the top level creates serves both"
+        }
+        Crossing::RegistersScript => {
+            "a script that a private window registers here no longer runs, in that window either"
+        }
+        Crossing::OpensPrivateWindow if is_chromium => {
+            "from a normal window this call now opens the private one and gives `null`, so code \
+             that uses its result throws"
+        }
+        Crossing::HandsToOptions if is_chromium => {
+            "the options page opens in a normal window, and no longer sees what a private one stores for it"
+        }
+        Crossing::OptionsTellBackground => {
+            "a setting that is sent here may not apply to private windows until the next session, \
+             since the background does not listen to storage.onChanged"
+        }
+        _ => return None,
+    })
+}
+
+fn was_split(original: &Examination) -> bool {
+    original.authors.manifest().string("/incognito") == Some("split")
 }
 
 /// To a store that Chromium's split mode will part, and that was not parted before.
 fn first_web_write(original: &Examination) -> Option<(Store, Spot)> {
-    let was_split = original.authors.manifest().string("/incognito") == Some("split");
-    if original.browser != Browser::Chromium || was_split {
+    if original.browser != Browser::Chromium || was_split(original) {
         return None;
     }
     let summary = &original.analysis.summary;

@@ -103,6 +103,44 @@ fn what_a_private_session_starts_without_is_named_in_chromium() {
     }
 }
 
+#[test]
+fn a_note_names_each_place_that_counts_on_one_background() {
+    let scratch = Scratch::new();
+    let code = "chrome.runtime.onInstalled.addListener(() => chrome.alarms.create('tick', { periodInMinutes: 1 }));
+        chrome.action.onClicked.addListener(async ({ url }) => {
+          await chrome.storage.local.set({ pending: url });
+          chrome.runtime.openOptionsPage();
+          chrome.scripting.registerContentScripts([{ id: url, matches: [url], js: ['a.js'] }]);
+          chrome.windows.create({ url, incognito: true });
+        });";
+    let manifest = r#"{"manifest_version":3,"name":"A","version":"1","background":{"service_worker":"bg.js"}}"#;
+    let input = scratch.folder(
+        "in",
+        &[("manifest.json".into(), manifest.into()), ("bg.js".into(), code.into())].into(),
+    );
+    let notes = fix_without_browser(&input, "session").stderr;
+    for (line, part) in [
+        (1, "this alarm now fires"),
+        (4, "the options page opens"),
+        (5, "no longer runs"),
+        (6, "gives `null`"),
+    ] {
+        let is_it = |it: &str| it.starts_with(&format!("note: bg.js:{line}:")) && it.contains(part);
+        assert!(notes.lines().any(is_it), "{part}: {notes}");
+    }
+}
+
+#[test]
+fn images_in_a_pages_markup_stay_out_of_the_normal_cache() {
+    let scratch = Scratch::new();
+    let input = scratch.case("session/markup-images", &[]);
+    let scenario = input.join("scenario.toml");
+    let repaired =
+        laws::repair(&input, &["--strategy=session", "--scenario", scenario.to_str().unwrap()]);
+    let in_cache = |it: &Value| it["store"] == "network cache" && it["repair"] == "verified";
+    assert!(repaired.run.findings().iter().any(in_cache), "{}", repaired.run.stdout);
+}
+
 fn fix_without_browser(input: &Path, strategy: &str) -> Run {
     incognify(&[&"fix", &input, &"--no-browser", &"--diff", &"--strategy", &strategy])
 }

@@ -65,7 +65,7 @@ if (incognify.role === "host") {
   function carryChoices(view) {
     for (const [index, [read]] of incognify.choices.entries()) {
       try {
-        if (/^(boolean|string)$/.test(typeof read())) view.incognify.choices[index][1](read());
+        if (/^(boolean|number|string)$/.test(typeof read())) view.incognify.choices[index][1](read());
       } catch {
         // The script that declares it has failed.
       }

@@ -82,9 +82,17 @@ pub(crate) static SINKS: &[WebSink] = &[
     },
 ];
 
-/// What else the frames of one origin share. The elements load what `Image` and `Audio` do.
-pub(crate) static SHARED: &[&str] =
-    &["BroadcastChannel", "navigator.locks", "sessionStorage", "img", "audio", "video"];
+/// What else the frames of one origin share. Markup and the elements load what `Image` and `Audio` do.
+pub(crate) static SHARED: &[&str] = &[
+    "innerHTML",
+    "insertAdjacentHTML",
+    "BroadcastChannel",
+    "navigator.locks",
+    "sessionStorage",
+    "img",
+    "audio",
+    "video",
+];
 
 /// The globals of a content script that tell of its page, besides `document` and `location`. All
 /// that is reached from one counts as private.

@@ -100,7 +100,7 @@ pub(super) const BROWSER_SETTINGS: &str = r"^(contentSettings|privacy|proxy)\.[\
 pub(super) const PAGE_RULES: &str = r"^declarativeContent\.onPageChanged\.addRules";
 pub(super) const REGISTERED_SCRIPTS: &str =
     r"^(scripting\.\w+ContentScripts|userScripts\.(register|update|unregister))$";
-pub(super) const WEB_APIS: &str = r"^(fetch|XMLHttpRequest|Image|img|Audio|audio|video|caches|indexedDB|\w+Storage|cookieStore|document\.cookie|BroadcastChannel|navigator\.(locks|sendBeacon|storage\.getDirectory))$";
+pub(super) const WEB_APIS: &str = r"^(fetch|XMLHttpRequest|Image|img|Audio|audio|video|innerHTML|insertAdjacentHTML|caches|indexedDB|\w+Storage|cookieStore|document\.cookie|BroadcastChannel|navigator\.(locks|sendBeacon|storage\.getDirectory))$";
 
 /// What Firefox's private instance needs of the web platform. These are modules, and share one block.
 #[rustfmt::skip]
@@ -115,7 +115,7 @@ pub(super) const WEB_PARTS: [(Part, &str); 13] = [
     (part!("firefox/private/indexed-db/factory.js"), "^indexedDB"),
     (part!("firefox/private/caches.js"), "^caches"),
     (part!("firefox/private/cookies.js"), r"^(document\.cookie|cookieStore)$"),
-    (part!("firefox/private/requests.js"), r"^(fetch|XMLHttpRequest|Image|img|Audio|audio|video|navigator\.sendBeacon|caches)$"),
+    (part!("firefox/private/requests.js"), r"^(fetch|XMLHttpRequest|Image|img|Audio|audio|video|navigator\.sendBeacon|caches|innerHTML|insertAdjacentHTML)$"),
     (part!("firefox/private/web-storage.js"), r"^\w+Storage$"),
     (part!("firefox/private/isolation.js"), WEB_APIS),
 ];

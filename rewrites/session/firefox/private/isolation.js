@@ -3,7 +3,7 @@
 import { createCaches } from "./caches.js";
 import { isolateCookies } from "./cookies.js";
 import { createIndexedDb } from "./indexed-db/factory.js";
-import { isolateRequests } from "./requests.js";
+import { holdImagesBack, isolateRequests } from "./requests.js";
 import { copyOnWrite } from "./web-storage.js";
 
 const session = /** @type {Session} */ (incognify.background?.host.session);
@@ -19,6 +19,7 @@ session.isolate = (view) => {
   const replace = (name, value) => Object.defineProperty(view, name, { value, writable: true, configurable: true });
   const normal = /** @type {View} */ (top);
   if (uses(/^(fetch|XMLHttpRequest|Image|img|Audio|audio|video|navigator\.sendBeacon|caches)$/)) isolateRequests(view);
+  if (uses(/^(innerHTML|insertAdjacentHTML)$/)) holdImagesBack(view);
   if (uses(/^(document\.cookie|cookieStore)$/)) replace("cookieStore", isolateCookies(view, changesTo("cookies")));
   if (uses(/^localStorage/)) replace("localStorage", copyOnWrite(view, () => normal.localStorage, changesTo("local")));
   if (uses(/^sessionStorage/)) replace("sessionStorage", copyOnWrite(view, () => normal.sessionStorage, sessionItems));

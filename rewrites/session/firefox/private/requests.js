@@ -141,3 +141,26 @@ export function isolateRequests(view) {
     });
   }
 }
+
+/**
+ * Markup loads its images, even in an element that is never shown. A lazy one waits until it is shown.
+ * @param {View} view
+ */
+export function holdImagesBack(view) {
+  const { prototype } = view.Element;
+  const lazy = (/** @type {Element} */ element, /** @type {unknown} */ markup) =>
+    typeof markup === "string" && !/^(textarea|template|script|style)$/.test(element.localName)
+      ? markup.replace(/<img(?=\s)/gi, '$& loading="lazy"')
+      : markup;
+  const inner = /** @type {Required<PropertyDescriptor>} */ (Object.getOwnPropertyDescriptor(prototype, "innerHTML"));
+  const insert = prototype.insertAdjacentHTML;
+  Object.defineProperty(prototype, "innerHTML", {
+    ...inner,
+    set(markup) {
+      inner.set.call(this, lazy(this, markup));
+    },
+  });
+  prototype.insertAdjacentHTML = function (where, markup) {
+    Reflect.apply(insert, this, [where, lazy(this, markup)]);
+  };
+}
