@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Finding, Label, Store};
+use super::{Finding, Label, Place, Store};
 use crate::platform::{Data, Trigger};
 use crate::script::Span;
 
@@ -40,6 +40,8 @@ pub(crate) struct Branch {
     pub(crate) ways: Vec<[(String, Span); 2]>,
     /// A hash of the code on its path, which tells like flows apart until that code is edited.
     pub(crate) code: String,
+    /// Whether a run has seen its sink write private data to its store.
+    pub(crate) is_store_seen: bool,
     pub(crate) is_confirmed: bool,
     /// Why it is accepted, if it is.
     pub(crate) reason: Option<String>,
@@ -51,6 +53,8 @@ pub(crate) struct Signature<'f> {
     pub(crate) store: Store,
     pub(crate) flow: &'f Flow,
     pub(crate) code: &'f str,
+    /// Where its path starts.
+    pub(crate) start: Option<&'f Place>,
 }
 
 impl Flow {
@@ -90,6 +94,7 @@ impl Branch {
             futile_guard: None,
             ways,
             code,
+            is_store_seen: false,
             is_confirmed: false,
             reason: None,
         }
@@ -100,16 +105,22 @@ impl Branch {
     }
 
     pub(crate) fn signature(&self) -> Signature<'_> {
-        Signature { store: self.store, flow: &self.flow, code: &self.code }
+        Signature {
+            store: self.store,
+            flow: &self.flow,
+            code: &self.code,
+            start: self.path.first().map(|it| &it.location.place),
+        }
     }
 }
 
-/// Gives an id to each flow that has none. Flows that are alike are numbered in their order.
+/// Gives an id to each flow that has none. Flows that are alike are numbered by what they keep, then in their order.
 pub(crate) fn assign_ids(findings: &mut [Finding]) {
     let mut taken =
         BTreeSet::from_iter(findings.iter().flat_map(|it| &it.branches).map(|it| it.id.clone()));
-    let branches = findings.iter_mut().flat_map(|it| &mut it.branches);
-    for Branch { id, store, flow, .. } in branches.filter(|it| it.id.is_empty()) {
+    let mut branches = Vec::from_iter(findings.iter_mut().flat_map(|it| &mut it.branches));
+    branches.sort_by_key(|it| (it.flow.trigger, it.flow.data.clone()));
+    for Branch { id, store, flow, .. } in branches.into_iter().filter(|it| it.id.is_empty()) {
         let (source, key) = (&flow.source, flow.key.as_deref().unwrap_or_default());
         let mut ids =
             (0..u32::MAX).map(|number| short_hash(&format!("{store}\0{source}\0{key}\0{number}")));
@@ -121,8 +132,8 @@ pub(crate) fn short_hash(text: &str) -> String {
     hex::encode(&Sha256::digest(text)[..6])
 }
 
-/// For each of `new`, the index of the one among `old` that it already was. None is used twice, and
-/// a flow that keeps a further kind of data, or needs less of the user, is not the one that it was.
+/// For each of `new`, the index of the one among `old` that it already was. A flow
+/// that keeps a further kind of data, or needs less of the user, is not the one that it was.
 pub(crate) fn pair(old: &[Signature<'_>], new: &[Signature<'_>]) -> Vec<Option<usize>> {
     let covers = |old: &Signature<'_>, new: &Signature<'_>| {
         (old.store, &old.flow.source, &old.flow.key) == (new.store, &new.flow.source, &new.flow.key)
@@ -141,6 +152,13 @@ pub(crate) fn pair(old: &[Signature<'_>], new: &[Signature<'_>]) -> Vec<Option<u
                 .find(|&at| !is_used[at] && covers(&old[at], new) && is_close(&old[at], new));
             pair.iter().for_each(|&at| is_used[at] = true);
         }
+    }
+    // One listener that now makes the same write in two places keeps nothing new.
+    for (at, own) in new.iter().enumerate() {
+        let is_twin =
+            |it: &Signature<'_>| (it.store, it.flow, it.start) == (own.store, own.flow, own.start);
+        let twins = new.iter().zip(&pairs).filter(|(it, _)| own.start.is_some() && is_twin(it));
+        pairs[at] = pairs[at].or(twins.filter_map(|(_, pair)| *pair).next());
     }
     pairs
 }

@@ -89,6 +89,8 @@ pub(super) struct Record {
 pub(super) struct FlowRecord {
     /// The data that each write puts in long-lived state.
     pub(super) keeps: FxHashMap<Site, Value>,
+    /// The private text that each call or assignment puts in a property. The property keeps one trail.
+    pub(super) texts: FxHashMap<(ObjectId, Name), BTreeMap<Site, Fact>>,
     pub(super) reads: FxHashSet<(Site, Data)>,
     /// The key that a sink is given apart from its value.
     pub(super) keys: FxHashMap<Site, Value>,
@@ -99,8 +101,8 @@ pub(super) struct FlowRecord {
     pub(super) handlers: FxHashSet<(ObjectId, Gesture, bool)>,
     /// The calls that add such a listener. `None` is for an event that browsing is enough for.
     pub(super) listeners: BTreeSet<(Site, Option<(Gesture, bool)>)>,
-    /// The calls of `setInterval`.
-    pub(super) intervals: FxHashSet<Site>,
+    /// The calls whose callback a timer or a web page goes on calling by itself.
+    pub(super) repeating: FxHashSet<Site>,
     /// The calls that make a menu item with an `onclick`.
     pub(super) menu_items: FxHashSet<Site>,
     /// The arguments of the calls that inject a file into a tab.

@@ -71,7 +71,12 @@ impl Baseline {
             return flows.map(|(sink, _)| entry(sink)).collect();
         }
         let recorded = self.findings.iter().filter_map(|it| it.recorded.as_ref());
-        let old = recorded.map(|it| Signature { store: it.store, flow: &it.flow, code: &it.code });
+        let old = recorded.map(|it| Signature {
+            store: it.store,
+            flow: &it.flow,
+            code: &it.code,
+            start: None,
+        });
         pair(&Vec::from_iter(old), &Vec::from_iter(flows.map(|(_, it)| it.signature())))
     }
 

@@ -40,6 +40,7 @@ pub fn anonymize(input: impl AsRef<Path>, options: &Options) -> Result<Reproduct
             anonymize::anonymize(subject, request, &scenarios, paths.as_ref())
         })?;
         original.replay(run, &mut reproduction)?;
+        original.name_by_flow(&mut reproduction.fault.id);
         Ok(reproduction)
     })
 }

@@ -112,6 +112,7 @@ impl Examination {
                     (breach.store, finding.message.replace(named, seen));
             }
             finding.status = Status::Confirmed;
+            finding.branches.iter_mut().for_each(|it| it.is_store_seen |= it.store == breach.store);
             finding.evidence.extend(breach.evidence.iter().cloned());
         }
         Ok(())

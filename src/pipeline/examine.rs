@@ -186,7 +186,7 @@ impl Examination {
             self.take_patterns(&patterns.occurrences);
         }
         self.findings.sort_by(|a, b| a.sink.place.cmp(&b.sink.place));
-        self.confirm_flows(&observation);
+        self.confirm_flows(&observation.coverage);
         self.set_aside_accepted();
         self.observation = Some(observation);
         Ok(())

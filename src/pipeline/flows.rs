@@ -2,25 +2,24 @@
 
 use super::Examination;
 use crate::browser::MarkerKind;
-use crate::finding::{Accepted, Branch, Evidence, Finding, Reach, ReachKind, Status, Store};
+use crate::finding::{Accepted, Branch, Evidence, Finding, Reach, ReachKind, Status};
 use crate::platform::Data;
 use crate::script::Span;
-use crate::trace::{Coverage, Observation};
+use crate::trace::Coverage;
 
 impl Examination {
     /// A run confirms a sink. Of several flows through it, only those are confirmed that it took.
-    pub(super) fn confirm_flows(&mut self, observation: &Observation) {
-        let coverage = &observation.coverage;
+    pub(super) fn confirm_flows(&mut self, coverage: &Coverage) {
         let mut findings = std::mem::take(&mut self.findings);
         for finding in findings.iter_mut().filter(|it| it.status == Status::Confirmed) {
+            // Of `storage.sync || storage.local`, the run has shown which it is.
+            let seen = Vec::from_iter(
+                finding.branches.iter().filter(|it| it.is_store_seen).map(|it| it.flow.clone()),
+            );
+            finding.branches.retain(|it| it.is_store_seen || !seen.contains(&it.flow));
             let is_alone = finding.branches.len() == 1;
-            let is_seen = |store: Store| {
-                let breaches = observation.breaches.iter().chain(&observation.if_suspected);
-                breaches.into_iter().any(|it| it.store == store)
-            };
-            let has_seen_store = finding.branches.iter().any(|it| is_seen(it.store));
             for branch in
-                finding.branches.iter_mut().filter(|it| !has_seen_store || is_seen(it.store))
+                finding.branches.iter_mut().filter(|it| it.is_store_seen || seen.is_empty())
             {
                 let is_taken =
                     |way: &[_; 2]| way.iter().all(|it| self.ran_in_private(it, coverage));
@@ -31,9 +30,9 @@ impl Examination {
                     .branches
                     .push(Branch { is_confirmed: true, ..Branch::unforeseen(finding.store) });
             }
-            let seen = finding.evidence.iter().filter_map(kind_of);
+            let kinds = finding.evidence.iter().filter_map(kind_of);
             for branch in finding.branches.iter_mut().filter(|it| it.is_unforeseen()) {
-                branch.flow.data = seen.clone().collect();
+                branch.flow.data = kinds.clone().collect();
                 branch.flow.data.extend(branch.flow.data.is_empty().then_some(Data::Unknown));
             }
         }
@@ -51,6 +50,14 @@ impl Examination {
             |it: &&Finding| it.branches.iter().any(|it| !id.is_empty() && it.id.starts_with(id));
         let is_a_sinks = self.findings.iter().any(|it| it.sink_id.starts_with(id));
         self.findings.iter().find(has_it).filter(|_| !is_a_sinks).map_or(id, |it| &it.sink_id)
+    }
+
+    /// Replaces the id of a sink with the one that a report gives its finding.
+    pub(super) fn name_by_flow(&self, id: &mut String) {
+        let flows = self.findings.iter().filter(|it| it.sink_id == *id).flat_map(|it| &it.branches);
+        if let Some(flow) = flows.min_by_key(|it| (!it.is_confirmed, it.flow.trigger)) {
+            id.clone_from(&flow.id);
+        }
     }
 
     /// A finding for each flow, and apart from them those that are accepted.

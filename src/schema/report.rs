@@ -224,7 +224,12 @@ impl Finding {
     }
 
     fn signature(&self) -> Option<Signature<'_>> {
-        Some(Signature { store: self.store, flow: self.flow.as_ref()?, code: "" })
+        Some(Signature {
+            store: self.store,
+            flow: self.flow.as_ref()?,
+            code: "",
+            start: self.path.first().and_then(|it| it.place.as_ref()),
+        })
     }
 }
 

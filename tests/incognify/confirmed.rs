@@ -81,7 +81,7 @@ fn assigned_and_delegated_listeners_and_a_store_that_is_chosen_at_run_time() {
     let run = incognify(&[&"fix", &input, &"-o", &output, &"--no-patterns", &"--format=json"]);
     assert_eq!(run.places("confirmed"), marked_lines(&input), "{}", run.stdout);
     let stores = Vec::from_iter(run.findings().into_iter().map(|it| it["store"].clone()));
-    assert_eq!(stores, ["storage.local", "storage.sync", "storage.local"]);
+    assert_eq!(stores, ["storage.sync", "storage.local", "storage.local"]);
 }
 
 #[test]

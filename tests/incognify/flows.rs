@@ -117,6 +117,49 @@ fn sources_that_share_helpers_or_meet_in_a_copy_are_told_apart() {
 }
 
 #[test]
+fn every_kind_of_data_in_a_list_or_a_string_is_named() {
+    let scratch = Scratch::new();
+    for code in [
+        "list.push(tab.url); list.push(tab.title);",
+        "list.push(tab.title, tab.url);",
+        "let line = tab.url; line += tab.title; list.push(line);",
+        "list.push(tab.url.concat(' ', tab.title));",
+        "list.push([tab.url, tab.title].join());",
+    ] {
+        let listener = format!(
+            "browser.tabs.onCreated.addListener(async (tab) => {{
+                const {{ list }} = await browser.storage.sync.get('list'); {code} browser.storage.sync.set({{ list }}); }});"
+        );
+        assert_eq!(
+            flows(&check(&pins(&scratch, &listener)))[0],
+            "silent tabs.onCreated list address+title",
+            "{code}"
+        );
+    }
+}
+
+#[test]
+fn one_listeners_write_in_two_branches_is_nothing_new() {
+    let scratch = Scratch::new();
+    let write = "browser.storage.sync.set({ url: tab.url });";
+    let [old, new] =
+        [write.to_owned(), format!("if (tab.active) {write} else {write}")].map(|it| {
+            pins(&scratch, &format!("browser.tabs.onCreated.addListener((tab) => {{ {it} }});"))
+        });
+    incognify(&[&"check", &new, &"--since", &old]).expect(0);
+}
+
+#[test]
+fn what_browsing_has_gathered_is_not_asked_for_by_the_click_that_saves_it() {
+    let scratch = Scratch::new();
+    let table = "state.tabs = {}; browser.tabs.onUpdated.addListener((id, change, tab) => { state.tabs[id] = tab.url; });";
+    assert_eq!(
+        flows(&check(&pins(&scratch, table)))[0],
+        "in-use tabs.onUpdated state.tabs address"
+    );
+}
+
+#[test]
 fn a_second_store_through_one_call_is_a_new_flow() {
     let scratch = Scratch::new();
     let code = "const put = (area, items) => browser.storage[area].set(items);

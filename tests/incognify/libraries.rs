@@ -1,5 +1,7 @@
 //! Extensions that keep data through real libraries from npm, as two bundlers build them.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use crate::bundlers::{bundle, empty_folder, write};
@@ -127,7 +129,7 @@ fn by_webpack() {
     test("webpack");
 }
 
-/// Each use has one finding, in its store. A test of the window in the author's code clears it,
+/// Each use has one sink, in its store. A test of the window in the author's code clears it,
 /// which one bundler is enough to show.
 fn test(tool: &str) {
     let folder = empty_folder(&format!("libraries-by-{tool}"));
@@ -165,7 +167,9 @@ fn test(tool: &str) {
         let check = |is_guarded| {
             incognify(&[&"check", &built.join(format!("{name}-{is_guarded}")), &"--format=json"])
         };
-        let findings = check(false).findings();
+        let mut findings = check(false).findings();
+        let mut sinks = BTreeSet::new();
+        findings.retain(|it| sinks.insert(it["sink_id"].to_string()));
         let guarded = if forms.contains(&true) { check(true).code } else { 0 };
         let mut stores = Vec::from_iter(findings.iter().map(|it| it["store"].as_str().unwrap()));
         let false_alarms = FALSE_ALARMS.iter().filter(|it| it.0 == *name && it.2.contains(&tool));

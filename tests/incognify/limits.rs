@@ -172,6 +172,7 @@ fn the_mozilla_dialect_has_the_same_limits() {
     for (index, (before, after)) in kinds.into_iter().enumerate() {
         scratch.file(&format!("a/{index}.js"), nested(before, after, 2100));
     }
-    let run = capped(&[&"check", &scratch.path("a"), &"--max-tokens=1"]).expect(2);
+    let run =
+        capped(&[&"check", &scratch.path("a"), &"--max-tokens=1", &"--format=json"]).expect(2);
     assert_eq!(run.stdout.matches("--max-nesting").count(), kinds.len(), "{}", run.stdout);
 }

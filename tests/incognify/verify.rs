@@ -72,7 +72,7 @@ fn a_marker_in_memory_confirms_only_the_collection_that_holds_it() {
         let statuses = findings.iter().map(|it| format!("{} {}", it["line"], it["status"]));
         assert_eq!(
             Vec::from_iter(statuses),
-            [r#"6 "suspected""#, r#"7 "confirmed""#],
+            [r#"7 "confirmed""#, r#"6 "suspected""#],
             "{findings:#?}"
         );
     }

@@ -245,7 +245,10 @@ impl<'p> Engine<'p> {
         } else {
             let old = self.read_target(&assign.target, assign.span);
             value = match assign.operator {
-                AssignOperator::Combine => self.computed_from(&[old, value]),
+                AssignOperator::Combine => {
+                    let parts = [old, value];
+                    self.with_pieces(self.computed_from(&parts), &parts)
+                }
                 _ => value.or(&old.facts().filter(|fact| fact.thing != Thing::Nothing).collect()),
             };
         }

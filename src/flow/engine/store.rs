@@ -118,6 +118,16 @@ impl Engine<'_> {
             }
             if value.things().any(|thing| self.seems_private(thing)) {
                 self.heap.object_mut(object).held_data = true;
+                let text = value.facts().find(|it| matches!(it.thing, Thing::Private(_)));
+                if let Some(text) = text.filter(|_| span.len() > 0) {
+                    let site = self.site(span);
+                    self.record
+                        .for_flows
+                        .texts
+                        .entry((object, name))
+                        .or_default()
+                        .insert(site, text);
+                }
             }
             match is_long_lived {
                 true => self.heap.set_later(object, name, value),

@@ -48,7 +48,8 @@ impl Engine<'_> {
             let is_its =
                 |it: &&(Spot, Site, Store, Value)| it.0 == leak.sink && it.2.may_be(leak.store);
             for &(_, site, store, ref value) in arrived.iter().filter(is_its) {
-                let (parts, is_whole) = self.private_parts(site, store, value, &index.holders);
+                let (parts, is_whole) =
+                    self.private_parts(site, store, value, (&index.holders, &index.graph.reads));
                 analysis.gaps.extend((!is_whole).then(|| Gap::of_unlisted_flows(&leak.sink)));
                 for part in self.with_merged_data(
                     &mut index.writes,
@@ -183,7 +184,15 @@ impl Engine<'_> {
         sink: Site,
         kept: &Kept<'_>,
     ) -> Trigger {
-        let most = if self.is_gathered(index, keep) { Trigger::InUse } else { Trigger::Asked };
+        // State that is saved as it is goes along with whatever the click was for.
+        let is_in_place = part
+            .slot
+            .is_some_and(|it| index.writes.slots.get(&keep).is_some_and(|own| own.contains(&it)));
+        let most = if is_in_place || self.is_gathered(index, keep) {
+            Trigger::InUse
+        } else {
+            Trigger::Asked
+        };
         let movers =
             part.slot.and_then(|it| index.writes.records.get(&it)).filter(|it| !it.contains(&keep));
         let movers = movers.cloned().unwrap_or_default();

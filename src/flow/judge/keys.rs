@@ -8,12 +8,13 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::sources::Reads;
 use crate::flow::engine::{Engine, Key};
 use crate::flow::heap::{Kind, ObjectId};
 use crate::flow::limits::{MAX_KEY_PARTS, MAX_PARTS_SEARCHED, MAX_PATHS_TO_OBJECT};
 use crate::flow::names::{GAP, Name};
 use crate::flow::summary::Slot;
-use crate::flow::trail::Site;
+use crate::flow::trail::{Site, Trail};
 use crate::flow::value::{Fact, Thing, Value};
 use crate::platform::Store;
 
@@ -70,7 +71,7 @@ impl Engine<'_> {
         site: Site,
         store: Store,
         value: &Value,
-        holders: &FxHashSet<ObjectId>,
+        (holders, reads): (&FxHashSet<ObjectId>, &Reads),
     ) -> (Vec<Part>, bool) {
         let start = self.first_key(site, store);
         let mut queue = VecDeque::from_iter(value.facts().map(|it| (it, start.clone(), None)));
@@ -108,11 +109,36 @@ impl Engine<'_> {
                         let is_lasting = engine.heap.object(object).is_lasting;
                         let slot = is_lasting.then(|| engine.slot(object, &Key::of(name))).or(slot);
                         queue.extend(inner.facts().map(|it| (it, path.clone(), slot)));
+                        for text in engine.texts_put_in((object, name), reads) {
+                            let texts = engine.out_of(fact, text.into());
+                            queue.extend(texts.facts().map(|it| (it, path.clone(), slot)));
+                        }
                     }
                 }
             }
         });
         (parts, queue.is_empty())
+    }
+
+    /// Each with all that its write reads, since `push(url, title)` keeps both.
+    fn texts_put_in(&mut self, property: (ObjectId, Name), reads: &Reads) -> Vec<Fact> {
+        let texts = self.record.for_flows.texts.get(&property).into_iter().flatten();
+        let with_reads = |(write, text): (&Site, &Fact)| {
+            let own = reads.get(&write.activation).into_iter().flatten();
+            let trail = own.filter(|(_, read)| write.span.contains(read.span)).fold(
+                text.trail,
+                |trail, &(kind, read)| {
+                    let further = self.trails.step(Trail::NONE, kind, read);
+                    self.trails.joined(trail, further)
+                },
+            );
+            Fact { trail, ..*text }
+        };
+        let is_collection = property.1.is_hidden() && property.1 != Name::KEYS;
+        match is_collection {
+            true => texts.map(with_reads).collect(),
+            false => texts.map(|(_, text)| *text).collect(),
+        }
     }
 
     /// The areas of `storage` take an object whose properties are the keys.

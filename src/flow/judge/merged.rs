@@ -56,7 +56,13 @@ impl Engine<'_> {
         for part in parts {
             let moves = self.moves_of(part.fact);
             let keep = last_keep(part.fact, &moves);
-            if !seen.insert((part.key.clone(), part.fact.thing, part.fact.known, moves)) {
+            if !seen.insert((
+                part.key.clone(),
+                part.fact.thing,
+                part.fact.known,
+                moves,
+                self.trails.joined_data(part.fact.trail),
+            )) {
                 continue;
             }
             found.push(part.clone());

@@ -43,6 +43,9 @@ pub(super) struct Source {
     pub(super) departures: Vec<Site>,
 }
 
+/// Where each activation reads private data, in order.
+pub(super) type Reads = FxHashMap<ActivationId, Vec<(Move, Site)>>;
+
 pub(super) struct CallGraph {
     /// By activation.
     callers: Vec<Vec<(Site, Entry)>>,
@@ -51,8 +54,7 @@ pub(super) struct CallGraph {
     sources: FxHashMap<ActivationId, Rc<[Source]>>,
     /// Those of which some callers were not followed.
     pub(super) partly_searched: FxHashSet<ActivationId>,
-    /// Where each activation reads private data, in order.
-    pub(super) reads: FxHashMap<ActivationId, Vec<(Move, Site)>>,
+    pub(super) reads: Reads,
 }
 
 impl CallGraph {
@@ -221,10 +223,12 @@ impl Engine<'_> {
                     continue;
                 } else if is_listener && !named.is_empty() {
                     causes.extend(named.iter().cloned());
-                } else if entry == Entry::Event {
+                } else if entry == Entry::Event && heard.is_empty() {
                     found.push((Cause::Unknown(context), Some(site), current));
                 } else if entry == Entry::Timer && self.repeats(site, current) {
                     causes.push(Cause::Timer(context));
+                } else if entry == Entry::Later && self.record.for_flows.repeating.contains(&site) {
+                    causes.push(Cause::Load(context));
                 } else if self.is_worth_following(graph, site, current) {
                     onward.entry(site.activation).or_default().push((site, entry, current));
                     queue.extend(seen.insert(site.activation).then_some(site.activation));
@@ -264,7 +268,7 @@ impl Engine<'_> {
     /// Whether the timer that `call` sets goes on by itself, whatever has started it.
     fn repeats(&self, call: Site, callee: ActivationId) -> bool {
         let function = |it: ActivationId| self.activations[it as usize].closure.function_key();
-        self.record.for_flows.intervals.contains(&call)
+        self.record.for_flows.repeating.contains(&call)
             || self.callers(call).any(|it| function(it.activation) == function(callee))
     }
 

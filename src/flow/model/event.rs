@@ -8,6 +8,19 @@ use crate::flow::value::{Node, Thing, Value};
 use crate::platform::{Context, Gesture};
 use crate::script::Span;
 
+/// The events that a web page has again and again while the user only reads it.
+const OF_BROWSING: [&str; 9] = [
+    "beforeunload",
+    "focus",
+    "hashchange",
+    "mousemove",
+    "mouseover",
+    "pagehide",
+    "popstate",
+    "scroll",
+    "visibilitychange",
+];
+
 impl Engine<'_> {
     /// Sees a call of `method` on anything. Other models still give the call its result.
     pub(super) fn follow_own_events(&mut self, method: &str, arguments: &Arguments, span: Span) {
@@ -69,6 +82,10 @@ impl Engine<'_> {
             Gesture::of(event).filter(|_| event != "blur" || matches!(target, Thing::Node(_)));
         let site = self.site(span);
         self.record.for_flows.listeners.insert((site, gesture.map(|it| (it, is_on_page))));
+        self.record
+            .for_flows
+            .repeating
+            .extend((is_on_page && OF_BROWSING.contains(&event)).then_some(site));
         let handlers = functions.things().filter_map(Thing::object);
         self.record
             .for_flows

@@ -116,7 +116,7 @@ impl Engine<'_> {
             self.call_unknown(&operands[0], arguments, span)
         } else {
             operands.push(all);
-            self.computed_from(&operands)
+            self.with_pieces(self.computed_from(&operands), &operands)
         };
         let alphabet = match receiver.thing {
             Thing::Text(text) => self.names.text(text).len() >= SMALLEST_ALPHABET,

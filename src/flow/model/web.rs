@@ -148,7 +148,7 @@ impl Engine<'_> {
             | "requestIdleCallback"
             | "queueMicrotask" => {
                 let (this, site) = (Thing::Unknown.into(), self.site(span));
-                self.record.for_flows.intervals.extend((path == "setInterval").then_some(site));
+                self.record.for_flows.repeating.extend((path == "setInterval").then_some(site));
                 self.call(
                     &self.functions_in(&first),
                     &this,
@@ -215,6 +215,8 @@ impl Engine<'_> {
                 return Some(self.array_of(&entry, span.end, 1));
             }
             "MutationObserver" | "IntersectionObserver" | "Image" => {
+                let site = self.site(span);
+                self.record.for_flows.repeating.extend((here == Node::Page).then_some(site));
                 self.call_with_node(here, &first, span);
                 return Some(self.value(Thing::Node(Node::Inert)));
             }
