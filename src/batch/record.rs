@@ -73,6 +73,7 @@ pub(crate) struct Files {
     Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
+#[schemars(rename = "ResultVerdict")]
 pub(crate) enum Verdict {
     Breach,
     Repaired,

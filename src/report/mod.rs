@@ -1,5 +1,6 @@
 //! Reports as text, HTML and Markdown for people, and as JSON and SARIF for programs.
 
+mod ending;
 mod excerpt;
 mod graph;
 mod html;

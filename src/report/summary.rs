@@ -1,16 +1,10 @@
-//! The verdict in words, what it rests on, and the next step. A text report ends with them.
+//! The verdict in words, what it rests on, and the next step.
 
-use anstyle::{AnsiColor, Style};
+use std::collections::BTreeSet;
 
-use super::printable;
-use super::ranking::Sink;
 use crate::finding::{Finding, Outcome, Rule, Status};
 use crate::pipeline::{Job, Verification};
 use crate::{FailOn, Report, Strategy, Verdict};
-
-/// So that the verdict is still on the screen.
-const MAX_ROWS: usize = 22;
-const MAX_REMOVED: usize = 6;
 
 /// How good the package that was given is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,60 +12,6 @@ pub(super) enum Tone {
     Good,
     Warn,
     Bad,
-}
-
-pub(super) fn render(report: &Report, sinks: &[Sink<'_>], is_colored: bool) -> String {
-    let color = match tone(report) {
-        Tone::Good => AnsiColor::Green,
-        Tone::Warn => AnsiColor::Yellow,
-        Tone::Bad => AnsiColor::Red,
-    };
-    let style = if is_colored { color.on_default().bold() } else { Style::new() };
-    let input = report.input.display().to_string();
-    let mut lines = table(sinks);
-    let removed = report.since.as_ref().map_or(&[][..], |it| &it.removed);
-    lines.extend(removed.iter().take(MAX_REMOVED).map(|it| format!("removed: {}", gone(it))));
-    lines.extend(more(removed.len(), MAX_REMOVED, "removed"));
-    lines.extend(caveats(report));
-    lines.extend(report.explored.iter().map(ToString::to_string));
-    lines.extend(report.verification.iter().flat_map(|it| details(report, it)));
-    lines.extend(next_step(report).map(|it| format!("next: {it}")));
-    let mut text =
-        format!("{}: {style}{}{style:#}\n", printable(&input), printable(&headline(report)));
-    text.extend(lines.iter().map(|line| format!("  {}\n", printable(line))));
-    text
-}
-
-/// A row for each sink. One that is shown right above needs none.
-fn table(sinks: &[Sink<'_>]) -> Vec<String> {
-    if matches!(sinks, [only] if !only.is_old()) {
-        return Vec::new();
-    }
-    let cells = |sink: &Sink<'_>| {
-        let it = sink.worst();
-        let age = it.is_new.map_or("", |is_new| if is_new { "new " } else { "old " });
-        let place = format!("{}:{}", it.file(), it.line());
-        [
-            format!("{age}{}", it.trigger()),
-            it.store.to_string(),
-            it.status.name().to_owned(),
-            place,
-            sink.gist(),
-        ]
-    };
-    let rows = Vec::from_iter(sinks.iter().take(MAX_ROWS).map(cells));
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let line = |row: &[String; 5]| {
-        let cells =
-            row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column)));
-        cells.collect::<String>().trim_end().to_owned()
-    };
-    rows.iter().map(line).chain(more(sinks.len(), MAX_ROWS, "sinks, none of them worse")).collect()
-}
-
-fn more(all: usize, shown: usize, what: &str) -> Option<String> {
-    (all > shown).then(|| format!("and {} more {what}", all - shown))
 }
 
 /// A flow that only the earlier version has.
@@ -208,6 +148,7 @@ pub(super) fn counts(report: &Report) -> String {
     let Some(verification) =
         report.verification.as_ref().filter(|_| report.verdict() != Verdict::NotAnalysed)
     else {
+        let sinks = BTreeSet::from_iter(report.findings.iter().map(|it| &it.sink_id)).len();
         let scripts = count(report.scripts, "script", "scripts");
         return match (report.verdict(), browser) {
             (Verdict::NotAnalysed, _) => {
@@ -219,6 +160,9 @@ pub(super) fn counts(report: &Report) -> String {
             (Verdict::Clean, None) => format!("no breach found in {scripts}"),
             (Verdict::Clean, Some(browser)) => {
                 format!("no breach found in {scripts}, nor seen in {browser}")
+            }
+            (_, None) if sinks < total => {
+                format!("{breaches} suspected, through {}", count(sinks, "write", "writes"))
             }
             (_, None) => format!("{breaches} suspected"),
             (_, Some(browser)) if confirmed == 0 => {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Patch, Renderer, Snippet};
 
 use super::ranking::{self, Alike, Sink};
-use super::{excerpt, printable, summary};
+use super::{ending, excerpt, printable, summary};
 use crate::Report;
 use crate::finding::{Evidence, Finding, Location, Pattern, Status};
 use crate::package::{MANIFEST, Package};
@@ -30,7 +30,7 @@ pub(super) fn render(report: &Report, is_colored: bool) -> String {
         let title = printable(&(place + note.message)).into_owned();
         text += &(renderer.render(&[Group::with_title(Level::NOTE.primary_title(title))]) + "\n");
     }
-    text + &summary::render(report, &sinks, is_colored)
+    text + &ending::render(report, &sinks, is_colored)
 }
 
 fn sink<'r>(sink: &Sink<'r>, report: &'r Report) -> Vec<Group<'r>> {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::crowds::without_crowds;
 use super::keys::Part;
 use super::merged::{Writes, last_keep};
 use super::sources::{CallGraph, Cause, Source};
@@ -12,8 +13,6 @@ use super::triggers::{self, Kept};
 use super::{Arrival, is_opt_in};
 use crate::flow::engine::{Engine, Entry};
 use crate::flow::heap::{ActivationId, ObjectId};
-use crate::flow::limits::{MAX_FLOWS_WITH_KEYS, MAX_KEYS_FOR_SOURCE, MAX_KEYS_IN_A_CROWD};
-use crate::flow::names::GAP;
 use crate::flow::summary::{Deed, Holder, Run, Slot};
 use crate::flow::trail::{Move, Site};
 use crate::flow::value::Value;
@@ -22,7 +21,7 @@ use crate::package::Manifest;
 use crate::platform::{Store, Trigger};
 
 /// By store, source, its listener where it is an event of the browser's, and key.
-type Flows = BTreeMap<(Store, String, Option<Spot>, Option<String>), Flow>;
+pub(super) type Flows = BTreeMap<(Store, String, Option<Spot>, Option<String>), Flow>;
 
 /// What is looked up while flows are found.
 struct Index<'r> {
@@ -32,6 +31,8 @@ struct Index<'r> {
     with_other_jobs: FxHashSet<ActivationId>,
     graph: CallGraph,
     writes: Writes,
+    /// Whether a flow of the present leak has gone through an activation that stands for unlike calls.
+    has_met_merged_calls: bool,
     /// The objects from which private data can be reached.
     holders: FxHashSet<ObjectId>,
 }
@@ -62,6 +63,8 @@ impl Engine<'_> {
                     }
                 }
             }
+            let is_rough = std::mem::take(&mut index.has_met_merged_calls);
+            analysis.gaps.extend(is_rough.then(|| Gap::of_rough_flows(&leak.sink)));
             leak.flows = without_crowds(flows);
             if leak.flows.is_empty() {
                 leak.flows.push(leak.as_one_flow());
@@ -74,7 +77,7 @@ impl Engine<'_> {
         let graph = self.call_graph(runs, manifest);
         let with_other_jobs = graph.leading_to(runs, triggers::is_another_job);
         let (writes, holders) = (self.writes(runs), self.holders_of_data());
-        Index { runs, with_other_jobs, graph, writes, holders }
+        Index { runs, with_other_jobs, graph, writes, has_met_merged_calls: false, holders }
     }
 
     fn add_flows(
@@ -102,6 +105,9 @@ impl Engine<'_> {
                 moves_from(source, &trail, write, index)
             };
             let Some(moves) = moves else { continue };
+            let mut way = source.calls.iter().map(|(call, _)| call).chain([&write, &arrival.site]);
+            index.has_met_merged_calls |=
+                way.any(|it| self.activations[it.activation as usize].is_merged);
             let reads = moves.iter().filter_map(|(kind, _)| match kind {
                 Move::Read(data) if !is_of_trail => Some(*data),
                 _ => None,
@@ -217,42 +223,6 @@ impl Engine<'_> {
     }
 }
 
-/// A source that reaches many keys has one flow for each outer key, or if those are many too, just one.
-fn without_crowds(flows: Flows) -> Vec<Flow> {
-    let is_crowded = flows.len() > MAX_FLOWS_WITH_KEYS;
-    let mut by_source = BTreeMap::<_, Vec<Flow>>::new();
-    for ((store, source, listener, _), flow) in flows {
-        by_source.entry((store, source, listener)).or_default().push(flow);
-    }
-    let of_source = |mut flows: Vec<Flow>| {
-        if flows.len() > MAX_KEYS_FOR_SOURCE {
-            flows = joined(flows, |key| format!("{}.{GAP}", key.split('.').next().unwrap_or(key)));
-        }
-        if flows.len() > MAX_KEYS_FOR_SOURCE || (is_crowded && flows.len() > MAX_KEYS_IN_A_CROWD) {
-            flows = joined(flows, |_| GAP.to_string());
-        }
-        flows
-    };
-    by_source.into_values().flat_map(of_source).collect()
-}
-
-/// One flow for all those that have the same `wider` key.
-fn joined(mut flows: Vec<Flow>, wider: fn(&str) -> String) -> Vec<Flow> {
-    flows.sort_by_key(|it| it.trigger);
-    let mut joined = BTreeMap::<_, Flow>::new();
-    for flow in flows {
-        let key = flow.key.as_deref().map(wider);
-        let Some(first) = joined.get_mut(&key) else {
-            joined.insert(key, flow);
-            continue;
-        };
-        first.key = key;
-        first.data.extend(flow.data);
-        first.ways.extend(flow.ways);
-    }
-    joined.into_values().collect()
-}
-
 /// The path from a source that the trail is not of: its own calls, then the trail from `write` on.
 /// `None` if it has no private data to give, and so only shares a helper with a source that has.
 fn moves_from(
@@ -310,6 +280,17 @@ impl Leak {
 }
 
 impl Gap {
+    fn of_rough_flows(sink: &Spot) -> Self {
+        let cause = "the analysis merged unlike calls on the way here, so some sources and keys may not \
+                     belong together, and a trigger may be too severe";
+        Self {
+            spot: Some(sink.clone()),
+            cause: cause.to_owned(),
+            is_serious: false,
+            is_unread: false,
+        }
+    }
+
     fn of_unlisted_flows(sink: &Spot) -> Self {
         let cause = "this call saves too much for all its flows to be told apart".to_owned();
         Self { spot: Some(sink.clone()), cause, is_serious: false, is_unread: false }

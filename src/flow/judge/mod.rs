@@ -4,6 +4,7 @@ mod api_use;
 mod blame;
 mod choices;
 mod contents;
+mod crowds;
 mod flows;
 mod gaps;
 mod keys;
