@@ -123,5 +123,7 @@ pub(super) const MAX_KEYS_IN_A_CROWD: usize = 2;
 pub(super) const MAX_PATHS_TO_OBJECT: usize = 2;
 /// How many parts of what one call stores are searched for its flows.
 pub(super) const MAX_PARTS_SEARCHED: usize = 50_000;
+/// The same for an entry of a collection in memory, which may refer to all other state.
+pub(super) const MAX_PARTS_OF_ENTRY: usize = 100;
 /// How many of the costliest functions the log names.
 pub(super) const FUNCTIONS_LOGGED: usize = 12;

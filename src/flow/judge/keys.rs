@@ -11,7 +11,9 @@ use smallvec::SmallVec;
 use super::sources::Reads;
 use crate::flow::engine::{Engine, Key};
 use crate::flow::heap::{Kind, ObjectId};
-use crate::flow::limits::{MAX_KEY_PARTS, MAX_PARTS_SEARCHED, MAX_PATHS_TO_OBJECT};
+use crate::flow::limits::{
+    MAX_KEY_PARTS, MAX_PARTS_OF_ENTRY, MAX_PARTS_SEARCHED, MAX_PATHS_TO_OBJECT,
+};
 use crate::flow::names::{GAP, Name};
 use crate::flow::summary::Slot;
 use crate::flow::trail::{Site, Trail};
@@ -76,6 +78,11 @@ impl Engine<'_> {
         let start = self.first_key(site, store);
         let mut queue = VecDeque::from_iter(value.facts().map(|it| (it, start.clone(), None)));
         let (mut parts, mut seen) = (Vec::new(), FxHashSet::default());
+        let most = if store == Store::Memory && start.is_complete {
+            MAX_PARTS_OF_ENTRY
+        } else {
+            MAX_PARTS_SEARCHED
+        };
         let mut visits = FxHashMap::<_, usize>::default();
         let mut has_room = |fact: Fact, path: &KeyPath| {
             let count = visits
@@ -89,7 +96,7 @@ impl Engine<'_> {
             thing => thing.may_carry_data(),
         };
         self.at_write(site, |engine, running| {
-            while seen.len() < MAX_PARTS_SEARCHED
+            while seen.len() + parts.len() < most
                 && let Some((fact, path, slot)) = queue.pop_front()
             {
                 if engine.is_private_data(fact) {
