@@ -125,5 +125,7 @@ pub(super) const MAX_PATHS_TO_OBJECT: usize = 2;
 pub(super) const MAX_PARTS_SEARCHED: usize = 50_000;
 /// The same for an entry of a collection in memory, which may refer to all other state.
 pub(super) const MAX_PARTS_OF_ENTRY: usize = 100;
+/// After this many pieces of data, the further calls of a sink are not searched for flows.
+pub(super) const MAX_PARTS_FOLLOWED: usize = 5_000;
 /// How many of the costliest functions the log names.
 pub(super) const FUNCTIONS_LOGGED: usize = 12;

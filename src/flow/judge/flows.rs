@@ -13,6 +13,7 @@ use super::triggers::{self, Kept};
 use super::{Arrival, is_opt_in};
 use crate::flow::engine::{Engine, Entry};
 use crate::flow::heap::{ActivationId, ObjectId};
+use crate::flow::limits::MAX_PARTS_FOLLOWED;
 use crate::flow::summary::{Deed, Holder, Run, Slot};
 use crate::flow::trail::{Move, Site};
 use crate::flow::value::Value;
@@ -45,10 +46,14 @@ impl Engine<'_> {
         let mut index = self.index(&analysis.summary.runs, manifest);
         let arrived = std::mem::take(&mut self.record.for_flows.arrived);
         for leak in &mut analysis.leaks {
-            let mut flows = Flows::new();
+            let (mut flows, mut followed) = (Flows::new(), 0);
             let is_its =
                 |it: &&(Spot, Site, Store, Value)| it.0 == leak.sink && it.2.may_be(leak.store);
             for &(_, site, store, ref value) in arrived.iter().filter(is_its) {
+                if followed > MAX_PARTS_FOLLOWED {
+                    analysis.gaps.push(Gap::of_unlisted_flows(&leak.sink));
+                    break;
+                }
                 let (parts, is_whole) =
                     self.private_parts(site, store, value, (&index.holders, &index.graph.reads));
                 analysis.gaps.extend((!is_whole).then(|| Gap::of_unlisted_flows(&leak.sink)));
@@ -57,6 +62,7 @@ impl Engine<'_> {
                     (site, &index.runs[site.activation as usize]),
                     parts,
                 ) {
+                    followed += 1;
                     if leak.is_opt_in || !is_opt_in(part.fact) {
                         let arrival = Arrival { site, store, fact: part.fact };
                         self.add_flows(&mut index, &arrival, &part, &leak.sink, &mut flows);

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::sources::Reads;
 use crate::flow::engine::{Engine, Key};
 use crate::flow::heap::{Kind, ObjectId};
+use crate::flow::known::Subject;
 use crate::flow::limits::{
     MAX_KEY_PARTS, MAX_PARTS_OF_ENTRY, MAX_PARTS_SEARCHED, MAX_PATHS_TO_OBJECT,
 };
@@ -130,6 +131,14 @@ impl Engine<'_> {
     /// Each with all that its write reads, since `push(url, title)` keeps both.
     fn texts_put_in(&mut self, property: (ObjectId, Name), reads: &Reads) -> Vec<Fact> {
         let texts = self.record.for_flows.texts.get(&property).into_iter().flatten();
+        let reads_in = |write: &Site| {
+            let own = reads.get(&write.activation).into_iter().flatten();
+            own.filter(|(_, read)| write.span.contains(read.span)).count()
+        };
+        // The other writes to long-lived state are found by their slot.
+        let texts = texts.filter(|(write, text)| {
+            text.thing.subject() != Some(Subject::Kept) || reads_in(write) > 1
+        });
         let with_reads = |(write, text): (&Site, &Fact)| {
             let own = reads.get(&write.activation).into_iter().flatten();
             let trail = own.filter(|(_, read)| write.span.contains(read.span)).fold(

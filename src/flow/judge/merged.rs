@@ -53,6 +53,11 @@ impl Engine<'_> {
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         let (mut searched, mut keeps, mut copy) =
             (FxHashSet::default(), FxHashSet::default(), None);
+        // Each write is followed once for a key, however many trails lead to it.
+        let keep_of = |part: &Part| last_keep(part.fact, &self.moves_of(part.fact));
+        let mut known = FxHashSet::from_iter(
+            parts.iter().filter_map(|it| Some((it.key.clone(), keep_of(it)?))),
+        );
         for part in parts {
             let moves = self.moves_of(part.fact);
             let keep = last_keep(part.fact, &moves);
@@ -74,8 +79,13 @@ impl Engine<'_> {
             let slots = writes.slots.get(&keep).into_iter().flatten();
             for other in BTreeSet::from_iter(slots.flat_map(|slot| &writes.keeps[slot]).copied()) {
                 keeps.insert(other);
-                let merged = (other != keep).then(|| self.kept_at(writes, other, &things));
-                found.extend(merged.flatten().map(|fact| Part { fact, ..part.clone() }));
+                let way = (part.key.clone(), other);
+                if !known.contains(&way)
+                    && let Some(fact) = self.kept_at(writes, other, &things)
+                {
+                    known.insert(way);
+                    found.push(Part { fact, ..part.clone() });
+                }
             }
             if part.slot.is_none() && things.contains(&part.fact.thing) {
                 copy.get_or_insert(part);
