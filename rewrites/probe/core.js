@@ -38,6 +38,7 @@ class Probe {
   /** The work under way, each with the time at which we stop waiting for it. @type {Set<{until: number}>} */
   #work = new Set();
   #activity = 0;
+  #waitsInVain = 0;
 
   /** @param {ProbeTable} table */
   constructor(table) {
@@ -162,13 +163,17 @@ class Probe {
     return () => void this.#work.delete(work);
   }
 
-  /** Waits until nothing is under way, or for a few seconds if something always is. */
+  /**
+   * Waits until nothing is under way, or for a few seconds. An extension that has been busy for
+   * several such waits in a row is in a loop, and gets only a moment until it has rested.
+   */
   async idle() {
-    const deadline = this.realNow() + 5000;
+    const deadline = this.realNow() + (this.#waitsInVain < 3 ? 5000 : 50);
     do {
       await new Promise((resolve) => this.realSetTimeout(resolve, this.#work.size > 0 ? 4 : 0));
       for (const work of this.#work) if (work.until < this.realNow()) this.#work.delete(work);
     } while (this.#work.size > 0 && this.realNow() < deadline);
+    this.#waitsInVain = this.#work.size > 0 ? this.#waitsInVain + 1 : 0;
   }
 
   /** Whether any work began since the last call. */

@@ -34,7 +34,7 @@ function probeWants(probe, recorder) {
 
   // The element names the first operation of each listener, for `src/explore/controls.js`.
   probe.wrap(probe.scope.EventTarget.prototype, "addEventListener", (call, args, target) => {
-    if (recorder.isOn && target?.nodeType === 1 && /^(click|change|submit|mouse(up|down))$/.test(args[0])) {
+    if (recorder.isOn && target?.nodeType === 1 && /^(click|change|submit|input|key(up|down|press)|(mouse|pointer)(up|down))$/.test(args[0])) {
       const known = target.getAttribute("data-incognify-heard") ?? "";
       const code = /\$i\$\((\d+)/.exec(typeof args[1] === "function" ? String(args[1]) : "")?.[1];
       target.setAttribute("data-incognify-heard", `${known} ${code ?? ""}`.slice(0, 100));
@@ -42,8 +42,13 @@ function probeWants(probe, recorder) {
     return call(args);
   });
 
+  let lastAddress = "";
   probe.wrap(probe.scope.XMLHttpRequest?.prototype, "open", (call, args, request) => {
-    if (recorder.isOn) request.addEventListener("load", () => request.status === 404 && noteAnswer(request.responseURL));
+    const address = recorder.isOn ? URL.parse(args[1], location.href)?.href : undefined;
+    if (address?.startsWith("http")) {
+      lastAddress = address;
+      request.addEventListener("loadend", () => [0, 404].includes(request.status) && noteAnswer(address));
+    }
     return call(args);
   });
   probe.wrap(probe.scope, "fetch", (call, args) => {
@@ -54,8 +59,35 @@ function probeWants(probe, recorder) {
       noteAnswer(address);
       return Object.assign(new Response("{}"), { json: async () => invent(address, []) });
     };
+    lastAddress = address;
     return call(args).then((/** @type {Response} */ answer) => (answer.status === 404 ? standIn() : answer), standIn);
   });
+
+  // A page that is parsed after a request is taken for its answer.
+  probe.wrap(probe.scope.DOMParser?.prototype, "parseFromString", (call, args) => {
+    const page = call(args);
+    if (lastAddress) watchQueries(page, lastAddress, "");
+    return page;
+  });
+
+  /**
+   * An element that is asked for one of its own may well be expected to lack it.
+   * @param {any} part
+   * @param {string} url
+   * @param {string} outer The selector that found it.
+   */
+  function watchQueries(part, url, outer) {
+    for (const method of ["querySelector", "querySelectorAll", "getElementById"]) {
+      probe.wrap(part, method, (call, args) => {
+        const found = call(args);
+        const selector = `${outer} ${method === "getElementById" ? "#" : ""}${args[0]}`.trim();
+        const elements = found?.nodeType ? [found] : [...(found ?? [])];
+        elements.forEach((element) => watchQueries(element, url, selector));
+        if (elements.length === 0 && (!outer || found)) probe.report({ event: "asked", url, field: [], selector });
+        return found;
+      });
+    }
+  }
 
   /**
    * @param {string} area

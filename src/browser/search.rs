@@ -90,9 +90,13 @@ impl Search {
             patterns.extend(encodings(text).map(|bytes| (bytes, meaning)));
         }
 
+        let kind = match patterns.len() <= MOST_PATTERNS_OF_A_DFA {
+            true => AhoCorasickKind::DFA,
+            false => AhoCorasickKind::ContiguousNFA,
+        };
         let automaton = AhoCorasick::builder()
             .ascii_case_insensitive(true)
-            .kind(Some(AhoCorasickKind::DFA))
+            .kind(Some(kind))
             .build(patterns.iter().map(|(bytes, _)| bytes))
             .expect("a scenario's size limit keeps the automaton far below its own");
         Self {
@@ -124,6 +128,9 @@ impl Form {
         }
     }
 }
+
+/// With more, building one takes longer than it saves in searching a profile.
+const MOST_PATTERNS_OF_A_DFA: usize = 10_000;
 
 /// Extensions often shorten a hash, so only its start is looked for.
 const DIGEST_BYTES: usize = 8;

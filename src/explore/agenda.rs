@@ -9,6 +9,9 @@ use crate::browser::Step;
 /// Another setup takes a new install, which costs as much as several episodes.
 const WITHOUT_RESET: i32 = 8;
 
+/// A try that causes none of the events that a leak begins with may still switch a feature on.
+const BESIDE_THE_POINT: i32 = 25;
+
 /// So many tries in a row may lead nowhere before the search counts as stalled.
 const PATIENCE: usize = 25;
 const SWEEPS_IN_A_TRY: usize = 4;
@@ -33,6 +36,8 @@ pub(super) struct Idea {
 
 pub(super) enum Task {
     Play(Box<Episode>),
+    /// For the aim with this number, and so of no use once that is reached.
+    PlayFor(usize, Box<Episode>),
     Turn(Branch),
     /// One that the solver did not answer at once.
     TurnSlowly(Branch),
@@ -44,6 +49,8 @@ pub(super) enum Task {
 pub(super) enum Kind {
     /// The first episode, and one that is played again with the answers that it wanted.
     Urgent,
+    /// What the code or an earlier try shows that one leak is waiting for.
+    Aimed,
     Branch,
     Site,
     /// The toolbar button, the sidebar, the address bar.
@@ -76,12 +83,31 @@ impl Kind {
     fn priority(self) -> i32 {
         match self {
             Self::Urgent => 1000,
+            Self::Aimed => 100,
             Self::Site | Self::Surface => 80,
             Self::Menu | Self::Command => 75,
             Self::Control | Self::PageEvent => 70,
             Self::Branch | Self::Tabs => 60,
             Self::Option | Self::Key | Self::Gesture => 50,
         }
+    }
+}
+
+impl Idea {
+    /// How the names begin of the sources that it causes, if it is only for those.
+    fn sources(&self) -> Option<&'static [&'static str]> {
+        let Task::Play(episode) = &self.task else { return None };
+        Some(match self.kind {
+            Kind::Control | Kind::Surface if episode.steps.iter().any(Step::shows_own_page) => {
+                &["popup.", "page.", "options.", "action.", "browserAction.", "pageAction."]
+            }
+            Kind::Control | Kind::PageEvent | Kind::Key | Kind::Gesture => {
+                &["content.", "downloads."]
+            }
+            Kind::Menu => &["menus.", "contextMenus."],
+            Kind::Command => &["commands."],
+            _ => return None,
+        })
     }
 }
 
@@ -102,18 +128,32 @@ impl Agenda {
         }
     }
 
+    /// The same for one aim.
+    pub(super) fn propose_for(&mut self, aim: usize, promise: i32, episode: Episode) {
+        if self.is_new(&episode) {
+            self.add(Kind::Aimed, promise, Task::PlayFor(aim, episode.into()));
+        }
+    }
+
     /// True only the first time that it is asked about an episode.
     pub(super) fn is_new(&mut self, episode: &Episode) -> bool {
         self.proposed.insert(episode.clone())
     }
 
-    /// `setup` is the one that the extension has now.
-    pub(super) fn take_best(&mut self, setup: Option<&[Step]>) -> Option<Idea> {
+    /// `setup` is the one that the extension has now. `is_source` tells whether a leak that is
+    /// still to be reached has a source whose name begins so.
+    pub(super) fn take_best(
+        &mut self,
+        setup: Option<&[Step]>,
+        is_source: impl Fn(&str) -> bool,
+    ) -> Option<Idea> {
         let score = |idea: &Idea| {
-            let is_ready =
-                matches!(&idea.task, Task::Play(episode) if Some(&*episode.setup) == setup);
+            let is_beside_the_point =
+                idea.sources().is_some_and(|it| !it.iter().any(|it| is_source(it)));
+            let is_ready = matches!(&idea.task, Task::Play(it) | Task::PlayFor(_, it) if Some(&*it.setup) == setup);
             WITHOUT_RESET * i32::from(is_ready) + idea.kind.priority() + idea.promise + idea.luck
                 - self.fatigue.get(&idea.kind).unwrap_or(&0)
+                - BESIDE_THE_POINT * i32::from(is_beside_the_point)
         };
         let best = (0..self.ideas.len()).rev().max_by_key(|&at| score(&self.ideas[at]))?;
         Some(self.ideas.remove(best))
@@ -152,7 +192,8 @@ mod tests {
             agenda.propose(kind, 0, episode);
         }
         let next = || {
-            let Idea { kind, task: Task::Play(episode), .. } = agenda.take_best(None)? else {
+            let Idea { kind, task: Task::Play(episode), .. } = agenda.take_best(None, |_| true)?
+            else {
                 return None;
             };
             agenda

@@ -27,6 +27,8 @@ pub(crate) struct Aim {
     pub(crate) store: Store,
     /// Where the data passes on its way there.
     pub(crate) path: Vec<Spot>,
+    /// Of its flows, as in `tabs.onUpdated` or `popup.click`.
+    pub(crate) sources: Vec<String>,
     pub(crate) is_opt_in: bool,
 }
 
@@ -45,20 +47,25 @@ impl Aim {
         self.spots().filter_map(before).collect()
     }
 
+    pub(super) fn has_source(&self, start: &str) -> bool {
+        self.sources.iter().any(|it| it.starts_with(start))
+    }
+
     pub(super) fn passes_through(&self, file: &str, function: Span) -> bool {
         self.spots().any(|spot| spot.file == file && function.contains(spot.span))
     }
 }
 
 impl Aims {
-    /// The start of the code at each step of each flow, which names the events that it begins with.
+    /// The source of each flow and the start of the code at each step, which name its events.
     pub(super) fn code(&self, package: &Package) -> String {
         let start = |spot: &Spot| {
             let text = package.text(&spot.file)?;
             let code = text.get(spot.span.start as usize..)?;
             Some(format!("{}\n", &code[..code.floor_char_boundary(LONGEST_LINE as usize / 2)]))
         };
-        self.suspected.iter().flat_map(Aim::spots).filter_map(start).collect()
+        let sources = self.suspected.iter().flat_map(|it| &it.sources).map(|it| format!("{it}\n"));
+        self.suspected.iter().flat_map(Aim::spots).filter_map(start).chain(sources).collect()
     }
 }
 

@@ -8,6 +8,21 @@
   const isVisible = (element) =>
     element.checkVisibility({ visibilityProperty: true }) && element.getBoundingClientRect().width > 1;
 
+  /**
+   * By a dialog, say, which has to be closed first. One that is scrolled out of sight is not.
+   * @param {Element} element
+   */
+  function isCovered(element) {
+    const { x, y, width, height } = element.getClientRects()[0] ?? element.getBoundingClientRect();
+    const stack = element.getRootNode().elementsFromPoint(x + width / 2, y + height / 2);
+    const isItsOwn = (/** @type {Element} */ top) => element.parentNode.contains(top) || top.contains(element);
+    return stack.includes(element) && !isItsOwn(stack[0]);
+  }
+
+  /** @param {any} element */
+  const leadsAway = (element) =>
+    location.protocol.endsWith("-extension:") && /^(https?|mailto):/.test(element.href ?? "") && listenersOf(element).length === 0;
+
   /** @param {Element | null} element */
   const hasHand = (element) => element !== null && getComputedStyle(element).cursor === "pointer";
 
@@ -63,9 +78,10 @@
     if (element.disabled || element.readOnly || ["hidden", "file", "color"].includes(type)) return [];
     // A styled checkbox is hidden behind its label.
     const target = [element, ...(element.labels ?? [])].find(isVisible);
-    if (!target) return [];
-    const names = [element.id, element.getAttribute("name"), ...Object.values(element.dataset ?? {})];
-    const words = [element.id, (element.labels?.[0] ?? element).textContent.trim().slice(0, 40), element.value, element.title, element.ariaLabel, element.placeholder];
+    if (!target || isCovered(target) || leadsAway(element)) return [];
+    const classes = [...element.classList].filter((name) => element.getRootNode().querySelectorAll(`.${CSS.escape(name)}`).length < 4);
+    const names = [element.id, element.getAttribute("name"), ...Object.values(element.dataset ?? {}), ...classes];
+    const words = [element.id, ...classes, (element.labels?.[0] ?? element).textContent.trim().slice(0, 40), element.value, element.title, element.ariaLabel, element.placeholder];
     const heard = listenersOf(element);
     const control = {
       selector: selectorOf(target),

@@ -40,7 +40,7 @@ const WORDS_OF_KEEPING: [&str; 22] = [
 pub(super) struct Control {
     pub(super) selector: String,
     label: String,
-    /// What code may know it by: its id, its name, and its data attributes.
+    /// What code may know it by: its id, its name, its data attributes and its rarer classes.
     names: Vec<String>,
     /// A code of the instrumented script for each of its listeners.
     pub(super) listeners: Vec<usize>,
@@ -107,7 +107,7 @@ impl Control {
     pub(super) fn is_named_in(&self, code: &str) -> bool {
         const QUOTES: [char; 3] = ['"', '\'', '`'];
         let is_whole = |(at, name): (usize, &str)| {
-            code[..at].trim_end_matches('#').ends_with(QUOTES)
+            code[..at].trim_end_matches(['#', '.']).ends_with(QUOTES)
                 && code[at + name.len()..].starts_with(QUOTES)
         };
         self.names.iter().any(|name| code.match_indices(name).any(is_whole))

@@ -1,6 +1,7 @@
 //! One short, self-contained try: settings, a page in a private window, and a few steps on it.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use super::scope::Scope;
 use crate::browser::{Markers, Step};
@@ -60,6 +61,21 @@ impl Episode {
         longer
     }
 
+    /// In place of any that it stores under the same keys.
+    pub(super) fn with_settings(&self, settings: Vec<Step>) -> Self {
+        let place = |step: &Step| match step {
+            Step::Set { area, key, .. } => Some((*area, key.clone())),
+            _ => None,
+        };
+        let places = Vec::from_iter(settings.iter().filter_map(place));
+        let mut changed = self.clone();
+        changed.setup.retain(|it| {
+            *it != Step::Restart {} && place(it).is_none_or(|it| !places.contains(&it))
+        });
+        changed.setup.extend(settings);
+        changed
+    }
+
     /// The same settings and page, with no steps.
     pub(super) fn start(&self) -> Self {
         Self { steps: Vec::new(), ..self.clone() }
@@ -72,6 +88,22 @@ impl Episode {
     pub(super) fn url(&self) -> String {
         let Texts { path, search, hash, .. } = &self.texts;
         format!("{}{path}{search}{hash}", self.origin())
+    }
+
+    /// Of all the pages that it visits.
+    pub(super) fn urls(&self) -> impl Iterator<Item = String> {
+        let visits = self.steps.iter().filter(|it| matches!(it, Step::Visit { .. }));
+        [self.url()].into_iter().chain(visits.filter_map(Step::url).map(str::to_owned))
+    }
+
+    /// The same after `earlier`, which is played on another site unless it needs its own.
+    pub(super) fn after(&self, earlier: &Self) -> Self {
+        let mut first = earlier.clone();
+        if first.texts.host == Texts::default().host {
+            first.texts.host = "www.{third-party}.example".to_owned();
+        }
+        let steps = [vec![first.visit()], first.steps, vec![self.visit()], self.steps.clone()];
+        Self { steps: steps.concat(), ..self.clone() }
     }
 
     pub(super) fn visit(&self) -> Step {
@@ -105,6 +137,14 @@ impl Episode {
 
     pub(super) fn uses_extension(&self) -> bool {
         self.steps.iter().any(Step::uses_extension)
+    }
+}
+
+impl fmt::Display for Episode {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = |steps: &[Step]| String::from_iter(steps.iter().map(|it| format!(" {it};")));
+        let (setup, steps) = (list(&self.setup), list(&self.steps));
+        write!(formatter, "[{setup}] {} +{} [{steps}]", self.url(), self.selectors.len())
     }
 }
 

@@ -73,7 +73,8 @@ pub(super) fn tab_changes(url: &str) -> Vec<Event> {
 pub(super) fn is_named_in(code: &str, steps: &[Step]) -> bool {
     let names = |step: &Step| -> &[&str] {
         match step {
-            Step::OpenPopup {} => &["ction.onClicked"],
+            Step::OpenPopup {} => &["ction.onClicked", "\npopup."],
+            Step::OpenSidebar {} => &["\npopup."],
             Step::OpenPageAction {} => &["pageAction"],
             Step::Menu { .. } => &["enus.onClicked", "enus.create"],
             Step::Command { .. } => &["onCommand"],
@@ -99,13 +100,25 @@ pub(super) fn next_menu_item(steps: &[Step]) -> Option<Vec<Step>> {
     Some(steps)
 }
 
+/// Has the drags among `steps` begin on what the name of their action speaks of.
+pub(super) fn aim_drags(steps: &mut [Step], action: &str) {
+    let is_for_picture = ["image", "img"].iter().any(|it| action.to_lowercase().contains(it));
+    for step in steps {
+        if let Step::Drag { from, .. } = step {
+            *from = if is_for_picture { "#picture" } else { "#link" }.to_owned();
+        }
+    }
+}
+
 /// Those that a content script's listener for a DOM event would hear.
 pub(super) fn heard_by(listener: &str) -> Vec<Event> {
     let on = || "#text".to_owned();
     let plain = |steps: &[Step]| vec![(Kind::PageEvent, 0, steps.to_vec())];
     match listener {
         "mouseup" | "pointerup" | "selectionchange" | "selectstart" => plain(&[select()]),
-        "click" | "mousedown" | "pointerdown" | "mouseover" => plain(&[click("#text")]),
+        "click" | "mousedown" | "pointerdown" | "mouseover" => {
+            plain(&[click("#text"), click("#link")])
+        }
         "dblclick" => plain(&[Step::DoubleClick { on: on() }]),
         "copy" | "cut" => plain(&[select(), press(&["Ctrl+c"])]),
         "paste" => {

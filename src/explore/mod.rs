@@ -8,7 +8,9 @@
 
 mod agenda;
 mod aim;
+mod answer;
 mod branch;
+mod choice;
 mod controls;
 mod episode;
 mod events;
@@ -33,6 +35,7 @@ pub(crate) use self::named::with_named_sites;
 pub(crate) use self::scope::match_patterns;
 use crate::browser::{Mode, Phase, Scenario};
 use crate::package::Package;
+use crate::script::line_and_column;
 use crate::symbolic::{self, Detail, HAS_SOLVER};
 use crate::trace::{Coverage, Session, Settings, Subject};
 
@@ -75,6 +78,11 @@ pub(crate) fn explore(
     progress: &dyn Fn(&str),
 ) -> Exploration {
     let deadline = Instant::now() + budget.min(LONGEST_BUDGET);
+    for (number, Aim { sink, store, .. }) in aims.suspected.iter().enumerate() {
+        let text = package.text(&sink.file).unwrap_or_default();
+        let (line, column) = line_and_column(&text, sink.span.start);
+        tracing::info!("aim {number} is the write to {store} at {}:{line}:{column}", sink.file);
+    }
     let watched: Vec<_> = aims.suspected.iter().map(|it| (&*it.sink.file, it.sink.span)).collect();
     let instrumented = symbolic::instrument(package, Detail::Branches, &watched);
     let mut places = BTreeMap::<_, Vec<_>>::new();

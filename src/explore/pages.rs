@@ -1,24 +1,17 @@
 //! What the test web serves for an episode, and the scenario that replays the ones that leaked.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
-
+use super::answer::Answers;
 use super::episode::Episode;
 use super::markup::markup_for;
 use super::scenery::Scenery;
 use crate::browser::{Mode, Page, Phase, Scenario, Step};
 use crate::package::Package;
 
-/// An extension that asks for more is most likely downloading lists.
-const MOST_ANSWERS: usize = 12;
-const DEEPEST: usize = 8;
-
-/// The stand-in answers to the extension's own requests, by their addresses.
-#[derive(Default)]
 pub(super) struct Pages {
-    answers: BTreeMap<String, Value>,
+    pub(super) answers: Answers,
     pub(super) scenery: Scenery,
 }
 
@@ -27,42 +20,13 @@ pub(super) struct Find {
     /// They share their setup, and all but the last only prepare the ground.
     pub(super) episodes: Vec<Episode>,
     pub(super) needs_aftermath: bool,
+    /// Otherwise it takes twin runs to tell whether what it wrote is private.
+    pub(super) has_marker: bool,
 }
 
 impl Pages {
     pub(super) fn new(package: &Package) -> Self {
-        Self { answers: BTreeMap::new(), scenery: Scenery::for_package(package) }
-    }
-
-    /// Gives the answer at `url` this field. Tells whether that changed anything.
-    pub(super) fn answer(&mut self, url: &str, field: &[String]) -> bool {
-        let address = url.split(['?', '#']).next().unwrap_or(url);
-        let is_new = !self.answers.contains_key(address);
-        let page = Page::html(vec![address.to_owned()], String::new());
-        let is_servable = || Scenario::default().extended(vec![page], Vec::new()).is_valid();
-        if is_new && (self.answers.len() >= MOST_ANSWERS || !is_servable()) {
-            return false;
-        }
-        let answer = self.answers.entry(address.to_owned()).or_insert_with(|| json!("{echo}"));
-        let before = answer.clone();
-        field.iter().take(DEEPEST).fold(&mut *answer, |part, name| match (name.as_str(), part) {
-            ("0", part) => {
-                if !part.is_array() {
-                    *part = json!(["{echo}"]);
-                }
-                &mut part[0]
-            }
-            (name, part) => {
-                if !part.is_object() {
-                    *part = json!({});
-                }
-                if part.get(name).is_none() {
-                    part[name] = json!("{echo}");
-                }
-                &mut part[name]
-            }
-        });
-        is_new || *answer != before
+        Self { answers: Answers::default(), scenery: Scenery::for_package(package) }
     }
 
     /// One page for each that differs, and then the answers.
@@ -75,8 +39,8 @@ impl Pages {
         episodes.sort_by_key(|episode| Reverse(episode.selectors.len()));
         let origins = BTreeSet::from_iter(episodes.iter().map(|episode| episode.origin()));
         let mut pages: Vec<Page> = Vec::new();
-        for episode in episodes {
-            let (url, body) = (episode.url(), body(episode, &self.scenery));
+        for (url, episode) in episodes.iter().flat_map(|it| it.urls().map(move |url| (url, it))) {
+            let body = body(episode, &self.scenery);
             if pages.iter().any(|page| page.urls.contains(&url)) {
                 continue;
             }
@@ -86,18 +50,7 @@ impl Pages {
             }
         }
         pages.extend(self.scenery.files(&Vec::from_iter(origins)));
-        pages.extend(self.answers.iter().map(|(address, answer)| {
-            let headers = [
-                ("Access-Control-Allow-Origin", "*"),
-                ("Access-Control-Allow-Headers", "*"),
-                ("Cache-Control", "max-age=3600"),
-            ];
-            Page {
-                content_type: "application/json".to_owned(),
-                headers: headers.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),
-                ..Page::html(vec![address.clone()], answer.to_string())
-            }
-        }));
+        pages.extend(self.answers.pages());
         pages
     }
 
@@ -142,24 +95,4 @@ fn body(episode: &Episode, scenery: &Scenery) -> String {
     let added = episode.selectors.iter().filter_map(|it| markup_for(it)).map(|html| html + "\n");
     let body = scenery.markup() + &String::from_iter(added);
     body.replace("{title}", &episode.texts.title).replace("{text}", &episode.texts.text)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_answer_grows_the_fields_that_are_read_from_it() {
-        let mut pages = Pages::default();
-        let mut answer = |url, field: &[&str]| {
-            pages.answer(url, &Vec::from_iter(field.iter().map(|&it| it.to_owned())))
-        };
-        assert!(answer("https://api.example/words?q={text}", &[]));
-        assert!(answer("https://api.example/words", &["entries", "0", "meaning"]));
-        assert!(!answer("https://api.example/words", &["entries"]));
-        assert!(!answer("https://api.example/{not a marker}", &[]));
-        let served = pages.for_episodes([]);
-        assert_eq!(served.len(), 1);
-        assert_eq!(served[0].body, r#"{"entries":[{"meaning":"{echo}"}]}"#);
-    }
 }

@@ -16,12 +16,14 @@ pub(super) enum Feature {
     ShadowTree,
     Download,
     Feed,
+    /// One with a campaign's parameter, and with another address inside it.
+    TrackingLink,
     /// The browser's reports on how the page loaded.
     Timing,
 }
 
 /// Each with the words by which code shows that it waits for it, and its markup.
-const FEATURES: [(Feature, &[&str], &str); 8] = [
+const FEATURES: [(Feature, &[&str], &str); 9] = [
     (
         Feature::Media,
         &[
@@ -45,6 +47,7 @@ const FEATURES: [(Feature, &[&str], &str); 8] = [
     (Feature::ShadowTree, &["shadowRoot", "composedPath"], include_str!("page/shadow.html")),
     (Feature::Download, &["downloads.", "\"downloads\""], include_str!("page/download.html")),
     (Feature::Feed, &["rss+xml", "atom+xml"], include_str!("page/feed.html")),
+    (Feature::TrackingLink, &["utm_", "redirectUrl"], include_str!("page/tracking-link.html")),
     (Feature::Timing, &["PerformanceObserver", "getEntriesBy"], ""),
 ];
 
@@ -104,6 +107,7 @@ impl Scenery {
             Feature::Frame => vec![type_into("#frame >>> #message", "{typed}")],
             Feature::ShadowTree => vec![type_into("#shadow >>> #message", "{typed}")],
             Feature::Download => vec![click("#download"), Step::Watch { seconds: 1 }],
+            Feature::TrackingLink => vec![click("#outbound")],
             Feature::Article | Feature::Feed => Vec::new(),
         };
         let all = self.0.iter().map(steps).filter(|steps| !steps.is_empty());

@@ -1,9 +1,10 @@
 //! The stored values that an extension was seen to read, as inputs that the solver may change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
 
+use super::choice::Choice;
 use crate::browser::{Markers, Step, StorageArea};
 use crate::symbolic::{Assignment, Logged, Operator, Shadows, Term, Value};
 
@@ -66,6 +67,30 @@ impl StoredSettings {
             json: json.to_string(),
         };
         changed.into_iter().map(step).collect()
+    }
+
+    /// At any depth, in lists too.
+    pub(super) fn texts(&self) -> BTreeSet<&str> {
+        let (mut pending, mut texts) = (Vec::from_iter(self.values.values()), BTreeSet::new());
+        while let Some(json) = pending.pop() {
+            match json {
+                Json::String(text) if !text.is_empty() => drop(texts.insert(text.as_str())),
+                Json::Array(items) => pending.extend(items),
+                Json::Object(members) => pending.extend(members.values()),
+                _ => {}
+            }
+        }
+        texts
+    }
+
+    /// The steps that store one text wherever the other is stored.
+    pub(super) fn choosing(&self, Choice { stored, wanted, .. }: &Choice) -> Vec<Step> {
+        let [stored, wanted] = [stored, wanted].map(|it| Json::from(it.as_str()).to_string());
+        let step = |((area, key), json): (&(StorageArea, String), &Json)| {
+            let json = Some(json.to_string()).filter(|it| it.contains(&stored))?;
+            Some(Step::Set { area: *area, key: key.clone(), json: json.replace(&stored, &wanted) })
+        };
+        self.values.iter().filter_map(step).collect()
     }
 
     /// The value that `goal` plainly asks a setting to have. This needs no solver, and also serves

@@ -1,5 +1,7 @@
 //! When the input resolver runs, what it aims at, and what becomes of what it finds.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 use std::time::Duration;
@@ -14,6 +16,7 @@ use crate::explore::{self, Aim, Aims, Effort, Exploration};
 use crate::finding::{Finding, Status};
 use crate::flow::{Leak, Spot};
 use crate::package::disk;
+use crate::platform::Trigger;
 use crate::trace::{Coverage, Settings};
 
 const DEFAULT_BUDGET: Duration = Duration::from_secs(90);
@@ -67,8 +70,11 @@ impl Examination {
     ) -> Result<(), Error> {
         let (options, role) =
             (run.options, if job == Job::Trace { Role::Only } else { Role::Original });
+        // The patch is verified with what exploring finds, and would be played twice.
+        let is_last_run = !self.may_explore(options, job) || self.browsing_should_confirm_all();
+        let early_trial = trial.as_deref_mut().filter(|_| is_last_run);
         let search = || self.trace(run, role).map(|()| self.explore(run, job));
-        let Some((found, coverage)) = beside(trial.as_deref_mut(), run, search)?? else {
+        let Some((found, coverage)) = beside(early_trial, run, search)?? else {
             return Ok(());
         };
         let mut explored = Explored { effort: found.effort, confirmed: 0, scenario: None };
@@ -100,19 +106,30 @@ impl Examination {
         Ok(())
     }
 
+    fn may_explore(&self, options: &Options, job: Job) -> bool {
+        options.explore.unwrap_or_else(|| {
+            job == Job::Fix
+                && !options.names_scenario()
+                && self.package.manifest().legacy().is_none()
+                && !(self.aims(options).suspected.is_empty() && self.not_analysed.is_empty())
+        })
+    }
+
+    fn browsing_should_confirm_all(&self) -> bool {
+        let mut leaks = self.analysis.leaks.iter().filter(|it| it.store.excuse().is_none());
+        self.not_analysed.is_empty()
+            && leaks
+                .all(|it| !it.is_opt_in && it.flows.iter().any(|it| it.trigger == Trigger::Silent))
+    }
+
     /// With all that the runs so far have covered. `None` if there is no call for it.
     fn explore(&mut self, run: &Run<'_>, job: Job) -> Option<(Exploration, Coverage)> {
         let options = run.options;
         let aims = self.aims(options);
-        let is_legacy = self.package.manifest().legacy().is_some();
-        let is_needed = job == Job::Fix
-            && !options.names_scenario()
-            && !is_legacy
-            && !aims.suspected.is_empty();
-        if !options.explore.unwrap_or(is_needed) {
+        if !self.may_explore(options, job) {
             return None;
         }
-        if is_legacy {
+        if self.package.manifest().legacy().is_some() {
             self.note(
                 "a legacy add-on is not explored; what needs more than browsing needs a scenario",
             );
@@ -150,14 +167,29 @@ impl Examination {
         let aim = |leak: &Leak| Aim {
             sink: leak.sink.clone(),
             store: leak.store,
-            path: leak.steps.iter().map(|(_, spot)| spot.clone()).collect(),
+            path: path_of(leak),
+            sources: leak.flows.iter().map(|it| it.source.clone()).collect(),
             is_opt_in: leak.is_opt_in,
         };
         let suspected = self.analysis.leaks.iter().filter(is_open).map(aim).collect();
         let is_open_ended = options.explore == Some(true);
         let is_patient = is_open_ended || options.explore_time.is_some();
+        // What the analysis could not follow may hold a leak that nobody suspects.
+        let is_open_ended = is_open_ended || !self.not_analysed.is_empty();
         Aims { suspected, settled, is_open_ended, is_patient }
     }
+}
+
+/// The places on the way of its own path and of its first few flows, those that are asked for
+/// first: where the analysis has merged callers, they are the likeliest to be real.
+fn path_of(leak: &Leak) -> Vec<Spot> {
+    const MOST_FLOWS: usize = 4;
+    let mut flows = Vec::from_iter(&leak.flows);
+    flows.sort_by_key(|it| (Reverse(it.trigger), it.steps.len()));
+    let of_flows = flows.into_iter().take(MOST_FLOWS).flat_map(|it| &it.steps);
+    let mut seen = BTreeSet::new();
+    let spots = leak.steps.iter().chain(of_flows).map(|(_, spot)| spot);
+    spots.filter(|it| seen.insert(*it)).cloned().collect()
 }
 
 /// Does `work` while `trial` is played on another core, if there is one.

@@ -96,6 +96,8 @@ pub(crate) enum ProbeEvent {
     Asked {
         url: String,
         field: Vec<String>,
+        /// What it looked for, if it parsed the answer as a page.
+        selector: Option<String>,
     },
 }
 

@@ -1,5 +1,7 @@
 //! One run of a scenario, from the probe build to the browser's end.
 
+use std::time::Instant;
+
 use super::observe::{Calls, Coverage, Disk, Experience, Log, Memory};
 use super::play::{Observer, Player};
 use super::probe::{Build, Subject};
@@ -64,8 +66,17 @@ fn play_then<O: Observer, T>(
     let search = Search::new(&markers, settings.scenario.addresses(&markers));
     let build = Build::probed(subject, settings.browser, &search)?;
     progress(&format!("starting {}", settings.browser));
+    let start = Instant::now();
     let mut player = Player::start(&build, &settings, (&markers, &search), observer)?;
     player.variant = variant;
+    let ready = start.elapsed();
     player.play(progress)?;
-    finish(player)
+    let played = start.elapsed();
+    let result = finish(player);
+    let (browser, phases, ended) =
+        (settings.browser, settings.scenario.phases.len(), start.elapsed());
+    tracing::info!(
+        "{browser} played {phases} phases {variant}: ready after {ready:.1?}, played after {played:.1?}, ended after {ended:.1?}"
+    );
+    result
 }

@@ -3,6 +3,7 @@
 //! It searches neither disk nor memory, and so proves nothing: what it finds is played again.
 
 use std::mem;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -30,7 +31,7 @@ struct Operations(Vec<ProbeEvent>);
 /// What has happened in a while.
 #[derive(Default)]
 pub(crate) struct News {
-    /// The events that only an instrumented extension causes.
+    /// The events that only an instrumented extension causes, and the calls that have an effect.
     pub(crate) operations: Vec<ProbeEvent>,
     /// The calls that handed a private marker to a store.
     pub(crate) writes: Vec<StoreCall>,
@@ -75,6 +76,11 @@ impl Session<'_> {
         &self.player.observer.0
     }
 
+    /// What is done from now on fails once it has taken so long.
+    pub(crate) fn allow(&mut self, time: Duration) {
+        self.player.deadline = Some(Instant::now() + time);
+    }
+
     pub(crate) fn serve(&self, scenario: &Scenario) {
         self.player.scene.browser.web().set_pages(scenario);
     }
@@ -115,6 +121,7 @@ impl Session<'_> {
 
     /// Puts the extension back as it was when new, which is much quicker than a new browser.
     pub(crate) fn reset(&mut self) -> Result<(), Error> {
+        let start = Instant::now();
         self.player.scene.browser.drive(|driver| driver.close_popup())?;
         self.player.command("forget", ())?;
         self.player.scene.browser.drive(|driver| {
@@ -129,7 +136,13 @@ impl Session<'_> {
         })?;
         self.window = None;
         self.take_news()?;
-        self.player.install()
+        let removed = start.elapsed();
+        self.player.install()?;
+        tracing::debug!(
+            "removed after {removed:.0?}, installed anew after {:.0?}",
+            start.elapsed()
+        );
+        Ok(())
     }
 
     fn enter(&mut self, window: Mode) -> Result<(), Error> {
@@ -144,8 +157,8 @@ impl Session<'_> {
 
 impl Observer for Operations {
     fn notice(&mut self, cue: &Cue, _: &mut Scene) -> Result<(), Error> {
-        use ProbeEvent::{Asked, Ran, Read};
-        if let Cue::Event(event @ (Ran { .. } | Read { .. } | Asked { .. })) = cue {
+        use ProbeEvent::{Asked, Effect, Ran, Read};
+        if let Cue::Event(event @ (Ran { .. } | Read { .. } | Asked { .. } | Effect { .. })) = cue {
             self.0.push((*event).clone());
         }
         Ok(())

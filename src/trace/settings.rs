@@ -1,5 +1,6 @@
 //! How a scenario is played.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -62,5 +63,16 @@ impl Variant {
 
     pub(super) const fn slow(self) -> Self {
         Self { is_slow: true, ..self }
+    }
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match (self.has_other_input, self.leaves_private_out) {
+            (true, _) => "with other private input",
+            (_, true) => "without the private ones",
+            _ => "as given",
+        })?;
+        formatter.write_str(if self.is_slow { ", slowly" } else { "" })
     }
 }

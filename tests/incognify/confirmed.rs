@@ -126,10 +126,25 @@ fn three_conditions_on_one_address() {
 
 #[test]
 fn groups_downloads_sign_in_frames_shadow_trees_and_a_form_in_the_popup() {
+    found_by_exploring("scenery");
+}
+
+#[track_caller]
+fn found_by_exploring(case: &str) {
     let scratch = Scratch::new();
-    let input = scratch.case("scenery", &[]);
+    let input = scratch.case(case, &[]);
     let run = laws::repair(&input, &[AMPLE_TIME, "--no-patterns"]).run;
     assert_eq!(run.places("confirmed"), marked_lines(&input), "{}", run.stdout);
+}
+
+#[test]
+fn actions_that_a_stored_table_chooses_between() {
+    found_by_exploring("chosen-actions");
+}
+
+#[test]
+fn buttons_behind_a_dialog_a_list_that_is_saved_whole_and_a_page_that_is_scraped() {
+    found_by_exploring("welcome-and-list");
 }
 
 #[test]

@@ -107,14 +107,15 @@ impl Scenario {
         Markers::new(seed, self.phases.iter().map(|phase| phase.window))
     }
 
-    /// Every address that the scenario names, with the markers of every phase.
+    /// Every address that the scenario names, with the markers of each phase that may come to it.
     pub(crate) fn addresses(&self, markers: &Markers) -> Vec<String> {
-        let served = self.pages.iter().flat_map(|page| &page.urls).map(String::as_str);
-        let visited = self.phases.iter().flat_map(|phase| &phase.steps).filter_map(Step::url);
-        served
-            .chain(visited)
-            .flat_map(|url| (0..self.phases.len()).map(move |phase| markers.fill(url, phase)))
-            .collect()
+        let served = || self.pages.iter().flat_map(|page| &page.urls).map(String::as_str);
+        let of_phase = |(index, phase): (usize, &Phase)| {
+            let visited =
+                phase.steps.iter().filter_map(Step::url).map(|it| markers.fill(it, index));
+            Vec::from_iter(served().map(|it| markers.fill(it, index)).chain(visited))
+        };
+        self.phases.iter().enumerate().flat_map(of_phase).collect()
     }
 }
 

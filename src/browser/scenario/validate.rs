@@ -29,10 +29,9 @@ pub(super) fn scenario(scenario: &Scenario) -> Result<(), String> {
     if !private.flat_map(|phase| &phase.steps).any(|step| step.url().is_some()) {
         return Err("no private phase visits a page".into());
     }
-    let urls = scenario.pages.iter().map(|page| page.urls.len());
-    let steps =
-        scenario.phases.iter().map(|phase| phase.steps.iter().filter_map(Step::url).count());
-    if urls.chain(steps).sum::<usize>() * scenario.phases.len() > MAX_ADDRESSES {
+    let served = scenario.pages.iter().flat_map(|page| &page.urls).count();
+    let visited = scenario.phases.iter().flat_map(|it| &it.steps).filter_map(Step::url).count();
+    if served * scenario.phases.len() + visited > MAX_ADDRESSES {
         return Err(format!("its addresses times its phases are more than {MAX_ADDRESSES}"));
     }
     Ok(())

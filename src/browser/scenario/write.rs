@@ -1,9 +1,11 @@
 //! Writes a scenario as a person would: one step a line, and nothing that is the default.
 
+use std::fmt;
+
 use serde::Serialize;
 use toml::Value;
 
-use super::{Page, Phase, Scenario, VERSION};
+use super::{Page, Phase, Scenario, Step, VERSION};
 
 impl Scenario {
     /// The text of a file that reads back as this scenario.
@@ -42,15 +44,20 @@ fn phase(phase: &Phase) -> String {
         text += &field("keep-private-open", true);
     }
     text += "steps = [\n";
-    for step in &phase.steps {
+    text.extend(phase.steps.iter().map(|step| format!("  {step},\n")));
+    text + "]\n"
+}
+
+/// As a scenario file has it.
+impl fmt::Display for Step {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         // By way of JSON, whose objects keep their order, so that `do` comes first.
-        let step = serde_json::json!(step);
+        let step = serde_json::json!(self);
         let fields = step.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
         let fields: Vec<_> = fields.map(|(name, value)| field(name, value)).collect();
         let fields: Vec<_> = fields.iter().map(|line| line.trim_end()).collect();
-        text += &format!("  {{ {} }},\n", fields.join(", "));
+        write!(formatter, "{{ {} }}", fields.join(", "))
     }
-    text + "]\n"
 }
 
 fn field(name: &str, value: impl Serialize) -> String {

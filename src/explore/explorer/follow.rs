@@ -3,13 +3,15 @@
 use std::rc::Rc;
 
 use super::Explorer;
-use super::play::{Outcome, PRIVATE_PHASE, Sink};
+use super::play::{LONGEST_EPISODE, Outcome, PRIVATE_PHASE, Sink};
 use crate::Error;
 use crate::browser::{Markers, Mode, Step};
 use crate::explore::agenda::{Gain, Kind, Task};
 use crate::explore::branch::{Branch, Path};
+use crate::explore::choice::Chooser;
 use crate::explore::controls::{self, Control};
 use crate::explore::episode::{Episode, Texts};
+use crate::explore::events::Event;
 use crate::explore::{Aim, events};
 use crate::symbolic::{self, Instrumented, Shadows, Value};
 use crate::trace::Session;
@@ -45,14 +47,25 @@ impl Explorer<'_> {
         let doubt = FAR_FETCHED * i32::from(self.is_far_fetched(episode, &outcome));
         let promise = own - doubt;
         let has_come_nearer = outcome.gain == Gain::NewCodeOnPath;
-        self.follow_controls(episode, &outcome.controls, promise, has_come_nearer);
+        self.follow_aims(episode, &outcome);
+        if outcome.gain > Gain::Nothing || !episode.steps.is_empty() {
+            self.follow_controls(episode, &outcome.controls, promise, has_come_nearer);
+        }
         let behind = episode.then([Step::ClosePopup {}]);
         self.follow_controls(&behind, &outcome.controls_behind, promise + 10, false);
         // A popup shows what the page, or the user on it, has just caused.
         let is_on_page =
             !episode.steps.is_empty() && !episode.steps.iter().any(Step::shows_own_page);
-        if has_come_nearer && is_on_page && self.has_popup() && episode.steps.len() < MOST_STEPS {
-            self.agenda.propose(Kind::Surface, promise - 25, episode.then([Step::OpenPopup {}]));
+        if has_come_nearer && is_on_page && episode.steps.len() < MOST_STEPS {
+            let panels = self.offers.iter().filter_map(|(.., steps)| steps.last());
+            let has_popup = self.has_popup();
+            let is_panel =
+                |it: &&Step| it.opens_panel() && (has_popup || **it == Step::OpenSidebar {});
+            let has_aim = self.open_aims().any(|it| it.has_source("popup."));
+            let promise = promise - if has_aim && episode.uses_extension() { 0 } else { 25 };
+            for opening in panels.filter(is_panel) {
+                self.agenda.propose(Kind::Surface, promise, episode.then([opening.clone()]));
+            }
         }
         // What has just been saved may be listed, to be edited or deleted, when that opens again.
         if let Some(opening) = episode.steps.iter().rfind(|step| step.opens_panel())
@@ -84,13 +97,48 @@ impl Explorer<'_> {
             if self.awaited.insert((site, steps.clone()))
                 || (has_gained && kind == Kind::PageEvent && episode.steps.is_empty())
             {
-                self.agenda.propose(kind, promise + own, listening.then(steps));
+                let is_source =
+                    kind == Kind::Key && self.open_aims().any(|it| it.has_source("content.key"));
+                let promise = promise + own + ON_PATH / 2 * i32::from(is_source);
+                self.agenda.propose(kind, promise, listening.then(steps));
             }
         }
         if has_gained && episode.steps.is_empty() {
             self.follow_start(episode, promise);
         }
         self.follow_branches(episode, outcome, doubt, markers);
+    }
+
+    /// Proposes what single leaks are seen to wait for.
+    fn follow_aims(&mut self, episode: &Episode, outcome: &Outcome) {
+        let chooser = Chooser { package: self.package, instrumented: self.instrumented };
+        let has_stored = outcome.sinks.iter().any(|it| matches!(it, Sink::Suspected(_)));
+        let open = self.aims.suspected.iter().enumerate();
+        for (number, aim) in open.filter(|(number, _)| !self.coverage.is_reached[*number]) {
+            if has_stored || (outcome.gain == Gain::NewCodeOnPath && !episode.makes_up_setting()) {
+                for choice in chooser.choices(&outcome.logs, &outcome.settings, aim) {
+                    let mut chosen = episode.with_settings(outcome.settings.choosing(&choice));
+                    // What has led to one leak is the best way to its neighbours.
+                    let promise = ON_PATH * (i32::from(has_stored) - i32::from(!choice.is_label));
+                    events::aim_drags(&mut chosen.steps, &choice.wanted);
+                    self.agenda.propose_for(number, promise, chosen.clone());
+                    // It may read its settings only when it starts.
+                    chosen.setup.push(Step::Restart {});
+                    self.agenda.propose_for(number, promise - ON_PATH, chosen);
+                }
+            }
+            // It may save a whole list, from which it has taken this site's entry or has none.
+            if outcome.sinks.contains(&Sink::Unmarked(number)) {
+                let finds =
+                    self.found.iter().filter(|it| it.has_marker).flat_map(|it| it.episodes.last());
+                for earlier in finds.filter(|it| it.setup == episode.setup).take(2) {
+                    self.agenda.propose_for(number, 0, episode.after(earlier));
+                }
+            }
+            if has_stored && aim.has_source("options.") {
+                self.agenda.propose_for(number, -ON_PATH, episode.then([Step::OpenOptions {}]));
+            }
+        }
     }
 
     /// A key that is not stored yet is tried with `true`, and may have been meant for a list.
@@ -109,6 +157,7 @@ impl Explorer<'_> {
         if self.package.manifest().options_page().is_none() {
             return Ok(());
         }
+        session.allow(LONGEST_EPISODE);
         let state = self.prepare(session, &[])?;
         session.take(Mode::Normal, &Step::OpenOptions {})?;
         let all = controls::list(session)?;
@@ -163,7 +212,9 @@ impl Explorer<'_> {
 
     /// On another site, or with other settings, what the extension offers may do other things.
     fn follow_start(&mut self, start: &Episode, promise: i32) {
-        for (kind, own, steps) in &self.offers {
+        let is_likely =
+            |(kind, own, _): &&Event| !matches!(kind, Kind::Tabs | Kind::PageEvent) || *own > 5;
+        for (kind, own, steps) in self.offers.iter().filter(is_likely) {
             self.agenda.propose(*kind, promise + own - 20, start.then(steps.clone()));
         }
         for other in &self.starts {

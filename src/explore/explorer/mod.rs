@@ -143,7 +143,12 @@ impl<'a> Explorer<'a> {
         self.state = Some(State::default());
         while self.aims.is_open_ended || self.coverage.is_reached.contains(&false) {
             let setup = self.state.as_ref().map(|state| &*state.setup);
-            let Some(Idea { kind, task, promise, .. }) = self.agenda.take_best(setup) else {
+            let open = self.aims.suspected.iter().zip(&self.coverage.is_reached);
+            let is_source = |start: &str| {
+                open.clone().any(|(aim, is_reached)| !is_reached && aim.has_source(start))
+            };
+            let Some(Idea { kind, task, promise, .. }) = self.agenda.take_best(setup, is_source)
+            else {
                 break;
             };
             let left = self.deadline.saturating_duration_since(Instant::now());
@@ -159,6 +164,8 @@ impl<'a> Explorer<'a> {
             progress(&format!("{tried} tried, {found} found, {} s left", left.as_secs()));
             let gain = match task {
                 Task::Play(episode) => self.try_episode(session, &episode, promise)?,
+                Task::PlayFor(aim, _) if self.coverage.is_reached[aim] => continue,
+                Task::PlayFor(_, episode) => self.try_episode(session, &episode, 0)?,
                 Task::Turn(branch) => self.turn(session, branch, promise, FIRST_SOLVER_TIME)?,
                 Task::TurnSlowly(branch) => {
                     self.turn(session, branch, promise, SOLVER_TIME.min(left))?
@@ -215,7 +222,15 @@ impl<'a> Explorer<'a> {
         episode: &Episode,
         promise: i32,
     ) -> Result<Gain, Error> {
-        let outcome = self.play(session, episode, false)?;
+        let mut outcome = self.play(session, episode, false)?;
+        // An earlier episode may have changed what the extension's pages show.
+        let has_missed_control =
+            !outcome.is_complete && episode.steps.iter().any(Step::shows_own_page);
+        if has_missed_control && outcome.earlier.is_some() && outcome.gain == Gain::Nothing {
+            self.state = None;
+            outcome = self.play(session, episode, false)?;
+        }
+        tracing::info!(gain = ?outcome.gain, sinks = ?outcome.sinks, "tried {episode}");
         if outcome.has_new_answers {
             // So far the answers were made up in the browser, which no replay would do.
             self.state = None;
@@ -236,8 +251,11 @@ impl<'a> Explorer<'a> {
         episode: &Episode,
         outcome: &Outcome,
     ) -> Result<(), Error> {
-        let mut find =
-            Find { episodes: vec![episode.clone()], needs_aftermath: outcome.needs_aftermath };
+        let mut find = Find {
+            episodes: vec![episode.clone()],
+            needs_aftermath: outcome.needs_aftermath,
+            has_marker: outcome.has_marked_write(),
+        };
         if let Some(earlier) = outcome.earlier.as_ref().filter(|earlier| !earlier.is_empty()) {
             self.state = None;
             let again = self.play(session, episode, true)?;

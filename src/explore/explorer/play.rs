@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::mem;
+use std::time::Duration;
 
 use super::{Explorer, State};
 use crate::Error;
@@ -21,6 +22,9 @@ pub(super) const PRIVATE_PHASE: usize = 1;
 
 /// How many earlier episodes a find may bring along.
 const LONGEST_HISTORY: usize = 6;
+
+/// A made-up setting, such as an interval of zero, can keep an extension busy for good.
+pub(super) const LONGEST_EPISODE: Duration = Duration::from_secs(30);
 
 const DEEPEST_WRAPPER: usize = 12;
 
@@ -42,6 +46,8 @@ pub(super) struct Outcome {
     pub(super) has_new_answers: bool,
     /// Whether a content script ran new code.
     has_changed_page: bool,
+    /// Whether the extension stored or did anything once its controls were being worked.
+    has_effects: bool,
     /// Whether a script took a value for one of another type, where none had before.
     pub(super) has_new_type_error: bool,
     /// Whether all that the steps named was there.
@@ -54,6 +60,12 @@ pub(super) struct Outcome {
     pub(super) earlier: Option<Vec<Episode>>,
 }
 
+impl Outcome {
+    pub(super) fn has_marked_write(&self) -> bool {
+        self.sinks.iter().any(|it| !matches!(it, Sink::Unmarked(_)))
+    }
+}
+
 impl Explorer<'_> {
     /// With `is_repeat`, it is played to its end although it covers nothing new.
     pub(super) fn play(
@@ -63,7 +75,13 @@ impl Explorer<'_> {
         is_repeat: bool,
     ) -> Result<Outcome, Error> {
         self.effort.episodes += 1;
-        session.serve(&self.stage.extended(self.pages.for_episodes([episode]), Vec::new()));
+        let mut pages = self.pages.for_episodes([episode]);
+        // An answer grows from one episode to the next.
+        for page in &mut pages {
+            page.headers.insert("Cache-Control".to_owned(), "no-store".to_owned());
+        }
+        session.serve(&self.stage.extended(pages, Vec::new()));
+        session.allow(LONGEST_EPISODE);
         let mut state = self.prepare(session, &episode.setup)?;
         let mut outcome = Outcome {
             gain: Gain::Nothing,
@@ -72,6 +90,7 @@ impl Explorer<'_> {
             needs_aftermath: false,
             has_new_answers: false,
             has_changed_page: false,
+            has_effects: false,
             has_new_type_error: false,
             is_complete: true,
             controls: Vec::new(),
@@ -82,10 +101,15 @@ impl Explorer<'_> {
         let url = session.markers().fill(&episode.url(), PRIVATE_PHASE);
         let is_there = state.idle_page.take() == Some(episode.start())
             && session.evaluate_in_page("location.href")? == url;
-        for step in (!is_there).then(|| episode.visit()).into_iter().chain(episode.actions()) {
-            outcome.is_complete = outcome.is_complete && session.take(Mode::Private, &step)?;
-        }
-        self.take_news(session, episode, &mut outcome)?;
+        let steps = Vec::from_iter(episode.actions());
+        let (looks, works) = steps.split_at(self.first_work(&steps).unwrap_or(steps.len()));
+        let visit = Vec::from_iter((!is_there).then(|| episode.visit()));
+        self.take_steps(session, episode, &[&visit, looks].concat(), &mut outcome)?;
+        outcome.has_effects = false;
+        self.take_steps(session, episode, works, &mut outcome)?;
+        // A button may have switched the extension off, and would hide all that comes after.
+        let may_have_switched = outcome.has_effects
+            || (works.iter().any(Step::uses_extension) && outcome.gain > Gain::Nothing);
 
         // The built-in scenario reaches these too, and has found that they keep nothing.
         if *episode == Episode::default() {
@@ -103,15 +127,14 @@ impl Explorer<'_> {
             if episode.uses_extension() && self.is_on_options_page(session)? {
                 outcome.controls.retain(|control| !control.is_field());
             }
-            if outcome.has_changed_page && episode.ends_in_panel() {
+            if (outcome.has_changed_page || may_have_switched) && episode.ends_in_panel() {
                 session.take(Mode::Private, &Step::ClosePopup {})?;
                 outcome.controls_behind = controls::list(session)?;
             }
         }
         let only_presses = matches!(episode.steps[..], [Step::Press { .. }]);
         let is_of_interest = outcome.gain == Gain::NewCodeOnPath || (has_gained && !only_presses);
-        let has_marked_write = outcome.sinks.iter().any(|it| !matches!(it, Sink::Unmarked(_)));
-        if !has_marked_write && (is_repeat || is_of_interest) {
+        if !outcome.has_marked_write() && (is_repeat || is_of_interest) {
             for step in episode.aftermath() {
                 session.take(Mode::Private, &step)?;
             }
@@ -120,9 +143,6 @@ impl Explorer<'_> {
             outcome.needs_aftermath = true;
         }
 
-        // A button may have switched the extension off, and would hide all that comes after.
-        let may_have_switched =
-            episode.uses_extension() && has_gained && !(only_looks && self.has_popup());
         if !may_have_switched {
             // Using the button or a menu grants `activeTab`, which no code shows.
             state.history.extend((has_gained || episode.uses_extension()).then(|| episode.clone()));
@@ -131,6 +151,27 @@ impl Explorer<'_> {
             self.state = Some(State { is_used: true, settings: outcome.settings.clone(), ..state });
         }
         Ok(outcome)
+    }
+
+    /// The first of the steps that works a control of the extension's, and does not only open a page.
+    fn first_work(&self, steps: &[Step]) -> Option<usize> {
+        let first = steps.iter().position(Step::uses_extension)?;
+        let is_button = matches!(steps[first], Step::OpenPopup {} | Step::OpenPageAction {});
+        let only_opens = steps[first].shows_own_page() && (!is_button || self.has_popup());
+        Some(first + usize::from(only_opens))
+    }
+
+    fn take_steps(
+        &mut self,
+        session: &mut Session,
+        episode: &Episode,
+        steps: &[Step],
+        outcome: &mut Outcome,
+    ) -> Result<(), Error> {
+        for step in steps {
+            outcome.is_complete = outcome.is_complete && session.take(Mode::Private, step)?;
+        }
+        if steps.is_empty() { Ok(()) } else { self.take_news(session, episode, outcome) }
     }
 
     /// Brings about a new extension with this setup, unless the one that runs is as good.
@@ -181,13 +222,16 @@ impl Explorer<'_> {
                 ProbeEvent::Read { area, key, value } => {
                     outcome.settings.note(area, key, value, markers)
                 }
-                ProbeEvent::Asked { url, field } => {
-                    outcome.has_new_answers |= self.pages.answer(&markers.blank(&url), &field)
+                ProbeEvent::Asked { url, field, selector } => {
+                    let url = markers.blank(&url);
+                    outcome.has_new_answers |= self.pages.answers.add(&url, &field, selector)
                 }
+                ProbeEvent::Effect { .. } => outcome.has_effects = true,
                 _ => {}
             }
         }
         logs.sort_by_key(|log| log.time);
+        outcome.has_effects |= !values.is_empty();
         outcome.has_changed_page |=
             logs.iter().any(|it| it.is_content_script && self.coverage.is_new(it));
         outcome.gain = outcome.gain.max(self.coverage.add(&logs));

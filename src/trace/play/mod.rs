@@ -4,6 +4,8 @@ mod scene;
 mod steps;
 mod time;
 
+use std::time::Instant;
+
 pub(super) use self::scene::{Cue, Observer, Period, Scene};
 pub(crate) use self::scene::{Moment, Occasion, Window};
 use super::event::ProbeEvent;
@@ -22,6 +24,8 @@ pub(super) struct Player<'a, O> {
     /// one that would hide a breach of memory by forgetting it.
     pub(super) spares_private_timers: bool,
     pub(super) variant: Variant,
+    /// For the steps at hand, apart from the limit of the whole run.
+    pub(super) deadline: Option<Instant>,
     /// How many milliseconds the extension's clock is ahead.
     clock: u64,
     /// The clock when the private session began, while there is one.
@@ -58,6 +62,7 @@ impl<'a, O: Observer> Player<'a, O> {
             notes: Vec::new(),
             spares_private_timers: true,
             variant: Variant::AS_GIVEN,
+            deadline: None,
             clock: 0,
             private_since: None,
             steps: 0,
@@ -117,6 +122,7 @@ impl<'a, O: Observer> Player<'a, O> {
         if *action == Action::EndPrivateSession && self.private_since.is_none() {
             return Ok(None);
         }
+        let start = Instant::now();
         self.scene.begin(action);
         self.tell(&Cue::Acting(action))?;
         let mut missing = None;
@@ -133,6 +139,7 @@ impl<'a, O: Observer> Player<'a, O> {
             Action::EndPrivateSession => self.end_private_session()?,
         }
         self.tell(&Cue::Acted(action))?;
+        tracing::debug!(?missing, "{action:?} took {:.0?}", start.elapsed());
         Ok(missing)
     }
 
@@ -182,6 +189,9 @@ impl<'a, O: Observer> Player<'a, O> {
         name: &str,
         argument: impl serde::Serialize,
     ) -> Result<bool, Error> {
+        if self.deadline.is_some_and(|it| Instant::now() > it) {
+            return Err(Error::new(ErrorKind::Browser, "the extension did not come to rest"));
+        }
         let expression = probe::command(name, argument);
         let answers = self.scene.browser.drive(|it| it.evaluate_in_extension(&expression))?;
         Ok(answers.contains(&true.into()))
