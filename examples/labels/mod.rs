@@ -1,5 +1,5 @@
-//! The arguments of the examples that measure against labels: a file of `docs/labels`, and a
-//! folder that has a folder for each extension that the file names.
+//! The arguments of the examples that measure against labels: files of `docs/labels`, and a
+//! folder that has a folder for each extension that they name.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -37,10 +37,14 @@ impl Extension {
 }
 
 pub(crate) fn from_arguments() -> Result<BTreeMap<String, Extension>, Box<dyn Error>> {
-    let [_, labels, folder] = &std::env::args().collect::<Vec<_>>()[..] else {
-        return Err("expected two arguments: LABELS EXTENSIONS".into());
+    let arguments = Vec::from_iter(std::env::args().skip(1));
+    let Some((folder, files @ [_, ..])) = arguments.split_last() else {
+        return Err("expected the arguments LABELS… EXTENSIONS".into());
     };
-    let Labels { mut extensions } = serde_json::from_slice(&std::fs::read(labels)?)?;
+    let mut extensions = BTreeMap::new();
+    for file in files {
+        extensions.extend(serde_json::from_slice::<Labels>(&std::fs::read(file)?)?.extensions);
+    }
     for (name, extension) in &mut extensions {
         extension.folder = Path::new(folder).join(name);
     }

@@ -12,7 +12,7 @@ function probeWants(probe, recorder) {
 
   // Not all their members: `entries`, `values`, `link` and `search` are fields far more often.
   const OF_LISTS = /^(0|length|map|flatMap|forEach|filter|find|some|every|reduce|join|sort)$/;
-  const OF_TEXTS = /^(to[A-Z]\w+|trim|split|slice|substring|replace(All)?|includes|indexOf|match|\w+With|charAt)$/;
+  const OF_TEXTS = /^(to[A-Z]\w+|trim|split|slice|substring|replace(All)?|includes|indexOf|\w+With|charAt)$/;
 
   for (const area of ["local", "sync"]) {
     probe.wrapApi(`storage.${area}.get`, (call, args) => {
@@ -127,6 +127,7 @@ function probeWants(probe, recorder) {
         if (name === Symbol.toPrimitive || name === "toJSON") return () => text;
         if (name === "then" || String(name).startsWith("err")) return undefined;
         if (name === Symbol.iterator || OF_LISTS.test(String(name))) return member([invent(url, [...field, "0"])], name);
+        if (name === "match") return (/** @type {any} */ { source }) => (probe.report({ event: "asked", url, field, pattern: source }), [text]);
         if (typeof name === "symbol" || OF_TEXTS.test(name)) return member(text, name);
         return invent(url, [...field, name]);
       },

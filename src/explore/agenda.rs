@@ -98,11 +98,17 @@ impl Idea {
     fn sources(&self) -> Option<&'static [&'static str]> {
         let Task::Play(episode) = &self.task else { return None };
         Some(match self.kind {
-            Kind::Control | Kind::Surface if episode.steps.iter().any(Step::shows_own_page) => {
-                &["popup.", "page.", "options.", "action.", "browserAction.", "pageAction."]
-            }
+            Kind::Control | Kind::Surface if episode.steps.iter().any(Step::shows_own_page) => &[
+                "popup.",
+                "page.",
+                "options.",
+                "action.",
+                "browserAction.",
+                "pageAction.",
+                "runtime.",
+            ],
             Kind::Control | Kind::PageEvent | Kind::Key | Kind::Gesture => {
-                &["content.", "downloads."]
+                &["content.", "downloads.", "runtime."]
             }
             Kind::Menu => &["menus.", "contextMenus."],
             Kind::Command => &["commands."],

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use regex_syntax::hir::{Class, Hir, HirKind};
 use serde_json::{Value, json};
 
 use super::markup::markup_for;
@@ -24,9 +25,19 @@ struct Answer {
     selectors: BTreeSet<String>,
 }
 
+/// What the code has read from an answer.
+#[derive(Default)]
+pub(super) struct Want {
+    /// The way to a part of its JSON, in which "0" is an item of a list.
+    pub(super) field: Vec<String>,
+    /// A regular expression that this part has to match.
+    pub(super) pattern: Option<String>,
+    pub(super) selector: Option<String>,
+}
+
 impl Answers {
-    /// Gives the answer at `url` this field or element. Tells whether that changed anything.
-    pub(super) fn add(&mut self, url: &str, field: &[String], selector: Option<String>) -> bool {
+    /// Tells whether that changed the answer at `url`.
+    pub(super) fn add(&mut self, url: &str, Want { field, pattern, selector }: Want) -> bool {
         let address = url.split(['?', '#']).next().unwrap_or(url);
         let before = self.0.get(address).cloned();
         let page = Page::html(vec![address.to_owned()], String::new());
@@ -36,7 +47,10 @@ impl Answers {
         }
         let new = || Answer { json: json!("{echo}"), selectors: BTreeSet::new() };
         let answer = self.0.entry(address.to_owned()).or_insert_with(new);
-        answer.add_field(field);
+        let part = answer.add_field(&field);
+        if let Some(pattern) = pattern.and_then(|it| regex_syntax::parse(&it).ok()) {
+            *part = example_of(&pattern).into();
+        }
         let has_room = answer.selectors.len() < MOST_ELEMENTS;
         answer.selectors.extend(selector.filter(|it| has_room && markup_for(it).is_some()));
         before.as_ref() != Some(answer)
@@ -48,7 +62,7 @@ impl Answers {
 }
 
 impl Answer {
-    fn add_field(&mut self, field: &[String]) {
+    fn add_field(&mut self, field: &[String]) -> &mut Value {
         field.iter().take(DEEPEST).fold(&mut self.json, |part, name| match (name.as_str(), part) {
             ("0", part) => {
                 if !part.is_array() {
@@ -65,7 +79,7 @@ impl Answer {
                 }
                 &mut part[name]
             }
-        });
+        })
     }
 
     fn page(&self, address: &str) -> Page {
@@ -93,6 +107,22 @@ impl Answer {
     }
 }
 
+/// A short text that it matches.
+fn example_of(pattern: &Hir) -> String {
+    match pattern.kind() {
+        HirKind::Literal(bytes) => String::from_utf8_lossy(&bytes.0).into_owned(),
+        HirKind::Class(Class::Unicode(class)) => {
+            let has = |it: &char| class.iter().any(|all| (all.start()..=all.end()).contains(it));
+            ('1'..='z').chain(' '..='0').filter(has).take(1).collect()
+        }
+        HirKind::Repetition(it) => example_of(&it.sub).repeat(it.min.clamp(1, 64) as usize),
+        HirKind::Capture(group) => example_of(&group.sub),
+        HirKind::Concat(parts) => parts.iter().map(example_of).collect(),
+        HirKind::Alternation(parts) => parts.iter().take(1).map(example_of).collect(),
+        HirKind::Class(Class::Bytes(_)) | HirKind::Empty | HirKind::Look(_) => String::new(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -101,7 +131,8 @@ mod tests {
     fn an_answer_grows_the_fields_that_are_read_from_it() {
         let mut answers = Answers::default();
         let mut add = |url, field: &[&str]| {
-            answers.add(url, &Vec::from_iter(field.iter().map(|&it| it.to_owned())), None)
+            let field = Vec::from_iter(field.iter().map(|&it| it.to_owned()));
+            answers.add(url, Want { field, ..Want::default() })
         };
         assert!(add("https://api.example/words?q={text}", &[]));
         assert!(add("https://api.example/words", &["entries", "0", "meaning"]));
@@ -112,9 +143,18 @@ mod tests {
     }
 
     #[test]
+    fn a_field_that_is_taken_apart_fits_its_pattern() {
+        let (mut answers, pattern) = (Answers::default(), r"^(ID|NO)-\d{2}(\.[a-c]+)?$");
+        let (field, pattern) = (vec!["code".to_owned()], Some(pattern.to_owned()));
+        answers.add("https://a.example/", Want { field, pattern, selector: None });
+        assert_eq!(answers.pages().next().unwrap().body, r#"{"code":"ID-11.a"}"#);
+    }
+
+    #[test]
     fn an_answer_that_is_parsed_becomes_a_page() {
         let mut answers = Answers::default();
-        let mut add = |it: &str| answers.add("https://a.example/", &[], Some(it.to_owned()));
+        let want = |it: &str| Want { selector: Some(it.to_owned()), ..Want::default() };
+        let mut add = |it| answers.add("https://a.example/", want(it));
         assert!(add("#word") && add("#word a") && !add("#word") && !add("script"));
         let page = answers.pages().next().unwrap();
         assert!(page.content_type.starts_with("text/html"));

@@ -91,7 +91,7 @@
     };
     if (type === "select") {
       const others = [...element.options].filter((option) => !option.selected && !option.disabled);
-      return [{ ...control, kind: "list", values: others.slice(0, 4).map((option) => option.value) }];
+      return [{ ...control, kind: "list", values: others.slice(0, 40).map((option) => option.value) }];
     }
     if (["checkbox", "radio"].includes(type) || element.ariaChecked) return [{ ...control, kind: "toggle" }];
     const takesText = element.isContentEditable || ["text", "search", "url", "email", "password", "number", "textarea"].includes(type);

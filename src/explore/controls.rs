@@ -10,31 +10,14 @@ use crate::trace::Session;
 /// How many fields are filled in before a button is pressed.
 const MOST_FIELDS: usize = 4;
 
-/// Of a control that records something, or a choice about the site in front.
-const WORDS_OF_KEEPING: [&str; 22] = [
-    "save",
-    "add",
-    "keep",
-    "mark",
-    "pin",
-    "start",
-    "remember",
-    "site",
-    "list",
-    "domain",
-    "page",
-    "enable",
-    "disable",
-    "allow",
-    "block",
-    "ignore",
-    "exclu",
-    "always",
-    "never",
-    "capture",
-    "subscribe",
-    "delete",
-];
+/// Of a list's values, so many are tried besides those that a leak's code names.
+const MOST_VALUES: usize = 4;
+
+/// Of a control that records something.
+const WORDS_OF_KEEPING: &str = "save add keep mark pin remember capture subscribe";
+
+/// Of one that starts or ends that, or is a choice about the site in front.
+const WORDS_OF_CHOOSING: &str = "start site list domain page enable disable allow block ignore exclu always never delete edit rename";
 
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Control {
@@ -98,19 +81,27 @@ impl Control {
         matches!(self.kind, ControlKind::Field { .. })
     }
 
-    /// Whether its wording suggests that it keeps something.
-    pub(super) fn seems_to_keep(&self) -> bool {
-        self.is_for(&WORDS_OF_KEEPING)
+    /// How strongly its wording suggests that it keeps something, from 0 to 2.
+    pub(super) fn seems_to_keep(&self) -> i32 {
+        let has = |words: &str| self.is_for(&Vec::from_iter(words.split(' ')));
+        if has(WORDS_OF_KEEPING) { 2 } else { i32::from(has(WORDS_OF_CHOOSING)) }
+    }
+
+    /// With only the values that are worth a try, if it is a list. Those that `code` names come first.
+    pub(super) fn narrowed(&self, code: &str) -> Self {
+        let mut narrowed = self.clone();
+        if let ControlKind::List { values } = &mut narrowed.kind {
+            values.sort_by_key(|it| !is_quoted(it, code));
+            let named = values.iter().filter(|it| is_quoted(it, code)).count();
+            narrowed.names.extend(values[..named].iter().cloned());
+            values.truncate(named.max(MOST_VALUES));
+        }
+        narrowed
     }
 
     /// Whether `code` has one of its names as a text of its own, or as a selector.
     pub(super) fn is_named_in(&self, code: &str) -> bool {
-        const QUOTES: [char; 3] = ['"', '\'', '`'];
-        let is_whole = |(at, name): (usize, &str)| {
-            code[..at].trim_end_matches(['#', '.']).ends_with(QUOTES)
-                && code[at + name.len()..].starts_with(QUOTES)
-        };
-        self.names.iter().any(|name| code.match_indices(name).any(is_whole))
+        self.names.iter().any(|name| is_quoted(name, code))
     }
 
     pub(super) fn is_used_in(&self, steps: &[Step]) -> bool {
@@ -137,4 +128,13 @@ impl Control {
         };
         type_into(&self.selector, text)
     }
+}
+
+fn is_quoted(name: &str, code: &str) -> bool {
+    const QUOTES: [char; 3] = ['"', '\'', '`'];
+    let is_whole = |(at, name): (usize, &str)| {
+        code[..at].trim_end_matches(['#', '.']).ends_with(QUOTES)
+            && code[at + name.len()..].starts_with(QUOTES)
+    };
+    name.len() > 2 && code.match_indices(name).any(is_whole)
 }

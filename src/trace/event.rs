@@ -98,6 +98,8 @@ pub(crate) enum ProbeEvent {
         field: Vec<String>,
         /// What it looked for, if it parsed the answer as a page.
         selector: Option<String>,
+        /// The regular expression that it took the field apart with.
+        pattern: Option<String>,
     },
 }
 

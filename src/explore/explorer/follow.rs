@@ -1,5 +1,6 @@
 //! Puts on the agenda what an episode has shown to be worth trying.
 
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::Explorer;
@@ -43,6 +44,9 @@ impl Explorer<'_> {
         if let Some(next) = events::next_menu_item(&episode.steps).filter(|_| outcome.is_complete) {
             let decay = if outcome.gain == Gain::Nothing { 8 } else { 1 };
             self.agenda.propose(Kind::Menu, own.max(promise - decay), episode.start().then(next));
+        }
+        if let Some(spare) = self.spares.remove(episode).filter(|_| !outcome.is_complete) {
+            self.agenda.propose(Kind::Control, promise, spare);
         }
         let doubt = FAR_FETCHED * i32::from(self.is_far_fetched(episode, &outcome));
         let promise = own - doubt;
@@ -163,11 +167,27 @@ impl Explorer<'_> {
         let all = controls::list(session)?;
         session.take(Mode::Normal, &Step::CloseTab {})?;
         self.state = Some(super::State { idle_page: None, ..state });
-        for change in all.iter().flat_map(|control| control.changes(&all)) {
-            let setup = [vec![Step::OpenOptions {}], change, vec![Step::CloseTab {}]].concat();
-            self.agenda.propose(Kind::Option, promise, Episode { setup, ..Episode::default() });
+        let code = self.lead_up();
+        for control in all.iter().map(|it| it.narrowed(&code)) {
+            let promise = promise + self.rank(&control, &code) / 2;
+            for change in control.changes(&all) {
+                let setup = [vec![Step::OpenOptions {}], change, vec![Step::CloseTab {}]].concat();
+                self.agenda.propose(Kind::Option, promise, Episode { setup, ..Episode::default() });
+            }
         }
         Ok(())
+    }
+
+    /// Of all the leaks that are still to be reached.
+    fn lead_up(&self) -> String {
+        self.open_aims().map(|aim| aim.lead_up(self.package)).collect()
+    }
+
+    fn rank(&self, control: &Control, lead_up: &str) -> i32 {
+        let mut sites = control.listeners.iter().map(|&code| Instrumented::site_of(code));
+        let is_on_path =
+            sites.any(|site| self.coverage.is_on_path(site)) || control.is_named_in(lead_up);
+        ON_PATH * i32::from(is_on_path) + 8 * control.seems_to_keep()
     }
 
     /// With `again`, those on a path are tried although they have been: a Save button may have
@@ -188,24 +208,25 @@ impl Explorer<'_> {
         let (usual, special): (Vec<_>, Vec<_>) = all.iter().partition(is_usual);
         let usual =
             usual.into_iter().filter(|_| episode.scope.is_some() && episode.steps.is_empty());
-        let special: Vec<_> = special.into_iter().cloned().collect();
-        let code = String::from_iter(self.open_aims().map(|aim| aim.lead_up(self.package)));
-        let rank = |control: &Control| {
-            let mut sites = control.listeners.iter().map(|&code| Instrumented::site_of(code));
-            let is_on_path =
-                sites.any(|site| self.coverage.is_on_path(site)) || control.is_named_in(&code);
-            ON_PATH * i32::from(is_on_path) + 8 * i32::from(control.seems_to_keep())
-        };
-        let ranked = Vec::from_iter(special.iter().map(|control| (control, rank(control))));
+        let code = self.lead_up();
+        let special = Vec::from_iter(special.into_iter().map(|it| it.narrowed(&code)));
+        let ranked = Vec::from_iter(special.iter().map(|it| (it, self.rank(it, &code))));
         for (control, own) in ranked.into_iter().chain(usual.map(|control| (control, -20))) {
             let is_worth_repeating = again && own >= ON_PATH && !control.is_used_in(&episode.steps);
-            let own = match self.controls.insert((surface.clone(), control.selector.clone())) {
-                true => own,
-                false if is_worth_repeating => own - ON_PATH,
-                false => continue,
-            };
-            for steps in control.uses(&special) {
-                self.agenda.propose(Kind::Control, promise + own, episode.then(steps));
+            let uses = control.uses(&special).into_iter().map(|steps| episode.then(steps));
+            match self.controls.entry((surface.clone(), control.selector.clone())) {
+                Entry::Vacant(entry) => {
+                    let uses = entry.insert(uses.collect()).iter().cloned();
+                    uses.for_each(|it| self.agenda.propose(Kind::Control, promise + own, it));
+                }
+                Entry::Occupied(_) if is_worth_repeating => uses.for_each(|it| {
+                    self.agenda.propose(Kind::Control, promise + own - ON_PATH, it);
+                }),
+                Entry::Occupied(first) => {
+                    for (first, spare) in first.get().iter().zip(uses) {
+                        self.spares.entry(first.clone()).or_insert(spare);
+                    }
+                }
             }
         }
     }

@@ -52,8 +52,10 @@ pub(super) struct Explorer<'a> {
 
     decisions: Seen,
     turns: HashMap<usize, usize>,
-    /// The controls that are on the agenda, with the episode whose page or popup they are in.
-    controls: HashSet<(Episode, String)>,
+    /// The episodes that work a control, by the one whose page or popup it is in, and its selector.
+    controls: HashMap<(Episode, String), Vec<Episode>>,
+    /// For each of those, another way to its control, in case that was there only by chance.
+    spares: HashMap<Episode, Episode>,
     /// The events that are on the agenda, with the site that called for them.
     awaited: HashSet<(usize, Vec<Step>)>,
     selectors: HashSet<String>,
@@ -124,7 +126,8 @@ impl<'a> Explorer<'a> {
             surprises: HashSet::new(),
             decisions: Seen::default(),
             turns: HashMap::new(),
-            controls: HashSet::new(),
+            controls: HashMap::new(),
+            spares: HashMap::new(),
             awaited: HashSet::new(),
             selectors: HashSet::new(),
             type_errors: HashSet::new(),

@@ -9,6 +9,7 @@ use crate::Error;
 use crate::browser::{Action, Mode, Step};
 use crate::explore::agenda::Gain;
 use crate::explore::aim::is_at;
+use crate::explore::answer::Want;
 use crate::explore::controls::{self, Control};
 use crate::explore::episode::Episode;
 use crate::explore::observe::Log;
@@ -222,9 +223,9 @@ impl Explorer<'_> {
                 ProbeEvent::Read { area, key, value } => {
                     outcome.settings.note(area, key, value, markers)
                 }
-                ProbeEvent::Asked { url, field, selector } => {
-                    let url = markers.blank(&url);
-                    outcome.has_new_answers |= self.pages.answers.add(&url, &field, selector)
+                ProbeEvent::Asked { url, field, selector, pattern } => {
+                    let want = Want { field, selector, pattern };
+                    outcome.has_new_answers |= self.pages.answers.add(&markers.blank(&url), want)
                 }
                 ProbeEvent::Effect { .. } => outcome.has_effects = true,
                 _ => {}
