@@ -64,7 +64,7 @@ function startProbe(file, backwardNeedles, table) {
   const commands = {
     ...events,
     state,
-    menuItems: probeMenus(probe),
+    chooseMenuItem: probeMenus(probe),
     restartRecorder: () => recorder.restart(),
 
     /**

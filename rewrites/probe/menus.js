@@ -3,30 +3,43 @@
 
 /**
  * Notes the items that the extension puts in the context menu, which Chromium tells nobody. The
- * returned function lists those that a right click would show.
+ * returned function chooses one of those that a right click would show, by its place or its title,
+ * and gives what a listener is told of that.
  *
  * @param {Probe} probe
  */
 function probeMenus(probe) {
   /** Each as JSON under its id, both backwards. @type {Map<string, string>} */
   const items = new Map();
+  const get = (/** @type {unknown} */ id) => JSON.parse(backwards(items.get(backwards(id)) ?? "}{"));
+  const set = (/** @type {any} */ item) => items.set(backwards(item.id), backwards(toJson(item)));
   if (location.protocol === "chrome-extension:") {
     probe.wrapApi("contextMenus.create", (call, args) => {
-      const { title, parentId, contexts } = args[0] ?? {};
       const id = call(args);
-      items.set(backwards(id), backwards(toJson({ id, title, parentId, contexts })));
+      set({ ...args[0], id });
       return id;
+    });
+    probe.wrapApi("contextMenus.update", (call, args) => {
+      if (items.has(backwards(args[0]))) set({ ...get(args[0]), ...JSON.parse(toJson(args[1] ?? {})) });
+      return call(args);
     });
     probe.wrapApi("contextMenus.remove", (call, args) => (items.delete(backwards(args[0])), call(args)));
     probe.wrapApi("contextMenus.removeAll", (call, args) => (items.clear(), call(args)));
   }
 
-  return (/** @type {{linkUrl?: string, srcUrl?: string, editable?: boolean}} */ target) => {
-    const shown = ["all", "page", "selection", target.linkUrl && "link", target.srcUrl && "image", target.editable && "editable"];
+  /** @type {(target: {linkUrl?: string, mediaType?: string, editable?: boolean}, choice: number | string) => object | undefined} */
+  return (target, choice) => {
+    const shown = ["all", "page", "selection", target.linkUrl && "link", target.mediaType, target.editable && "editable"];
     const all = [...items.values()].map((item) => JSON.parse(backwards(item)));
     const isShown = (/** @type {string} */ context) => shown.includes(context);
-    return all.filter(
-      ({ id, title, contexts }) => title && (contexts?.some(isShown) ?? true) && !all.some((item) => item.parentId === id),
-    );
+    const item = all
+      .filter(({ id, title, contexts }) => title && (contexts?.some(isShown) ?? true) && !all.some((it) => it.parentId === id))
+      .find(({ title }, index) => [index, title].includes(choice));
+    if (!item) return undefined;
+    const click = { menuItemId: item.id, parentMenuItemId: item.parentId };
+    if (!["checkbox", "radio"].includes(item.type)) return click;
+    const checked = item.type === "radio" || !item.checked;
+    set({ ...item, checked });
+    return { ...click, checked, wasChecked: Boolean(item.checked) };
   };
 }

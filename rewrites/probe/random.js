@@ -1,3 +1,4 @@
+/* global toJson */
 /* exported probeRandom */
 
 /**
@@ -5,26 +6,55 @@
  * and hold nothing.
  *
  * @param {Probe} probe
+ * @param {ProbeNeedles} needles
  */
-function probeRandom(probe) {
+function probeRandom(probe, needles) {
   const MOST = 200;
+  const MOMENT = 500;
+  const DAY = 86_400_000;
   /** @type {(number | string)[]} */
   const recent = [];
   let lastDraw = 0;
+  let lastDigest = 0;
+
   /** @type {ProbeHandler} */
   const note = (call, args) => {
     lastDraw = probe.realNow();
     const value = call(args);
-    if (recent.push(value) > MOST) recent.shift();
+    if (typeof value !== "object" && recent.push(value) > MOST) recent.shift();
     return value;
   };
   probe.wrap(Math, "random", note);
-  probe.wrap(probe.scope.crypto, "randomUUID", note);
+  for (const name of ["randomUUID", "getRandomValues"]) probe.wrap(probe.scope.crypto, name, note);
+
+  /** @type {ProbeHandler} */
+  const noteDigest = (call, args) => {
+    if (needles.find(args).length > 0) lastDigest = probe.realNow();
+    return call(args);
+  };
+  probe.wrap(TextEncoder.prototype, "encode", noteDigest);
+  for (const name of ["digest", "encrypt", "sign"]) probe.wrap(probe.scope.SubtleCrypto?.prototype, name, noteDigest);
 
   /** Whether what is written now may have been picked by chance. */
-  const hasJustDrawn = () => probe.realNow() < lastDraw + 500;
+  const hasJustDrawn = () => probe.realNow() < lastDraw + MOMENT;
 
-  const withoutRandomIds = (/** @type {string} */ text) => {
+  /** Whether it may be a hash or a ciphertext of a marker. Deriving a key can take a while. */
+  const hasJustDigested = () => probe.realNow() < lastDigest + 4 * MOMENT;
+
+  /** JSON in base64, whose parts can then be told apart. @param {string} word */
+  function decoded(word) {
+    try {
+      return `encoded ${toJson(toJson(JSON.parse(atob(word)))).slice(1, -1)}`;
+    } catch {
+      return word;
+    }
+  }
+
+  /** @param {string} word */
+  const isTime = (word) => word.length === 8 && Math.abs(parseInt(word, 36) - probe.realNow()) < DAY;
+
+  const withoutRandomIds = (/** @type {string} */ json) => {
+    const text = json.replace(/(?<=")(eyJ|W3s|WyJ)[\w+/]{8,}=*(?=")/g, decoded).replace(/\b[\da-z]{8}\b/g, (it) => (isTime(it) ? "time" : it));
     if (recent.length === 0) return text;
     const spellings = recent.flatMap((it) => (typeof it === "number" ? [it.toString(36), it.toString(16)] : it)).join();
     /** An id may begin with something else. Digits alone may be any number. @param {string} word */
@@ -35,5 +65,5 @@ function probeRandom(probe) {
     return text.replace(/[\da-f-]{36}|[\da-z]{6,}/g, withoutId);
   };
 
-  return { hasJustDrawn, withoutRandomIds };
+  return { hasJustDigested, hasJustDrawn, withoutRandomIds };
 }

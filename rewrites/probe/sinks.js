@@ -13,7 +13,7 @@
 function probeSinks(probe, needles) {
   const { scope } = probe;
   const { random } = Math;
-  const { hasJustDrawn, withoutRandomIds } = probeRandom(probe);
+  const { hasJustDigested, hasJustDrawn, withoutRandomIds } = probeRandom(probe, needles);
   const unmarked = { second: 0, count: 0 };
 
   // Chromium encrypts cookies, so the disk cannot confirm them. One with no date is never saved.
@@ -49,7 +49,8 @@ function probeSinks(probe, needles) {
     const at = probe.realNow();
     if (found.length === 0 && bodies.length === 0 && !wantsUnmarked(store, at)) return undefined;
     const setting = !probe.isContentScript && location.pathname === probe.table.settingsPage;
-    const context = { event: "write", store, at, opaque, setting, drawn: hasJustDrawn(), private: probe.isPrivate === true, side: probe.side };
+    const chance = { drawn: hasJustDrawn(), digested: hasJustDigested() };
+    const context = { event: "write", store, at, opaque, setting, ...chance, private: probe.isPrivate === true, side: probe.side };
     const stack = probe.stack();
 
     /** @type {number[]} */

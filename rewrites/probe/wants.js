@@ -34,10 +34,11 @@ function probeWants(probe, recorder) {
 
   // The element names the first operation of each listener, for `src/explore/controls.js`.
   probe.wrap(probe.scope.EventTarget.prototype, "addEventListener", (call, args, target) => {
-    if (recorder.isOn && target?.nodeType === 1 && /^(click|change|submit|input|key(up|down|press)|(mouse|pointer)(up|down))$/.test(args[0])) {
+    if (recorder.isOn && target?.nodeType === 1 && /^((dbl)?click|change|submit|input|key(up|down|press)|(mouse|pointer)(up|down))$/.test(args[0])) {
       const known = target.getAttribute("data-incognify-heard") ?? "";
       const code = /\$i\$\((\d+)/.exec(typeof args[1] === "function" ? String(args[1]) : "")?.[1];
       target.setAttribute("data-incognify-heard", `${known} ${code ?? ""}`.slice(0, 100));
+      if (args[0] === "dblclick") target.setAttribute("data-incognify-twice", "");
     }
     return call(args);
   });

@@ -49,13 +49,16 @@
     return (owner ? `${selectorOf(owner)} >>> ` : "") + selectorWithin(element);
   };
 
+  /** @type {(element: any) => any} */
+  const propsOf = (element) => element[Object.keys(element).find((key) => key.startsWith("__reactProps$")) ?? ""];
+
   /**
    * A code of the instrumented script for each of the element's own listeners. The probe notes those
    * that are added, and React keeps them beside the element.
    * @type {(element: any) => string[]}
    */
   const listenersOf = (element) => {
-    const props = element[Object.keys(element).find((key) => key.startsWith("__reactProps$")) ?? ""];
+    const props = propsOf(element);
     const assigned = [element.onclick, element.onchange, element.onsubmit, props?.onClick, props?.onChange, props?.onSubmit];
     const added = element.getAttribute("data-incognify-heard")?.match(/\d+/g) ?? [];
     return [...added, ...assigned.flatMap((listener) => /\$i\$\((\d+)/.exec(String(listener))?.[1] ?? [])];
@@ -96,7 +99,8 @@
     if (["checkbox", "radio"].includes(type) || element.ariaChecked) return [{ ...control, kind: "toggle" }];
     const takesText = element.isContentEditable || ["text", "search", "url", "email", "password", "number", "textarea"].includes(type);
     if (takesText) return [{ ...control, kind: "field", type, empty: !(element.value ?? element.textContent) }];
-    return [{ ...control, kind: "button" }];
+    const twice = element.ondblclick || propsOf(element)?.onDoubleClick || element.hasAttribute("data-incognify-twice");
+    return [{ ...control, kind: "button", twice: Boolean(twice) }];
   }
 
   /**
@@ -111,7 +115,7 @@
 
   // Anything can be given a listener, and what has one mostly shows a hand.
   const isControl = (/** @type {any} */ element) =>
-    element.matches(OPERABLE) || Boolean(element.onclick) || (hasHand(element) && !hasHand(element.parentElement) && !element.matches("label"));
+    element.matches(OPERABLE) || Boolean(element.onclick ?? element.ondblclick ?? propsOf(element)?.onClick) || (hasHand(element) && !hasHand(element.parentElement) && !element.matches("label"));
 
   const seen = new Set();
   /**

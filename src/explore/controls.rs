@@ -34,10 +34,18 @@ pub(super) struct Control {
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 enum ControlKind {
-    Button,
+    /// `twice` if it listens for a double click.
+    Button {
+        twice: bool,
+    },
     Toggle,
-    Field { r#type: String, empty: bool },
-    List { values: Vec<String> },
+    Field {
+        r#type: String,
+        empty: bool,
+    },
+    List {
+        values: Vec<String>,
+    },
 }
 
 pub(super) fn list(session: &mut Session) -> Result<Vec<Control>, Error> {
@@ -50,11 +58,13 @@ impl Control {
     pub(super) fn uses(&self, all: &[Self]) -> Vec<Vec<Step>> {
         match &self.kind {
             ControlKind::Field { .. } => vec![vec![self.fill(), press(&["Enter"])]],
-            ControlKind::Button => {
-                let fields = all
-                    .iter()
-                    .filter(|it| matches!(it.kind, ControlKind::Field { empty: true, .. }));
-                vec![fields.take(MOST_FIELDS).map(Self::fill).chain([self.click()]).collect()]
+            ControlKind::Button { twice } => {
+                let is_empty =
+                    |it: &&Self| matches!(it.kind, ControlKind::Field { empty: true, .. });
+                let filling = all.iter().filter(is_empty).take(MOST_FIELDS).map(Self::fill);
+                let double = twice.then(|| Step::DoubleClick { on: self.selector.clone() });
+                let clicks = [self.click()].into_iter().chain(double);
+                clicks.map(|click| filling.clone().chain([click]).collect()).collect()
             }
             ControlKind::Toggle | ControlKind::List { .. } => self.changes(all),
         }
@@ -67,10 +77,11 @@ impl Control {
         let changes = match &self.kind {
             ControlKind::Toggle => vec![self.click()],
             ControlKind::List { values } => values.iter().map(choose).collect(),
-            ControlKind::Button | ControlKind::Field { .. } => Vec::new(),
+            ControlKind::Button { .. } | ControlKind::Field { .. } => Vec::new(),
         };
-        let save =
-            all.iter().find(|it| it.kind == ControlKind::Button && it.is_for(&["save", "apply"]));
+        let save = all.iter().find(|it| {
+            matches!(it.kind, ControlKind::Button { .. }) && it.is_for(&["save", "apply"])
+        });
         changes
             .into_iter()
             .map(|change| [change].into_iter().chain(save.map(Self::click)).collect())

@@ -30,9 +30,10 @@ pub(super) fn declared(manifest: &Manifest) -> Vec<Event> {
     if has(&["/omnibox"]) {
         events.push((Kind::Surface, 0, vec![Step::Omnibox { text: "{typed}".to_owned() }]));
     }
-    if manifest.may_use("menus") || manifest.may_use("contextMenus") {
-        let first = |on: &str| vec![Step::Menu { on: on.to_owned(), item: None, number: Some(1) }];
-        events.extend((0..).zip(MENU_TARGETS).map(|(rank, on)| (Kind::Menu, -5 * rank, first(on))));
+    if has_menus(manifest) {
+        events.extend(
+            (0..).zip(MENU_TARGETS).map(|(rank, on)| (Kind::Menu, -5 * rank, first_menu_item(on))),
+        );
     }
     let commands = manifest.get("/commands").and_then(|all| all.as_object());
     // Those that begin with an underscore are the browser's, and open a popup or sidebar.
@@ -90,6 +91,14 @@ pub(super) fn is_named_in(code: &str, steps: &[Step]) -> bool {
         }
     };
     steps.iter().flat_map(names).any(|name| code.contains(name))
+}
+
+pub(super) fn has_menus(manifest: &Manifest) -> bool {
+    manifest.may_use("menus") || manifest.may_use("contextMenus")
+}
+
+pub(super) fn first_menu_item(on: &str) -> Vec<Step> {
+    vec![Step::Menu { on: on.to_owned(), item: None, number: Some(1) }]
 }
 
 /// The same steps with the next menu item, if they end with one.

@@ -30,7 +30,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::aim::{Aim, Aims};
-use self::explorer::Explorer;
+use self::explorer::{Explorer, MOST_SETUPS};
 pub(crate) use self::named::with_named_sites;
 pub(crate) use self::scope::match_patterns;
 use crate::browser::{Mode, Phase, Scenario};
@@ -115,6 +115,12 @@ pub(crate) fn explore(
         }
     }
     failures.dedup();
+    if explorer.has_left_out_setups {
+        notes.push(format!(
+            "exploring found leaks behind {MOST_SETUPS} sets of settings and tried no others, \
+             since each makes every run longer; with --explore-time it tries them all"
+        ));
+    }
     if !HAS_SOLVER {
         let note = "this build has no solver, so exploring tried events and settings, but no \
                     addresses or texts that only the code's conditions name";

@@ -20,8 +20,8 @@ pub(super) struct Find {
     /// They share their setup, and all but the last only prepare the ground.
     pub(super) episodes: Vec<Episode>,
     pub(super) needs_aftermath: bool,
-    /// Otherwise it takes twin runs to tell whether what it wrote is private.
-    pub(super) has_marker: bool,
+    /// If it wrote no marker, the aims that it wrote at. Twin runs will tell what that was.
+    pub(super) hints: Vec<usize>,
 }
 
 impl Pages {
@@ -68,10 +68,13 @@ impl Pages {
             }
             // Settings last, so what needs none goes first.
             groups.sort_by_key(|(setup, _)| setup.len());
-            let mut phases = Vec::new();
+            let mut phases: Vec<Phase> = Vec::new();
             for (setup, steps) in groups {
-                phases
-                    .extend((!setup.is_empty()).then(|| Phase::new(Mode::Normal, setup.to_vec())));
+                match phases.last_mut() {
+                    Some(normal) => normal.steps.extend_from_slice(setup),
+                    None if setup.is_empty() => {}
+                    None => phases.push(Phase::new(Mode::Normal, setup.to_vec())),
+                }
                 phases
                     .extend([Mode::Private, Mode::Normal].map(|it| Phase::new(it, steps.clone())));
             }

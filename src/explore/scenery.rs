@@ -1,7 +1,7 @@
 //! The things that a page can have besides text and a form. Each takes time to load and to try, so
 //! a page gets those that the extension's code speaks of.
 
-use super::events::{Event, click, type_into};
+use super::events::{Event, click, first_menu_item, type_into};
 use crate::browser::{Page, Step};
 use crate::explore::agenda::Kind;
 use crate::package::{MANIFEST, Package};
@@ -93,7 +93,7 @@ impl Scenery {
     }
 
     /// What a user would do with each.
-    pub(super) fn events(&self) -> Vec<Event> {
+    pub(super) fn events(&self, has_menus: bool) -> Vec<Event> {
         let steps = |(feature, _): &(Feature, &str)| match feature {
             Feature::Media => vec![Step::Watch { seconds: 2 }, click("#video")],
             Feature::Timing => {
@@ -111,6 +111,9 @@ impl Scenery {
             Feature::Article | Feature::Feed => Vec::new(),
         };
         let all = self.0.iter().map(steps).filter(|steps| !steps.is_empty());
-        all.map(|steps| (Kind::PageEvent, -20, steps)).collect()
+        let has_media = self.0.iter().any(|(it, _)| *it == Feature::Media);
+        let menus = ["#video", "#audio"].into_iter().filter(|_| has_media && has_menus);
+        let menus = menus.map(|on| (Kind::Menu, -20, first_menu_item(on)));
+        all.map(|steps| (Kind::PageEvent, -20, steps)).chain(menus).collect()
     }
 }

@@ -34,6 +34,9 @@ pub(crate) enum ProbeEvent {
         /// Whether its context has just drawn a random number.
         #[serde(default)]
         drawn: bool,
+        /// Whether it has just turned a marker into bytes, or hashed or encrypted one.
+        #[serde(default)]
+        digested: bool,
         /// The call's arguments, as JSON.
         #[serde(default)]
         value: Backwards,

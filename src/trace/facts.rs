@@ -14,6 +14,10 @@ use serde_json::Value;
 const MOST_FACTS: usize = 200_000;
 const MOST_NUMBERS: usize = 200;
 
+/// Of one record.
+const MOST_PARTS: usize = 40;
+const MOST_NAMES: usize = 2;
+
 /// A text of this length can hold a hash or a ciphertext.
 const SHORTEST_SECRET: usize = 16;
 
@@ -136,20 +140,29 @@ impl Splitter<'_> {
         self.push(path, Leaf::Volatile, []);
     }
 
-    /// A list has no order, so each flag and number of a record is tied to the record's first text.
-    fn tie_to_name(&mut self, record: &Value, path: &str) {
-        let members = || record.as_object().into_iter().flatten();
-        let Some(name) = members().find_map(|(_, it)| it.as_str()) else { return };
-        let name = shape_of(name).0;
-        for (key, member) in members() {
-            let path = format!("{path}.{}", without_random_words(key));
-            match member.as_f64().filter(|&it| hours_from_now(it).is_none() && !names_an_id(&path))
-            {
-                Some(number) => self.push(&path, Leaf::Plain(format!("# for {name}")), [number]),
-                None if member.is_boolean() => {
-                    self.push(&path, Leaf::Plain(format!("{member} for {name}")), [])
+    /// A list has no order, so each flag, number and plain word of a record is tied to the texts
+    /// that name the record.
+    fn tie_to_names(&mut self, record: &Value, path: &str) {
+        let mut parts = Vec::new();
+        if record.is_object() {
+            collect_parts(record, path, &mut parts);
+        }
+        parts.retain(|(path, it)| {
+            !(self.is_left_out)(path) && !it.as_str().is_some_and(self.is_left_out)
+        });
+        let texts = || parts.iter().filter_map(|(_, it)| it.as_str());
+        let mut names = Vec::from_iter(texts().filter(|it| !is_word(it)).take(MOST_NAMES));
+        names.extend(texts().next().filter(|_| names.is_empty()));
+        for name in names {
+            let shape = shape_of(name).0;
+            for (path, part) in &parts {
+                let is_count = |it: &f64| hours_from_now(*it).is_none() && !names_an_id(path);
+                let is_choice = part.as_str().is_some_and(|it| is_word(it) && it != name);
+                if let Some(number) = part.as_f64().filter(is_count) {
+                    self.push(path, Leaf::Plain(format!("# for {shape}")), [number]);
+                } else if part.is_boolean() || is_choice {
+                    self.push(path, Leaf::Plain(format!("{part} for {shape}")), []);
                 }
-                None => {}
             }
         }
     }
@@ -159,8 +172,7 @@ impl Splitter<'_> {
         let Some((id, members)) = record["id"].as_str().zip(record.as_object()) else { return };
         for (key, member) in members.iter().filter(|(key, _)| *key != "id") {
             let items = member.as_array().map_or(slice::from_ref(member), Vec::as_slice);
-            let is_word = |it: &&str| it.chars().all(|it| it.is_ascii_alphabetic() || it == '_');
-            for word in items.iter().filter_map(Value::as_str).filter(is_word) {
+            for word in items.iter().filter_map(Value::as_str).filter(|it| is_word(it)) {
                 if !(self.is_left_out)(word) && !(self.is_left_out)(key) {
                     let fact = Leaf::Plain(format!("{word:?} for {}", shape_of(id).0));
                     self.push(&format!("{path}.{}", without_random_words(key)), fact, []);
@@ -176,7 +188,7 @@ impl Splitter<'_> {
             match self.split(item, &inner) {
                 true => self.found.truncate(before),
                 false => {
-                    self.tie_to_name(item, &inner);
+                    self.tie_to_names(item, &inner);
                     length += 1.0;
                 }
             }
@@ -206,6 +218,23 @@ impl Splitter<'_> {
     fn push(&mut self, path: &str, leaf: Leaf, numbers: impl IntoIterator<Item = f64>) {
         self.found.push((Fact { path: path.to_owned(), leaf }, Vec::from_iter(numbers)));
     }
+}
+
+/// The plain values of a record and of the objects in it, with their paths.
+fn collect_parts<'v>(value: &'v Value, path: &str, parts: &mut Vec<(String, &'v Value)>) {
+    match value {
+        _ if parts.len() == MOST_PARTS => {}
+        Value::Object(members) => members.iter().for_each(|(key, member)| {
+            collect_parts(member, &format!("{path}.{}", without_random_words(key)), parts);
+        }),
+        Value::Array(_) | Value::Null => {}
+        _ => parts.push((path.to_owned(), value)),
+    }
+}
+
+/// Such as `block` or `main_frame`, which many records share.
+fn is_word(text: &str) -> bool {
+    text.chars().all(|it| it.is_ascii_alphabetic() || it == '_')
 }
 
 /// The text in quotes, with `#` for each number, and those numbers. A time is none.
@@ -311,6 +340,12 @@ mod tests {
         assert_ne!(facts(&sites(true)), facts(&sites(false)));
         let counts = |n: u8| json!([{ "host": "a", "n": n }, { "host": "b", "n": 3 - n }]);
         assert_ne!(facts(&counts(1)), facts(&counts(2)));
+        let rules = |actions: [&str; 2]| {
+            let rule =
+                |(kind, site)| json!({ "action": { "type": kind }, "when": { "site": site } });
+            Value::from_iter(actions.into_iter().zip(["bank.example", "ads.example"]).map(rule))
+        };
+        assert_ne!(facts(&rules(["allow", "block"])), facts(&rules(["block", "allow"])));
         let menus = |last: &str| {
             let items = [("a", "page"), ("b", "link"), ("c", last)];
             Value::from_iter(items.map(|(id, on)| json!({ "id": id, "contexts": [on] })))

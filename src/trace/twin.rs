@@ -88,10 +88,15 @@ pub(super) fn examine(
     let mut given = vec![written(&writes)];
     let mut other = vec![run(Variant::OTHER_INPUT)?];
     let mut found = dependent(&given, &other);
-    let mut unreadable = unreadable(&given[0], &other[0]);
+    let unreadable_in = |first: &Written, second: &Written| {
+        let mut slots = unreadable(first, second);
+        slots.retain(|((line, _), _)| !may_be_a_random_id(line, &writes));
+        slots
+    };
+    let mut unreadable = unreadable_in(&given[0], &other[0]);
     if !found.is_empty() || !unreadable.is_empty() {
         found = repeat(&mut given, &mut other, &run)?;
-        unreadable = self::unreadable(&given[0], &given[1]);
+        unreadable = unreadable_in(&given[0], &given[1]);
         unreadable.retain(|((line, _), _)| !found.contains_key(line));
     }
     if !unreadable.is_empty() {
@@ -119,6 +124,13 @@ pub(super) fn examine(
         list.push(breach(line, &fact, markers));
     }
     Ok(twins)
+}
+
+/// That a value never repeats says nothing where each write follows a random draw, unless a marker
+/// went into a hash or a cipher too.
+fn may_be_a_random_id(of: &Line, writes: &[Write]) -> bool {
+    let mut own = writes.iter().filter(|it| it.follows_private && line(it).as_ref() == Some(of));
+    own.all(|it| it.follows_a_draw && !it.follows_a_digest)
 }
 
 /// A worker or an offscreen document cannot tell whether its web storage is a private window's.

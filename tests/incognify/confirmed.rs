@@ -65,6 +65,11 @@ fn encryption_compression_and_a_salted_hash_but_no_count_or_id() {
 }
 
 #[test]
+fn no_id_or_time_however_it_is_spelled_though_its_line_is_suspected() {
+    assert_eq!(traced("random-ids").places("suspected").len(), 3);
+}
+
+#[test]
 fn a_hash_in_an_alarm_and_in_a_browser_setting_but_no_random_id() {
     traced("hashed-alarm");
 }
@@ -138,7 +143,7 @@ fn found_by_exploring(case: &str) {
 }
 
 #[test]
-fn actions_that_a_stored_table_chooses_between() {
+fn actions_that_a_stored_table_chooses_between_and_special_menu_items() {
     found_by_exploring("chosen-actions");
 }
 

@@ -156,6 +156,20 @@ fn headers_and_what_is_left_with_a_site_are_compared_and_a_new_field_in_a_messag
     assert!(!run.stdout.contains("problem: the answer"), "{}", run.stdout);
 }
 
+#[test]
+fn values_that_have_changed_places_and_text_from_a_style_sheet_are_harm() {
+    let edits = [
+        GUARD,
+        (r#"["allow", "block"]"#, r#"["block", "allow"]"#),
+        ("[blocked, allowed]", "[allowed, blocked]"),
+        (r#"("input")[0]"#, r#"("input")[1]"#),
+        ("OK: ", "Error: "),
+    ];
+    let run = verify_case("site-rules", &edits).expect(1);
+    assert_says(&run, &[r#"now has "allow" for "ads.example""#, "Error: "]);
+    assert_says(&run, &["the popup now has", "the options page now has"]);
+}
+
 const OWN_COOKIE_STORE: (&str, &str) = ("...cookie,", "...cookie, storeId: tab.cookieStoreId,");
 
 #[test]

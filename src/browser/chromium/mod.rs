@@ -174,14 +174,15 @@ impl Driver for Chromium {
             "((element) => ({{
                 selectionText: String(getSelection()) || undefined,
                 linkUrl: element?.closest('a')?.href,
-                srcUrl: element?.closest('img')?.src,
+                srcUrl: element?.closest('img, video, audio')?.src,
+                mediaType: {{ img: 'image', video: 'video', audio: 'audio' }}[element?.localName],
                 editable: element?.matches(':read-write') ?? false,
             }}))(document.elementFromPoint({x}, {y}))"
         ))?;
         self.dispatch(&format!(
-            "const item = globalThis.incognifyProbe?.menuItems({target} ?? {{}}).find(({{ title }}, index) => [index, title].includes({item}));
+            "const item = globalThis.incognifyProbe?.chooseMenuItem({target} ?? {{}}, {item});
              if (!item) return false;
-             const click = {{ menuItemId: item.id, pageUrl: tab.url, frameId: 0, ...{target} }};
+             const click = {{ ...item, pageUrl: tab.url, frameId: 0, ...{target} }};
              chrome.contextMenus.onClicked.dispatch(click, tab)",
             item = json!(item),
         ))

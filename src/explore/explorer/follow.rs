@@ -133,8 +133,11 @@ impl Explorer<'_> {
             }
             // It may save a whole list, from which it has taken this site's entry or has none.
             if outcome.sinks.contains(&Sink::Unmarked(number)) {
-                let finds =
-                    self.found.iter().filter(|it| it.has_marker).flat_map(|it| it.episodes.last());
+                let finds = self
+                    .found
+                    .iter()
+                    .filter(|it| it.hints.is_empty())
+                    .flat_map(|it| it.episodes.last());
                 for earlier in finds.filter(|it| it.setup == episode.setup).take(2) {
                     self.agenda.propose_for(number, 0, episode.after(earlier));
                 }

@@ -30,7 +30,11 @@ const SOLVER_TIME: Duration = Duration::from_secs(10);
 /// A helper that is called for every item of a list has as many branches.
 const MOST_TURNS_OF_A_SITE: usize = 6;
 
+/// Each that leads to a leak adds two phases to every later run.
+pub(super) const MOST_SETUPS: usize = 4;
+
 pub(super) struct Explorer<'a> {
+    pub(super) has_left_out_setups: bool,
     pub(super) found: Vec<Find>,
     pub(super) pages: Pages,
     pub(super) effort: Effort,
@@ -95,7 +99,9 @@ impl<'a> Explorer<'a> {
         let aimed = |(kind, promise, steps): Event| {
             (kind, promise + ON_PATH * i32::from(events::is_named_in(&code, &steps)), steps)
         };
-        let offers = events::declared(package.manifest()).into_iter().chain(pages.scenery.events());
+        let offers = events::declared(package.manifest())
+            .into_iter()
+            .chain(pages.scenery.events(events::has_menus(package.manifest())));
         let offers = Vec::from_iter(offers.map(aimed));
         let tours = events::tab_changes(&first.url()).into_iter().map(aimed);
         for (kind, promise, steps) in tours.chain(offers.clone()) {
@@ -111,6 +117,7 @@ impl<'a> Explorer<'a> {
         let has_opt_in = aims.suspected.iter().any(|aim| aim.is_opt_in);
         agenda.add(Kind::Option, if has_opt_in { 25 } else { 5 }, Task::SurveyOptions);
         Self {
+            has_left_out_setups: false,
             found: Vec::new(),
             pages,
             offers,
@@ -225,6 +232,10 @@ impl<'a> Explorer<'a> {
         episode: &Episode,
         promise: i32,
     ) -> Result<Gain, Error> {
+        if !self.has_room_for(&episode.setup) {
+            self.has_left_out_setups = true;
+            return Ok(Gain::Nothing);
+        }
         let mut outcome = self.play(session, episode, false)?;
         // An earlier episode may have changed what the extension's pages show.
         let has_missed_control =
@@ -246,6 +257,12 @@ impl<'a> Explorer<'a> {
         Ok(gain)
     }
 
+    fn has_room_for(&self, setup: &[Step]) -> bool {
+        let setups = self.found.iter().map(|it| &*it.episodes[0].setup).chain([setup]);
+        let setups = HashSet::<_>::from_iter(setups.filter(|it| !it.is_empty()));
+        self.aims.is_patient || setups.len() <= MOST_SETUPS
+    }
+
     /// Records a find: the episode alone if that is enough for a new extension, or else with those
     /// before it.
     fn keep(
@@ -257,7 +274,7 @@ impl<'a> Explorer<'a> {
         let mut find = Find {
             episodes: vec![episode.clone()],
             needs_aftermath: outcome.needs_aftermath,
-            has_marker: outcome.has_marked_write(),
+            hints: outcome.hints(),
         };
         if let Some(earlier) = outcome.earlier.as_ref().filter(|earlier| !earlier.is_empty()) {
             self.state = None;
@@ -269,6 +286,9 @@ impl<'a> Explorer<'a> {
         }
         outcome.sinks.iter().for_each(|sink| self.note_reached(sink));
         self.found.push(find);
+        // Every run from now on would be the longer for a hint that is no longer needed.
+        let is_open = |aim: &usize| !self.coverage.is_reached[*aim];
+        self.found.retain(|it| it.hints.is_empty() || it.hints.iter().any(is_open));
         Ok(())
     }
 

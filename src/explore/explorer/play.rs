@@ -62,8 +62,14 @@ pub(super) struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn has_marked_write(&self) -> bool {
+    fn has_marked_write(&self) -> bool {
         self.sinks.iter().any(|it| !matches!(it, Sink::Unmarked(_)))
+    }
+
+    /// The aims that it wrote at, unless it wrote a marker somewhere.
+    pub(super) fn hints(&self) -> Vec<usize> {
+        let aim = |sink: &Sink| if let Sink::Unmarked(aim) = sink { Some(*aim) } else { None };
+        self.sinks.iter().map(aim).collect::<Option<_>>().unwrap_or_default()
     }
 }
 

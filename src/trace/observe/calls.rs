@@ -48,6 +48,8 @@ pub(in crate::trace) struct Write {
     pub(in crate::trace) is_setting: bool,
     /// Whether its context had just drawn a random number.
     pub(in crate::trace) follows_a_draw: bool,
+    /// Whether it had just turned a marker into bytes, or hashed or encrypted one.
+    pub(in crate::trace) follows_a_digest: bool,
     pub(in crate::trace) markers: Vec<(Marker, Form)>,
     /// The call's arguments, as JSON.
     pub(in crate::trace) value: String,
@@ -111,6 +113,7 @@ impl Observer for Calls {
                 opaque,
                 setting,
                 drawn,
+                digested,
                 value,
             } => {
                 let Some(store) = Store::with_id(store) else { return Ok(()) };
@@ -129,6 +132,7 @@ impl Observer for Calls {
                     is_opaque: *opaque,
                     is_setting: *setting,
                     follows_a_draw: *drawn,
+                    follows_a_digest: *digested,
                     markers: scene.markers_of(needles),
                     value: match self.bytes <= MOST_BYTES_OF_VALUES {
                         true => value.0.clone(),

@@ -2,7 +2,10 @@
 
 (() => {
   const MOST = 2000;
-  const shown = { text: [], elements: [], fields: [], styles: [], looks: [], media: [], unusable: [] };
+  const shown = { text: [], labelled: [], elements: [], fields: [], styles: [], looks: [], media: [], unusable: [] };
+
+  /** @param {Element | undefined} element */
+  const textOf = (element) => element?.textContent.trim().slice(0, 200).toWellFormed();
 
   /** @param {Element} element */
   function visit(element) {
@@ -25,8 +28,15 @@
       if (localName === "img" && element.hasAttribute("src") && element.complete && element.naturalWidth === 0) shown.unusable.push("a broken image");
       shown.looks.push(`<${localName}> ${color} on ${backgroundColor}, ${display}, ${filter}, ${fontSize}, ${opacity}`);
       const texts = [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE);
-      shown.text.push(...texts.map((node) => node.data.trim().slice(0, 500)).filter(Boolean));
-      if (["input", "textarea", "select"].includes(localName)) shown.fields.push({ [element.id || localName]: element.checked || element.value });
+      const words = texts.map((node) => node.data.trim().slice(0, 500)).filter(Boolean);
+      const generated = ["::before", "::after"].map((part) => getComputedStyle(element, part).content);
+      shown.text.push(...words, ...generated.filter((it) => !["none", "normal", '""'].includes(it)));
+      const label = own("id") || (localName === "td" && element.cellIndex > 0 && textOf(element.parentElement.cells[0]));
+      if (label && words.length > 0) shown.labelled.push({ [label]: words });
+      if (["input", "textarea", "select"].includes(localName)) {
+        const name = element.id || textOf(element.labels?.[0]) || element.name || element.nextSibling?.data?.trim().slice(0, 40);
+        shown.fields.push({ [name || localName]: element.checked || element.value });
+      }
     }
     for (const child of [...own("children"), ...(element.shadowRoot?.children ?? [])]) visit(child);
   }
