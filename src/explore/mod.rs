@@ -117,7 +117,7 @@ pub(crate) fn explore(
     failures.dedup();
     if explorer.has_left_out_setups {
         notes.push(format!(
-            "exploring found leaks behind {MOST_SETUPS} sets of settings and tried no others, \
+            "exploring reached writes behind {MOST_SETUPS} sets of settings and tried no others, \
              since each makes every run longer; with --explore-time it tries them all"
         ));
     }

@@ -1,24 +1,19 @@
 //! Puts on the agenda what an episode has shown to be worth trying.
 
-use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::Explorer;
-use super::play::{LONGEST_EPISODE, Outcome, PRIVATE_PHASE, Sink};
-use crate::Error;
-use crate::browser::{Markers, Mode, Step};
+use super::play::{Outcome, PRIVATE_PHASE, Sink};
+use crate::browser::{Markers, Step};
 use crate::explore::agenda::{Gain, Kind, Task};
 use crate::explore::branch::{Branch, Path};
 use crate::explore::choice::Chooser;
-use crate::explore::controls::{self, Control};
 use crate::explore::episode::{Episode, Texts};
 use crate::explore::events::Event;
 use crate::explore::{Aim, events};
-use crate::symbolic::{self, Instrumented, Shadows, Value};
-use crate::trace::Session;
+use crate::symbolic::{self, Shadows, Value};
 
-const USUAL_CONTROLS: [&str; 4] = ["#link", "#search", "#message", "#send"];
-const MOST_STEPS: usize = 9;
+pub(super) const MOST_STEPS: usize = 9;
 const MOST_ELEMENTS: usize = 30;
 
 /// How much sooner something is tried when a suspected leak passes through it.
@@ -156,84 +151,6 @@ impl Explorer<'_> {
         self.faulty_setups.iter().any(|setup| episode.setup.starts_with(setup))
     }
 
-    pub(super) fn survey_options(
-        &mut self,
-        session: &mut Session,
-        promise: i32,
-    ) -> Result<(), Error> {
-        if self.package.manifest().options_page().is_none() {
-            return Ok(());
-        }
-        session.allow(LONGEST_EPISODE);
-        let state = self.prepare(session, &[])?;
-        session.take(Mode::Normal, &Step::OpenOptions {})?;
-        let all = controls::list(session)?;
-        session.take(Mode::Normal, &Step::CloseTab {})?;
-        self.state = Some(super::State { idle_page: None, ..state });
-        let code = self.lead_up();
-        for control in all.iter().map(|it| it.narrowed(&code)) {
-            let promise = promise + self.rank(&control, &code) / 2;
-            for change in control.changes(&all) {
-                let setup = [vec![Step::OpenOptions {}], change, vec![Step::CloseTab {}]].concat();
-                self.agenda.propose(Kind::Option, promise, Episode { setup, ..Episode::default() });
-            }
-        }
-        Ok(())
-    }
-
-    /// Of all the leaks that are still to be reached.
-    fn lead_up(&self) -> String {
-        self.open_aims().map(|aim| aim.lead_up(self.package)).collect()
-    }
-
-    fn rank(&self, control: &Control, lead_up: &str) -> i32 {
-        let mut sites = control.listeners.iter().map(|&code| Instrumented::site_of(code));
-        let is_on_path =
-            sites.any(|site| self.coverage.is_on_path(site)) || control.is_named_in(lead_up);
-        ON_PATH * i32::from(is_on_path) + 8 * control.seems_to_keep()
-    }
-
-    /// With `again`, those on a path are tried although they have been: a Save button may have
-    /// lacked what this episode did.
-    fn follow_controls(&mut self, episode: &Episode, all: &[Control], promise: i32, again: bool) {
-        if all.is_empty() || episode.steps.len() >= MOST_STEPS {
-            return;
-        }
-        // A toolbar button may have no popup.
-        let is_page = USUAL_CONTROLS.iter().all(|usual| all.iter().any(|it| it.selector == *usual));
-        let opening = episode.steps.iter().find(|step| step.shows_own_page()).filter(|_| !is_page);
-        let surface = match opening {
-            Some(opening) => episode.start().then([opening.clone()]),
-            None => Episode { scope: episode.scope.clone(), ..Episode::default() },
-        };
-        // Plain browsing has tried the page's own link and form, but not on a site of the extension's.
-        let is_usual = |it: &&Control| is_page && USUAL_CONTROLS.contains(&&*it.selector);
-        let (usual, special): (Vec<_>, Vec<_>) = all.iter().partition(is_usual);
-        let usual =
-            usual.into_iter().filter(|_| episode.scope.is_some() && episode.steps.is_empty());
-        let code = self.lead_up();
-        let special = Vec::from_iter(special.into_iter().map(|it| it.narrowed(&code)));
-        let ranked = Vec::from_iter(special.iter().map(|it| (it, self.rank(it, &code))));
-        for (control, own) in ranked.into_iter().chain(usual.map(|control| (control, -20))) {
-            let is_worth_repeating = again && own >= ON_PATH && !control.is_used_in(&episode.steps);
-            let uses = control.uses(&special).into_iter().map(|steps| episode.then(steps));
-            match self.controls.entry((surface.clone(), control.selector.clone())) {
-                Entry::Vacant(entry) => {
-                    let uses = entry.insert(uses.collect()).iter().cloned();
-                    uses.for_each(|it| self.agenda.propose(Kind::Control, promise + own, it));
-                }
-                Entry::Occupied(_) if is_worth_repeating => uses.for_each(|it| {
-                    self.agenda.propose(Kind::Control, promise + own - ON_PATH, it);
-                }),
-                Entry::Occupied(first) => {
-                    for (first, spare) in first.get().iter().zip(uses) {
-                        self.spares.entry(first.clone()).or_insert(spare);
-                    }
-                }
-            }
-        }
-    }
-
     /// On another site, or with other settings, what the extension offers may do other things.
     fn follow_start(&mut self, start: &Episode, promise: i32) {
         let is_likely =
@@ -288,7 +205,7 @@ impl Explorer<'_> {
         }
     }
 
-    fn open_aims(&self) -> impl Iterator<Item = &Aim> {
+    pub(super) fn open_aims(&self) -> impl Iterator<Item = &Aim> {
         let all = self.aims.suspected.iter().zip(&self.coverage.is_reached);
         all.filter_map(|(aim, is_reached)| (!is_reached).then_some(aim))
     }

@@ -1,6 +1,7 @@
 //! The search: takes the best idea, plays it, and has new ideas from what happened.
 
 mod follow;
+mod operate;
 mod play;
 
 use std::collections::{HashMap, HashSet};
