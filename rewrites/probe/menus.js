@@ -11,7 +11,7 @@
 function probeMenus(probe) {
   /** Each as JSON under its id, both backwards. @type {Map<string, string>} */
   const items = new Map();
-  const get = (/** @type {unknown} */ id) => JSON.parse(backwards(items.get(backwards(id)) ?? "}{"));
+  const read = (/** @type {string} */ kept) => JSON.parse(backwards(kept));
   const set = (/** @type {any} */ item) => items.set(backwards(item.id), backwards(toJson(item)));
   if (location.protocol === "chrome-extension:") {
     probe.wrapApi("contextMenus.create", (call, args) => {
@@ -20,7 +20,8 @@ function probeMenus(probe) {
       return id;
     });
     probe.wrapApi("contextMenus.update", (call, args) => {
-      if (items.has(backwards(args[0]))) set({ ...get(args[0]), ...JSON.parse(toJson(args[1] ?? {})) });
+      const kept = items.get(backwards(args[0]));
+      if (kept) set({ ...read(kept), ...JSON.parse(toJson(args[1] ?? {})) });
       return call(args);
     });
     probe.wrapApi("contextMenus.remove", (call, args) => (items.delete(backwards(args[0])), call(args)));
@@ -30,7 +31,7 @@ function probeMenus(probe) {
   /** @type {(target: {linkUrl?: string, mediaType?: string, editable?: boolean}, choice: number | string) => object | undefined} */
   return (target, choice) => {
     const shown = ["all", "page", "selection", target.linkUrl && "link", target.mediaType, target.editable && "editable"];
-    const all = [...items.values()].map((item) => JSON.parse(backwards(item)));
+    const all = [...items.values()].map(read);
     const isShown = (/** @type {string} */ context) => shown.includes(context);
     const item = all
       .filter(({ id, title, contexts }) => title && (contexts?.some(isShown) ?? true) && !all.some((it) => it.parentId === id))

@@ -51,7 +51,7 @@ function probeRandom(probe, needles) {
   }
 
   /** @param {string} word */
-  const isTime = (word) => word.length === 8 && Math.abs(parseInt(word, 36) - probe.realNow()) < DAY;
+  const isTime = (word) => Math.abs(parseInt(word, 36) - probe.realNow()) < DAY;
 
   const withoutRandomIds = (/** @type {string} */ json) => {
     const text = json.replace(/(?<=")(eyJ|W3s|WyJ)[\w+/]{8,}=*(?=")/g, decoded).replace(/\b[\da-z]{8}\b/g, (it) => (isTime(it) ? "time" : it));

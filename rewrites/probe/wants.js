@@ -44,23 +44,31 @@ function probeWants(probe, recorder) {
   });
 
   let lastAddress = "";
+
+  /**
+   * Gives the address of a request, if it is one for the web from an instrumented script.
+   * @param {any} target
+   */
+  function noteRequest(target) {
+    const address = recorder.isOn ? URL.parse(target, location.href)?.href : undefined;
+    if (!address?.startsWith("http")) return undefined;
+    lastAddress = address;
+    return address;
+  }
+
   probe.wrap(probe.scope.XMLHttpRequest?.prototype, "open", (call, args, request) => {
-    const address = recorder.isOn ? URL.parse(args[1], location.href)?.href : undefined;
-    if (address?.startsWith("http")) {
-      lastAddress = address;
-      request.addEventListener("loadend", () => [0, 404].includes(request.status) && noteAnswer(address));
-    }
+    const address = noteRequest(args[1]);
+    if (address) request.addEventListener("loadend", () => [0, 404].includes(request.status) && noteAnswer(address));
     return call(args);
   });
   probe.wrap(probe.scope, "fetch", (call, args) => {
-    const address = recorder.isOn ? URL.parse(args[0]?.url ?? args[0], location.href)?.href : undefined;
-    if (!address?.startsWith("http")) return call(args);
+    const address = noteRequest(args[0]?.url ?? args[0]);
+    if (!address) return call(args);
     // A server that is not there sends no CORS headers either, so the request may fail outright.
     const standIn = () => {
       noteAnswer(address);
       return Object.assign(new Response("{}"), { json: async () => invent(address, []) });
     };
-    lastAddress = address;
     return call(args).then((/** @type {Response} */ answer) => (answer.status === 404 ? standIn() : answer), standIn);
   });
 

@@ -16,7 +16,7 @@ const MOST_ELEMENTS: usize = 12;
 
 /// By their addresses.
 #[derive(Default)]
-pub(super) struct Answers(BTreeMap<String, Answer>);
+pub(super) struct StandIns(BTreeMap<String, Answer>);
 
 /// A page if the code has looked for an element in it, and otherwise JSON.
 #[derive(Clone, PartialEq)]
@@ -35,7 +35,7 @@ pub(super) struct Want {
     pub(super) selector: Option<String>,
 }
 
-impl Answers {
+impl StandIns {
     /// Tells whether that changed the answer at `url`.
     pub(super) fn add(&mut self, url: &str, Want { field, pattern, selector }: Want) -> bool {
         let address = url.split(['?', '#']).next().unwrap_or(url);
@@ -129,7 +129,7 @@ mod tests {
 
     #[test]
     fn an_answer_grows_the_fields_that_are_read_from_it() {
-        let mut answers = Answers::default();
+        let mut answers = StandIns::default();
         let mut add = |url, field: &[&str]| {
             let field = Vec::from_iter(field.iter().map(|&it| it.to_owned()));
             answers.add(url, Want { field, ..Want::default() })
@@ -144,7 +144,7 @@ mod tests {
 
     #[test]
     fn a_field_that_is_taken_apart_fits_its_pattern() {
-        let (mut answers, pattern) = (Answers::default(), r"^(ID|NO)-\d{2}(\.[a-c]+)?$");
+        let (mut answers, pattern) = (StandIns::default(), r"^(ID|NO)-\d{2}(\.[a-c]+)?$");
         let (field, pattern) = (vec!["code".to_owned()], Some(pattern.to_owned()));
         answers.add("https://a.example/", Want { field, pattern, selector: None });
         assert_eq!(answers.pages().next().unwrap().body, r#"{"code":"ID-11.a"}"#);
@@ -152,7 +152,7 @@ mod tests {
 
     #[test]
     fn an_answer_that_is_parsed_becomes_a_page() {
-        let mut answers = Answers::default();
+        let mut answers = StandIns::default();
         let want = |it: &str| Want { selector: Some(it.to_owned()), ..Want::default() };
         let mut add = |it| answers.add("https://a.example/", want(it));
         assert!(add("#word") && add("#word a") && !add("#word") && !add("script"));

@@ -14,10 +14,14 @@ const MOST_FIELDS: usize = 4;
 const MOST_VALUES: usize = 4;
 
 /// Of a control that records something.
-const WORDS_OF_KEEPING: &str = "save add keep mark pin remember capture subscribe";
+const WORDS_OF_KEEPING: &[&str] =
+    &["save", "add", "keep", "mark", "pin", "remember", "capture", "subscribe"];
 
 /// Of one that starts or ends that, or is a choice about the site in front.
-const WORDS_OF_CHOOSING: &str = "start site list domain page enable disable allow block ignore exclu always never delete edit rename";
+const WORDS_OF_CHOOSING: &[&str] = &[
+    "start", "site", "list", "domain", "page", "enable", "disable", "allow", "block", "ignore",
+    "exclu", "always", "never", "delete", "edit", "rename",
+];
 
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Control {
@@ -94,8 +98,7 @@ impl Control {
 
     /// How strongly its wording suggests that it keeps something, from 0 to 2.
     pub(super) fn seems_to_keep(&self) -> i32 {
-        let has = |words: &str| self.is_for(&Vec::from_iter(words.split(' ')));
-        if has(WORDS_OF_KEEPING) { 2 } else { i32::from(has(WORDS_OF_CHOOSING)) }
+        if self.is_for(WORDS_OF_KEEPING) { 2 } else { i32::from(self.is_for(WORDS_OF_CHOOSING)) }
     }
 
     /// With only the values that are worth a try, if it is a list. Those that `code` names come first.

@@ -78,7 +78,8 @@ pub(crate) fn explore(
     progress: &dyn Fn(&str),
 ) -> Exploration {
     let deadline = Instant::now() + budget.min(LONGEST_BUDGET);
-    for (number, Aim { sink, store, .. }) in aims.suspected.iter().enumerate() {
+    let logged = aims.suspected.iter().filter(|_| tracing::enabled!(tracing::Level::INFO));
+    for (number, Aim { sink, store, .. }) in logged.enumerate() {
         let text = package.text(&sink.file).unwrap_or_default();
         let (line, column) = line_and_column(&text, sink.span.start);
         tracing::info!("aim {number} is the write to {store} at {}:{line}:{column}", sink.file);

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::answer::Answers;
+use super::answer::StandIns;
 use super::episode::Episode;
 use super::markup::markup_for;
 use super::scenery::Scenery;
@@ -11,7 +11,7 @@ use crate::browser::{Mode, Page, Phase, Scenario, Step};
 use crate::package::Package;
 
 pub(super) struct Pages {
-    pub(super) answers: Answers,
+    pub(super) answers: StandIns,
     pub(super) scenery: Scenery,
 }
 
@@ -26,7 +26,7 @@ pub(super) struct Find {
 
 impl Pages {
     pub(super) fn new(package: &Package) -> Self {
-        Self { answers: Answers::default(), scenery: Scenery::for_package(package) }
+        Self { answers: StandIns::default(), scenery: Scenery::for_package(package) }
     }
 
     /// One page for each that differs, and then the answers.

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
 
-use super::choice::Choice;
 use crate::browser::{Markers, Step, StorageArea};
 use crate::symbolic::{Assignment, Logged, Operator, Shadows, Term, Value};
 
@@ -84,8 +83,8 @@ impl StoredSettings {
     }
 
     /// The steps that store one text wherever the other is stored.
-    pub(super) fn choosing(&self, Choice { stored, wanted, .. }: &Choice) -> Vec<Step> {
-        let [stored, wanted] = [stored, wanted].map(|it| Json::from(it.as_str()).to_string());
+    pub(super) fn choosing(&self, stored: &str, wanted: &str) -> Vec<Step> {
+        let [stored, wanted] = [stored, wanted].map(|it| Json::from(it).to_string());
         let step = |((area, key), json): (&(StorageArea, String), &Json)| {
             let json = Some(json.to_string()).filter(|it| it.contains(&stored))?;
             Some(Step::Set { area: *area, key: key.clone(), json: json.replace(&stored, &wanted) })

@@ -125,7 +125,6 @@ impl Examination {
     /// With all that the runs so far have covered. `None` if there is no call for it.
     fn explore(&mut self, run: &Run<'_>, job: Job) -> Option<(Exploration, Coverage)> {
         let options = run.options;
-        let aims = self.aims(options);
         if !self.may_explore(options, job) {
             return None;
         }
@@ -135,6 +134,7 @@ impl Examination {
             );
             return None;
         }
+        let aims = self.aims(options);
         let budget = options.explore_time.unwrap_or(DEFAULT_BUDGET);
         let progress = |step: &str| options.report_progress(&format!("Exploring: {step}"));
         let mut coverage = self.observation.as_ref()?.coverage.clone();

@@ -22,7 +22,7 @@ pub(super) const ON_PATH: i32 = 30;
 /// How much later something is tried when no user is likely to bring it about.
 const FAR_FETCHED: i32 = 45;
 
-impl Explorer<'_> {
+impl<'a> Explorer<'a> {
     pub(super) fn follow(
         &mut self,
         episode: &Episode,
@@ -116,7 +116,8 @@ impl Explorer<'_> {
         for (number, aim) in open.filter(|(number, _)| !self.coverage.is_reached[*number]) {
             if has_stored || (outcome.gain == Gain::NewCodeOnPath && !episode.makes_up_setting()) {
                 for choice in chooser.choices(&outcome.logs, &outcome.settings, aim) {
-                    let mut chosen = episode.with_settings(outcome.settings.choosing(&choice));
+                    let mut chosen = episode
+                        .with_settings(outcome.settings.choosing(&choice.stored, &choice.wanted));
                     // What has led to one leak is the best way to its neighbours.
                     let promise = ON_PATH * (i32::from(has_stored) - i32::from(!choice.is_label));
                     events::aim_drags(&mut chosen.steps, &choice.wanted);
@@ -205,7 +206,7 @@ impl Explorer<'_> {
         }
     }
 
-    pub(super) fn open_aims(&self) -> impl Iterator<Item = &Aim> {
+    pub(super) fn open_aims(&self) -> impl Iterator<Item = &'a Aim> {
         let all = self.aims.suspected.iter().zip(&self.coverage.is_reached);
         all.filter_map(|(aim, is_reached)| (!is_reached).then_some(aim))
     }

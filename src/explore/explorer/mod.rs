@@ -154,10 +154,8 @@ impl<'a> Explorer<'a> {
         self.state = Some(State::default());
         while self.aims.is_open_ended || self.coverage.is_reached.contains(&false) {
             let setup = self.state.as_ref().map(|state| &*state.setup);
-            let open = self.aims.suspected.iter().zip(&self.coverage.is_reached);
-            let is_source = |start: &str| {
-                open.clone().any(|(aim, is_reached)| !is_reached && aim.has_source(start))
-            };
+            let open = Vec::from_iter(self.open_aims());
+            let is_source = |start: &str| open.iter().any(|aim| aim.has_source(start));
             let Some(Idea { kind, task, promise, .. }) = self.agenda.take_best(setup, is_source)
             else {
                 break;

@@ -131,23 +131,19 @@ impl Engine<'_> {
     /// Each with all that its write reads, since `push(url, title)` keeps both.
     fn texts_put_in(&mut self, property: (ObjectId, Name), reads: &Reads) -> Vec<Fact> {
         let texts = self.record.for_flows.texts.get(&property).into_iter().flatten();
-        let reads_in = |write: &Site| {
+        let reads_in = |&write: &Site| {
             let own = reads.get(&write.activation).into_iter().flatten();
-            own.filter(|(_, read)| write.span.contains(read.span)).count()
+            own.filter(move |(_, read)| write.span.contains(read.span))
         };
         // The other writes to long-lived state are found by their slot.
         let texts = texts.filter(|(write, text)| {
-            text.thing.subject() != Some(Subject::Kept) || reads_in(write) > 1
+            text.thing.subject() != Some(Subject::Kept) || reads_in(write).count() > 1
         });
         let with_reads = |(write, text): (&Site, &Fact)| {
-            let own = reads.get(&write.activation).into_iter().flatten();
-            let trail = own.filter(|(_, read)| write.span.contains(read.span)).fold(
-                text.trail,
-                |trail, &(kind, read)| {
-                    let further = self.trails.step(Trail::NONE, kind, read);
-                    self.trails.joined(trail, further)
-                },
-            );
+            let trail = reads_in(write).fold(text.trail, |trail, &(kind, read)| {
+                let further = self.trails.step(Trail::NONE, kind, read);
+                self.trails.joined(trail, further)
+            });
             Fact { trail, ..*text }
         };
         let is_collection = property.1.is_hidden() && property.1 != Name::KEYS;
