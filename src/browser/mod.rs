@@ -29,7 +29,7 @@ pub(crate) use self::driver::{Choice, ConsoleMessage, Driver, Point, Reply};
 pub(crate) use self::host::unusable_folder;
 pub(crate) use self::key::Key;
 pub(crate) use self::marker::{Marker, MarkerKind, Markers};
-pub(crate) use self::mouse::{Button, Direction, MouseEvent};
+pub(crate) use self::mouse::{Button, Direction, Modifier, MouseEvent};
 pub(crate) use self::process::{Strace, Workspace, abort_all, try_isolating};
 #[cfg(any(fuzzing, test))]
 pub(crate) use self::profile::fuzzing;

@@ -28,6 +28,14 @@ pub(crate) enum Direction {
     Click,
 }
 
+/// A key that is held during a click.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
+pub(crate) enum Modifier {
+    Alt = 1,
+    Ctrl = 2,
+    Shift = 4,
+}
+
 /// The fields are those of the DOM's `MouseEvent`.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct MouseEvent {
@@ -38,6 +46,8 @@ pub(crate) struct MouseEvent {
     pub(super) button: u8,
     pub(super) buttons: u8,
     pub(super) detail: u8,
+    /// The key that is held, by the number that Firefox has for it.
+    pub(super) modifiers: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -52,12 +62,13 @@ pub(super) enum Motion {
 
 impl MouseEvent {
     /// Clicks `count` times in quick succession.
-    pub(crate) fn clicks(point: Point, count: u8) -> Vec<Self> {
+    pub(crate) fn clicks(point: Point, count: u8, holding: Option<Modifier>) -> Vec<Self> {
+        let hover = Self { modifiers: holding.map_or(0, |it| it as u8), ..Self::hover(point) };
         let click = |detail| {
-            let down = Self { motion: Motion::Down, point, button: 0, buttons: 1, detail };
+            let down = Self { motion: Motion::Down, buttons: 1, detail, ..hover };
             [down, Self { motion: Motion::Up, buttons: 0, ..down }]
         };
-        [Self::hover(point)].into_iter().chain((1..=count).flat_map(click)).collect()
+        [hover].into_iter().chain((1..=count).flat_map(click)).collect()
     }
 
     pub(crate) fn drag(mut point: Point, button: Button, moves: &[Direction]) -> Vec<Self> {
@@ -66,7 +77,7 @@ impl MouseEvent {
             Button::Middle => (1, 4),
             Button::Right => (2, 2),
         };
-        let down = Self { motion: Motion::Down, point, button, buttons, detail: 1 };
+        let down = Self { motion: Motion::Down, button, buttons, detail: 1, ..Self::hover(point) };
         let mut events = vec![Self::hover(point), down];
         let step = STROKE / f64::from(EVENTS_PER_STROKE);
         for direction in moves {
@@ -96,6 +107,6 @@ impl MouseEvent {
     }
 
     fn hover(point: Point) -> Self {
-        Self { motion: Motion::Move, point, button: 0, buttons: 0, detail: 0 }
+        Self { motion: Motion::Move, point, button: 0, buttons: 0, detail: 0, modifiers: 0 }
     }
 }

@@ -15,6 +15,7 @@ const BESIDE_THE_POINT: i32 = 25;
 /// So many tries in a row may lead nowhere before the search counts as stalled.
 const PATIENCE: usize = 25;
 const SWEEPS_IN_A_TRY: usize = 4;
+const TRIES_IN_A_WALK: i32 = 4;
 
 pub(super) struct Agenda {
     ideas: Vec<Idea>,
@@ -38,6 +39,8 @@ pub(super) enum Task {
     Play(Box<Episode>),
     /// For the aim with this number, and so of no use once that is reached.
     PlayFor(usize, Box<Episode>),
+    /// From the end of this episode.
+    Walk(Box<Episode>),
     Turn(Branch),
     /// One that the solver did not answer at once.
     TurnSlowly(Branch),
@@ -51,6 +54,7 @@ pub(super) enum Kind {
     Urgent,
     /// What the code or an earlier try shows that one leak is waiting for.
     Aimed,
+    Walk,
     Branch,
     Site,
     /// The toolbar button, the sidebar, the address bar.
@@ -66,8 +70,9 @@ pub(super) enum Kind {
 }
 
 /// What a try led to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Gain {
+    #[default]
     Nothing,
     NewCode,
     /// New code in a function that a suspected leak passes through.
@@ -84,6 +89,7 @@ impl Kind {
         match self {
             Self::Urgent => 1000,
             Self::Aimed => 100,
+            Self::Walk => 95,
             Self::Site | Self::Surface => 80,
             Self::Menu | Self::Command => 75,
             Self::Control | Self::PageEvent => 70,
@@ -96,18 +102,22 @@ impl Kind {
 impl Idea {
     /// How the names begin of the sources that it causes, if it is only for those.
     fn sources(&self) -> Option<&'static [&'static str]> {
-        let Task::Play(episode) = &self.task else { return None };
+        let (Task::Play(episode) | Task::Walk(episode)) = &self.task else { return None };
         Some(match self.kind {
-            Kind::Control | Kind::Surface if episode.steps.iter().any(Step::shows_own_page) => &[
-                "popup.",
-                "page.",
-                "options.",
-                "action.",
-                "browserAction.",
-                "pageAction.",
-                "runtime.",
-            ],
-            Kind::Control | Kind::PageEvent | Kind::Key | Kind::Gesture => {
+            Kind::Control | Kind::Surface | Kind::Walk
+                if episode.steps.iter().any(Step::shows_own_page) =>
+            {
+                &[
+                    "popup.",
+                    "page.",
+                    "options.",
+                    "action.",
+                    "browserAction.",
+                    "pageAction.",
+                    "runtime.",
+                ]
+            }
+            Kind::Control | Kind::Walk | Kind::PageEvent | Kind::Key | Kind::Gesture => {
                 &["content.", "downloads.", "runtime."]
             }
             Kind::Menu => &["menus.", "contextMenus."],
@@ -134,7 +144,13 @@ impl Agenda {
         }
     }
 
-    /// The same for one aim.
+    /// Adds an episode, although it may have been played to no avail on a used extension.
+    pub(super) fn propose_anew(&mut self, kind: Kind, promise: i32, episode: Episode) {
+        self.is_new(&episode);
+        self.add(kind, promise, Task::Play(episode.into()));
+    }
+
+    /// Adds an episode for one aim, unless it has been added before.
     pub(super) fn propose_for(&mut self, aim: usize, promise: i32, episode: Episode) {
         if self.is_new(&episode) {
             self.add(Kind::Aimed, promise, Task::PlayFor(aim, episode.into()));
@@ -171,7 +187,11 @@ impl Agenda {
             Gain::NewCode => (4, 1),
             Gain::NewCodeOnPath => (1, 0),
         };
-        *self.fatigue.entry(kind).or_default() += if kind.is_sweep() { cheap } else { dear };
+        *self.fatigue.entry(kind).or_default() += match kind {
+            Kind::Walk => TRIES_IN_A_WALK * dear,
+            _ if kind.is_sweep() => cheap,
+            _ => dear,
+        };
         self.in_vain = match gain {
             Gain::NewCodeOnPath => 0,
             _ => self.in_vain + if kind.is_sweep() { 1 } else { SWEEPS_IN_A_TRY },

@@ -6,7 +6,9 @@
 
   /** @param {Element} element */
   const isVisible = (element) =>
-    element.checkVisibility({ visibilityProperty: true }) && element.getBoundingClientRect().width > 1;
+    element.checkVisibility({ visibilityProperty: true }) &&
+    element.getBoundingClientRect().width > 1 &&
+    getComputedStyle(element).pointerEvents !== "none";
 
   /**
    * By a dialog, say, which has to be closed first. One that is scrolled out of sight is not.
@@ -49,6 +51,12 @@
     return (owner ? `${selectorOf(owner)} >>> ` : "") + selectorWithin(element);
   };
 
+  /**
+   * React listens there for every event, on behalf of what is inside.
+   * @param {Element} element
+   */
+  const isReactRoot = (element) => Object.keys(element).some((key) => key.startsWith("__reactContainer$"));
+
   /** @type {(element: any) => any} */
   const propsOf = (element) => element[Object.keys(element).find((key) => key.startsWith("__reactProps$")) ?? ""];
 
@@ -70,7 +78,7 @@
    */
   const listenersAround = (element) => {
     const parent = element?.parentElement;
-    if (!parent || Object.keys(parent).some((key) => key.startsWith("__reactContainer$"))) return [];
+    if (!parent || isReactRoot(parent)) return [];
     const own = listenersOf(parent);
     return own.length > 0 ? own : listenersAround(parent);
   };
@@ -78,10 +86,11 @@
   /** @param {any} element */
   function describe(element) {
     const type = element.localName === "input" ? element.type : element.localName;
-    if (element.disabled || element.readOnly || ["hidden", "file", "color"].includes(type)) return [];
+    if (element.disabled || element.readOnly || isReactRoot(element) || ["hidden", "file", "color"].includes(type)) return [];
     // A styled checkbox is hidden behind its label.
-    const target = [element, ...(element.labels ?? [])].find(isVisible);
-    if (!target || isCovered(target) || leadsAway(element)) return [];
+    const hasFocus = element === element.getRootNode().activeElement;
+    const target = [element, ...(element.labels ?? [])].find(isVisible) ?? (hasFocus ? element : null);
+    if (!target || (isCovered(target) && !hasFocus) || leadsAway(element)) return [];
     const classes = [...element.classList].filter((name) => element.getRootNode().querySelectorAll(`.${CSS.escape(name)}`).length < 4);
     const names = [element.id, element.getAttribute("name"), ...Object.values(element.dataset ?? {}), ...classes];
     const words = [element.id, ...classes, (element.labels?.[0] ?? element).textContent.trim().slice(0, 40), element.value, element.title, element.ariaLabel, element.placeholder];
@@ -91,6 +100,7 @@
       label: words.join(" ").slice(0, 120).toWellFormed(),
       names: names.filter((name) => /^[a-z][\w-]{2,60}$/i.test(name ?? "")),
       listeners: (heard.length > 0 ? heard : listenersAround(element)).map(Number),
+      is_on_the_web: location.protocol.startsWith("http"),
     };
     if (type === "select") {
       const others = [...element.options].filter((option) => !option.selected && !option.disabled);

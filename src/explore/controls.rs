@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::events::{click, press, type_into};
+use super::events::{self, click, press, type_into};
 use crate::Error;
 use crate::browser::Step;
 use crate::trace::Session;
@@ -23,6 +23,21 @@ const WORDS_OF_CHOOSING: &[&str] = &[
     "exclu", "always", "never", "delete", "edit", "rename",
 ];
 
+/// Of one that closes what is open, or takes away what other controls need.
+const WORDS_OF_SPOILING: &[&str] =
+    &["cancel", "close", "clear", "reset", "delete", "remove", "stop", "log out", "logout", "back"];
+
+/// Of a field that hides what does not match its text.
+const WORDS_OF_FILTERING: &[&str] = &["search", "filter", "find"];
+
+/// Those of the test web's own page.
+pub(super) const USUAL_CONTROLS: [&str; 4] = ["#link", "#search", "#message", "#send"];
+
+/// What the controls of a list's items have in common: their wording without its numbers, and
+/// their listeners. One with no wording is like no other.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Likeness(String, Vec<usize>);
+
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Control {
     pub(super) selector: String,
@@ -31,6 +46,9 @@ pub(super) struct Control {
     names: Vec<String>,
     /// A code of the instrumented script for each of its listeners.
     pub(super) listeners: Vec<usize>,
+    /// Whether it is in a page from the web, and not in one of the extension's.
+    #[serde(default)]
+    is_on_the_web: bool,
     #[serde(flatten)]
     kind: ControlKind,
 }
@@ -63,15 +81,33 @@ impl Control {
         match &self.kind {
             ControlKind::Field { .. } => vec![vec![self.fill(), press(&["Enter"])]],
             ControlKind::Button { twice } => {
-                let is_empty =
-                    |it: &&Self| matches!(it.kind, ControlKind::Field { empty: true, .. });
-                let filling = all.iter().filter(is_empty).take(MOST_FIELDS).map(Self::fill);
-                let double = twice.then(|| Step::DoubleClick { on: self.selector.clone() });
+                let empty = all.iter().filter(|it| it.is_empty_field());
+                let filling = self.fields_among(empty).map(Self::fill);
+                let double = twice.then(|| events::double_click(&self.selector));
                 let clicks = [self.click()].into_iter().chain(double);
                 clicks.map(|click| filling.clone().chain([click]).collect()).collect()
             }
             ControlKind::Toggle | ControlKind::List { .. } => self.changes(all),
         }
+    }
+
+    /// The first of those, with no other field filled in. A double click clicks too.
+    pub(super) fn first_use(&self, all: &[Self]) -> Vec<Step> {
+        match self.kind {
+            ControlKind::Button { twice: true } => vec![events::double_click(&self.selector)],
+            ControlKind::Button { twice: false } => vec![self.click()],
+            _ => self.uses(all).into_iter().next().unwrap_or_default(),
+        }
+    }
+
+    /// Those that are filled in before it is used.
+    pub(super) fn fields_among<'c>(
+        &self,
+        fields: impl Iterator<Item = &'c Self> + Clone,
+    ) -> impl Iterator<Item = &'c Self> + Clone {
+        let is_button = matches!(self.kind, ControlKind::Button { .. });
+        let is_wanted = |it: &&Self| it.is_form_field() || self.is_for(WORDS_OF_FILTERING);
+        fields.filter(is_wanted).take(if is_button { MOST_FIELDS } else { 0 })
     }
 
     /// The ways of changing the setting that it stands for, if it stands for one.
@@ -94,6 +130,39 @@ impl Control {
 
     pub(super) fn is_field(&self) -> bool {
         matches!(self.kind, ControlKind::Field { .. })
+    }
+
+    pub(super) fn is_empty_field(&self) -> bool {
+        matches!(self.kind, ControlKind::Field { empty: true, .. })
+    }
+
+    /// Whether it is a field, and does not filter a list.
+    pub(super) fn is_form_field(&self) -> bool {
+        matches!(&self.kind, ControlKind::Field { r#type, .. } if r#type != "search")
+            && !self.is_for(WORDS_OF_FILTERING)
+    }
+
+    /// A switch may turn the extension off.
+    pub(super) fn may_spoil(&self) -> bool {
+        match self.kind {
+            ControlKind::Button { .. } => self.is_for(WORDS_OF_SPOILING),
+            ControlKind::Field { .. } => !self.is_form_field(),
+            ControlKind::Toggle | ControlKind::List { .. } => true,
+        }
+    }
+
+    pub(super) fn is_of_the_test_page(&self) -> bool {
+        self.is_on_the_web && USUAL_CONTROLS.contains(&&*self.selector)
+    }
+
+    pub(super) fn likeness(&self) -> Likeness {
+        let wording = self.label.replace(|it: char| it.is_ascii_digit(), "");
+        let is_told_by_place =
+            wording.trim().is_empty() || !matches!(self.kind, ControlKind::Button { .. });
+        Likeness(
+            if is_told_by_place { self.selector.clone() } else { wording },
+            self.listeners.clone(),
+        )
     }
 
     /// How strongly its wording suggests that it keeps something, from 0 to 2.
@@ -130,7 +199,7 @@ impl Control {
         click(&self.selector)
     }
 
-    fn fill(&self) -> Step {
+    pub(super) fn fill(&self) -> Step {
         let ControlKind::Field { r#type, .. } = &self.kind else { return self.click() };
         let text = match r#type.as_str() {
             "number" => "5",

@@ -1,8 +1,9 @@
 //! The things that a user could do which an extension has asked to hear of.
 
 use super::agenda::Kind;
-use crate::browser::{Button, Direction, Key, Step};
-use crate::package::Manifest;
+use crate::browser::{Button, Direction, Key, Modifier, Step};
+use crate::package::{Manifest, Package};
+use crate::script::authors_scripts;
 use crate::symbolic::Value;
 
 /// Steps, with their kind and how promising they are for one of that kind.
@@ -70,6 +71,19 @@ pub(super) fn tab_changes(url: &str) -> Vec<Event> {
     tours.map(|steps| (Kind::Tabs, 0, steps)).into()
 }
 
+/// Time for a tab that is left alone to expire, if the extension looks at the clock now and then.
+pub(super) fn days_passing(package: &Package, url: &str) -> Option<Event> {
+    const EIGHT_DAYS: u32 = 8 * 24 * 3600;
+    let polls = authors_scripts(package).any(|file| package.mentions(file, "setInterval"));
+    let steps = vec![
+        Step::NewTab { url: format!("{url}&page=2") },
+        Step::Wait { seconds: 60 },
+        Step::Wait { seconds: EIGHT_DAYS },
+        Step::Wait { seconds: 60 },
+    ];
+    (polls || package.manifest().may_use("alarms")).then_some((Kind::Tabs, -10, steps))
+}
+
 /// Whether `code` names an event that these steps cause.
 pub(super) fn is_named_in(code: &str, steps: &[Step]) -> bool {
     let names = |step: &Step| -> &[&str] {
@@ -81,6 +95,7 @@ pub(super) fn is_named_in(code: &str, steps: &[Step]) -> bool {
             Step::Command { .. } => &["onCommand"],
             Step::Omnibox { .. } => &["omnibox"],
             Step::Idle {} => &["idle."],
+            Step::Wait { .. } => &["onAlarm", "tabs.query"],
             Step::GroupTab { .. } => &["tabGroups", "groupId"],
             Step::Bookmark {} => &["bookmarks.on"],
             Step::MoveTab {} => &["onAttached", "onDetached", "onMoved"],
@@ -121,14 +136,18 @@ pub(super) fn aim_drags(steps: &mut [Step], action: &str) {
 
 /// Those that a content script's listener for a DOM event would hear.
 pub(super) fn heard_by(listener: &str) -> Vec<Event> {
-    let on = || "#text".to_owned();
     let plain = |steps: &[Step]| vec![(Kind::PageEvent, 0, steps.to_vec())];
     match listener {
         "mouseup" | "pointerup" | "selectionchange" | "selectstart" => plain(&[select()]),
         "click" | "mousedown" | "pointerdown" | "mouseover" => {
             plain(&[click("#text"), click("#link")])
         }
-        "dblclick" => plain(&[Step::DoubleClick { on: on() }]),
+        "dblclick" => plain(&[double_click("#text")]),
+        "auxclick" => plain(&[Step::Drag {
+            from: "#link".to_owned(),
+            button: Button::Middle,
+            moves: Vec::new(),
+        }]),
         "copy" | "cut" => plain(&[select(), press(&["Ctrl+c"])]),
         "paste" => {
             let field = click("#message");
@@ -157,6 +176,24 @@ pub(super) fn heard_by(listener: &str) -> Vec<Event> {
         }
         _ => Vec::new(),
     }
+}
+
+/// The same clicks with each key held that `code` asks about.
+pub(super) fn with_keys_held(steps: &[Step], code: impl FnOnce() -> String) -> Vec<Vec<Step>> {
+    let clicks = steps.iter().all(|it| matches!(it, Step::Click { .. } | Step::DoubleClick { .. }));
+    let code = clicks.then(code).unwrap_or_default();
+    let with = |key| {
+        let mut steps = steps.to_vec();
+        for step in &mut steps {
+            if let Step::Click { holding, .. } | Step::DoubleClick { holding, .. } = step {
+                *holding = Some(key);
+            }
+        }
+        steps
+    };
+    let keys =
+        [(".ctrlKey", Modifier::Ctrl), (".altKey", Modifier::Alt), (".shiftKey", Modifier::Shift)];
+    keys.into_iter().filter(|(name, _)| code.contains(name)).map(|(_, key)| with(key)).collect()
 }
 
 /// The presses of a key that a script compares the event's `property` with.
@@ -196,7 +233,11 @@ fn gestures() -> Vec<Event> {
 }
 
 pub(super) fn click(on: &str) -> Step {
-    Step::Click { on: on.to_owned() }
+    Step::Click { on: on.to_owned(), holding: None }
+}
+
+pub(super) fn double_click(on: &str) -> Step {
+    Step::DoubleClick { on: on.to_owned(), holding: None }
 }
 
 pub(super) fn type_into(field: &str, text: &str) -> Step {

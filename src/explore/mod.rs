@@ -22,6 +22,7 @@ mod pages;
 mod scenery;
 mod scope;
 mod settings;
+mod walk;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};

@@ -15,6 +15,7 @@ pub(super) struct Log {
     pub(super) entries: Vec<Entry>,
 }
 
+#[derive(Clone)]
 pub(super) struct Coverage<'a> {
     sites: &'a [Site],
     /// For each site, the aims whose paths pass through its function.
@@ -48,6 +49,11 @@ impl<'a> Coverage<'a> {
             }
         }
         gain
+    }
+
+    /// The numbers of those that have not been reached.
+    pub(super) fn open_aims(&self) -> impl Iterator<Item = usize> {
+        (0..self.is_reached.len()).filter(|&aim| !self.is_reached[aim])
     }
 
     pub(super) fn is_new(&self, log: &Log) -> bool {

@@ -153,6 +153,11 @@ fn buttons_behind_a_dialog_a_list_that_is_saved_whole_and_a_page_that_is_scraped
 }
 
 #[test]
+fn a_field_behind_three_buttons_a_click_with_a_key_and_a_tab_left_for_days() {
+    found_by_exploring("deep-controls");
+}
+
+#[test]
 fn a_marker_in_memory_confirms_no_line_that_never_ran() {
     let scratch = Scratch::new();
     let input = scratch.case("confirmed-at-wrong-line", &[]);

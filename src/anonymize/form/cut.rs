@@ -21,7 +21,7 @@ impl Form {
     pub(in crate::anonymize) fn of(scenario: &Scenario, vocabulary: &Vocabulary) -> Self {
         let steps = scenario.phases.iter().flat_map(|phase| &phase.steps);
         let clicked = steps.filter_map(|step| match step {
-            Step::Click { on } | Step::DoubleClick { on } => Some(on),
+            Step::Click { on, .. } | Step::DoubleClick { on, .. } => Some(on),
             _ => None,
         });
         let clicks = BTreeSet::from_iter(clicked).len();
@@ -120,7 +120,7 @@ impl Cutter<'_> {
             Step::Command { name: Some(name) } => {
                 *name = self.cut(Kind::Command(self.vocabulary.commands.clone()), name);
             }
-            Step::Click { on } | Step::DoubleClick { on }
+            Step::Click { on, .. } | Step::DoubleClick { on, .. }
                 if self.clicks > 1 && self.names(on) == *on =>
             {
                 *on = self.cut(Kind::Click(self.clicks), on);

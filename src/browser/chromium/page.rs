@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::protocol::BROWSER;
 use super::{Chromium, origin, unless_gone};
 use crate::browser::mouse::Motion;
-use crate::browser::{Driver, Key, MouseEvent, Reply};
+use crate::browser::{Driver, Key, Modifier, MouseEvent, Reply};
 use crate::package::MANIFEST;
 
 /// A method of the protocol, and its parameters.
@@ -187,8 +187,11 @@ pub(super) fn mouse_event(event: &MouseEvent) -> Action {
     let is_hover = event.motion == Motion::Move && event.buttons == 0;
     let button =
         if is_hover { "none" } else { ["left", "middle", "right"][usize::from(event.button)] };
+    // Only Shift has another number than in Firefox.
+    let modifiers = if event.modifiers == Modifier::Shift as u8 { 8 } else { event.modifiers };
     let event = json!({
         "type": kind,
+        "modifiers": modifiers,
         "x": event.point.x,
         "y": event.point.y,
         "button": button,

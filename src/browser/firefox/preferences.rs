@@ -46,6 +46,8 @@ pub(super) fn user_js(proxy_port: u16, downloads: &Path) -> String {
         ("media.autoplay.default", json!(0)),
         // A private session ends when the scenario says so, not when the extension closes a tab.
         ("browser.tabs.closeWindowWithLastTab", json!(false)),
+        // A page is left when the scenario says so. It still hears of that, but may not ask to stay.
+        ("dom.disable_beforeunload", json!(true)),
         // A file that the user downloads is meant to stay, so it is kept out of the search.
         ("browser.download.folderList", json!(2)),
         ("browser.download.dir", json!(downloads.to_string_lossy())),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::browser::{Button, Direction};
+use crate::browser::{Button, Direction, Modifier};
 
 /// The variants without fields have braces because serde checks only those for unknown fields.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
@@ -34,9 +34,11 @@ pub(crate) enum Step {
     },
     Click {
         on: String,
+        holding: Option<Modifier>,
     },
     DoubleClick {
         on: String,
+        holding: Option<Modifier>,
     },
     Drag {
         from: String,
@@ -113,8 +115,8 @@ impl Step {
         match self {
             Self::Visit { url: text }
             | Self::NewTab { url: text }
-            | Self::Click { on: text }
-            | Self::DoubleClick { on: text }
+            | Self::Click { on: text, .. }
+            | Self::DoubleClick { on: text, .. }
             | Self::Drag { from: text, .. }
             | Self::Select { on: text }
             | Self::Omnibox { text }

@@ -36,11 +36,11 @@ impl<'a> Explorer<'a> {
             Gain::Nothing => promise.min(0) - 10,
         };
         // The items of a menu share their listener, so one that led nowhere says little of the next.
-        if let Some(next) = events::next_menu_item(&episode.steps).filter(|_| outcome.is_complete) {
+        if let Some(next) = events::next_menu_item(&episode.steps).filter(|_| !outcome.has_missed) {
             let decay = if outcome.gain == Gain::Nothing { 8 } else { 1 };
             self.agenda.propose(Kind::Menu, own.max(promise - decay), episode.start().then(next));
         }
-        if let Some(spare) = self.spares.remove(episode).filter(|_| !outcome.is_complete) {
+        if let Some(spare) = self.spares.remove(episode).filter(|_| outcome.has_missed) {
             self.agenda.propose(Kind::Control, promise, spare);
         }
         let doubt = FAR_FETCHED * i32::from(self.is_far_fetched(episode, &outcome));
@@ -51,6 +51,9 @@ impl<'a> Explorer<'a> {
             self.follow_controls(episode, &outcome.controls, promise, has_come_nearer);
         }
         let behind = episode.then([Step::ClosePopup {}]);
+        if outcome.gain > Gain::Nothing {
+            self.propose_walk(episode, &outcome.controls, promise);
+        }
         self.follow_controls(&behind, &outcome.controls_behind, promise + 10, false);
         // A popup shows what the page, or the user on it, has just caused.
         let is_on_page =
@@ -99,6 +102,9 @@ impl<'a> Explorer<'a> {
                 let is_source =
                     kind == Kind::Key && self.open_aims().any(|it| it.has_source("content.key"));
                 let promise = promise + own + ON_PATH / 2 * i32::from(is_source);
+                for held in events::with_keys_held(&steps, || self.lead_up()) {
+                    self.agenda.propose(kind, promise + ON_PATH / 2, listening.then(held));
+                }
                 self.agenda.propose(kind, promise, listening.then(steps));
             }
         }
@@ -207,8 +213,7 @@ impl<'a> Explorer<'a> {
     }
 
     pub(super) fn open_aims(&self) -> impl Iterator<Item = &'a Aim> {
-        let all = self.aims.suspected.iter().zip(&self.coverage.is_reached);
-        all.filter_map(|(aim, is_reached)| (!is_reached).then_some(aim))
+        self.coverage.open_aims().map(|number| &self.aims.suspected[number])
     }
 
     /// The analysis knows which leaks wait for a setting.

@@ -3,6 +3,7 @@
 mod follow;
 mod operate;
 mod play;
+mod walk;
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
@@ -63,6 +64,7 @@ pub(super) struct Explorer<'a> {
     spares: HashMap<Episode, Episode>,
     /// The events that are on the agenda, with the site that called for them.
     awaited: HashSet<(usize, Vec<Step>)>,
+    has_walked_in_page: bool,
     selectors: HashSet<String>,
     type_errors: HashSet<Place>,
     /// Those after which a script took a made-up setting for a value of another type.
@@ -104,7 +106,8 @@ impl<'a> Explorer<'a> {
             .into_iter()
             .chain(pages.scenery.events(events::has_menus(package.manifest())));
         let offers = Vec::from_iter(offers.map(aimed));
-        let tours = events::tab_changes(&first.url()).into_iter().map(aimed);
+        let tours = events::tab_changes(&first.url()).into_iter();
+        let tours = tours.chain(events::days_passing(package, &first.url())).map(aimed);
         for (kind, promise, steps) in tours.chain(offers.clone()) {
             agenda.propose(kind, promise, first.then(steps));
         }
@@ -137,6 +140,7 @@ impl<'a> Explorer<'a> {
             controls: HashMap::new(),
             spares: HashMap::new(),
             awaited: HashSet::new(),
+            has_walked_in_page: false,
             selectors: HashSet::new(),
             type_errors: HashSet::new(),
             faulty_setups: Vec::new(),
@@ -175,6 +179,8 @@ impl<'a> Explorer<'a> {
                 Task::Play(episode) => self.try_episode(session, &episode, promise)?,
                 Task::PlayFor(aim, _) if self.coverage.is_reached[aim] => continue,
                 Task::PlayFor(_, episode) => self.try_episode(session, &episode, 0)?,
+                Task::Walk(start) if !self.has_room_for(&start.setup) => continue,
+                Task::Walk(start) => self.walk(session, &start)?,
                 Task::Turn(branch) => self.turn(session, branch, promise, FIRST_SOLVER_TIME)?,
                 Task::TurnSlowly(branch) => {
                     self.turn(session, branch, promise, SOLVER_TIME.min(left))?
@@ -238,7 +244,7 @@ impl<'a> Explorer<'a> {
         let mut outcome = self.play(session, episode, false)?;
         // An earlier episode may have changed what the extension's pages show.
         let has_missed_control =
-            !outcome.is_complete && episode.steps.iter().any(Step::shows_own_page);
+            outcome.has_missed && episode.steps.iter().any(Step::shows_own_page);
         if has_missed_control && outcome.earlier.is_some() && outcome.gain == Gain::Nothing {
             self.state = None;
             outcome = self.play(session, episode, false)?;

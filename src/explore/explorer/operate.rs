@@ -1,5 +1,6 @@
 //! Puts on the agenda the controls of the options page, and those that an episode has brought up.
 
+use std::collections::HashSet;
 use std::collections::hash_map::Entry;
 
 use super::follow::{MOST_STEPS, ON_PATH};
@@ -7,13 +8,11 @@ use super::play::LONGEST_EPISODE;
 use super::{Explorer, State};
 use crate::Error;
 use crate::browser::{Mode, Step};
-use crate::explore::agenda::Kind;
-use crate::explore::controls::{self, Control};
+use crate::explore::agenda::{Kind, Task};
+use crate::explore::controls::{self, Control, USUAL_CONTROLS};
 use crate::explore::episode::Episode;
 use crate::symbolic::Instrumented;
 use crate::trace::Session;
-
-const USUAL_CONTROLS: [&str; 4] = ["#link", "#search", "#message", "#send"];
 
 impl Explorer<'_> {
     pub(super) fn survey_options(
@@ -42,15 +41,27 @@ impl Explorer<'_> {
     }
 
     /// Of all the leaks that are still to be reached.
-    fn lead_up(&self) -> String {
+    pub(super) fn lead_up(&self) -> String {
         self.open_aims().map(|aim| aim.lead_up(self.package)).collect()
     }
 
-    fn rank(&self, control: &Control, lead_up: &str) -> i32 {
+    pub(super) fn rank(&self, control: &Control, lead_up: &str) -> i32 {
         let mut sites = control.listeners.iter().map(|&code| Instrumented::site_of(code));
         let is_on_path =
             sites.any(|site| self.coverage.is_on_path(site)) || control.is_named_in(lead_up);
         ON_PATH * i32::from(is_on_path) + 8 * control.seems_to_keep()
+    }
+
+    /// From where a page of the extension's opens, or its controls first appear in a web page.
+    pub(super) fn propose_walk(&mut self, episode: &Episode, all: &[Control], promise: i32) {
+        let mut opened = episode.steps.iter().map(Step::shows_own_page);
+        let is_start =
+            opened.next_back().unwrap_or(true) || !(opened.any(|it| it) || self.has_walked_in_page);
+        let own = all.iter().filter(|it| !it.is_of_the_test_page()).count();
+        if is_start && own > 0 && episode.steps.len() < MOST_STEPS {
+            self.has_walked_in_page |= !episode.steps.iter().any(Step::shows_own_page);
+            self.agenda.add(Kind::Walk, promise, Task::Walk(episode.clone().into()));
+        }
     }
 
     /// With `again`, those on a path are tried although they have been: a Save button may have
@@ -73,13 +84,15 @@ impl Explorer<'_> {
             None => Episode { scope: episode.scope.clone(), ..Episode::default() },
         };
         // Plain browsing has tried the page's own link and form, but not on a site of the extension's.
-        let is_usual = |it: &&Control| is_page && USUAL_CONTROLS.contains(&&*it.selector);
+        let is_usual = |it: &&Control| is_page && it.is_of_the_test_page();
         let (usual, special): (Vec<_>, Vec<_>) = all.iter().partition(is_usual);
         let usual =
             usual.into_iter().filter(|_| episode.scope.is_some() && episode.steps.is_empty());
         let code = self.lead_up();
         let special = Vec::from_iter(special.into_iter().map(|it| it.narrowed(&code)));
-        let ranked = Vec::from_iter(special.iter().map(|it| (it, self.rank(it, &code))));
+        let mut kinds = HashSet::new();
+        let unlike = special.iter().filter(|it| kinds.insert(it.likeness()));
+        let ranked = Vec::from_iter(unlike.map(|it| (it, self.rank(it, &code))));
         for (control, own) in ranked.into_iter().chain(usual.map(|control| (control, -20))) {
             let is_worth_repeating = again && own >= ON_PATH && !control.is_used_in(&episode.steps);
             let uses = control.uses(&special).into_iter().map(|steps| episode.then(steps));

@@ -30,7 +30,7 @@ pub(super) const LONGEST_EPISODE: Duration = Duration::from_secs(30);
 const DEEPEST_WRAPPER: usize = 12;
 
 /// A sink that private data has reached for the first time.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Sink {
     /// By its place among the aims.
     Suspected(usize),
@@ -39,6 +39,7 @@ pub(super) enum Sink {
     Unforeseen(String),
 }
 
+#[derive(Default)]
 pub(super) struct Outcome {
     pub(super) gain: Gain,
     pub(super) logs: Vec<Log>,
@@ -48,11 +49,11 @@ pub(super) struct Outcome {
     /// Whether a content script ran new code.
     has_changed_page: bool,
     /// Whether the extension stored or did anything once its controls were being worked.
-    has_effects: bool,
+    pub(super) has_effects: bool,
     /// Whether a script took a value for one of another type, where none had before.
     pub(super) has_new_type_error: bool,
-    /// Whether all that the steps named was there.
-    pub(super) is_complete: bool,
+    /// Whether something that the steps named was not there.
+    pub(super) has_missed: bool,
     pub(super) controls: Vec<Control>,
     /// Those of the page, if what was done in a popup may have put something there.
     pub(super) controls_behind: Vec<Control>,
@@ -81,29 +82,11 @@ impl Explorer<'_> {
         episode: &Episode,
         is_repeat: bool,
     ) -> Result<Outcome, Error> {
-        self.effort.episodes += 1;
-        let mut pages = self.pages.for_episodes([episode]);
-        // An answer grows from one episode to the next.
-        for page in &mut pages {
-            page.headers.insert("Cache-Control".to_owned(), "no-store".to_owned());
-        }
-        session.serve(&self.stage.extended(pages, Vec::new()));
-        session.allow(LONGEST_EPISODE);
-        let mut state = self.prepare(session, &episode.setup)?;
+        let mut state = self.begin(session, episode)?;
         let mut outcome = Outcome {
-            gain: Gain::Nothing,
-            logs: Vec::new(),
-            sinks: HashSet::new(),
-            needs_aftermath: false,
-            has_new_answers: false,
-            has_changed_page: false,
-            has_effects: false,
-            has_new_type_error: false,
-            is_complete: true,
-            controls: Vec::new(),
-            controls_behind: Vec::new(),
             settings: mem::take(&mut state.settings),
             earlier: state.is_used.then(|| state.history.clone()),
+            ..Outcome::default()
         };
         let url = session.markers().fill(&episode.url(), PRIVATE_PHASE);
         let is_there = state.idle_page.take() == Some(episode.start())
@@ -128,12 +111,8 @@ impl Explorer<'_> {
 
         let has_gained = outcome.gain > Gain::Nothing;
         let only_looks = episode.steps.last().is_none_or(Step::shows_own_page);
-        if outcome.is_complete && !is_repeat && (has_gained || only_looks) {
-            outcome.controls = controls::list(session)?;
-            // What is typed there is a setting, which a private marker would pass off as a leak.
-            if episode.uses_extension() && self.is_on_options_page(session)? {
-                outcome.controls.retain(|control| !control.is_field());
-            }
+        if !outcome.has_missed && !is_repeat && (has_gained || only_looks) {
+            outcome.controls = self.list_controls(session, episode)?;
             if (outcome.has_changed_page || may_have_switched) && episode.ends_in_panel() {
                 session.take(Mode::Private, &Step::ClosePopup {})?;
                 outcome.controls_behind = controls::list(session)?;
@@ -160,6 +139,37 @@ impl Explorer<'_> {
         Ok(outcome)
     }
 
+    /// Serves the episode's pages, and brings about its settings.
+    pub(super) fn begin(
+        &mut self,
+        session: &mut Session,
+        episode: &Episode,
+    ) -> Result<State, Error> {
+        self.effort.episodes += 1;
+        let mut pages = self.pages.for_episodes([episode]);
+        // An answer grows from one episode to the next.
+        for page in &mut pages {
+            page.headers.insert("Cache-Control".to_owned(), "no-store".to_owned());
+        }
+        session.serve(&self.stage.extended(pages, Vec::new()));
+        session.allow(LONGEST_EPISODE);
+        self.prepare(session, &episode.setup)
+    }
+
+    /// Of the page or popup that is in front.
+    pub(super) fn list_controls(
+        &self,
+        session: &mut Session,
+        episode: &Episode,
+    ) -> Result<Vec<Control>, Error> {
+        let mut all = controls::list(session)?;
+        // What is typed there is a setting, which a private marker would pass off as a leak.
+        if episode.uses_extension() && self.is_on_options_page(session)? {
+            all.retain(|control| !control.is_field());
+        }
+        Ok(all)
+    }
+
     /// The first of the steps that works a control of the extension's, and does not only open a page.
     fn first_work(&self, steps: &[Step]) -> Option<usize> {
         let first = steps.iter().position(Step::uses_extension)?;
@@ -168,7 +178,7 @@ impl Explorer<'_> {
         Some(first + usize::from(only_opens))
     }
 
-    fn take_steps(
+    pub(super) fn take_steps(
         &mut self,
         session: &mut Session,
         episode: &Episode,
@@ -176,7 +186,7 @@ impl Explorer<'_> {
         outcome: &mut Outcome,
     ) -> Result<(), Error> {
         for step in steps {
-            outcome.is_complete = outcome.is_complete && session.take(Mode::Private, step)?;
+            outcome.has_missed = outcome.has_missed || !session.take(Mode::Private, step)?;
         }
         if steps.is_empty() { Ok(()) } else { self.take_news(session, episode, outcome) }
     }

@@ -208,7 +208,7 @@ impl<'a, O: Observer> Player<'a, O> {
         self.steps = 0;
         self.scene.browser.web().enter_phase(phase);
         self.scene.browser.drive(|driver| driver.use_window(mode))?;
-        self.settle()
+        self.pause()
     }
 
     fn leave(&mut self) -> Result<(), Error> {

@@ -63,12 +63,14 @@ impl<O: Observer> Player<'_, O> {
                 let keys: Vec<Key> = keys.iter().flat_map(|key| key.parse()).collect();
                 self.scene.browser.drive(|driver| driver.press(&keys)).map(|()| None)?
             }
-            Step::Click { on } => {
-                unless(self.use_mouse(on, false, |at| MouseEvent::clicks(at, 1))?, element(on))
-            }
-            Step::DoubleClick { on } => {
-                unless(self.use_mouse(on, false, |at| MouseEvent::clicks(at, 2))?, element(on))
-            }
+            Step::Click { on, holding } => unless(
+                self.use_mouse(on, false, |at| MouseEvent::clicks(at, 1, *holding))?,
+                element(on),
+            ),
+            Step::DoubleClick { on, holding } => unless(
+                self.use_mouse(on, false, |at| MouseEvent::clicks(at, 2, *holding))?,
+                element(on),
+            ),
             Step::Drag { from, button, moves } => unless(
                 self.use_mouse(from, false, |at| MouseEvent::drag(at, *button, moves))?,
                 element(from),

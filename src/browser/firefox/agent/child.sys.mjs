@@ -50,10 +50,10 @@ const queries = {
   async mouse({ page, events }) {
     const window = windowOf(page);
     if (!window) return false;
-    const prevented = events.map(({ type, x, y, button, buttons, detail }) =>
+    const prevented = events.map(({ type, x, y, button, buttons, detail, modifiers = 0 }) =>
       window.synthesizeMouseEvent
-        ? window.synthesizeMouseEvent(type, x, y, { button, buttons, clickCount: detail })
-        : window.windowUtils.sendMouseEvent(type, x, y, button, detail, 0),
+        ? window.synthesizeMouseEvent(type, x, y, { button, buttons, modifiers, clickCount: detail })
+        : window.windowUtils.sendMouseEvent(type, x, y, button, detail, modifiers),
     );
     // A link or form starts to load from a task of its own.
     await pause(10);

@@ -110,8 +110,8 @@ const commands = {
 
   async useMouse(events) {
     await focusPage();
-    for (const { type, x, y, button, detail } of events)
-      page().windowUtils.sendMouseEvent(type, x, y, button, detail, 0);
+    for (const { type, x, y, button, detail, modifiers } of events)
+      page().windowUtils.sendMouseEvent(type, x, y, button, detail, modifiers);
     await untilLoaded();
   },
 
