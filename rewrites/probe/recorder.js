@@ -111,7 +111,8 @@ class ProbeRecorder {
 
   #flush() {
     const { isContentScript, realNow } = this.#probe;
-    this.#probe.report({ event: "ran", time: realNow(), isContentScript, entries: this.#entries.splice(0) });
+    const page = isContentScript ? null : location.pathname.slice(1);
+    this.#probe.report({ event: "ran", time: realNow(), page, entries: this.#entries.splice(0) });
   }
 
   /**

@@ -66,9 +66,7 @@ impl Subject<'_> {
 /// In the order of their tasks' ends, since each process has a console of its own.
 pub(super) fn events(news: &News) -> impl Iterator<Item = Event> {
     let tasks = news.operations.iter().filter_map(|event| match event {
-        ProbeEvent::Ran { time, is_content_script, entries } => {
-            Some(((time, !is_content_script), entries))
-        }
+        ProbeEvent::Ran { time, page, entries } => Some(((time, page.is_some()), entries)),
         _ => None,
     });
     let mut tasks: Vec<_> = tasks.collect();

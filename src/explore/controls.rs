@@ -1,6 +1,7 @@
 //! The buttons, switches and fields of a page or popup, and the steps that work them.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::events::{self, click, press, type_into};
 use crate::Error;
@@ -73,6 +74,12 @@ enum ControlKind {
 pub(super) fn list(session: &mut Session) -> Result<Vec<Control>, Error> {
     let controls = session.evaluate_in_page(include_str!("controls.js"))?;
     Ok(serde_json::from_value(controls).unwrap_or_default())
+}
+
+/// The title of a menu item, as `menus.create` is given it, if that speaks of saving.
+pub(super) fn saving_item(item: &Value) -> Option<String> {
+    let title = item["title"].as_str().filter(|it| !it.contains("%s"))?;
+    title.to_lowercase().contains("save").then(|| title.to_owned())
 }
 
 impl Control {

@@ -11,7 +11,8 @@ use crate::symbolic::{Entry, Instrumented, Logged, Operand, Operation, Site};
 /// The log of one task.
 pub(super) struct Log {
     pub(super) time: u64,
-    pub(super) is_content_script: bool,
+    /// The extension's page or worker that it ran in. `None` for a content script.
+    pub(super) page: Option<String>,
     pub(super) entries: Vec<Entry>,
 }
 
@@ -40,9 +41,9 @@ impl<'a> Coverage<'a> {
         }
     }
 
-    pub(super) fn add(&mut self, logs: &[Log]) -> Gain {
+    pub(super) fn add(&mut self, log: &Log) -> Gain {
         let mut gain = Gain::Nothing;
-        for entry in logs.iter().flat_map(|log| &log.entries) {
+        for entry in &log.entries {
             if self.covered.insert((entry.site, entry.result.is_truthy())) {
                 let is_on_path = self.is_on_path(entry.site);
                 gain = gain.max(if is_on_path { Gain::NewCodeOnPath } else { Gain::NewCode });
@@ -115,7 +116,7 @@ impl<'a> Coverage<'a> {
         &'l self,
         logs: &'l [Log],
     ) -> impl Iterator<Item = (&'l Entry, &'l Site)> {
-        let entries = logs.iter().filter(|log| log.is_content_script).flat_map(|log| &log.entries);
+        let entries = logs.iter().filter(|log| log.page.is_none()).flat_map(|log| &log.entries);
         entries.map(|entry| (entry, &self.sites[entry.site]))
     }
 }

@@ -85,7 +85,8 @@ pub(crate) enum ProbeEvent {
     /// the operands.
     Ran {
         time: u64,
-        is_content_script: bool,
+        /// The extension's page or worker that it ran in. `None` for a content script.
+        page: Option<String>,
         entries: Vec<Vec<Value>>,
     },
     /// An instrumented script read a stored value, or found none.
@@ -118,7 +119,7 @@ impl ProbeEvent {
 }
 
 impl Backwards {
-    pub(super) fn json(&self) -> Value {
+    pub(crate) fn json(&self) -> Value {
         serde_json::from_str(&self.0).unwrap_or_default()
     }
 }

@@ -15,6 +15,7 @@ use crate::symbolic::{self, Shadows, Value};
 
 pub(super) const MOST_STEPS: usize = 9;
 const MOST_ELEMENTS: usize = 30;
+const MOST_SAVING_ITEMS: usize = 2;
 
 /// How much sooner something is tried when a suspected leak passes through it.
 pub(super) const ON_PATH: i32 = 30;
@@ -67,6 +68,15 @@ impl<'a> Explorer<'a> {
             let promise = promise - if has_aim && episode.uses_extension() { 0 } else { 25 };
             for opening in panels.filter(is_panel) {
                 self.agenda.propose(Kind::Surface, promise, episode.then([opening.clone()]));
+            }
+        }
+        // One item of a menu marks something, and another saves that.
+        if let [.., Step::Menu { on, item: None, .. }] = &episode.steps[..]
+            && outcome.gain > Gain::Nothing
+        {
+            for title in self.saving_items.iter().take(MOST_SAVING_ITEMS) {
+                let save = Step::Menu { on: on.clone(), item: Some(title.clone()), number: None };
+                self.agenda.propose(Kind::Menu, promise + ON_PATH / 2, episode.then([save]));
             }
         }
         // What has just been saved may be listed, to be edited or deleted, when that opens again.

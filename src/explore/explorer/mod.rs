@@ -5,7 +5,7 @@ mod operate;
 mod play;
 mod walk;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use self::follow::ON_PATH;
@@ -65,6 +65,8 @@ pub(super) struct Explorer<'a> {
     /// The events that are on the agenda, with the site that called for them.
     awaited: HashSet<(usize, Vec<Step>)>,
     has_walked_in_page: bool,
+    /// The titles of the menu items that speak of saving.
+    saving_items: BTreeSet<String>,
     selectors: HashSet<String>,
     type_errors: HashSet<Place>,
     /// Those after which a script took a made-up setting for a value of another type.
@@ -141,6 +143,7 @@ impl<'a> Explorer<'a> {
             spares: HashMap::new(),
             awaited: HashSet::new(),
             has_walked_in_page: false,
+            saving_items: BTreeSet::new(),
             selectors: HashSet::new(),
             type_errors: HashSet::new(),
             faulty_setups: Vec::new(),

@@ -230,11 +230,11 @@ impl Explorer<'_> {
         let (markers, mut logs) = (session.markers(), Vec::new());
         for event in operations {
             match event {
-                ProbeEvent::Ran { time, is_content_script, entries } => {
+                ProbeEvent::Ran { time, page, entries } => {
                     // The extension can write to its console whatever it likes.
                     let entries = entries.iter().filter_map(|entry| Entry::parse(entry));
                     let entries = entries.filter(|it| it.site < self.instrumented.sites.len());
-                    logs.push(Log { time, is_content_script, entries: entries.collect() });
+                    logs.push(Log { time, page, entries: entries.collect() });
                 }
                 ProbeEvent::Read { area, key, value } => {
                     outcome.settings.note(area, key, value, markers)
@@ -243,15 +243,28 @@ impl Explorer<'_> {
                     let want = Want { field, selector, pattern };
                     outcome.has_new_answers |= self.pages.answers.add(&markers.blank(&url), want)
                 }
-                ProbeEvent::Effect { .. } => outcome.has_effects = true,
+                ProbeEvent::Effect { name, value, .. } => {
+                    outcome.has_effects = true;
+                    if name == "menus.create" {
+                        self.saving_items.extend(controls::saving_item(&value.json()["first"]));
+                    }
+                }
                 _ => {}
             }
         }
         logs.sort_by_key(|log| log.time);
         outcome.has_effects |= !values.is_empty();
         outcome.has_changed_page |=
-            logs.iter().any(|it| it.is_content_script && self.coverage.is_new(it));
-        outcome.gain = outcome.gain.max(self.coverage.add(&logs));
+            logs.iter().any(|it| it.page.is_none() && self.coverage.is_new(it));
+        // Each option runs new code in the options page, whether or not it changes anything else.
+        let options = self.package.manifest().page_for_settings_only();
+        let options = options.as_deref().filter(|_| !episode.uses_extension());
+        for log in &logs {
+            let gain = self.coverage.add(log);
+            if options.is_none() || log.page.as_deref() != options {
+                outcome.gain = outcome.gain.max(gain);
+            }
+        }
         outcome.sinks.extend(writes.iter().filter_map(|write| self.sink_of(write)));
         let unmarked = values.iter().filter_map(|(write, _)| self.unmarked_sink_of(write, episode));
         outcome.sinks.extend(unmarked);

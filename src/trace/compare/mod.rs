@@ -125,14 +125,16 @@ impl Samples {
     }
 
     /// Whether the package that lacks a stored value did store it. Of two scripts that each read,
-    /// change and save one object, either may overwrite the other's change.
+    /// change and save one object, either may overwrite the other's change. A page's icon races
+    /// too: the browser fetches it when it gets round to that.
     fn may_be_a_race(&self, ((_, channel), fact): &Key, change: Change) -> bool {
         let lacking = match change {
             Change::Lost => &self.patched,
             Change::Added => &self.original,
             Change::Number(..) => return false,
         };
-        lacking.iter().any(|it| it.experience.has_set(channel, fact))
+        fact.to_string().to_lowercase().contains("favicon")
+            || lacking.iter().any(|it| it.experience.has_set(channel, fact))
     }
 
     fn new_errors(&self) -> Vec<&String> {
@@ -327,6 +329,26 @@ mod tests {
         let patched = |it| Ok(sample(it, true));
         let [before, after] = [false, true].map(|it| [sample(Variant::AS_GIVEN, it)]);
         compare((&before, &original), (&after, &patched), &Markers::new(0, [])).unwrap().regressions
+    }
+
+    #[test]
+    fn an_icon_that_the_original_sees_in_time_too_is_no_harm() {
+        let with = |variant, icon: &str| {
+            let (mut experience, key) =
+                (Experience::default(), (Period::Normal(0), Channel::Page("")));
+            experience.normal.add(&key, &json!(["page", icon]), &|_| false);
+            Sample { variant, experience, log: Log::default() }
+        };
+        let harms = |icon| {
+            let runs = AtomicUsize::new(0);
+            let is_lucky = || runs.fetch_add(1, Ordering::Relaxed) >= 5;
+            let original = |it| Ok(with(it, if is_lucky() { icon } else { "page" }));
+            let [before, after] = ["page", icon].map(|it| [with(Variant::AS_GIVEN, it)]);
+            let patched = |it| Ok(with(it, icon));
+            let markers = Markers::new(0, []);
+            compare((&before, &original), (&after, &patched), &markers).unwrap().regressions.len()
+        };
+        assert_eq!((harms("/favicon.ico"), harms("/other")), (0, 1));
     }
 
     #[test]
