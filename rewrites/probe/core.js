@@ -24,6 +24,9 @@ class Probe {
 
   isContentScript = !location.protocol.endsWith("-extension:") && typeof document === "object";
 
+  /** The path of the extension's own page or worker. */
+  page = this.isContentScript ? null : location.pathname.slice(1);
+
   /** Undefined where the browser does not say: workers and offscreen documents. @type {boolean | undefined} */
   isPrivate = this.apis[0]?.extension?.inIncognitoContext;
 

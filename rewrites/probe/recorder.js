@@ -110,8 +110,7 @@ class ProbeRecorder {
   }
 
   #flush() {
-    const { isContentScript, realNow } = this.#probe;
-    const page = isContentScript ? null : location.pathname.slice(1);
+    const { page, realNow } = this.#probe;
     this.#probe.report({ event: "ran", time: realNow(), page, entries: this.#entries.splice(0) });
   }
 

@@ -9,7 +9,7 @@ import { createContext, runInContext } from "node:vm";
 
 const recorder = readFileSync("rewrites/probe/recorder.js", "utf8");
 const SETUP = `${recorder}
-  var recorder = new ProbeRecorder({ scope: globalThis, realNow: () => 0, isContentScript: false, report });
+  var recorder = new ProbeRecorder({ scope: globalThis, realNow: () => 0, report });
   var store = (value) => report({ event: "stored", text: JSON.stringify(value), stack: new Error().stack });`;
 
 let context = createContext();
