@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::Effort;
 use super::episode::{Episode, Texts};
 use super::settings::StoredSettings;
-use crate::browser::{Markers, Step};
+use crate::browser::Markers;
 use crate::symbolic::{
     self, Assignment, Decision, HAS_SOLVER, Problem, Role, Solution, Term, Value,
 };
@@ -92,14 +92,9 @@ impl Branch {
             None if HAS_SOLVER => self.ask_solver(markers, time_limit, effort)?,
             None => return None,
         };
-        let mut episode =
-            Episode { texts: Texts::from_inputs(&solved, markers), ..episode.clone() };
+        let episode = Episode { texts: Texts::from_inputs(&solved, markers), ..episode.clone() };
         let changes = settings.changes(&solved);
-        if !changes.is_empty() {
-            episode.setup.retain(|step| *step != Step::Restart {});
-            episode.setup.extend(changes);
-        }
-        Some(episode)
+        Some(if changes.is_empty() { episode } else { episode.with_settings(changes) })
     }
 
     /// Earlier tasks may have led to this one, as a content script's does to the listener for its

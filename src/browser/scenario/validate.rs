@@ -31,8 +31,11 @@ pub(super) fn scenario(scenario: &Scenario) -> Result<(), String> {
     }
     let served = scenario.pages.iter().flat_map(|page| &page.urls).count();
     let visited = scenario.phases.iter().flat_map(|it| &it.steps).filter_map(Step::url).count();
-    if served * scenario.phases.len() + visited > MAX_ADDRESSES {
-        return Err(format!("its addresses times its phases are more than {MAX_ADDRESSES}"));
+    let phases = scenario.phases.len();
+    if served * phases + visited > MAX_ADDRESSES {
+        return Err(format!(
+            "it has more than {MAX_ADDRESSES} addresses: {served} that are served in each of {phases} phases, and {visited} visits"
+        ));
     }
     Ok(())
 }

@@ -120,6 +120,9 @@ impl<'a> Explorer<'a> {
         }
         if has_gained && episode.steps.is_empty() {
             self.follow_start(episode, promise);
+        } else if episode.steps.is_empty() && episode.setup.contains(&Step::OpenOptions {}) {
+            // An option that changed nothing here may be for another site.
+            self.combine_start(episode, promise);
         }
         self.follow_branches(episode, outcome, doubt, markers);
     }
@@ -175,6 +178,11 @@ impl<'a> Explorer<'a> {
         for (kind, own, steps) in self.offers.iter().filter(is_likely) {
             self.agenda.propose(*kind, promise + own - 20, start.then(steps.clone()));
         }
+        self.combine_start(start, promise);
+    }
+
+    /// Tries its settings on the pages of the other starts, and theirs on its page.
+    fn combine_start(&mut self, start: &Episode, promise: i32) {
         for other in &self.starts {
             for (settings, page) in [(start, other), (other, start)] {
                 let both = Episode { setup: settings.setup.clone(), ..page.clone() };

@@ -71,7 +71,7 @@ pub(super) struct Explorer<'a> {
     type_errors: HashSet<Place>,
     /// Those after which a script took a made-up setting for a value of another type.
     faulty_setups: Vec<Vec<Step>>,
-    /// The episodes without steps whose settings or page led to new code.
+    /// The episodes without steps whose settings or page led to new code, or that set an option.
     starts: Vec<Episode>,
 
     /// What has happened since the extension was last as new. `None` if that is anyone's guess.
