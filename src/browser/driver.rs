@@ -27,6 +27,10 @@ pub(crate) trait Driver: Send {
     /// Focuses the window of this mode, opening it if need be.
     fn use_window(&mut self, mode: Mode) -> Reply;
 
+    /// Gives the normal window the focus until the next [`Self::use_window`]. The current window
+    /// stays current.
+    fn leave_window(&mut self) -> Reply;
+
     /// Closes all private windows, and waits until the browser has ended the private session.
     fn end_private_session(&mut self) -> Reply;
 

@@ -108,7 +108,7 @@ impl Answer {
 }
 
 /// A short text that it matches.
-fn example_of(pattern: &Hir) -> String {
+pub(super) fn example_of(pattern: &Hir) -> String {
     match pattern.kind() {
         HirKind::Literal(bytes) => String::from_utf8_lossy(&bytes.0).into_owned(),
         HirKind::Class(Class::Unicode(class)) => {

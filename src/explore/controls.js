@@ -100,6 +100,7 @@
       label: words.join(" ").slice(0, 120).toWellFormed(),
       names: names.filter((name) => /^[a-z][\w-]{2,60}$/i.test(name ?? "")),
       listeners: (heard.length > 0 ? heard : listenersAround(element)).map(Number),
+      is_missing: Boolean(element.validity?.valueMissing),
       is_on_the_web: location.protocol.startsWith("http"),
     };
     if (type === "select") {
@@ -107,8 +108,8 @@
       return [{ ...control, kind: "list", values: others.slice(0, 40).map((option) => option.value) }];
     }
     if (["checkbox", "radio"].includes(type) || element.ariaChecked) return [{ ...control, kind: "toggle" }];
-    const takesText = element.isContentEditable || ["text", "search", "url", "email", "password", "number", "textarea"].includes(type);
-    if (takesText) return [{ ...control, kind: "field", type, empty: !(element.value ?? element.textContent) }];
+    const takesText = element.isContentEditable || ["text", "search", "url", "email", "password", "number", "tel", "textarea", "date", "time", "datetime-local"].includes(type);
+    if (takesText) return [{ ...control, kind: "field", type, pattern: element.pattern || null, min: element.min || null, empty: !(element.value ?? element.textContent) }];
     const twice = element.ondblclick || propsOf(element)?.onDoubleClick || element.hasAttribute("data-incognify-twice");
     return [{ ...control, kind: "button", twice: Boolean(twice) }];
   }

@@ -1,15 +1,17 @@
 //! The buttons, switches and fields of a page or popup, and the steps that work them.
 
+use regex_automata::meta::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::answer::example_of;
 use super::events::{self, click, press, type_into};
 use crate::Error;
-use crate::browser::Step;
+use crate::browser::{Modifier, Step};
 use crate::trace::Session;
 
 /// How many fields are filled in before a button is pressed.
-const MOST_FIELDS: usize = 4;
+const MOST_FIELDS: usize = 6;
 
 /// Of a list's values, so many are tried besides those that a leak's code names.
 const MOST_VALUES: usize = 4;
@@ -47,6 +49,12 @@ pub(super) struct Control {
     names: Vec<String>,
     /// A code of the instrumented script for each of its listeners.
     pub(super) listeners: Vec<usize>,
+    /// Whether its form requires a value, and it has none.
+    #[serde(default)]
+    is_missing: bool,
+    /// The keys that the code on the way to a leak asks about.
+    #[serde(skip)]
+    held: Vec<Modifier>,
     /// Whether it is in a page from the web, and not in one of the extension's.
     #[serde(default)]
     is_on_the_web: bool,
@@ -65,6 +73,8 @@ enum ControlKind {
     Field {
         r#type: String,
         empty: bool,
+        pattern: Option<String>,
+        min: Option<String>,
     },
     List {
         values: Vec<String>,
@@ -86,7 +96,11 @@ impl Control {
     /// The ways of working it, among `all` the controls of its page.
     pub(super) fn uses(&self, all: &[Self]) -> Vec<Vec<Step>> {
         match &self.kind {
-            ControlKind::Field { .. } => vec![vec![self.fill(), press(&["Enter"])]],
+            ControlKind::Field { .. } => {
+                let with_key = self.held.iter().map(|key| format!("{key:?}+Enter"));
+                let keys = ["Enter".to_owned()].into_iter().chain(with_key);
+                keys.map(|key| vec![self.fill(), press(&[&key])]).collect()
+            }
             ControlKind::Button { twice } => {
                 let empty = all.iter().filter(|it| it.is_empty_field());
                 let filling = self.fields_among(empty).map(Self::fill);
@@ -139,14 +153,16 @@ impl Control {
         matches!(self.kind, ControlKind::Field { .. })
     }
 
+    /// A list or a box that must not stay empty counts as a field.
     pub(super) fn is_empty_field(&self) -> bool {
-        matches!(self.kind, ControlKind::Field { empty: true, .. })
+        self.is_missing || matches!(self.kind, ControlKind::Field { empty: true, .. })
     }
 
     /// Whether it is a field, and does not filter a list.
     pub(super) fn is_form_field(&self) -> bool {
-        matches!(&self.kind, ControlKind::Field { r#type, .. } if r#type != "search")
-            && !self.is_for(WORDS_OF_FILTERING)
+        let is_field =
+            matches!(&self.kind, ControlKind::Field { r#type, .. } if r#type != "search");
+        self.is_missing || (is_field && !self.is_for(WORDS_OF_FILTERING))
     }
 
     /// A switch may turn the extension off.
@@ -179,7 +195,7 @@ impl Control {
 
     /// With only the values that are worth a try, if it is a list. Those that `code` names come first.
     pub(super) fn narrowed(&self, code: &str) -> Self {
-        let mut narrowed = self.clone();
+        let mut narrowed = Self { held: events::keys_asked_about(code), ..self.clone() };
         if let ControlKind::List { values } = &mut narrowed.kind {
             values.sort_by_key(|it| !is_quoted(it, code));
             let named = values.iter().filter(|it| is_quoted(it, code)).count();
@@ -207,17 +223,37 @@ impl Control {
     }
 
     pub(super) fn fill(&self) -> Step {
-        let ControlKind::Field { r#type, .. } = &self.kind else { return self.click() };
+        let choose =
+            |value: &str| Step::Choose { value: value.to_owned(), on: self.selector.clone() };
+        let (r#type, pattern, min) = match &self.kind {
+            ControlKind::Field { r#type, pattern, min, .. } => (r#type, pattern, min.as_deref()),
+            ControlKind::List { values } if !values.is_empty() => return choose(&values[0]),
+            _ => return self.click(),
+        };
         let text = match r#type.as_str() {
-            "number" => "5",
+            "date" => return choose(min.unwrap_or("2040-01-02")),
+            "time" => return choose(min.unwrap_or("12:30")),
+            "datetime-local" => return choose(min.unwrap_or("2040-01-02T12:30")),
+            "number" => min.filter(|it| it.parse().is_ok_and(|it: f64| it > 5.0)).unwrap_or("5"),
             "url" => "https://{typed}.example/",
             "email" => "{typed}@example.org",
             _ if self.is_for(&["https:", "url"]) => "https://{typed}.example/",
             _ if self.is_for(&[".com", "domain"]) => "{typed}.example",
             _ => "{typed}",
         };
-        type_into(&self.selector, text)
+        let fitted = pattern.as_deref().and_then(|it| fitting(it, text));
+        type_into(&self.selector, fitted.as_deref().unwrap_or(text))
     }
+}
+
+/// A text that a field's `pattern` allows, with the marker in it if there is room for one.
+fn fitting(pattern: &str, usual: &str) -> Option<String> {
+    let whole = Regex::new(&format!("^(?:{pattern})$")).ok()?;
+    let example = example_of(&regex_syntax::parse(pattern).ok()?);
+    let places = (0..=example.len()).rev().filter_map(|at| example.split_at_checked(at));
+    let marked = places.map(|(before, after)| format!("{before}{{typed}}{after}"));
+    let fits = |it: &String| whole.is_match(&it.replace("{typed}", "twelveletter"));
+    Some([usual.to_owned()].into_iter().chain(marked).find(fits).unwrap_or(example.clone()))
 }
 
 fn is_quoted(name: &str, code: &str) -> bool {
@@ -227,4 +263,16 @@ fn is_quoted(name: &str, code: &str) -> bool {
             && code[at + name.len()..].starts_with(QUOTES)
     };
     name.len() > 2 && code.match_indices(name).any(is_whole)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fitting;
+
+    #[test]
+    fn what_is_typed_fits_the_pattern_and_has_a_marker_if_it_can() {
+        let texts = ["[a-z]+", r"#\w+", r"@[a-z]+\.org", r"[A-Z]{2}-\d+"]
+            .map(|it| fitting(it, "{typed}").unwrap());
+        assert_eq!(texts, ["{typed}", "#1{typed}", "@a{typed}.org", "AA-1"]);
+    }
 }

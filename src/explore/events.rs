@@ -191,9 +191,13 @@ pub(super) fn with_keys_held(steps: &[Step], code: impl FnOnce() -> String) -> V
         }
         steps
     };
+    keys_asked_about(&code).into_iter().map(with).collect()
+}
+
+pub(super) fn keys_asked_about(code: &str) -> Vec<Modifier> {
     let keys =
         [(".ctrlKey", Modifier::Ctrl), (".altKey", Modifier::Alt), (".shiftKey", Modifier::Shift)];
-    keys.into_iter().filter(|(name, _)| code.contains(name)).map(|(_, key)| with(key)).collect()
+    keys.into_iter().filter(|(name, _)| code.contains(name)).map(|(_, key)| key).collect()
 }
 
 /// The presses of a key that a script compares the event's `property` with.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Examination;
+use super::rewired::Rewired;
 use crate::finding::{Finding, Location};
 use crate::package::{Background, Package, path};
 use crate::script::checkpoint::Checkpoint;
@@ -14,6 +15,7 @@ pub(super) struct Edits {
     scripts: BTreeMap<String, Difference>,
     /// The other files that were changed or removed, and that only a look at them can test.
     others: Vec<String>,
+    rewired: Rewired,
 }
 
 /// An edit that the scenario did not put to the test.
@@ -43,11 +45,17 @@ impl Edits {
                 None => others.push(file.to_owned()),
             }
         }
-        Self { scripts, others }
+        let rewired = Rewired::between(original, patched, scripts.keys().map(String::as_str));
+        Self { scripts, others, rewired }
+    }
+
+    /// The files and offsets that a run must watch.
+    pub(super) fn watched(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.places().chain(self.rewired.places())
     }
 
     /// The file and offset of each that is in a script.
-    pub(super) fn places(&self) -> impl Iterator<Item = (&str, u32)> {
+    fn places(&self) -> impl Iterator<Item = (&str, u32)> {
         let scripts = self.scripts.iter();
         scripts.flat_map(|(file, it)| it.edits.iter().map(move |&at| (file.as_str(), at)))
     }
@@ -56,16 +64,23 @@ impl Edits {
     /// starts serves both.
     pub(super) fn untested(
         &self,
-        findings: &[Finding],
+        original: &Examination,
         patched: &Examination,
         observation: &Observation,
     ) -> Vec<Untested> {
+        let (findings, coverage) = (&original.findings, &observation.coverage);
         let unseen = self.others.iter().filter(|file| !observation.has_shown(file));
-        let mut untested = Vec::from_iter(unseen.map(|file| Untested {
-            findings: (0..findings.len()).collect(),
-            sentence: format!("the patch changes {file}, which no normal window showed"),
-        }));
-        let (coverage, mut outer) = (&observation.coverage, None::<(&str, &Checkpoint)>);
+        let unseen =
+            unseen.map(|file| format!("the patch changes {file}, which no normal window showed"));
+        let has_run = |file: &str, at| {
+            coverage
+                .passes(file, at + patched.shift(file))
+                .is_some_and(|it| it.for_normal || it.at_start)
+        };
+        let idle = self.rewired.untested((&original.authors, &patched.authors), has_run);
+        let for_all = |sentence| Untested { findings: (0..findings.len()).collect(), sentence };
+        let mut untested = Vec::from_iter(unseen.chain(idle).map(for_all));
+        let mut outer = None::<(&str, &Checkpoint)>;
         for (file, at) in self.places() {
             let shift = patched.shift(file);
             let Some(&(checkpoint, passes)) = coverage.way_to(file, at + shift).last() else {

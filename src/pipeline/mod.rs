@@ -21,6 +21,7 @@ mod outcome;
 mod pattern;
 mod private_mode;
 mod reach;
+mod rewired;
 mod run;
 mod session_notes;
 mod since;
@@ -95,8 +96,13 @@ pub fn verify(
         let patched = Package::read(patched_path, options.limits)?;
         let mut run = Run::for_patch(&original, options)?.unrecorded();
         let mut trial = Trial::new(&original, patched)?;
+        run.test_patch(&trial.patched);
         original.trace_and_explore(&mut run, Job::Verify, Some(&mut trial))?;
-        let verification = Verification::of(&original, trial, Some(&run), None)?;
+        let stays_out = trial.only_stays_out(&original);
+        if stays_out {
+            original.note("the patch keeps the extension out of private windows, where it does nothing but record, so there is no run to compare");
+        }
+        let verification = Verification::of(&original, trial, (!stays_out).then_some(&run), None)?;
         if verification.is_for_one_browser() {
             original.leave_other_browser();
         }

@@ -179,12 +179,19 @@ impl Verification {
         let is_unrun_copy = patched.observation.is_none() && self.changed_files.is_empty();
         let mut left = Vec::from_iter(&if is_unrun_copy { original } else { patched }.findings);
         // A browser's word counts for more than the analysis's, which may not understand a patch.
-        left.retain(|it| {
-            self.strategy.is_some()
-                || patched.observation.is_none()
-                || self.changed_files.is_empty()
-                || (it.status, status_before(it)) != (Status::Suspected, Some(Status::Confirmed))
-        });
+        let is_overruled = |it: &mut &Finding| {
+            self.strategy.is_none()
+                && patched.observation.is_some()
+                && !self.changed_files.is_empty()
+                && (it.status, status_before(it)) == (Status::Suspected, Some(Status::Confirmed))
+        };
+        let overruled = Vec::from_iter(left.extract_if(.., is_overruled));
+        self.notes.extend(overruled.iter().map(|it| {
+            let place = &it.sink.place;
+            format!(
+                "`check` still suspects {place} of the patched package, although no run saw it leak"
+            )
+        }));
         let is_spared = |it: &&&Finding| {
             original.spares_suspected
                 && it.status == Status::Suspected

@@ -5,8 +5,13 @@ use crate::browser::{Scenario, locate};
 use crate::explore::with_named_sites;
 use crate::package::Package;
 use crate::platform::Browser;
+use crate::script::authors_scripts;
 use crate::trace::{Exception, Settings};
 use crate::{Error, ErrorKind};
+
+/// The ways of asking which window is in front.
+const FOCUS: [&str; 5] =
+    ["getCurrent", "getLastFocused", "onFocusChanged", "currentWindow", "lastFocusedWindow"];
 
 pub(super) struct Run<'o> {
     pub(super) settings: Settings,
@@ -43,10 +48,33 @@ impl<'o> Run<'o> {
     /// Fails with [`ErrorKind::NoBrowser`] if no browser here can run the extension in private.
     pub(super) fn new(original: &Examination, options: &'o Options) -> Result<Self, Error> {
         let mut run = Self::of(&original.package, original.browser, options)?;
-        if !options.names_scenario() && original.package.manifest().legacy().is_none() {
+        if run.may_add_phases(original) {
             run.settings.scenario = with_named_sites(&run.settings.scenario, &original.authors);
+            run.test_focus_of(original);
         }
         Ok(run)
+    }
+
+    /// Adds what shows the faults that a patch of someone else's may have, and a repair cannot.
+    pub(super) fn test_patch(&mut self, patched: &Examination) {
+        if self.may_add_phases(patched) {
+            self.test_focus_of(patched);
+            if patched.package.manifest().content_scripts().next().is_some() {
+                self.settings.scenario = self.settings.scenario.with_return_to_page();
+            }
+        }
+    }
+
+    fn may_add_phases(&self, examined: &Examination) -> bool {
+        !self.options.names_scenario() && examined.package.manifest().legacy().is_none()
+    }
+
+    fn test_focus_of(&mut self, examined: &Examination) {
+        let (package, scenario) = (&examined.authors, &mut self.settings.scenario);
+        let mentions = |word: &str| authors_scripts(package).any(|it| package.mentions(it, word));
+        if !scenario.loads_behind() && mentions("incognito") && FOCUS.into_iter().any(mentions) {
+            *scenario = scenario.with_loading_behind();
+        }
     }
 
     /// The same for a job that compares what normal windows get.

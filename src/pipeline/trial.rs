@@ -5,6 +5,7 @@ use super::run::Run;
 use super::{Examination, Role};
 use crate::browser::Scenario;
 use crate::package::Package;
+use crate::repair::guard::does_nothing_but_record;
 use crate::trace::{self, Loss, Shipped};
 use crate::{Error, ErrorKind};
 
@@ -46,6 +47,21 @@ impl Trial {
         })
     }
 
+    /// Whether the patch is the one that `--strategy exclude` makes, and takes no feature away.
+    pub(super) fn only_stays_out(&self, original: &Examination) -> bool {
+        let (old, new) = (&self.original, &self.patched.package);
+        let rest = |package: &Package| {
+            let mut manifest = package.manifest().get("")?.as_object()?.clone();
+            manifest.remove("incognito");
+            Some(manifest)
+        };
+        new.manifest().string("/incognito") == Some("not_allowed")
+            && new.changes_since(old) == [old.manifest().file()]
+            && rest(old) == rest(new)
+            && original.not_analysed.is_empty()
+            && does_nothing_but_record(&original.analysis.summary)
+    }
+
     /// Does nothing if it has been played with this scenario.
     pub(super) fn play(&mut self, run: &Run<'_>) -> Result<(), Error> {
         let (run, package) = (run.unrecorded(), self.patched.package.clone());
@@ -62,7 +78,7 @@ impl Trial {
         // What exploring adds to a scenario comes after the pages that this run visits.
         let known = earlier.and_then(|it| it.shipped.ok());
         let play_shipped = || Shipped::play(&package, &run.settings, &run.progress("Verifying"));
-        let mut subject = self.patched.subject(self.edits.places());
+        let mut subject = self.patched.subject(self.edits.watched());
         subject.pose_as_version(self.original.manifest())?;
         let (traced, shipped) = rayon::join(
             || self.patched.trace_subject(subject, &run, Role::Patched),
@@ -110,8 +126,7 @@ impl Trial {
 
     pub(super) fn untested_edits(&self, original: &Examination) -> Vec<Untested> {
         let observation = self.patched.observation.as_ref();
-        let untested =
-            observation.map(|it| self.edits.untested(&original.findings, &self.patched, it));
+        let untested = observation.map(|it| self.edits.untested(original, &self.patched, it));
         untested.unwrap_or_default()
     }
 }

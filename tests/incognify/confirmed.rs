@@ -158,6 +158,11 @@ fn a_field_behind_three_buttons_a_click_with_a_key_and_a_tab_left_for_days() {
 }
 
 #[test]
+fn a_form_with_rules_for_its_fields_and_a_field_that_saves_on_ctrl_and_enter() {
+    found_by_exploring("strict-form");
+}
+
+#[test]
 fn a_marker_in_memory_confirms_no_line_that_never_ran() {
     let scratch = Scratch::new();
     let input = scratch.case("confirmed-at-wrong-line", &[]);

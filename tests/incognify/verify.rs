@@ -277,3 +277,39 @@ fn a_note_on_an_exception_says_which_package_threw_it() {
         &["thrown at main.js:3 by the original", "thrown at main.js:3 by the repaired package"],
     );
 }
+
+const OWN_WINDOW: (&str, &str) = ("/* guard */", "if (!browser.extension.inIncognitoContext)");
+
+#[test]
+fn a_draft_that_is_no_longer_restored_is_harm() {
+    let (scratch, edits) = (Scratch::new(), [OWN_WINDOW, ("all[location.href] ??", "all.href ??")]);
+    let [original, patched] = [&[][..], &edits].map(|it| scratch.case("drafts", it));
+    let run = incognify(&[&"verify", &original, &patched]).expect(1);
+    assert_says(&run, &["the page no longer has", "fields"]);
+    assert!(!run.stdout.contains("problem: the popup"), "{}", run.stdout);
+}
+
+#[test]
+fn a_listener_that_has_another_event_must_have_been_called() {
+    let moved = ("onUpdated.addListener((id, { pinned }", "onMoved.addListener((id, { pinned }");
+    let run = verify_case("shortcut", &[CONDITION, moved]);
+    assert_says(&run, &["0 of 2 verified", "the listener at main.js:4:1 of the patched package"]);
+}
+
+#[test]
+fn a_guard_that_asks_for_the_window_in_front_leaves_the_breach() {
+    let guard = "browser.windows.getLastFocused().then((it) => it.incognito || \
+                 browser.storage.local.set({ last: url }));";
+    let edits =
+        [("browser.storage.local.set({ last: url });", guard), ("pinned: tab.url", "pinned")];
+    let scratch = Scratch::new();
+    let [original, patched] = [&edits[1..], &edits].map(|it| scratch.case("shortcut", it));
+    assert_says(&incognify(&[&"verify", &original, &patched]).expect(1), &["1 of 1 breach left"]);
+}
+
+#[test]
+fn staying_out_of_private_windows_is_no_harm_for_what_only_records() {
+    let stays_out = [(r#""version""#, r#""incognito":"not_allowed","version""#)];
+    assert_says(&verify_case("shortcut", &stays_out).expect(0), &["unverified"]);
+    assert_says(&verify_case("widget", &stays_out).expect(1), &["no longer works in private"]);
+}

@@ -91,6 +91,10 @@ impl Driver for Chromium {
         self.call("useWindow", json!(mode == Mode::Private))
     }
 
+    fn leave_window(&mut self) -> Reply {
+        self.call("leaveWindow", Value::Null)
+    }
+
     fn end_private_session(&mut self) -> Reply {
         self.close_popup()?;
         self.call::<()>("closePrivateWindows", Value::Null)?;

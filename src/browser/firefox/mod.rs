@@ -159,6 +159,10 @@ impl Driver for Firefox {
         self.call("useWindow", json!([mode == Mode::Private]))
     }
 
+    fn leave_window(&mut self) -> Reply {
+        self.call("leaveWindow", json!([]))
+    }
+
     fn end_private_session(&mut self) -> Reply {
         self.call("endPrivateSession", json!([]))
     }

@@ -1,6 +1,7 @@
 //! Scenarios: the pages that the test web serves, and the steps that a user takes on them.
 
 mod action;
+mod additions;
 mod address;
 mod elsewhere;
 mod step;

@@ -21,6 +21,7 @@ pub(crate) enum Step {
     CloseTab {},
     MoveTab {},
     SwitchWindow {},
+    LeaveWindow {},
     GroupTab {
         title: String,
     },
@@ -135,6 +136,7 @@ impl Step {
             | Self::CloseTab {}
             | Self::MoveTab {}
             | Self::SwitchWindow {}
+            | Self::LeaveWindow {}
             | Self::Scroll {}
             | Self::OpenPopup {}
             | Self::OpenPageAction {}

@@ -335,7 +335,7 @@ mod tests {
     fn an_icon_that_the_original_sees_in_time_too_is_no_harm() {
         let with = |variant, icon: &str| {
             let (mut experience, key) =
-                (Experience::default(), (Period::Normal(0), Channel::Page("")));
+                (Experience::default(), (Period::Normal(0), Channel::Page("", 0)));
             experience.normal.add(&key, &json!(["page", icon]), &|_| false);
             Sample { variant, experience, log: Log::default() }
         };

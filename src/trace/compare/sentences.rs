@@ -19,7 +19,7 @@ pub(super) fn sentences(changes: &[(&Key, Change)], markers: &Markers) -> Vec<St
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for change in changes {
         let kind = [Change::Lost, Change::Added].iter().position(|it| *it == change.1);
-        groups.entry((&change.0.0.1, kind)).or_default().push(change);
+        groups.entry((change.0.0.1.to_string(), kind)).or_default().push(change);
     }
     let sentence = |group: &Vec<&(&Key, Change)>| {
         let &&(((period, channel), fact), change) = group.iter().min_by_key(|it| rank(it))?;

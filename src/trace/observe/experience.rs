@@ -57,6 +57,8 @@ pub(in crate::trace) struct Experience {
     read: BTreeSet<(Period, Channel)>,
     /// What the page in front is called.
     page: &'static str,
+    /// How many pages the phase has had in front.
+    pages: usize,
 }
 
 /// One way in which an extension has an effect.
@@ -66,7 +68,8 @@ pub(in crate::trace) enum Channel {
     Markers(Store),
     /// What is stored or set at the end of a phase.
     State(String),
-    Page(&'static str),
+    /// A page, by its kind and its turn in the phase. What one shows does not make up for another.
+    Page(&'static str, usize),
     /// A call with its arguments, or an answer.
     Effect(String),
     /// The scenario's pages that were neither blocked nor redirected.
@@ -84,7 +87,7 @@ impl Channel {
                     .any(|part| name.contains(part))
             }
             Self::Markers(_) | Self::Manifest => true,
-            Self::Page(_) | Self::Served => false,
+            Self::Page(..) | Self::Served => false,
         }
     }
 }
@@ -94,7 +97,7 @@ impl fmt::Display for Channel {
         match self {
             Self::Markers(store) => store.fmt(formatter),
             Self::State(name) => formatter.write_str(name),
-            Self::Page(name) => formatter.write_str(name),
+            Self::Page(name, _) => formatter.write_str(name),
             Self::Effect(name) if name.contains(' ') => formatter.write_str(name),
             Self::Effect(name) => write!(formatter, "the call of {name}"),
             Self::Served => formatter.write_str("the list of requests that get through"),
@@ -112,6 +115,7 @@ impl Observer for Experience {
         match (cue, scene.mode()) {
             (Cue::Started, _) => self.read_manifest(scene),
             (Cue::Event(event), _) => self.hear(event, scene),
+            (Cue::Acted(Action::Enter(..)), _) => self.pages = 0,
             (Cue::Acted(Action::Step(_, step)), Mode::Normal) => self.look(step, scene)?,
             (Cue::Acted(Action::Step(_, step)), Mode::Private) if let Some(url) = step.url() => {
                 self.look_in_private(url, scene)?;
@@ -211,12 +215,13 @@ impl Experience {
             _ if step.stays_in_page() && !self.page.is_empty() => self.page,
             _ => "the page",
         };
+        self.pages += usize::from(!step.stays_in_page());
         // A legacy add-on's browser is too old for the script.
         if scene.build.package.manifest().legacy().is_none() {
             let shown = scene.browser.drive(|it| it.evaluate_in_page(include_str!("shown.js")))?;
             let files = shown["files"].as_array().into_iter().flatten();
             self.shown_files.extend(files.filter_map(|it| path::resolve("", it.as_str()?)));
-            add(&mut self.normal, Channel::Page(self.page), &shown, scene);
+            add(&mut self.normal, Channel::Page(self.page, self.pages), &shown, scene);
         }
         Ok(())
     }

@@ -7,8 +7,20 @@
   /** @param {Element | undefined} element */
   const textOf = (element) => element?.textContent.trim().slice(0, 200).toWellFormed();
 
+  /**
+   * How far a fade has got is a matter of timing. One that never ends is read at its start.
+   * @param {DocumentOrShadowRoot} root
+   */
+  function settle(root) {
+    for (const animation of root.getAnimations().filter((it) => it.playState === "running" && it.playbackRate !== 0)) {
+      if (animation.effect.getComputedTiming().endTime === Infinity) animation.currentTime = 0;
+      else animation.finish();
+    }
+  }
+
   /** @param {Element} element */
   function visit(element) {
+    if (element.shadowRoot) settle(element.shadowRoot);
     // A form's fields hide the form's own members that have their names.
     const own = (/** @type {string} */ name) => Reflect.get(Element.prototype, name, element);
     const localName = own("localName");
@@ -51,6 +63,7 @@
     }
   }
 
+  settle(document);
   if (document.documentElement) visit(document.documentElement);
   const ownOrigin = /^[\w-]+-extension:\/\/[^/]*\//;
   const loaded = [location.href, ...[...document.styleSheets].map((sheet) => sheet.href)];

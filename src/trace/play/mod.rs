@@ -32,6 +32,8 @@ pub(super) struct Player<'a, O> {
     private_since: Option<u64>,
     /// How many steps the phase has had.
     steps: usize,
+    /// Whether the normal window has the focus, whichever the phase is in.
+    has_left_window: bool,
     has_probe: bool,
     first_error: Option<String>,
     /// The kinds of window that have loaded one of the scenario's pages.
@@ -66,6 +68,7 @@ impl<'a, O: Observer> Player<'a, O> {
             clock: 0,
             private_since: None,
             steps: 0,
+            has_left_window: false,
             has_probe: false,
             first_error: None,
             have_loaded: Vec::new(),
@@ -205,7 +208,7 @@ impl<'a, O: Observer> Player<'a, O> {
         if mode == Mode::Private {
             self.private_since.get_or_insert(self.clock);
         }
-        self.steps = 0;
+        (self.steps, self.has_left_window) = (0, false);
         self.scene.browser.web().enter_phase(phase);
         self.scene.browser.drive(|driver| driver.use_window(mode))?;
         self.pause()

@@ -29,6 +29,10 @@ impl<O: Observer> Player<'_, O> {
         let (markers, phase) = (self.scene.markers, self.scene.phase);
         let fill = |template| markers.fill(template, phase);
         let element = |selector| format!("element `{selector}`");
+        if !matches!(step, Step::Visit { .. }) && std::mem::take(&mut self.has_left_window) {
+            let own = self.scene.mode();
+            self.scene.browser.drive(|driver| driver.use_window(own))?;
+        }
         if step.uses_extension() {
             self.scene.is_using_extension = true;
         } else if !step.stays_in_page() {
@@ -55,6 +59,10 @@ impl<O: Observer> Player<'_, O> {
                 "second tab".to_owned(),
             ),
             Step::SwitchWindow {} => self.switch_window().map(|()| None)?,
+            Step::LeaveWindow {} => {
+                self.has_left_window = true;
+                self.scene.browser.drive(|driver| driver.leave_window()).map(|()| None)?
+            }
             Step::Type { text, into } => {
                 let typed = self.scene.browser.type_text(&fill(text), into.as_deref())?;
                 into.as_ref().and_then(|selector| unless(typed, element(selector)))

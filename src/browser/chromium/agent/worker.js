@@ -18,6 +18,12 @@ self.commands = {
     await chrome.windows.update(id, { state: "normal", focused: true });
   },
 
+  async leaveWindow() {
+    const own = isPrivate;
+    await self.commands.useWindow(false);
+    isPrivate = own;
+  },
+
   async closePrivateWindows() {
     const windows = await chrome.windows.getAll();
     await Promise.all(windows.filter((each) => each.incognito).map(({ id }) => chrome.windows.remove(id)));

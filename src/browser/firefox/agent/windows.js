@@ -17,6 +17,7 @@ var PATIENCE = 20000;
  */
 function browserWindows({ PrivateBrowsingUtils, Services, setTimeout, browserDocument, focusInWindow }) {
   let wantsPrivate = false;
+  let isLeft = false;
   let current = Services.wm.getMostRecentWindow("navigator:browser");
 
   const tabs = () => current.gBrowser;
@@ -54,6 +55,7 @@ function browserWindows({ PrivateBrowsingUtils, Services, setTimeout, browserDoc
       const isPrivate = wantsPrivate || PrivateBrowsingUtils.permanentPrivateBrowsing;
       current = ofMode(isPrivate)[0] || (await open(isPrivate));
     }
+    if (isLeft) return;
     if (Services.focus.activeWindow !== current) {
       current.focus();
       await until(() => Services.focus.activeWindow === current);
@@ -85,8 +87,15 @@ function browserWindows({ PrivateBrowsingUtils, Services, setTimeout, browserDoc
   const commands = {
     async useWindow(isPrivate) {
       wantsPrivate = isPrivate;
+      isLeft = false;
       current = null;
       await focusPage();
+    },
+
+    async leaveWindow() {
+      const [own, isPrivate] = [current, wantsPrivate];
+      await commands.useWindow(false);
+      [current, wantsPrivate, isLeft] = [own, isPrivate, true];
     },
 
     async endPrivateSession() {
