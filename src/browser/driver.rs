@@ -39,6 +39,9 @@ pub(crate) trait Driver: Send {
 
     fn new_tab(&mut self, url: &str) -> Reply;
 
+    /// Waits for the active tab, which the extension may have opened or sent elsewhere.
+    fn until_loaded(&mut self) -> Reply;
+
     fn switch_tab(&mut self, index: usize) -> Reply<bool>;
 
     /// Closes the active tab, unless it is the last of its window.

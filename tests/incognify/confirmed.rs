@@ -51,6 +51,11 @@ fn a_write_in_an_injected_function() {
 }
 
 #[test]
+fn a_field_in_a_slow_page_that_the_toolbar_button_opens() {
+    traced("opens-a-tab");
+}
+
+#[test]
 fn a_button_that_only_a_saved_page_has() {
     let scratch = Scratch::new();
     let repaired = laws::repair(&scratch.case("saved-then-listed", &[]), &[AMPLE_TIME]);

@@ -173,8 +173,9 @@ fn values_that_have_changed_places_and_text_from_a_style_sheet_are_harm() {
 const OWN_COOKIE_STORE: (&str, &str) = ("...cookie,", "...cookie, storeId: tab.cookieStoreId,");
 
 #[test]
-fn naming_the_cookie_store_that_was_meant_and_raising_the_version_are_no_harm() {
-    let run = verify_case("widget", &[OWN_COOKIE_STORE, (r#""1.0""#, r#""1.0.1""#)]);
+fn naming_the_cookie_store_that_was_meant_a_null_option_and_a_higher_version_are_no_harm() {
+    let null = ("...cookie,", "domain: null, ...cookie,");
+    let run = verify_case("widget", &[OWN_COOKIE_STORE, null, (r#""1.0""#, r#""1.0.1""#)]);
     assert_says(&run.expect(0), &["verified in Firefox"]);
 }
 

@@ -118,6 +118,10 @@ impl Driver for Chromium {
         self.call("newTab", json!(url))
     }
 
+    fn until_loaded(&mut self) -> Reply {
+        self.call("untilLoaded", Value::Null)
+    }
+
     fn switch_tab(&mut self, index: usize) -> Reply<bool> {
         self.call("switchTab", json!(index))
     }

@@ -1,5 +1,8 @@
 //! Finding the page that the user is looking at, and giving it input.
 
+use std::thread;
+use std::time::{Duration, Instant};
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -23,6 +26,9 @@ const CLOSE_SIDE_PANELS: &str = "(async () => {
 /// No timer fires in a page whose scripts the extension has switched off.
 const A_MOMENT: &str =
     "matchMedia('(scripting: none)').matches || new Promise((resolve) => setTimeout(resolve, 10))";
+
+const HAS_LOADED: &str = "location.href !== 'about:blank' && document.readyState === 'complete'";
+const PAGE_PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(Deserialize)]
 pub(super) struct ActivePage {
@@ -61,7 +67,7 @@ impl Chromium {
         }
         // A link or form starts to load from a task of its own.
         self.evaluate(&page, A_MOMENT)?;
-        self.call("untilLoaded", Value::Null)
+        self.until_loaded()
     }
 
     /// Gives the session of the popup, if one opened and stayed.
@@ -126,7 +132,14 @@ impl Chromium {
             (loaded.is_some() || has_closed).then(|| loaded.map(|(session, ..)| session.to_owned()))
         })?;
         let Some(popup) = popup.flatten() else { return Ok(None) };
-        self.evaluate(&popup, "new Promise((done) => document.readyState === 'complete' ? done() : addEventListener('load', () => done()))")?;
+        // It begins with an empty document that has the extension's origin, and counts as loaded.
+        let deadline = Instant::now() + PAGE_PATIENCE;
+        while self.evaluate(&popup, HAS_LOADED)? != true
+            && self.connection.targets.is_running(&popup)
+            && Instant::now() < deadline
+        {
+            thread::sleep(Duration::from_millis(5));
+        }
         Ok(Some(popup))
     }
 

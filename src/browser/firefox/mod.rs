@@ -175,6 +175,10 @@ impl Driver for Firefox {
         self.call("newTab", json!([url]))
     }
 
+    fn until_loaded(&mut self) -> Reply {
+        self.call("untilLoaded", json!([]))
+    }
+
     fn switch_tab(&mut self, index: usize) -> Reply<bool> {
         self.call("switchTab", json!([index]))
     }

@@ -94,6 +94,12 @@ pub(super) fn compare(
         if changes.is_empty() && of_patch.is_none() {
             continue;
         }
+        tracing::info!(
+            changes = ?sentences(&changes, markers),
+            errors = ?samples.new_errors(),
+            losses = ?samples.losses(),
+            "playing again to tell harm from chance"
+        );
         let (before, after) =
             rayon::join(|| play_original(of_original), || of_patch.map(play_patched));
         samples.original.push(before?);

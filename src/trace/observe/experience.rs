@@ -90,6 +90,12 @@ impl Channel {
             Self::Page(..) | Self::Served => false,
         }
     }
+
+    /// Whether its values are the extension's own, and not options that the browser reads.
+    fn carries_data(&self) -> bool {
+        let is_call = |name: &str| !name.contains(' ') && !name.starts_with("storage.");
+        self.may_grow() || !matches!(self, Self::Effect(name) if is_call(name))
+    }
 }
 
 impl fmt::Display for Channel {
@@ -168,7 +174,10 @@ impl Experience {
                 self.private.note_own_request(scene.markers.blank(address));
             }
             ProbeEvent::Effect { name, value, side, stack } if is_normal(*side) => {
-                let (channel, value) = (Channel::Effect(name.clone()), value.json());
+                let (channel, mut value) = (Channel::Effect(name.clone()), value.json());
+                if !channel.carries_data() {
+                    drop_nulls(&mut value);
+                }
                 if scene.build.passes_through_runtime(stack) {
                     add(&mut self.through_runtime, channel.clone(), &value, scene);
                 }
@@ -267,6 +276,14 @@ impl Experience {
         let scripts = ("content_scripts".to_owned(), scripts.collect());
         let visible = VISIBLE_KEYS.into_iter().filter_map(part).chain([scripts]);
         add(&mut self.normal, Channel::Manifest, &visible.collect(), scene);
+    }
+}
+
+/// To a browser, an option that is null is one that was not given.
+fn drop_nulls(options: &mut Value) {
+    if let Value::Object(members) = options {
+        members.retain(|_, it| !it.is_null());
+        members.values_mut().for_each(drop_nulls);
     }
 }
 

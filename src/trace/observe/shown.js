@@ -2,6 +2,8 @@
 
 (() => {
   const MOST = 2000;
+  // A chart's follow its data, and change their very form with a duration.
+  const GEOMETRY = ["d", "points", "transform"];
   const shown = { text: [], labelled: [], elements: [], fields: [], styles: [], looks: [], media: [], unusable: [] };
 
   /** @param {Element | undefined} element */
@@ -32,7 +34,8 @@
       shown.media.push({ [localName]: { playbackRate, volume, muted, loop } });
     }
     if (element.checkVisibility({ visibilityProperty: true })) {
-      const attributes = element.getAttributeNames().map((name) => `<${localName} ${name}="${element.getAttribute(name).replace(/^blob:.*|(?<=-extension:)\/\/[^/]*/, "").slice(0, 500)}">`);
+      const isLayout = (/** @type {string} */ name) => element instanceof SVGElement && GEOMETRY.includes(name);
+      const attributes = element.getAttributeNames().filter((name) => !isLayout(name)).map((name) => `<${localName} ${name}="${element.getAttribute(name).replace(/^blob:.*|(?<=-extension:)\/\/[^/]*/, "").slice(0, 500)}">`);
       shown.elements.push(`<${localName}>`, ...attributes);
       const { color, backgroundColor, display, filter, fontSize, opacity, pointerEvents } = getComputedStyle(element);
       if (opacity === "0") shown.unusable.push(`a transparent <${localName}>`);

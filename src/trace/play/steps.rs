@@ -154,8 +154,17 @@ impl<O: Observer> Player<'_, O> {
             Step::Restart {} => self.install().map(|()| None)?,
             Step::Wait { seconds } => return self.wait((*seconds).into()).map(|()| None),
         };
-        self.pause()?;
+        self.await_reaction()?;
         Ok(missing)
+    }
+
+    /// One of the extension's controls may open a tab, and the next step must find it loaded.
+    fn await_reaction(&mut self) -> Result<(), Error> {
+        if self.scene.is_using_extension {
+            self.settle()?;
+            self.scene.browser.drive(|driver| driver.until_loaded())?;
+        }
+        self.pause()
     }
 
     pub(super) fn close_popup(&mut self) -> Result<(), Error> {
@@ -215,7 +224,7 @@ impl<O: Observer> Player<'_, O> {
             if !self.choose(selector, Choice::Index(index))? {
                 break;
             }
-            self.pause()?;
+            self.await_reaction()?;
         }
         Ok(())
     }
@@ -228,7 +237,7 @@ impl<O: Observer> Player<'_, O> {
             commands.into_iter().flat_map(|all| all.keys()).filter(|name| !name.starts_with('_'));
         for name in names.take(MOST_TRIED) {
             self.scene.browser.drive(|driver| driver.run_command(name))?;
-            self.pause()?;
+            self.await_reaction()?;
         }
         Ok(())
     }

@@ -107,6 +107,12 @@ function browserWindows({ PrivateBrowsingUtils, Services, setTimeout, browserDoc
       await commands.useWindow(false);
     },
 
+    async untilLoaded() {
+      // A tab that has just been opened is busy before its page has begun to load.
+      await until(() => current.closed || !tabs().selectedTab.hasAttribute("busy"));
+      await untilLoaded();
+    },
+
     async switchTab(index) {
       await focusPage();
       const tab = tabs().tabs[index];
