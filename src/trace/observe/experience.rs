@@ -200,7 +200,11 @@ impl Experience {
                     && [LocalStorage, IndexedDb, CacheApi, Files, Cookies].contains(&store)
                 {
                     let channel = Channel::Effect(format!("a write to {}", store.description()));
-                    add(&mut self.normal, channel, &value.json(), scene);
+                    let mut value = value.json();
+                    if store == Cookies {
+                        drop_nulls(&mut value);
+                    }
+                    add(&mut self.normal, channel, &value, scene);
                 }
                 let loads_a_page = matches!(store, Store::NetworkCache | Store::SessionFile);
                 for (marker, _) in scene.markers_of(needles).into_iter().filter(|_| !loads_a_page) {
@@ -281,9 +285,13 @@ impl Experience {
 
 /// To a browser, an option that is null is one that was not given.
 fn drop_nulls(options: &mut Value) {
-    if let Value::Object(members) = options {
-        members.retain(|_, it| !it.is_null());
-        members.values_mut().for_each(drop_nulls);
+    match options {
+        Value::Object(members) => {
+            members.retain(|_, it| !it.is_null());
+            members.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
     }
 }
 
