@@ -57,6 +57,8 @@ interface Settings {
   isolatesWebApis: boolean;
   /** Whether a listener may be added only after an event that the private instance does not get. */
   listensLate: boolean;
+  /** Whether a background that is never suspended may block or reroute requests. */
+  blocks: boolean;
   /** Whether the extension sets variables up in `onInstalled` or `onStartup`. */
   startsByEvent: boolean;
 
@@ -201,7 +203,8 @@ interface Runtime {
   /** Written for each extension. */
   choices: [read: () => unknown, set: (value: unknown) => void][];
 
-  // late-listeners.js, rule-lists.js
+  // firefox/start-up.js, late-listeners.js, rule-lists.js
+  finishReading(): Promise<void>;
   lateListeners(): LateListener[];
   catchUp(): Promise<void>;
   rules: {

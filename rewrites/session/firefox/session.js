@@ -87,6 +87,7 @@ if (incognify.role === "host") {
     session.signal.addEventListener("abort", () => queueMicrotask(() => frame.remove()));
     await loading;
     if (settings.listensLate) await view.incognify.catchUp();
+    if (settings.blocks) await view.incognify.finishReading();
     if (settings.carriesChoices) carryChoices(view);
     if (!session.signal.aborted) session.mailbox.open(view, "private");
   }

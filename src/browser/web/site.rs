@@ -1,5 +1,6 @@
 //! Decides what an address answers: a page of the scenario with a phase's markers, or nothing.
 
+use std::collections::HashMap;
 use std::mem;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -61,10 +62,11 @@ impl Site {
         let (page, phase) = (state.pages[route.page].clone(), route.phase);
         let is_for_a_page = request.header("upgrade-insecure-requests").is_some()
             || request.header("referer").is_some_and(|it| it.starts_with("http"));
+        let count = state.responses.entry(address.clone()).or_default();
+        *count += 1;
+        let serial = count.to_string();
         state.served.push(Served { address, is_for_a_page });
-        state.serial += 1;
 
-        let serial = state.serial.to_string();
         let echo = self.markers.first_in(url).map_or("example", |it| self.markers.word(it));
         let fill = |template| {
             self.markers.fill(template, phase).replace("{serial}", &serial).replace("{echo}", echo)
@@ -90,7 +92,8 @@ struct State {
     pages: Vec<Page>,
     routes: Vec<Route>,
     phase: usize,
-    serial: u64,
+    /// Counted for each address, so that a normal page's do not depend on private browsing.
+    responses: HashMap<String, u64>,
     served: Vec<Served>,
 }
 

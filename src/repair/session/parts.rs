@@ -88,6 +88,7 @@ pub(super) fn table(settings: &Settings) -> Vec<(Part, Layer, bool)> {
         (part!("firefox/host.js"), Background, host),
         (part!("firefox/session.js"), Background, host),
         (part!("firefox/native-ports.js"), Background, host),
+        (part!("firefox/start-up.js"), Background, host && settings.constants["blocks"] == true),
         (part!("on-request.js"), Background, settings.constants["onRequest"].is_array()),
         (part!("late-listeners.js"), Background, settings.listens_late),
         (part!("start.js"), Background, rules || settings.shares_records),

@@ -180,6 +180,7 @@ impl Settings {
             "reservedKeys": reserved_keys,
             "suspends": suspends,
             "isolatesWebApis": isolates_web_apis,
+            "blocks": firefox && !suspends && ["webRequestBlocking", "proxy"].iter().any(|it| manifest.may_use(it)),
             "listensLate": listens_late,
             "startsByEvent": options.proven.starts_by_event,
             "skipped": reach.treated(browser, InPrivate::Skipped),

@@ -74,13 +74,16 @@ pub(super) fn puppet(browser: Browser, overrides: Value, user_switch: bool) -> P
         ("options.html", page),
     ];
     let options = Options {
-        browser,
-        choices: Vec::new(),
         kept_keys: ["font", "size", "theme"].map(String::from).into(),
         user_switch,
-        proven: Default::default(),
+        ..plain_options(browser)
     };
     apply(&Package::from_files(files).unwrap(), &options).unwrap()
+}
+
+pub(super) fn plain_options(browser: Browser) -> Options {
+    let (choices, kept_keys, proven) = Default::default();
+    Options { browser, choices, kept_keys, user_switch: false, proven }
 }
 
 impl Run {

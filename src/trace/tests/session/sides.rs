@@ -2,9 +2,11 @@
 
 use serde_json::json;
 
-use super::run::{NORMAL, PRIVATE, PRIVATE_CONTENT, PRIVATE_POPUP, Run, puppet};
+use super::run::{NORMAL, PRIVATE, PRIVATE_CONTENT, PRIVATE_POPUP, Run, plain_options, puppet};
 use crate::browser::Mode;
+use crate::package::{MANIFEST, Package};
 use crate::platform::Browser;
+use crate::repair::session::apply;
 
 #[test]
 fn each_side_hears_and_sees_only_its_own_from_the_first_request() {
@@ -100,3 +102,28 @@ const HOSTS_IN_SIGHT: &str = r"Promise.all([
     browser.windows.getLastFocused({ populate: true }),
     browser.cookies.getAll({ name: 'visitor' }),
 ]).then((answers) => [...new Set(answers.flatMap((it) => JSON.stringify(it).match(/(?<=www\.)\w+/g)))])";
+
+#[test]
+fn the_first_page_waits_until_a_blocker_has_read_its_list() {
+    let manifest = r#"{ "manifest_version": 2, "name": "Blocker", "version": "1", "background": { "scripts": ["main.js"] },
+        "permissions": ["storage", "webRequest", "webRequestBlocking", "<all_urls>"] }"#;
+    let code = r#"var list = [];
+        const isListed = ({ url }) => ({ cancel: list.some((it) => url.includes(it)) });
+        browser.webRequest.onBeforeRequest.addListener(isListed, { urls: ["<all_urls>"] }, ["blocking"]);
+        (async () => {
+          for (let part = 0; part < 20; part++) await browser.storage.local.get(`part ${part}`);
+          list = ["http://www."];
+        })();"#;
+    let package = Package::from_files([(MANIFEST, manifest), ("main.js", code)]).unwrap();
+    let mut run =
+        Run::start(Browser::Firefox, &apply(&package, &plain_options(Browser::Firefox)).unwrap());
+    let site = run.site(Mode::Private);
+    let open = format!(
+        "incognify.side === 'normal' && browser.windows.create({{ incognito: true, url: [{site:?}, {:?}] }}).then(() => 0)",
+        site.replace("http:", "https:")
+    );
+    run.drive(|driver| driver.evaluate_in_extension(&open));
+    let served =
+        run.wait("a page", |run| Some(run.browser.web().take_served()).filter(|it| !it.is_empty()));
+    assert!(served.iter().all(|it| it.address.starts_with("https:")), "{served:?}");
+}
