@@ -1,13 +1,13 @@
 /* exported probeEvents */
 
 /**
- * The commands for what no headless browser can be made to do: go idle, take a keyword in its
- * address bar, or have a setting stored.
+ * The commands for what no headless browser can be made to do: go idle, lose the focus to another
+ * program, take a keyword in its address bar, or have a setting stored.
  *
  * @param {Probe} probe
  */
 function probeEvents(probe) {
-  const paths = ["idle.onStateChanged", "omnibox.onInputStarted", "omnibox.onInputChanged", "omnibox.onInputEntered"];
+  const paths = ["idle.onStateChanged", "windows.onFocusChanged", "omnibox.onInputStarted", "omnibox.onInputChanged", "omnibox.onInputEntered"];
   const listeners = new Map(paths.map((path) => [path, new Set()]));
   for (const [path, added] of listeners) {
     probe.wrapApi(`${path}.addListener`, (call, args) => (added.add(args[0]), call(args)));
@@ -28,6 +28,8 @@ function probeEvents(probe) {
       return area ? [[name, { set: area.set.bind(area), clear: area.clear.bind(area) }]] : [];
     }),
   );
+  const [windows] = probe.namespaces("windows");
+  const getLastFocused = windows?.getLastFocused.bind(windows);
   const hasOwnWebStorage = !probe.isContentScript && typeof document === "object";
 
   /**
@@ -53,6 +55,13 @@ function probeEvents(probe) {
     idle(hasLeft) {
       isIdle = hasLeft;
       fire("idle.onStateChanged", isIdle ? "idle" : "active");
+    },
+
+    /** @param {boolean} hasLeft */
+    async leaveBrowser(hasLeft) {
+      if (!listeners.get("windows.onFocusChanged")?.size) return;
+      const { id } = hasLeft ? { id: windows.WINDOW_ID_NONE } : await new Promise((resolve) => getLastFocused(resolve));
+      fire("windows.onFocusChanged", id);
     },
 
     /** @param {{text: string, isPrivate: boolean}} input */

@@ -27,7 +27,7 @@ fn confirmed_and_verified(name: &str, flags: &[&str]) -> String {
     saved
 }
 
-/// Through `fix`, which stops searching once it has reached them all. Two have no place for a guard.
+/// Through `fix`, which stops searching once it has reached them all. No repair is verified.
 #[cfg(feature = "solver")]
 #[track_caller]
 fn opens_every_door(browser: &str, other_background: &str) {
@@ -42,8 +42,8 @@ fn opens_every_door(browser: &str, other_background: &str) {
     let input = scratch.folder("a", &files);
     let output = scratch.path("fixed.xpi");
     let mut fix = crate::support::command(&[&"fix", &input, &"-o", &output, &"--format=json"]);
-    fix.args([browser, "--strategy=guard", "--no-patterns", AMPLE_TIME]);
-    let run = crate::support::run(&mut fix).expect(1);
+    fix.args([browser, "--strategy=exclude", AMPLE_TIME]);
+    let run = crate::support::run(&mut fix).expect(0);
     assert_eq!(run.places("confirmed"), marked_lines(&input), "{}", run.stdout);
 }
 

@@ -24,6 +24,11 @@ fn a_sweep_at_start_spares_the_containers_of_normal_tabs() {
 }
 
 #[test]
+fn a_time_tracker_takes_a_private_window_for_another_program() {
+    verify("stints", &[]);
+}
+
+#[test]
 fn a_shortcut_reaches_a_listener_that_the_runtime_has_wrapped() {
     verify("shortcut-bookmark", &[]);
 }

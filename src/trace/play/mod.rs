@@ -34,6 +34,7 @@ pub(super) struct Player<'a, O> {
     steps: usize,
     /// Whether the normal window has the focus, whichever the phase is in.
     has_left_window: bool,
+    has_left_browser: bool,
     has_probe: bool,
     first_error: Option<String>,
     /// The kinds of window that have loaded one of the scenario's pages.
@@ -69,6 +70,7 @@ impl<'a, O: Observer> Player<'a, O> {
             private_since: None,
             steps: 0,
             has_left_window: false,
+            has_left_browser: false,
             has_probe: false,
             first_error: None,
             have_loaded: Vec::new(),
@@ -211,6 +213,9 @@ impl<'a, O: Observer> Player<'a, O> {
         (self.steps, self.has_left_window) = (0, false);
         self.scene.browser.web().enter_phase(phase);
         self.scene.browser.drive(|driver| driver.use_window(mode))?;
+        if std::mem::take(&mut self.has_left_browser) {
+            self.command("leaveBrowser", false)?;
+        }
         self.pause()
     }
 
@@ -222,9 +227,14 @@ impl<'a, O: Observer> Player<'a, O> {
         Ok(())
     }
 
-    /// In place of a private phase that is left out. Timers have their turn, and no time passes.
+    /// In place of a private phase that is left out, the user turns to another program. Timers have
+    /// their turn, and no time passes.
     fn pass_over(&mut self, phase: usize) -> Result<(), Error> {
         (self.scene.period, self.scene.has_been_private) = (Period::Private(phase), true);
+        if !std::mem::replace(&mut self.has_left_browser, true) {
+            self.command("leaveBrowser", true)?;
+            self.settle()?;
+        }
         self.hurry()
     }
 
