@@ -59,7 +59,7 @@ fn variants(scenario: &Scenario) -> [Scenario; 3] {
         private.phases.iter().flat_map(|it| &it.steps).filter_map(Step::url).collect();
     let normal = apart.phases.iter_mut().filter(|phase| phase.window == Mode::Normal);
     for step in normal.flat_map(|phase| &mut phase.steps) {
-        if let Step::Visit { url } | Step::NewTab { url } = step
+        if let Step::Visit { url } | Step::NewTab { url } | Step::NewWindow { url } = step
             && visited.contains(&url.as_str())
         {
             OTHER_ADDRESS.clone_into(url);

@@ -31,6 +31,12 @@ pub(crate) trait Driver: Send {
     /// stays current.
     fn leave_window(&mut self) -> Reply;
 
+    /// Opens another window of the current kind, which is current until the next [`Self::use_window`].
+    fn new_window(&mut self) -> Reply;
+
+    /// Closes the current window, unless it is the last of its kind.
+    fn close_window(&mut self) -> Reply<bool>;
+
     /// Closes all private windows, and waits until the browser has ended the private session.
     fn end_private_session(&mut self) -> Reply;
 
@@ -53,6 +59,8 @@ pub(crate) trait Driver: Send {
     /// Puts the active tab into a new group.
     fn group_tab(&mut self, title: &str) -> Reply<bool>;
 
+    fn change_tab(&mut self, change: TabChange) -> Reply;
+
     /// Bookmarks the active tab.
     fn bookmark(&mut self) -> Reply;
 
@@ -71,6 +79,9 @@ pub(crate) trait Driver: Send {
     fn open_sidebar(&mut self) -> Reply<bool>;
 
     fn close_popup(&mut self) -> Reply;
+
+    /// Asks for the context menu, and chooses nothing.
+    fn right_click(&mut self, point: Point) -> Reply;
 
     /// Opens the context menu and chooses one of the extension's items.
     fn choose_menu_item(&mut self, point: Point, item: Choice) -> Reply<bool>;
@@ -137,6 +148,16 @@ impl Fault {
 pub(crate) struct Point {
     pub(crate) x: f64,
     pub(crate) y: f64,
+}
+
+/// What is done to the active tab. To pin or mute it again undoes that.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum TabChange {
+    Pin,
+    Mute,
+    /// To this percentage.
+    Zoom(u16),
 }
 
 /// One of the extension's menu items.

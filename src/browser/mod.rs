@@ -25,7 +25,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::chromium::has_sandbox as chromium_has_sandbox;
-pub(crate) use self::driver::{Choice, ConsoleMessage, Driver, Point, Reply};
+pub(crate) use self::driver::{Choice, ConsoleMessage, Driver, Point, Reply, TabChange};
 pub(crate) use self::host::unusable_folder;
 pub(crate) use self::key::Key;
 pub(crate) use self::marker::{Marker, MarkerKind, Markers};

@@ -106,7 +106,7 @@ impl MouseEvent {
         vec![Self::hover(point), Self { motion: Motion::Up, detail: 1, ..Self::hover(point) }]
     }
 
-    fn hover(point: Point) -> Self {
+    pub(crate) fn hover(point: Point) -> Self {
         Self { motion: Motion::Move, point, button: 0, buttons: 0, detail: 0, modifiers: 0 }
     }
 }

@@ -1,6 +1,7 @@
 //! The things that a user could do which an extension has asked to hear of.
 
 use super::agenda::Kind;
+use super::scenery::Scenery;
 use crate::browser::{Button, Direction, Key, Modifier, Step};
 use crate::package::{Manifest, Package};
 use crate::script::authors_scripts;
@@ -71,6 +72,19 @@ pub(super) fn tab_changes(url: &str) -> Vec<Event> {
     tours.map(|steps| (Kind::Tabs, 0, steps)).into()
 }
 
+/// The rarer things that are done to tabs and windows, if `code` speaks of them. Each is undone.
+pub(super) fn rare_changes(code: &str, url: &str) -> Vec<Event> {
+    let second = Step::NewWindow { url: format!("{url}&page=2") };
+    let changes = [
+        vec![Step::PinTab {}, Step::PinTab {}],
+        vec![Step::MuteTab {}, Step::MuteTab {}],
+        vec![Step::Zoom { percent: 120 }, Step::Zoom { percent: 100 }],
+        vec![second, Step::CloseWindow {}],
+    ];
+    let named = changes.into_iter().filter(|steps| is_named_in(code, steps));
+    named.map(|steps| (Kind::Tabs, 0, steps)).collect()
+}
+
 /// Time for a tab that is left alone to expire, if the extension looks at the clock now and then.
 pub(super) fn days_passing(package: &Package, url: &str) -> Option<Event> {
     const EIGHT_DAYS: u32 = 8 * 24 * 3600;
@@ -99,6 +113,11 @@ pub(super) fn is_named_in(code: &str, steps: &[Step]) -> bool {
             Step::GroupTab { .. } => &["tabGroups", "groupId"],
             Step::Bookmark {} => &["bookmarks.on"],
             Step::MoveTab {} => &["onAttached", "onDetached", "onMoved"],
+            Step::PinTab {} => &["pinned"],
+            Step::MuteTab {} => &["muted"],
+            Step::Zoom { .. } => &["Zoom"],
+            Step::NewWindow { .. } => &["windows.onCreated", "windows.onRemoved"],
+            Step::Click { on, .. } => Scenery::words_for_link(on),
             Step::SwitchWindow {} => &["onFocusChanged"],
             Step::Watch { .. } => &["downloads.on", "currentTime", "timeupdate", "erformance"],
             Step::Type { text, .. } if text == "{password}" => &["password"],
@@ -139,8 +158,12 @@ pub(super) fn heard_by(listener: &str) -> Vec<Event> {
     let plain = |steps: &[Step]| vec![(Kind::PageEvent, 0, steps.to_vec())];
     match listener {
         "mouseup" | "pointerup" | "selectionchange" | "selectstart" => plain(&[select()]),
-        "click" | "mousedown" | "pointerdown" | "mouseover" => {
-            plain(&[click("#text"), click("#link")])
+        "click" | "mousedown" | "pointerdown" => plain(&[click("#text"), click("#link")]),
+        "mouseover" | "mouseenter" | "pointerover" | "pointerenter" => {
+            plain(&["#link", "#picture", "#text"].map(|on| Step::Hover { on: on.to_owned() }))
+        }
+        "contextmenu" => {
+            plain(&["#link", "#picture", "#text"].map(|on| Step::RightClick { on: on.to_owned() }))
         }
         "dblclick" => plain(&[double_click("#text")]),
         "auxclick" => plain(&[Step::Drag {

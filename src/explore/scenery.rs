@@ -20,10 +20,15 @@ pub(super) enum Feature {
     TrackingLink,
     /// The browser's reports on how the page loaded.
     Timing,
+    /// The one with this selector, which gets somewhere in a way of its own.
+    Link(&'static str),
 }
 
+const REDIRECTING: &str = "#redirecting";
+const FAILING: &str = "#failing";
+
 /// Each with the words by which code shows that it waits for it, and its markup.
-const FEATURES: [(Feature, &[&str], &str); 9] = [
+const FEATURES: [(Feature, &[&str], &str); 14] = [
     (
         Feature::Media,
         &[
@@ -49,6 +54,27 @@ const FEATURES: [(Feature, &[&str], &str); 9] = [
     (Feature::Feed, &["rss+xml", "atom+xml"], include_str!("page/feed.html")),
     (Feature::TrackingLink, &["utm_", "redirectUrl"], include_str!("page/tracking-link.html")),
     (Feature::Timing, &["PerformanceObserver", "getEntriesBy"], ""),
+    (
+        Feature::Link("#routing"),
+        &["onHistoryStateUpdated", "popstate"],
+        include_str!("page/routing-link.html"),
+    ),
+    (
+        Feature::Link("#jumping"),
+        &["hashchange", "onReferenceFragmentUpdated"],
+        include_str!("page/jumping-link.html"),
+    ),
+    (
+        Feature::Link("#opening"),
+        &["onCreatedNavigationTarget", "openerTabId"],
+        include_str!("page/opening-link.html"),
+    ),
+    (
+        Feature::Link(REDIRECTING),
+        &["onBeforeRedirect", "server_redirect"],
+        include_str!("page/redirecting-link.html"),
+    ),
+    (Feature::Link(FAILING), &["onErrorOccurred"], include_str!("page/failing-link.html")),
 ];
 
 #[derive(Clone, Default)]
@@ -60,6 +86,12 @@ impl Scenery {
         let is_named = |word: &&str| files.iter().any(|file| package.mentions(file, word));
         let wanted = FEATURES.into_iter().filter(|(_, words, _)| words.iter().any(is_named));
         Self(wanted.map(|(feature, _, markup)| (feature, markup)).collect())
+    }
+
+    /// Those by which code shows that it waits for a click on this link.
+    pub(super) fn words_for_link(selector: &str) -> &'static [&'static str] {
+        let link = FEATURES.iter().find(|it| matches!(it.0, Feature::Link(it) if it == selector));
+        link.map_or(&[], |(_, words, _)| words)
     }
 
     pub(super) fn markup(&self) -> String {
@@ -80,6 +112,8 @@ impl Scenery {
                 Feature::Feed => {
                     (beside("feed.xml"), "application/xml", include_str!("page/feed.xml"))
                 }
+                Feature::Link(REDIRECTING) => return Some(redirect(beside("moved"), "more")),
+                Feature::Link(FAILING) => return Some(redirect(beside("loop"), "loop")),
                 _ => return None,
             };
             Some(Page { content_type: kind.to_owned(), ..Page::html(urls, body.to_owned()) })
@@ -108,6 +142,7 @@ impl Scenery {
             Feature::ShadowTree => vec![type_into("#shadow >>> #message", "{typed}")],
             Feature::Download => vec![click("#download"), Step::Watch { seconds: 1 }],
             Feature::TrackingLink => vec![click("#outbound")],
+            Feature::Link(on) => vec![click(on)],
             Feature::Article | Feature::Feed => Vec::new(),
         };
         let all = self.0.iter().map(steps).filter(|steps| !steps.is_empty());
@@ -116,4 +151,10 @@ impl Scenery {
         let menus = menus.map(|on| (Kind::Menu, -20, first_menu_item(on)));
         all.map(|steps| (Kind::PageEvent, -20, steps)).chain(menus).collect()
     }
+}
+
+/// To the page of this name beside it.
+fn redirect(urls: Vec<String>, name: &str) -> Page {
+    let headers = [("Location".to_owned(), format!("{name}?q={{query}}"))].into();
+    Page { status: 302, headers, ..Page::html(urls, String::new()) }
 }

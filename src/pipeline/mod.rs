@@ -96,7 +96,7 @@ pub fn verify(
         let patched = Package::read(patched_path, options.limits)?;
         let mut run = Run::for_patch(&original, options)?.unrecorded();
         let mut trial = Trial::new(&original, patched)?;
-        run.test_patch(&trial.patched);
+        run.test_patch(&original, &trial.patched);
         original.trace_and_explore(&mut run, Job::Verify, Some(&mut trial))?;
         let stays_out = trial.only_stays_out(&original);
         if stays_out {

@@ -39,6 +39,8 @@ pub(super) enum Leaf {
     Number,
     /// A time of the run, or a browser's id.
     Volatile,
+    /// There is nothing but that it happened, as with a call that has no arguments.
+    Bare,
     /// Its numbers are lengths.
     List,
     /// Any text. Its numbers are the lengths of those that could be secrets.
@@ -64,6 +66,10 @@ impl<K: Clone + Ord> Facts<K> {
         }
     }
 
+    pub(super) fn add_bare(&mut self, key: &K) {
+        self.0.entry((key.clone(), Fact { path: String::new(), leaf: Leaf::Bare })).or_default();
+    }
+
     pub(super) fn get(&self, fact: &(K, Fact)) -> Option<&[f64]> {
         self.0.get(fact).map(Vec::as_slice)
     }
@@ -81,6 +87,7 @@ impl fmt::Display for Fact {
             (Leaf::Plain(text), None) => (text.clone(), path),
             (Leaf::Number, _) => ("a number".to_owned(), path),
             (Leaf::Volatile, _) => ("a time or an id".to_owned(), path),
+            (Leaf::Bare, _) => ("nothing".to_owned(), path),
             (Leaf::List, _) => ("a list".to_owned(), path),
             (Leaf::Text, Some(owner)) => ("a key".to_owned(), owner),
             (Leaf::Text, None) => ("a text".to_owned(), path),

@@ -38,7 +38,7 @@ pub(crate) use self::observe::{Call, Coverage, Passes, Watched, Written};
 use self::observe::{Calls, Experience, Log, Traffic, Write};
 pub(crate) use self::pattern::{Library, Occurrence, Patterns};
 use self::play::Player;
-pub(crate) use self::play::{Moment, Occasion, Window};
+pub(crate) use self::play::{Moment, Occasion, Window, own_pages};
 use self::probe::Build;
 pub(crate) use self::probe::Subject;
 use self::run::Record;

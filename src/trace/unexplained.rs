@@ -76,7 +76,7 @@ pub(super) fn unexplained(
                     let is_constant = !text.starts_with('"') || is_constant(text);
                     Some(if is_constant { Novelty::Constant } else { Novelty::Computed })
                 }
-                Leaf::Plain(_) | Leaf::Number => None,
+                Leaf::Plain(_) | Leaf::Number | Leaf::Bare => None,
             }
         };
         // On a page that is all markers, a constant or a time cannot tell which page it was.

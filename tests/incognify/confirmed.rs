@@ -171,6 +171,11 @@ fn a_form_with_rules_for_its_fields_and_a_field_that_saves_on_ctrl_and_enter() {
 }
 
 #[test]
+fn pinning_zooming_hovering_and_links_that_route_redirect_or_fail() {
+    found_by_exploring("rare-events");
+}
+
+#[test]
 fn a_marker_in_memory_confirms_no_line_that_never_ran() {
     let scratch = Scratch::new();
     let input = scratch.case("confirmed-at-wrong-line", &[]);

@@ -314,3 +314,37 @@ fn staying_out_of_private_windows_is_no_harm_for_what_only_records() {
     assert_says(&verify_case("shortcut", &stays_out).expect(0), &["unverified"]);
     assert_says(&verify_case("widget", &stays_out).expect(1), &["no longer works in private"]);
 }
+
+fn verify_window_saver(edits: &[(&str, &str)]) -> Run {
+    let scratch = Scratch::new();
+    incognify(&[
+        &"verify",
+        &scratch.case("window-saver", &[]),
+        &scratch.case("window-saver", edits),
+    ])
+}
+
+#[test]
+fn a_window_that_opens_after_a_private_one_and_the_buttons_of_the_popup_are_compared() {
+    let right = verify_window_saver(&[("/* guard */", "if (window.incognito) continue;")]);
+    assert_says(&right.expect(0), &["verified in Chromium"]);
+    let harms = [
+        ("/* guard */", "if (window.incognito) break;"),
+        ("if (message", "if (!sender.tab || sender.tab.incognito) return;\n  if (message"),
+    ];
+    assert_says(
+        &verify_window_saver(&harms).expect(1),
+        &["in `first.saved", "the call of storage.local.clear is no longer made"],
+    );
+}
+
+#[test]
+fn a_guard_that_knows_of_one_private_window_leaves_the_breach() {
+    let remembers = "-- main.js --\nlet privateId;
+        browser.windows.onCreated.addListener((it) => it.incognito && (privateId = it.id));\n";
+    let guard = ("/* guard */", "&& tab.windowId !== privateId");
+    let edits = [("pinned: tab.url", "pinned"), guard, ("-- main.js --\n", remembers)];
+    let scratch = Scratch::new();
+    let [original, patched] = [&edits[..1], &edits].map(|it| scratch.case("shortcut", it));
+    assert_says(&incognify(&[&"verify", &original, &patched]).expect(1), &["1 of 1 breach left"]);
+}

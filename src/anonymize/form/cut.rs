@@ -106,7 +106,7 @@ impl Cutter<'_> {
 
     fn step(&mut self, mut step: Step) -> Step {
         match &mut step {
-            Step::Visit { url } | Step::NewTab { url } => {
+            Step::Visit { url } | Step::NewTab { url } | Step::NewWindow { url } => {
                 *url = self.cut(Kind::Address, normalised(url).as_ref().unwrap_or(url));
             }
             Step::Type { text, into } => {

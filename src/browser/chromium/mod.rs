@@ -17,9 +17,9 @@ use serde_json::{Value, json};
 pub(super) use self::launch::command;
 pub(crate) use self::launch::has_sandbox;
 use self::protocol::{BROWSER, Connection};
-use super::driver::{Choice, ConsoleMessage, Driver, Fault, Point, Reply, Retained};
+use super::driver::{Choice, ConsoleMessage, Driver, Fault, Point, Reply, Retained, TabChange};
 use super::process::Process;
-use super::{Key, Mode, MouseEvent, Workspace};
+use super::{Button, Key, Mode, MouseEvent, Workspace};
 use crate::package::Package;
 
 pub(super) struct Chromium {
@@ -95,6 +95,14 @@ impl Driver for Chromium {
         self.call("leaveWindow", Value::Null)
     }
 
+    fn new_window(&mut self) -> Reply {
+        self.call("newWindow", Value::Null)
+    }
+
+    fn close_window(&mut self) -> Reply<bool> {
+        self.call("closeWindow", Value::Null)
+    }
+
     fn end_private_session(&mut self) -> Reply {
         self.close_popup()?;
         self.call::<()>("closePrivateWindows", Value::Null)?;
@@ -138,6 +146,10 @@ impl Driver for Chromium {
         self.call("groupTab", json!(title))
     }
 
+    fn change_tab(&mut self, change: TabChange) -> Reply {
+        self.call("changeTab", json!(change))
+    }
+
     fn bookmark(&mut self) -> Reply {
         self.call("bookmark", Value::Null)
     }
@@ -174,6 +186,10 @@ impl Driver for Chromium {
         let Some(popup) = self.popup.take() else { return Ok(()) };
         self.evaluate(&popup, "window.close()")?;
         self.connection.until(|targets| (!targets.is_running(&popup)).then_some(())).map(drop)
+    }
+
+    fn right_click(&mut self, point: Point) -> Reply {
+        self.use_mouse(&MouseEvent::drag(point, Button::Right, &[]))
     }
 
     /// Nothing lists an extension's items, so this works only with the probe, which notes them.

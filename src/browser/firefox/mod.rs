@@ -20,7 +20,7 @@ pub(super) use prepared::{Prepared, is_compiled_code};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::driver::{Choice, ConsoleMessage, Driver, Fault, Point, Reply, Retained};
+use super::driver::{Choice, ConsoleMessage, Driver, Fault, Point, Reply, Retained, TabChange};
 use super::process::{Dialer, Process};
 use super::web::Authority;
 use super::{Key, Mode, MouseEvent, Workspace};
@@ -163,6 +163,14 @@ impl Driver for Firefox {
         self.call("leaveWindow", json!([]))
     }
 
+    fn new_window(&mut self) -> Reply {
+        self.call("newWindow", json!([]))
+    }
+
+    fn close_window(&mut self) -> Reply<bool> {
+        self.call("closeWindow", json!([]))
+    }
+
     fn end_private_session(&mut self) -> Reply {
         self.call("endPrivateSession", json!([]))
     }
@@ -195,6 +203,10 @@ impl Driver for Firefox {
         self.call("groupTab", json!([title]))
     }
 
+    fn change_tab(&mut self, change: TabChange) -> Reply {
+        self.call("changeTab", json!([change]))
+    }
+
     fn bookmark(&mut self) -> Reply {
         self.call("bookmark", json!([]))
     }
@@ -221,6 +233,10 @@ impl Driver for Firefox {
 
     fn close_popup(&mut self) -> Reply {
         self.call("closePopup", json!([]))
+    }
+
+    fn right_click(&mut self, point: Point) -> Reply {
+        self.call("rightClick", json!([point]))
     }
 
     fn choose_menu_item(&mut self, point: Point, item: Choice) -> Reply<bool> {

@@ -24,6 +24,32 @@ impl Scenario {
         self.extended(Vec::new(), vec![Phase::new(Mode::Normal, steps)])
     }
 
+    /// The extension is used in a normal window while a private one is open. With `has_more_windows`,
+    /// a second window of each kind comes and goes.
+    pub(crate) fn with_use_beside_private(&self, has_more_windows: bool) -> Self {
+        let further = |steps: Vec<Step>| match has_more_windows {
+            true => {
+                let opening = [visit(FIRST), Step::NewWindow { url: SECOND.to_owned() }];
+                [&opening[..], &steps, &[Step::CloseWindow {}, visit(SECOND)]].concat()
+            }
+            false => [vec![visit(FIRST)], steps].concat(),
+        };
+        let menu = Step::Menu { on: "#text".to_owned(), item: None, number: None };
+        let using = vec![Step::OpenPopup {}, menu, Step::Command { name: None }];
+        let normal = Phase { keep_private_open: true, ..Phase::new(Mode::Normal, further(using)) };
+        self.extended(Vec::new(), vec![Phase::new(Mode::Private, further(Vec::new())), normal])
+    }
+
+    /// A last normal phase, which begins on a page.
+    pub(crate) fn with_normal_use(&self, steps: Vec<Step>) -> Self {
+        let phase = Phase::new(Mode::Normal, [vec![Self::first_visit()], steps].concat());
+        self.extended(Vec::new(), vec![phase])
+    }
+
+    pub(crate) fn first_visit() -> Step {
+        visit(FIRST)
+    }
+
     pub(crate) fn loads_behind(&self) -> bool {
         self.phases.iter().any(|it| it.steps.contains(&Step::LeaveWindow {}))
     }

@@ -20,7 +20,9 @@ impl Scenario {
         let private = twin.phases.iter_mut().filter(|phase| phase.window == Mode::Private);
         for step in private.flat_map(|phase| &mut phase.steps) {
             match step {
-                Step::Visit { url } | Step::NewTab { url } if !is_usual(url) => {
+                Step::Visit { url } | Step::NewTab { url } | Step::NewWindow { url }
+                    if !is_usual(url) =>
+                {
                     let known = moved.iter().position(|it| it == url);
                     let scheme = url.split(':').next().unwrap_or_default();
                     let number = known.unwrap_or(moved.len());
@@ -45,7 +47,7 @@ impl Scenario {
     /// constant that is kept from then on may be kept because of it.
     pub(crate) fn first_with_fixed_input(&self) -> Option<usize> {
         let is_fixed = |step: &Step| match step {
-            Step::Visit { url } | Step::NewTab { url } => {
+            Step::Visit { url } | Step::NewTab { url } | Step::NewWindow { url } => {
                 let rest = url.split_once("://www.{host}.example/{path}").map(|(_, rest)| rest);
                 let rest =
                     rest.map(|it| it.trim_start_matches("/more").trim_start_matches("?q={query}"));

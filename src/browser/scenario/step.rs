@@ -20,6 +20,15 @@ pub(crate) enum Step {
     },
     CloseTab {},
     MoveTab {},
+    PinTab {},
+    MuteTab {},
+    Zoom {
+        percent: u16,
+    },
+    NewWindow {
+        url: String,
+    },
+    CloseWindow {},
     SwitchWindow {},
     LeaveWindow {},
     GroupTab {
@@ -40,6 +49,12 @@ pub(crate) enum Step {
     DoubleClick {
         on: String,
         holding: Option<Modifier>,
+    },
+    RightClick {
+        on: String,
+    },
+    Hover {
+        on: String,
     },
     Drag {
         from: String,
@@ -106,7 +121,7 @@ pub(crate) enum StorageArea {
 impl Step {
     pub(crate) fn url(&self) -> Option<&str> {
         match self {
-            Self::Visit { url } | Self::NewTab { url } => Some(url),
+            Self::Visit { url } | Self::NewTab { url } | Self::NewWindow { url } => Some(url),
             _ => None,
         }
     }
@@ -116,6 +131,9 @@ impl Step {
         match self {
             Self::Visit { url: text }
             | Self::NewTab { url: text }
+            | Self::NewWindow { url: text }
+            | Self::RightClick { on: text }
+            | Self::Hover { on: text }
             | Self::Click { on: text, .. }
             | Self::DoubleClick { on: text, .. }
             | Self::Drag { from: text, .. }
@@ -135,6 +153,10 @@ impl Step {
             Self::SwitchTab { .. }
             | Self::CloseTab {}
             | Self::MoveTab {}
+            | Self::PinTab {}
+            | Self::MuteTab {}
+            | Self::Zoom { .. }
+            | Self::CloseWindow {}
             | Self::SwitchWindow {}
             | Self::LeaveWindow {}
             | Self::Scroll {}
@@ -183,6 +205,8 @@ impl Step {
                 | Self::Press { .. }
                 | Self::Click { .. }
                 | Self::DoubleClick { .. }
+                | Self::RightClick { .. }
+                | Self::Hover { .. }
                 | Self::Drag { .. }
                 | Self::Select { .. }
                 | Self::Choose { .. }

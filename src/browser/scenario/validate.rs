@@ -59,6 +59,9 @@ fn page(page: &Page) -> Result<(), String> {
 fn step(step: &Step) -> Result<(), String> {
     match step {
         Step::SwitchTab { tab: 0 } => Err("tabs are counted from 1".into()),
+        Step::Zoom { percent } if !(30..=500).contains(percent) => {
+            Err(format!("{percent} is not between 30 and 500 percent"))
+        }
         Step::Menu { number: Some(0), .. } => Err("menu items are counted from 1".into()),
         Step::Menu { item: Some(_), number: Some(_), .. } => {
             Err("a menu item is named by `item` or by `number`, not by both".into())

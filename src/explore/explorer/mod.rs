@@ -109,6 +109,7 @@ impl<'a> Explorer<'a> {
             .chain(pages.scenery.events(events::has_menus(package.manifest())));
         let offers = Vec::from_iter(offers.map(aimed));
         let tours = events::tab_changes(&first.url()).into_iter();
+        let tours = tours.chain(events::rare_changes(&code, &first.url()));
         let tours = tours.chain(events::days_passing(package, &first.url())).map(aimed);
         for (kind, promise, steps) in tours.chain(offers.clone()) {
             agenda.propose(kind, promise, first.then(steps));

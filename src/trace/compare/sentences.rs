@@ -23,10 +23,13 @@ pub(super) fn sentences(changes: &[(&Key, Change)], markers: &Markers) -> Vec<St
     }
     let sentence = |group: &Vec<&(&Key, Change)>| {
         let &&(((period, channel), fact), change) = group.iter().min_by_key(|it| rank(it))?;
+        let is_bare = fact.leaf == Leaf::Bare;
         let fact = markers.blank(&fact.to_string());
         let fact: String = fact.chars().filter(|it| !it.is_control()).take(160).collect();
         let what = match (channel, change) {
             (Channel::Markers(_), _) => format!("no longer gets the {}", fact.trim_matches('"')),
+            (_, Change::Lost) if is_bare => "is no longer made".to_owned(),
+            (_, Change::Added) if is_bare => "is new".to_owned(),
             (_, Change::Lost) => format!("no longer has {fact}"),
             (_, Change::Added) => format!("now has {fact}"),
             (_, Change::Number(old, new)) => format!("has {new} in place of {old} for {fact}"),

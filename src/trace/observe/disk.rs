@@ -6,7 +6,7 @@ use crate::trace::play::{Cue, Observer, Scene, proves_nothing};
 use crate::{Error, ErrorKind};
 
 pub(in crate::trace) struct Disk {
-    /// What was there at the end of each phase of a private session, and when the browser had ended.
+    /// What was there at the end of each phase from the first private one on, and when the browser had ended.
     pub(in crate::trace) sightings: Vec<Sighting>,
     /// The error is a note.
     pub(in crate::trace) recording: Result<Option<Recording>, String>,
@@ -45,7 +45,7 @@ impl Observer for Disk {
             (Cue::Acting(Action::Enter(_, Mode::Private)), Some(it)) => it.note_private_window(),
             (Cue::PrivateWindowsClosed, Some(recorder)) => recorder.note_end_of_session(),
             // The next phase may overwrite what this one left.
-            (Cue::Acted(Action::Leave), _) if scene.is_private_open => {
+            (Cue::Acted(Action::Leave), _) if scene.has_been_private && !is_last_phase(scene) => {
                 self.sightings.extend(scene.browser.search_profile(scene.search));
             }
             (Cue::Ended, _) => self.finish(scene)?,
@@ -53,6 +53,11 @@ impl Observer for Disk {
         }
         Ok(())
     }
+}
+
+/// Whether nothing comes after it, not even the end of a private session.
+fn is_last_phase(scene: &Scene) -> bool {
+    !scene.is_private_open && scene.phase + 1 == scene.settings.scenario.phases.len()
 }
 
 /// Stores the control marker the way that an extension's data is stored, before there is an

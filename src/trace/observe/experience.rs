@@ -306,5 +306,9 @@ fn add(facts: &mut Facts<(Period, Channel)>, channel: Channel, value: &Value, sc
     };
     // How much of its start-up is over when the first phase begins is a matter of timing.
     let period = if scene.period == Period::Start { Period::Normal(0) } else { scene.period };
-    facts.add(&(period, channel), value, &is_left_out);
+    let is_call = matches!(&channel, Channel::Effect(name) if !name.contains(' '));
+    match is_call && value.as_object().is_some_and(|it| it.is_empty()) {
+        true => facts.add_bare(&(period, channel)),
+        false => facts.add(&(period, channel), value, &is_left_out),
+    }
 }

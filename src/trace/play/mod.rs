@@ -95,6 +95,12 @@ impl<'a, O: Observer> Player<'a, O> {
                 Action::Enter(phase, Mode::Private) if self.variant.leaves_private_out => {
                     self.pass_over(phase)?;
                 }
+                Action::Step(Mode::Private, Step::LeaveWindow {})
+                    if self.variant.leaves_private_out =>
+                {
+                    self.return_to_browser()?;
+                    self.settle()?;
+                }
                 Action::Step(Mode::Private, _) | Action::Leave
                     if self.variant.leaves_private_out && self.scene.period.is_private() => {}
                 Action::Enter(phase, mode) => {
@@ -213,10 +219,15 @@ impl<'a, O: Observer> Player<'a, O> {
         (self.steps, self.has_left_window) = (0, false);
         self.scene.browser.web().enter_phase(phase);
         self.scene.browser.drive(|driver| driver.use_window(mode))?;
+        self.return_to_browser()?;
+        self.pause()
+    }
+
+    fn return_to_browser(&mut self) -> Result<(), Error> {
         if std::mem::take(&mut self.has_left_browser) {
             self.command("leaveBrowser", false)?;
         }
-        self.pause()
+        Ok(())
     }
 
     fn leave(&mut self) -> Result<(), Error> {
@@ -275,7 +286,7 @@ pub(super) fn proves_nothing(cause: &str) -> Error {
 }
 
 /// The steps that show each page which the manifest names.
-fn own_pages(manifest: &Manifest) -> impl Iterator<Item = Step> {
+pub(crate) fn own_pages(manifest: &Manifest) -> impl Iterator<Item = Step> {
     let pages: [(&[&str], _); 5] = [
         (&["/action/default_popup", "/browser_action/default_popup"], Step::OpenPopup {}),
         (&["/page_action/default_popup"], Step::OpenPageAction {}),

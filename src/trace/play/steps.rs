@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Observer, Player};
 use crate::Error;
-use crate::browser::{Choice, Key, Mode, MouseEvent, Point, Step};
+use crate::browser::{Choice, Key, Mode, MouseEvent, Point, Step, TabChange};
 
 /// How many menu items or commands a step tries when it names none. Some extensions have fifty.
 const MOST_TRIED: usize = 3;
@@ -58,6 +58,18 @@ impl<O: Observer> Player<'_, O> {
                 self.scene.browser.drive(|driver| driver.move_tab())?,
                 "second tab".to_owned(),
             ),
+            Step::PinTab {} => self.change_tab(TabChange::Pin)?,
+            Step::MuteTab {} => self.change_tab(TabChange::Mute)?,
+            Step::Zoom { percent } => self.change_tab(TabChange::Zoom(*percent))?,
+            Step::NewWindow { url } => {
+                self.scene.browser.drive(|driver| driver.new_window())?;
+                self.settle()?;
+                self.scene.browser.drive(|driver| driver.visit(&fill(url))).map(|()| None)?
+            }
+            Step::CloseWindow {} => unless(
+                self.scene.browser.drive(|driver| driver.close_window())?,
+                "second window".to_owned(),
+            ),
             Step::SwitchWindow {} => self.switch_window().map(|()| None)?,
             Step::LeaveWindow {} => {
                 self.has_left_window = true;
@@ -79,6 +91,13 @@ impl<O: Observer> Player<'_, O> {
                 self.use_mouse(on, false, |at| MouseEvent::clicks(at, 2, *holding))?,
                 element(on),
             ),
+            Step::RightClick { on } => match self.scene.browser.aim_at(on, false)? {
+                Some(at) => self.scene.browser.drive(|it| it.right_click(at)).map(|()| None)?,
+                None => Some(element(on)),
+            },
+            Step::Hover { on } => {
+                unless(self.use_mouse(on, false, |at| vec![MouseEvent::hover(at)])?, element(on))
+            }
             Step::Drag { from, button, moves } => unless(
                 self.use_mouse(from, false, |at| MouseEvent::drag(at, *button, moves))?,
                 element(from),
@@ -180,6 +199,10 @@ impl<O: Observer> Player<'_, O> {
     ) -> Result<bool, Error> {
         let Some(point) = self.scene.browser.aim_at(selector, select)? else { return Ok(false) };
         self.scene.browser.drive(|driver| driver.use_mouse(&events(point))).map(|()| true)
+    }
+
+    fn change_tab(&mut self, change: TabChange) -> Result<Option<String>, Error> {
+        self.scene.browser.drive(|driver| driver.change_tab(change)).map(|()| None)
     }
 
     /// Gives the normal window the focus for a moment.

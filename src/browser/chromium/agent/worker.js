@@ -6,22 +6,32 @@ const PATIENCE = 20_000;
 
 let isPrivate = false;
 const windowIds = new Map();
+/** The id of a further window that is in use. */
+let furtherId = null;
 
 self.commands = {
   async useWindow(wantsPrivate) {
-    isPrivate = wantsPrivate;
-    const id = await currentWindowId();
-    // Without a window manager, a window does not lose the focus when another takes it.
-    for (const other of await chrome.windows.getAll()) {
-      if (other.id !== id) await chrome.windows.update(other.id, { state: "minimized" });
-    }
-    await chrome.windows.update(id, { state: "normal", focused: true });
+    [isPrivate, furtherId] = [wantsPrivate, null];
+    await focusCurrentWindow();
   },
 
   async leaveWindow() {
-    const own = isPrivate;
+    const own = [isPrivate, furtherId];
     await self.commands.useWindow(false);
-    isPrivate = own;
+    [isPrivate, furtherId] = own;
+  },
+
+  async newWindow() {
+    furtherId = (await chrome.windows.create({ incognito: isPrivate, url: "about:blank" })).id;
+    await untilLoaded(await activeTab());
+    await focusCurrentWindow();
+  },
+
+  async closeWindow() {
+    if ((await windowsOfItsKind()).length < 2) return false;
+    await chrome.windows.remove(await currentWindowId());
+    await self.commands.useWindow(isPrivate);
+    return true;
   },
 
   async closePrivateWindows() {
@@ -60,6 +70,12 @@ self.commands = {
     return true;
   },
 
+  async changeTab(change) {
+    const { id, pinned, mutedInfo } = await activeTab();
+    if (change.zoom) await chrome.tabs.setZoom(id, change.zoom / 100);
+    else await chrome.tabs.update(id, change === "pin" ? { pinned: !pinned } : { muted: !mutedInfo.muted });
+  },
+
   async bookmark() {
     const { title, url } = await activeTab();
     await chrome.bookmarks.create({ title, url });
@@ -77,9 +93,21 @@ self.commands = {
   },
 };
 
+const windowsOfItsKind = async () => (await chrome.windows.getAll()).filter((each) => each.incognito === isPrivate);
+
+async function focusCurrentWindow() {
+  const id = await currentWindowId();
+  // Without a window manager, a window does not lose the focus when another takes it.
+  for (const other of await chrome.windows.getAll()) {
+    if (other.id !== id) await chrome.windows.update(other.id, { state: "minimized" });
+  }
+  await chrome.windows.update(id, { state: "normal", focused: true });
+}
+
 /** Opens the window if it never was open, or if the extension has closed it. */
 async function currentWindowId() {
-  const windows = (await chrome.windows.getAll()).filter((each) => each.incognito === isPrivate);
+  const windows = await windowsOfItsKind();
+  if (windows.some(({ id }) => id === furtherId)) return furtherId;
   if (!windows.some(({ id }) => id === windowIds.get(isPrivate))) {
     const window = windows[0] ?? (await chrome.windows.create({ incognito: isPrivate, url: "about:blank" }));
     windowIds.set(isPrivate, window.id);

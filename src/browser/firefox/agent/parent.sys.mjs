@@ -135,6 +135,14 @@ const commands = {
     return Boolean(tabs().addTabGroup?.([tabs().selectedTab], { label, insertBefore: tabs().selectedTab }));
   },
 
+  async changeTab(change) {
+    await focusPage();
+    const tab = tabs().selectedTab;
+    if (change.zoom) await windows.current.FullZoom.setZoom(change.zoom / 100);
+    else if (change === "mute") tab.toggleMuteAudio();
+    else tabs()[tab.pinned ? "unpinTab" : "pinTab"](tab);
+  },
+
   async bookmark() {
     await focusPage();
     const { bookmarks } = windows.current.PlacesUtils;
@@ -175,18 +183,19 @@ const commands = {
     await until(() => !popup());
   },
 
+  async rightClick(point) {
+    await withContextMenu(point, () => {});
+  },
+
   async chooseMenuItem(point, choice) {
     if (!["menus", "contextMenus"].some((name) => extension()?.hasPermission(name))) return false;
-    await focusPage();
-    const menu = windows.current.document.getElementById("contentAreaContextMenu");
-    const allowed = await askPage("mouse", { events: [{ ...point, type: "contextmenu", button: 2, detail: 1 }] });
-    if (!allowed || !(await until(() => menu.state === "open", PATIENCE / 4))) return false;
     const prefix = lazy.ExtensionCommon.makeWidgetId(extensionId);
-    const items = [...menu.querySelectorAll(`menuitem[id^="${prefix}-menuitem-"]:not([disabled])`)];
-    const item = items.find((item, index) => choice === index || choice === item.getAttribute("label"));
-    item?.doCommand();
-    menu.hidePopup();
-    await until(() => menu.state === "closed");
+    let item;
+    await withContextMenu(point, (menu) => {
+      const items = [...menu.querySelectorAll(`menuitem[id^="${prefix}-menuitem-"]:not([disabled])`)];
+      item = items.find((item, index) => choice === index || choice === item.getAttribute("label"));
+      item?.doCommand();
+    });
     return Boolean(item);
   },
 
@@ -261,6 +270,17 @@ async function clickButton(button) {
     return popup() ? isShown(popup()) : appeared;
   });
   return Boolean(popup());
+}
+
+/** Calls `use` while the menu is open, unless the page keeps it shut. */
+async function withContextMenu(point, use) {
+  await focusPage();
+  const menu = windows.current.document.getElementById("contentAreaContextMenu");
+  const allowed = await askPage("mouse", { events: [{ ...point, type: "contextmenu", button: 2, detail: 1 }] });
+  if (!allowed || !(await until(() => menu.state === "open", PATIENCE / 4))) return;
+  use(menu);
+  menu.hidePopup();
+  await until(() => menu.state === "closed");
 }
 
 function loadScript(address) {

@@ -98,6 +98,19 @@ function browserWindows({ PrivateBrowsingUtils, Services, setTimeout, browserDoc
       [current, wantsPrivate, isLeft] = [own, isPrivate, true];
     },
 
+    async newWindow() {
+      current = await open(wantsPrivate);
+      await focusPage();
+    },
+
+    async closeWindow() {
+      await focusPage();
+      if (ofMode(wantsPrivate).length < 2) return false;
+      current.close();
+      await commands.useWindow(wantsPrivate);
+      return true;
+    },
+
     async endPrivateSession() {
       if (ofMode(true).length === 0) return;
       let ended = false;
