@@ -48,6 +48,9 @@ pub(crate) trait Driver: Send {
     /// Waits for the active tab, which the extension may have opened or sent elsewhere.
     fn until_loaded(&mut self) -> Reply;
 
+    /// Opens a blank tab in a container, which only Firefox's normal windows have.
+    fn container_tab(&mut self) -> Reply<bool>;
+
     fn switch_tab(&mut self, index: usize) -> Reply<bool>;
 
     /// Closes the active tab, unless it is the last of its window.

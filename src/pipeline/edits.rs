@@ -135,8 +135,9 @@ fn is_in_every_run(file: &str, package: &Package) -> bool {
         || styles.any(|it| it == file)
 }
 
-/// Signatures, source maps and documents.
+/// Signatures, source maps, documents, and the hidden files that an archive leaves out.
 fn is_never_loaded(file: &str) -> bool {
     ["META-INF/", "_metadata/"].iter().any(|folder| file.starts_with(folder))
+        || file.split('/').any(|part| part.starts_with('.'))
         || path::has_extension(file, &["map", "md"])
 }

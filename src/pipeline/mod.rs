@@ -19,6 +19,7 @@ mod network;
 mod options;
 mod outcome;
 mod pattern;
+mod pitfalls;
 mod private_mode;
 mod reach;
 mod rewired;

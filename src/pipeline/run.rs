@@ -2,25 +2,11 @@
 
 use super::{Examination, Options, pattern};
 use crate::browser::{Scenario, locate};
-use crate::explore::{self, with_named_sites};
+use crate::explore::with_named_sites;
 use crate::package::Package;
 use crate::platform::Browser;
-use crate::script::authors_scripts;
 use crate::trace::{Exception, Settings};
 use crate::{Error, ErrorKind};
-
-/// The ways of asking which window is in front.
-const FOCUS: [&str; 6] = [
-    "getCurrent",
-    "getLastFocused",
-    "onFocusChanged",
-    "currentWindow",
-    "lastFocusedWindow",
-    ".focused",
-];
-
-/// Signs of code for which it matters how many windows there are.
-const WINDOWS: [&str; 4] = ["windows.", "windowId", "tabs.query", "isWindowClosing"];
 
 pub(super) struct Run<'o> {
     pub(super) settings: Settings,
@@ -64,40 +50,8 @@ impl<'o> Run<'o> {
         Ok(run)
     }
 
-    /// Adds what shows the faults that a patch of someone else's may have, and a repair cannot.
-    pub(super) fn test_patch(&mut self, original: &Examination, patched: &Examination) {
-        if !self.may_add_phases(patched) {
-            return;
-        }
-        self.test_focus_of(patched);
-        let (manifest, mut scenario) = (patched.package.manifest(), self.settings.scenario.clone());
-        let counts_windows = WINDOWS.into_iter().any(|word| mentions(patched, word));
-        if counts_windows || explore::has_own_controls(manifest) {
-            scenario = scenario.with_use_beside_private(counts_windows);
-        }
-        if manifest.content_scripts().next().is_some() {
-            scenario = scenario.with_return_to_page();
-        }
-        // What exploring finds is played afterwards, and a control may switch the extension off.
-        if self.options.explore != Some(true) {
-            self.progress("Verifying")("listing the controls of the extension's pages");
-            let steps = explore::rehearse(&original.package, &patched.package, &self.settings);
-            if !steps.is_empty() {
-                scenario = scenario.with_normal_use(steps);
-            }
-        }
-        self.settings.scenario = scenario;
-    }
-
-    fn may_add_phases(&self, examined: &Examination) -> bool {
+    pub(super) fn may_add_phases(&self, examined: &Examination) -> bool {
         !self.options.names_scenario() && examined.package.manifest().legacy().is_none()
-    }
-
-    fn test_focus_of(&mut self, examined: &Examination) {
-        let (scenario, mentions) = (&mut self.settings.scenario, |word| mentions(examined, word));
-        if !scenario.loads_behind() && mentions("incognito") && FOCUS.into_iter().any(mentions) {
-            *scenario = scenario.with_loading_behind();
-        }
     }
 
     /// The same for a job that compares what normal windows get.
@@ -158,8 +112,4 @@ impl<'o> Run<'o> {
             }
         }
     }
-}
-
-fn mentions(examined: &Examination, word: &str) -> bool {
-    authors_scripts(&examined.authors).any(|file| examined.authors.mentions(file, word))
 }

@@ -192,9 +192,11 @@ fn repeat(
     run: &(dyn Fn(Variant) -> Result<Written, Error> + Sync),
 ) -> Result<BTreeMap<Line, (Proof, Fact)>, Error> {
     loop {
-        let again = rayon::join(|| run(Variant::AS_GIVEN), || run(Variant::OTHER_INPUT));
-        given.push(again.0?);
-        other.push(again.1?);
+        given.push(run(Variant::AS_GIVEN)?);
+        // Mostly this run shows that it was chance, and no other can undo that.
+        if !dependent(given, other).is_empty() {
+            other.push(run(Variant::OTHER_INPUT)?);
+        }
         let found = dependent(given, other);
         if given.len() == RUNS_AGAINST_CHANCE || !found.values().any(|(_, it)| may_be_chance(it)) {
             return Ok(found);

@@ -348,3 +348,17 @@ fn a_guard_that_knows_of_one_private_window_leaves_the_breach() {
     let [original, patched] = [&edits[..1], &edits].map(|it| scratch.case("shortcut", it));
     assert_says(&incognify(&[&"verify", &original, &patched]).expect(1), &["1 of 1 breach left"]);
 }
+
+#[test]
+fn background_tabs_containers_and_a_page_that_both_kinds_of_window_visit_are_compared() {
+    let harms = [
+        ("/* first */", "if (tab.incognito) return localStorage.removeItem(tab.url);"),
+        ("/* second */", "if (tab.active)"),
+        ("/* third */", "if (tab.cookieStoreId === 'firefox-default')"),
+    ];
+    let scratch = Scratch::new();
+    let [original, patched] = [&[][..], &harms].map(|it| scratch.case("three-records", it));
+    let run = incognify(&[&"verify", &original, &patched]).expect(1);
+    let stores = ["localStorage", "storage.local", "storage.sync"];
+    stores.iter().for_each(|it| assert_says(&run, &[&format!("problem: {it} no longer has")]));
+}

@@ -130,6 +130,10 @@ impl Driver for Chromium {
         self.call("untilLoaded", Value::Null)
     }
 
+    fn container_tab(&mut self) -> Reply<bool> {
+        Ok(false)
+    }
+
     fn switch_tab(&mut self, index: usize) -> Reply<bool> {
         self.call("switchTab", json!(index))
     }

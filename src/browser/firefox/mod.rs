@@ -187,6 +187,10 @@ impl Driver for Firefox {
         self.call("untilLoaded", json!([]))
     }
 
+    fn container_tab(&mut self) -> Reply<bool> {
+        self.call("containerTab", json!([]))
+    }
+
     fn switch_tab(&mut self, index: usize) -> Reply<bool> {
         self.call("switchTab", json!([index]))
     }

@@ -1,11 +1,14 @@
 //! Phases that are played after the built-in ones, for the packages whose faults only they show.
 
-use super::{Phase, Scenario, Step};
-use crate::browser::Mode;
+use super::{Page, Phase, Scenario, Step};
+use crate::browser::{Mode, Modifier};
 
 /// Of the built-in pages.
 const FIRST: &str = "http://www.{host}.example/{path}?q={query}";
 const SECOND: &str = "https://www.{host}.example/{path}/more?q={query}";
+
+/// The same in every phase.
+const FAMILIAR: &str = "https://familiar.example/";
 
 impl Scenario {
     /// A private page loads while the normal window has the focus. A guard that asks which window
@@ -38,6 +41,23 @@ impl Scenario {
         let using = vec![Step::OpenPopup {}, menu, Step::Command { name: None }];
         let normal = Phase { keep_private_open: true, ..Phase::new(Mode::Normal, further(using)) };
         self.extended(Vec::new(), vec![Phase::new(Mode::Private, further(Vec::new())), normal])
+    }
+
+    /// A page that a normal window has shown is visited privately, and no more after that.
+    pub(crate) fn with_familiar_page(&self) -> Self {
+        let page = Page::html(vec![FAMILIAR.to_owned()], "<title>Familiar</title>".to_owned());
+        let visits = [Mode::Normal, Mode::Private]
+            .map(|it| Phase::new(it, vec![visit(FAMILIAR), visit(FIRST)]));
+        self.extended(vec![page], visits.into()).with_normal_use(Vec::new())
+    }
+
+    pub(crate) fn with_background_tab(&self) -> Self {
+        let click = Step::Click { on: "#link".to_owned(), holding: Some(Modifier::Ctrl) };
+        self.with_normal_use(vec![click, Step::Watch { seconds: 1 }])
+    }
+
+    pub(crate) fn with_container_tab(&self) -> Self {
+        self.with_normal_use(vec![Step::ContainerTab {}, visit(SECOND), Step::CloseTab {}])
     }
 
     /// A last normal phase, which begins on a page.

@@ -90,14 +90,19 @@ impl Scenario {
         Self { pages, phases: [&*self.phases, &phases].concat() }
     }
 
-    /// If only its private phases visit a page, they are played in a normal window too.
+    /// If only its private phases visit a page, they are played in a normal window too. It ends in
+    /// a normal window, to show what the private ones have left of its data.
     pub(crate) fn with_normal_browsing(&self) -> Self {
         let (private, normal): (Vec<_>, Vec<_>) =
             self.phases.iter().partition(|phase| phase.window == Mode::Private);
         let browses = normal.iter().flat_map(|phase| &phase.steps).any(|it| it.url().is_some());
         let copies = private.iter().map(|phase| Phase::new(Mode::Normal, phase.steps.clone()));
         let extended = self.extended(Vec::new(), copies.collect());
-        if browses || !extended.is_valid() { self.clone() } else { extended }
+        let last = self.phases.last().filter(|it| it.window == Mode::Private);
+        let ending = last.map(|_| Phase::new(Mode::Normal, Vec::new()));
+        let extended =
+            if browses { self.extended(Vec::new(), Vec::from_iter(ending)) } else { extended };
+        if extended.is_valid() { extended } else { self.clone() }
     }
 
     pub(crate) fn is_valid(&self) -> bool {

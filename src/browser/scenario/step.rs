@@ -14,6 +14,7 @@ pub(crate) enum Step {
     NewTab {
         url: String,
     },
+    ContainerTab {},
     /// Tabs are counted from 1, from the left.
     SwitchTab {
         tab: usize,
@@ -153,6 +154,7 @@ impl Step {
             Self::SwitchTab { .. }
             | Self::CloseTab {}
             | Self::MoveTab {}
+            | Self::ContainerTab {}
             | Self::PinTab {}
             | Self::MuteTab {}
             | Self::Zoom { .. }

@@ -10,6 +10,7 @@ use crate::flow::value::{Thing, Value};
 use crate::script::Span;
 
 const ERRORS: &str = "errors";
+pub(super) const LAST_ERROR: &str = "last error";
 pub(super) const LAST_MATCH: &str = "last match";
 pub(super) const WINDOW_MESSAGES: &str = "window messages";
 /// The APIs that hand back the name which they were given to `create`.
@@ -36,6 +37,14 @@ impl Engine<'_> {
         self.passed_aside(ERRORS).or(&self.value(Thing::Unknown))
     }
 
+    /// What a global listener for errors or rejections gets, if any of them is private. `onerror`
+    /// gets the message in place of the event.
+    pub(super) fn uncaught(&mut self, span: Span) -> Option<Value> {
+        let error = Some(self.passed_aside(ERRORS)).filter(|it| !it.is_empty())?;
+        let fields = ["error", "message", "reason"].map(|name| (name, &error));
+        Some(self.record_of(&fields, span.end, 0).or(&error))
+    }
+
     /// Only what is private matters, and is kept.
     pub(super) fn pass_aside(&mut self, way: &'static str, value: &Value) {
         let private: Value = value
@@ -55,7 +64,11 @@ impl Engine<'_> {
 
     /// Each realm has its own errors, requests and `RegExp`.
     fn place_of(&mut self, way: &'static str) -> ObjectId {
-        let realm = if matches!(way, ERRORS | LAST_MATCH | REQUEST) { self.frame.realm } else { 0 };
+        let realm = if matches!(way, ERRORS | LAST_ERROR | LAST_MATCH | REQUEST) {
+            self.frame.realm
+        } else {
+            0
+        };
         self.singleton(way, realm, Kind::Plain)
     }
 

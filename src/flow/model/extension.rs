@@ -1,8 +1,8 @@
 //! The extension APIs, driven by the tables in [`crate::platform`].
 
-use super::aside::{HANDED_BACK, KEEP_NAMES};
+use super::aside::{HANDED_BACK, KEEP_NAMES, LAST_ERROR};
 use super::handle::NATIVE_PORT;
-use crate::flow::engine::{Arguments, Engine, Entry};
+use crate::flow::engine::{Activation, Arguments, Engine, Entry};
 use crate::flow::heap::{Closure, Kind};
 use crate::flow::known::{Known, Subject};
 use crate::flow::record::Removal;
@@ -262,7 +262,7 @@ impl Engine<'_> {
         if self.target.is_split && (known | self.frame.known).is_normal(Subject::Event) {
             known |= Known::normal(Subject::Event) | Known::normal(Subject::Kept);
         }
-        if self.context() == Context::Options {
+        if self.context() == Context::Options && !self.overhears() {
             // The answers that it gets are about the window that it is in, which is a normal one.
             known |= Known::normal(Subject::Event);
         }
@@ -276,15 +276,18 @@ impl Engine<'_> {
         self.record.write(self.site(span), sink.store, &kept.given(known));
     }
 
-    /// Whether a page of the extension's is handling a message that it did not ask for. That reaches
-    /// it in a normal window too, whichever window it is about.
+    /// Whether a page of the extension's is handling a browser's event, or a message that it did not
+    /// ask for. That reaches it in a normal window too, whichever window it is about.
     fn overhears(&self) -> bool {
-        let realm_of = |activation: u32| self.activations[activation as usize].closure.realm;
-        let caller = |it: &u32| Some(self.activations[*it as usize].caller?.0.activation);
-        let first = || std::iter::successors(Some(self.frame.activation), caller).last();
-        matches!(self.context(), Context::Popup | Context::Page)
+        let activation = |number: u32| &self.activations[number as usize];
+        let chain = || {
+            let caller = |it: &&Activation| Some(activation(it.caller?.0.activation));
+            std::iter::successors(Some(activation(self.frame.activation)), caller)
+        };
+        matches!(self.context(), Context::Popup | Context::Options | Context::Page)
             && !self.target.is_split
-            && first().is_some_and(|it| realm_of(it) != self.frame.realm)
+            && (chain().any(|it| matches!(it.caller, Some((_, Entry::Event))))
+                || chain().last().is_some_and(|it| it.closure.realm != self.frame.realm))
     }
 
     /// What is known if the exemption does not apply. `None` if it always does.
@@ -408,6 +411,7 @@ impl Engine<'_> {
             // Where the extension has no permission, the error names the page.
             let address = self.without_noting(|this| this.private_here(Data::Address, span));
             self.throw(&address);
+            self.pass_aside(LAST_ERROR, &address);
         }
 
         let realm = self.realms.iter().position(|realm| realm.context == Context::Content);

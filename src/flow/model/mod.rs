@@ -317,6 +317,9 @@ impl Engine<'_> {
             return member.or(&self.web_member(&path, child).unwrap_or(Thing::Api(child).into()));
         }
         self.record.hides_names |= !self.is_written(name);
+        if self.names.text(name) == "lastError" {
+            member.add_all(&self.passed_aside(aside::LAST_ERROR));
+        }
         // What the extension has added to an API is all that there is of it.
         if member.things().any(|it| it.object().is_some())
             && path != EXTENSION

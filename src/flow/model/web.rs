@@ -343,6 +343,13 @@ impl Engine<'_> {
         if event == "message" && self.context() == Context::Worker {
             return self.listen(TO_WORKERS, listener);
         }
+        if matches!(event, "error" | "unhandledrejection")
+            && let Some(error) = self.uncaught(span)
+        {
+            let [source, line, column] = [(); 3].map(|()| Value::from(Thing::Plain));
+            let arguments = [error.clone(), source, line, column, error];
+            self.call_back(listener, arguments, span, Entry::Later);
+        }
         self.call_with_node(self.document(self.frame.realm), listener, span);
     }
 }

@@ -83,6 +83,53 @@ fn text_typed_in_a_popup_is_private_and_settings_are_not() {
 }
 
 #[test]
+fn a_page_in_a_normal_window_overhears_private_ones() {
+    for page in ["options", "sidebar"] {
+        check(&format!(
+            r#"//- manifest.json
+            {{ "manifest_version": 2, "options_ui": {{ "page": "options.html" }}, "sidebar_action": {{ "default_panel": "sidebar.html" }},
+               "content_scripts": [{{ "matches": ["<all_urls>"], "js": ["content.js"] }}] }}
+            //- content.js
+            browser.runtime.sendMessage({{ title: document.title }});
+            browser.runtime.connect().postMessage({{ title: document.title }});
+            //- options.html
+            //- sidebar.html
+            //- page.js
+            browser.tabs.onUpdated.addListener(async (id, change, tab) => {{
+              browser.storage.local.set({{ latest: tab.url }}); // leak
+              localStorage.latest = (await browser.tabs.get(id)).url; // leak
+              if (!tab.incognito) localStorage.normal = tab.url;
+            }});
+            browser.runtime.onMessage.addListener(({{ title }}) => localStorage.setItem("sent", title)); // leak
+            browser.runtime.onConnect.addListener((port) => {{
+              port.onMessage.addListener(({{ title }}) => localStorage.setItem("posted", title)); // leak
+            }});"#
+        )
+        .replace(&format!("//- {page}.html"), &format!("//- {page}.html\n<script src=page.js></script>")));
+    }
+}
+
+#[test]
+fn a_log_of_errors_keeps_what_they_name() {
+    for (test, mark) in [("true", " // leak"), ("!tab.incognito", "")] {
+        check(&format!(
+            r#"//- manifest.json
+            {{ "manifest_version": 3, "background": {{ "service_worker": "main.js" }} }}
+            //- main.js
+            const {{ local }} = chrome.storage;
+            self.addEventListener("unhandledrejection", (event) => local.set({{ reason: String(event.reason) }}));{mark}
+            self.onerror = (message) => local.set({{ message }});{mark}
+            chrome.tabs.onUpdated.addListener((tabId, change, tab) => {{
+              if ({test} && change.url) throw new Error(`Cannot read ${{tab.url}}`);
+              if ({test}) chrome.scripting.executeScript({{ target: {{ tabId }}, func() {{}} }}, () => {{
+                local.set({{ failure: chrome.runtime.lastError?.message }});{mark}
+              }});
+            }});"#
+        ));
+    }
+}
+
+#[test]
 fn state_that_goes_with_an_alarm_or_that_the_background_changes_is_no_setting() {
     let analysis = check(
         r#"browser.alarms.onAlarm.addListener(() => browser.storage.local.set({ isDue: true }));

@@ -167,7 +167,7 @@ impl Samples {
             let (before, after) = (count(&self.original, key), count(&self.patched, key));
             let change = match (before == self.original.len(), after == self.patched.len()) {
                 (true, true) => self.change_of_number(key)?,
-                (true, false) if after == 0 && !self.is_stored_at_another_time(key) => Change::Lost,
+                (true, false) if after == 0 && !self.may_be_lost(key) => Change::Lost,
                 (false, true) if before == 0 && !self.may_be_added(key) => Change::Added,
                 _ => return None,
             };
@@ -220,6 +220,12 @@ impl Samples {
 
     fn changes_of(&self, keys: &[&Key]) -> Vec<(&Key, Change)> {
         self.changes().into_iter().filter(|(key, _)| keys.contains(key)).collect()
+    }
+
+    /// A session's runtime turns a call that clears everything into calls that spare the other side.
+    fn may_be_lost(&self, key: &Key) -> bool {
+        (key.1.leaf == Leaf::Bare && self.patched[0].experience.has_runtime)
+            || self.is_stored_at_another_time(key)
     }
 
     fn is_stored_at_another_time(&self, (place, fact): &Key) -> bool {

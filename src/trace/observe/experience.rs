@@ -9,6 +9,7 @@ use crate::Error;
 use crate::browser::{Action, Match, Mode, Served, Step};
 use crate::finding::Store;
 use crate::package::path;
+use crate::repair::session;
 use crate::script::inject;
 use crate::trace::behaviour::{Behaviour, Snapshot};
 use crate::trace::event::{Backwards, ProbeEvent};
@@ -49,6 +50,7 @@ pub(in crate::trace) struct Experience {
     /// The part of that which the session repair's runtime did, or passed on in its own way.
     pub(in crate::trace) through_runtime: Facts<(Period, Channel)>,
     pub(in crate::trace) private: Behaviour,
+    pub(in crate::trace) has_runtime: bool,
     /// The extension's pages and style sheets that a normal window showed.
     pub(in crate::trace) shown_files: BTreeSet<String>,
     /// The calls of `storage` that were made while a private window was in use.
@@ -119,7 +121,10 @@ impl Observer for Experience {
 
     fn notice(&mut self, cue: &Cue, scene: &mut Scene) -> Result<(), Error> {
         match (cue, scene.mode()) {
-            (Cue::Started, _) => self.read_manifest(scene),
+            (Cue::Started, _) => {
+                self.has_runtime = session::declared_options(scene.build.original).is_some();
+                self.read_manifest(scene);
+            }
             (Cue::Event(event), _) => self.hear(event, scene),
             (Cue::Acted(Action::Enter(..)), _) => self.pages = 0,
             (Cue::Acted(Action::Step(_, step)), Mode::Normal) => self.look(step, scene)?,

@@ -46,6 +46,10 @@ impl<O: Observer> Player<'_, O> {
             Step::NewTab { url } => {
                 self.scene.browser.drive(|driver| driver.new_tab(&fill(url))).map(|()| None)?
             }
+            Step::ContainerTab {} => unless(
+                self.scene.browser.drive(|driver| driver.container_tab())?,
+                "container".to_owned(),
+            ),
             Step::SwitchTab { tab } => unless(
                 self.scene.browser.drive(|driver| driver.switch_tab(tab - 1))?,
                 format!("tab {tab}"),

@@ -119,6 +119,13 @@ const commands = {
     await (url === "about:blank" ? open() : loading(open));
   },
 
+  async containerTab() {
+    await focusPage();
+    if (lazy.PrivateBrowsingUtils.isWindowPrivate(windows.current)) return false;
+    tabs().selectedTab = tabs().addTab("about:blank", { triggeringPrincipal: systemPrincipal(), skipAnimation: true, userContextId: 1 });
+    return true;
+  },
+
   async moveTab() {
     await focusPage();
     if (tabs().tabs.length < 2) return false;

@@ -1,0 +1,74 @@
+//! Chooses the phases that show the mistakes which people make in guards. Each makes every run
+//! longer, so it is added only for code that could have its mistake.
+
+use super::{Examination, Run};
+use crate::explore::{has_own_controls, rehearse};
+use crate::platform::Browser;
+use crate::script::authors_scripts;
+
+/// The ways of asking which window is in front.
+const FOCUS: [&str; 6] = [
+    "getCurrent",
+    "getLastFocused",
+    "onFocusChanged",
+    "currentWindow",
+    "lastFocusedWindow",
+    ".focused",
+];
+
+/// Signs of code for which it matters how many windows there are.
+const WINDOWS: [&str; 4] = ["windows.", "windowId", "tabs.query", "isWindowClosing"];
+
+const REMOVALS: [&str; 5] = [".remove", ".clear(", "delete", ".splice(", ".filter("];
+
+impl Run<'_> {
+    /// Adds what shows the faults that a patch of someone else's may have, and a repair cannot.
+    pub(super) fn test_patch(&mut self, original: &Examination, patched: &Examination) {
+        if !self.may_add_phases(patched) {
+            return;
+        }
+        self.test_focus_of(patched);
+        let (manifest, mut scenario) = (patched.package.manifest(), self.settings.scenario.clone());
+        let adds = |word: &str| count(patched, word) > count(original, word);
+        let counts_windows = WINDOWS.into_iter().any(|word| count(patched, word) > 0);
+        if counts_windows || has_own_controls(manifest) {
+            scenario = scenario.with_use_beside_private(counts_windows);
+        }
+        if manifest.content_scripts().next().is_some() {
+            scenario = scenario.with_return_to_page();
+        }
+        if adds("active") {
+            scenario = scenario.with_background_tab();
+        }
+        if adds("cookieStoreId") && self.browser() == Browser::Firefox {
+            scenario = scenario.with_container_tab();
+        }
+        if REMOVALS.into_iter().any(adds) {
+            scenario = scenario.with_familiar_page();
+        }
+        // What exploring finds is played afterwards, and a control may switch the extension off.
+        if self.options.explore != Some(true) {
+            self.progress("Verifying")("listing the controls of the extension's pages");
+            let steps = rehearse(&original.package, &patched.package, &self.settings);
+            if !steps.is_empty() {
+                scenario = scenario.with_normal_use(steps);
+            }
+        }
+        if scenario.is_valid() {
+            self.settings.scenario = scenario;
+        }
+    }
+
+    pub(super) fn test_focus_of(&mut self, examined: &Examination) {
+        let (scenario, mentions) = (&mut self.settings.scenario, |word| count(examined, word) > 0);
+        if !scenario.loads_behind() && mentions("incognito") && FOCUS.into_iter().any(mentions) {
+            *scenario = scenario.with_loading_behind();
+        }
+    }
+}
+
+/// In the author's scripts.
+fn count(examined: &Examination, word: &str) -> usize {
+    let texts = authors_scripts(&examined.authors).filter_map(|file| examined.authors.text(file));
+    texts.map(|text| text.matches(word).count()).sum()
+}
