@@ -59,9 +59,10 @@ function probeEvents(probe) {
 
     /** @param {boolean} hasLeft */
     async leaveBrowser(hasLeft) {
-      if (!listeners.get("windows.onFocusChanged")?.size) return;
+      if (!listeners.get("windows.onFocusChanged")?.size) return false;
       const { id } = hasLeft ? { id: windows.WINDOW_ID_NONE } : await new Promise((resolve) => getLastFocused(resolve));
       fire("windows.onFocusChanged", id);
+      return true;
     },
 
     /** @param {{text: string, isPrivate: boolean}} input */

@@ -3,6 +3,7 @@
 use crate::finding::{Place, Store};
 use crate::flow::Spot;
 use crate::package::Package;
+use crate::platform::Context;
 use crate::script::{Span, line_and_column, offset_of};
 
 /// On a longer line, such as a minified one, sharing the line says nothing.
@@ -25,6 +26,7 @@ pub(crate) struct Aims {
 pub(crate) struct Aim {
     pub(crate) sink: Spot,
     pub(crate) store: Store,
+    pub(crate) context: Context,
     /// Where the data passes on its way there.
     pub(crate) path: Vec<Spot>,
     /// Of its flows, as in `tabs.onUpdated` or `popup.click`.

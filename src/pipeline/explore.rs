@@ -167,6 +167,7 @@ impl Examination {
         let aim = |leak: &Leak| Aim {
             sink: leak.sink.clone(),
             store: leak.store,
+            context: leak.context,
             path: path_of(leak),
             sources: leak.flows.iter().map(|it| it.source.clone()).collect(),
             is_opt_in: leak.is_opt_in,

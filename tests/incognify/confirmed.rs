@@ -171,7 +171,7 @@ fn a_form_with_rules_for_its_fields_and_a_field_that_saves_on_ctrl_and_enter() {
 }
 
 #[test]
-fn pinning_zooming_hovering_and_links_that_route_redirect_or_fail() {
+fn rare_events_of_tabs_and_links_and_an_options_page_that_is_left_open() {
     found_by_exploring("rare-events");
 }
 

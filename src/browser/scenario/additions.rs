@@ -14,8 +14,9 @@ impl Scenario {
     /// A private page loads while the normal window has the focus. A guard that asks which window
     /// is in front takes it for a normal one.
     pub(crate) fn with_loading_behind(&self) -> Self {
-        let private =
-            Phase::new(Mode::Private, vec![visit(FIRST), Step::LeaveWindow {}, visit(SECOND)]);
+        // The last step comes back. To close a window that is behind would stir the focus.
+        let steps = vec![visit(FIRST), Step::LeaveWindow {}, visit(SECOND), Step::Scroll {}];
+        let private = Phase::new(Mode::Private, steps);
         self.extended(Vec::new(), vec![private, Phase::new(Mode::Normal, vec![visit(FIRST)])])
     }
 

@@ -22,6 +22,7 @@ use crate::Error;
 use crate::browser::{Scenario, Step};
 use crate::finding::Place;
 use crate::package::Package;
+use crate::platform::Context;
 use crate::symbolic::Instrumented;
 use crate::trace::Session;
 
@@ -120,6 +121,15 @@ impl<'a> Explorer<'a> {
         for (rank, scope) in (0..).zip(scope::scopes(package)) {
             let episode = Episode::on(scope);
             agenda.propose(Kind::Site, -rank, episode);
+        }
+        // A page that is left open in a normal window hears of private ones.
+        if aims
+            .suspected
+            .iter()
+            .any(|it| it.context == Context::Options && !it.has_source("options."))
+        {
+            let setup = vec![Step::OpenOptions {}, Step::SwitchTab { tab: 1 }];
+            agenda.propose(Kind::Option, ON_PATH, Episode { setup, ..first.clone() });
         }
         let has_opt_in = aims.suspected.iter().any(|aim| aim.is_opt_in);
         agenda.add(Kind::Option, if has_opt_in { 25 } else { 5 }, Task::SurveyOptions);

@@ -1,5 +1,6 @@
 //! The scenario player. It works the browser, and tells its [observers](Observer) what happens.
 
+mod absence;
 mod scene;
 mod steps;
 mod time;
@@ -35,6 +36,8 @@ pub(super) struct Player<'a, O> {
     /// Whether the normal window has the focus, whichever the phase is in.
     has_left_window: bool,
     has_left_browser: bool,
+    /// Whether the extension has heard of that.
+    notices_absence: bool,
     has_probe: bool,
     first_error: Option<String>,
     /// The kinds of window that have loaded one of the scenario's pages.
@@ -71,6 +74,7 @@ impl<'a, O: Observer> Player<'a, O> {
             steps: 0,
             has_left_window: false,
             has_left_browser: false,
+            notices_absence: false,
             has_probe: false,
             first_error: None,
             have_loaded: Vec::new(),
@@ -92,17 +96,7 @@ impl<'a, O: Observer> Player<'a, O> {
         let count = actions.iter().filter(|it| matches!(it, Action::Enter(..))).count();
         for action in &actions {
             match *action {
-                Action::Enter(phase, Mode::Private) if self.variant.leaves_private_out => {
-                    self.pass_over(phase)?;
-                }
-                Action::Step(Mode::Private, Step::LeaveWindow {})
-                    if self.variant.leaves_private_out =>
-                {
-                    self.return_to_browser()?;
-                    self.settle()?;
-                }
-                Action::Step(Mode::Private, _) | Action::Leave
-                    if self.variant.leaves_private_out && self.scene.period.is_private() => {}
+                _ if self.is_left_out(action) => self.pass_over(action)?,
                 Action::Enter(phase, mode) => {
                     progress(&format!(
                         "browsing in a {mode} window (phase {} of {count})",
@@ -219,15 +213,8 @@ impl<'a, O: Observer> Player<'a, O> {
         (self.steps, self.has_left_window) = (0, false);
         self.scene.browser.web().enter_phase(phase);
         self.scene.browser.drive(|driver| driver.use_window(mode))?;
-        self.return_to_browser()?;
+        self.leave_browser(false)?;
         self.pause()
-    }
-
-    fn return_to_browser(&mut self) -> Result<(), Error> {
-        if std::mem::take(&mut self.has_left_browser) {
-            self.command("leaveBrowser", false)?;
-        }
-        Ok(())
     }
 
     fn leave(&mut self) -> Result<(), Error> {
@@ -236,17 +223,6 @@ impl<'a, O: Observer> Player<'a, O> {
         self.scene.served = self.scene.browser.web().take_served();
         self.have_loaded.extend((!self.scene.served.is_empty()).then(|| self.scene.mode()));
         Ok(())
-    }
-
-    /// In place of a private phase that is left out, the user turns to another program. Timers have
-    /// their turn, and no time passes.
-    fn pass_over(&mut self, phase: usize) -> Result<(), Error> {
-        (self.scene.period, self.scene.has_been_private) = (Period::Private(phase), true);
-        if !std::mem::replace(&mut self.has_left_browser, true) {
-            self.command("leaveBrowser", true)?;
-            self.settle()?;
-        }
-        self.hurry()
     }
 
     fn end_private_session(&mut self) -> Result<(), Error> {
