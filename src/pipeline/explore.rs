@@ -106,6 +106,30 @@ impl Examination {
         Ok(())
     }
 
+    /// For a line that was confirmed here, and that a patch closes only as far as the scenario
+    /// goes. If exploring the patched package reaches it, both are played with what that found.
+    pub(super) fn explore_patch(
+        &mut self,
+        run: &mut Run<'_>,
+        trial: &mut Trial,
+    ) -> Result<(), Error> {
+        let was_confirmed = |left: &Finding| self.confirmed().any(|it| it.id == left.id);
+        if !trial.patched.findings.iter().any(was_confirmed) {
+            return Ok(());
+        }
+        trial.play(run)?;
+        if trial.patched.confirmed().next().is_none()
+            && let Some((found, _)) = trial.patched.explore(run, Job::Fix)
+        {
+            self.notes.extend(found.failures.into_iter().map(Into::into));
+            if let Some(scenario) = found.scenario {
+                run.settings.scenario = scenario;
+                *self = beside(Some(trial), run, || self.traced_anew(run, Role::Original))??;
+            }
+        }
+        Ok(())
+    }
+
     fn may_explore(&self, options: &Options, job: Job) -> bool {
         options.explore.unwrap_or_else(|| {
             job == Job::Fix

@@ -99,6 +99,7 @@ pub fn verify(
         let mut trial = Trial::new(&original, patched)?;
         run.test_patch(&original, &trial.patched);
         original.trace_and_explore(&mut run, Job::Verify, Some(&mut trial))?;
+        original.explore_patch(&mut run, &mut trial)?;
         let stays_out = trial.only_stays_out(&original);
         if stays_out {
             original.note("the patch keeps the extension out of private windows, where it does nothing but record, so there is no run to compare");

@@ -43,6 +43,9 @@ impl Run<'_> {
         if adds("cookieStoreId") && self.browser() == Browser::Firefox {
             scenario = scenario.with_container_tab();
         }
+        if adds("onCreated") {
+            scenario = scenario.with_start_beside_private();
+        }
         if REMOVALS.into_iter().any(adds) {
             scenario = scenario.with_familiar_page();
         }

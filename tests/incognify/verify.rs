@@ -362,3 +362,18 @@ fn background_tabs_containers_and_a_page_that_both_kinds_of_window_visit_are_com
     let stores = ["localStorage", "storage.local", "storage.sync"];
     stores.iter().for_each(|it| assert_says(&run, &[&format!("problem: {it} no longer has")]));
 }
+
+#[test]
+fn a_patch_that_is_still_suspected_is_explored() {
+    let guard = ("/* guard */", "&& !tab.incognito || pinned");
+    let edits = [
+        ("pinned: tab.url", "pinned"),
+        ("{ url }, tab", "{ url, pinned }, tab"),
+        ("last: url", "last: tab.url"),
+        guard,
+    ];
+    let scratch = Scratch::new();
+    let [original, patched] = [&edits[..3], &edits].map(|it| scratch.case("shortcut", it));
+    let run = incognify(&[&"verify", &original, &patched]).expect(1);
+    assert_says(&run, &["problem: main.js:2:", "(confirmed): an address"]);
+}

@@ -52,6 +52,13 @@ impl Scenario {
         self.extended(vec![page], visits.into()).with_normal_use(Vec::new())
     }
 
+    /// The extension starts while a private tab is open, as after an update or a worker's rest.
+    pub(crate) fn with_start_beside_private(&self) -> Self {
+        let private =
+            Phase::new(Mode::Private, vec![visit(FIRST), Step::Restart {}, visit(SECOND)]);
+        self.extended(Vec::new(), vec![private]).with_normal_use(Vec::new())
+    }
+
     pub(crate) fn with_background_tab(&self) -> Self {
         let click = Step::Click { on: "#link".to_owned(), holding: Some(Modifier::Ctrl) };
         self.with_normal_use(vec![click, Step::Watch { seconds: 1 }])

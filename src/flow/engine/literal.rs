@@ -33,9 +33,18 @@ impl<'p> Engine<'p> {
             };
             replaced[at - 1] = [&replaced[at][..], &surely].concat();
         }
-        for ((key, value), replaced) in parts.iter().zip(&replaced) {
+        for (at, ((key, value), replaced)) in parts.iter().zip(&replaced).enumerate() {
             let Some(key) = key else {
                 self.copy_properties(object, value, replaced, span);
+                for name in self.optional_keys(value) {
+                    let text = Thing::Text(name);
+                    let may_give = |(key, _): &(Option<Value>, Value)| {
+                        key.as_ref().is_some_and(|it| it.only() == Some(text))
+                    };
+                    if !replaced.contains(&text) && !parts[..at].iter().any(may_give) {
+                        self.define(object, &Key::Named(name), &Thing::Nothing.into(), span);
+                    }
+                }
                 continue;
             };
             if key.only().is_some_and(|it| replaced.contains(&it)) {
@@ -51,6 +60,19 @@ impl<'p> Engine<'p> {
                 }
             }
         }
+    }
+
+    /// The keys that `source` has only at times, as `test && { key }` and `test ? { key } : {}` do.
+    pub(in crate::flow) fn optional_keys(&mut self, source: &Value) -> Vec<Name> {
+        let objects = Vec::from_iter(source.things().filter_map(Thing::object));
+        if objects.len() > 2 || objects.iter().any(|it| self.heap.kind(*it) != Kind::Plain) {
+            return Vec::new();
+        }
+        let has_other = source.things().any(|it| it.object().is_none());
+        let names = Vec::from_iter(objects.into_iter().map(|it| self.heap.names(it)));
+        let is_optional = |it: &&Name| has_other || names.iter().any(|all| !all.contains(it));
+        let optional = names.iter().flatten().filter(is_optional);
+        optional.filter(|it| !it.is_hidden() && !it.is_pattern()).copied().collect()
     }
 
     /// The keys that `source` has whichever object it is.

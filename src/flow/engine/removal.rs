@@ -18,6 +18,7 @@ impl<'p> Engine<'p> {
             self.note_removal(objects, &key, span);
         }
         if key.things().all(Thing::is_constant) {
+            self.unset(objects, key);
             return self.note_blanking(objects, key);
         }
         let is_by_id = key.things().any(|it| it.id_subject().is_some());
@@ -34,6 +35,16 @@ impl<'p> Engine<'p> {
             || (is_by_id && self.hears(|event| !listener::is_an_end(event)));
         let removal = if may_never_come { Removal::MayNeverCome } else { Removal::OfOneEntry };
         self.note_doubtful(objects, removal, span);
+    }
+
+    /// A property that is deleted may be undefined from then on.
+    fn unset(&mut self, objects: &Value, key: &Value) {
+        let Some(Thing::Text(name)) = key.only() else { return };
+        for object in objects.things().filter_map(Thing::object) {
+            if self.heap.kind(object) == Kind::Plain && !self.heap.get(object, name).is_empty() {
+                self.heap.set(object, name, &Thing::Nothing.into());
+            }
+        }
     }
 
     /// Notes that a tab's entry is overwritten with nothing when the tab has closed.

@@ -30,6 +30,15 @@ impl Engine<'_> {
             "Object" | "freeze" | "seal" | "preventExtensions" | "structuredClone" => {}
             "assign" => {
                 let sources = arguments.skip(1).all();
+                if let (Some(Thing::Object(target, _)), [_, only]) =
+                    (first.only(), &arguments.positional[..])
+                {
+                    for name in self.optional_keys(only) {
+                        if self.heap.get(target, name).is_empty() {
+                            self.heap.set(target, name, &Thing::Nothing.into());
+                        }
+                    }
+                }
                 first.facts().for_each(|target| self.copy_properties(target, &sources, &[], span));
             }
             "setPrototypeOf" => self.set_parent(&first, &second),

@@ -8,6 +8,9 @@ use crate::platform::table::{Query, Scope};
 use crate::platform::{Browser, Content, Context, Shape};
 use crate::script::Span;
 
+/// The members by which a query names one window.
+const WINDOW_NAMES: [&str; 3] = ["currentWindow", "lastFocusedWindow", "windowId"];
+
 impl Engine<'_> {
     pub(super) fn query(&mut self, query: Query, first: Value, span: Span) -> Value {
         let mut ids = first.clone();
@@ -23,6 +26,9 @@ impl Engine<'_> {
         };
         let mut subjects: Vec<_> =
             ids.facts().filter_map(|id| Some((id.thing.id_subject()?, id.path()))).collect();
+        if query.scope == Scope::All && self.may_leave_window_open(&first, span) {
+            subjects.clear();
+        }
         if let Some(id) = ids.facts().find(|id| id.thing.id_subject().is_some()) {
             self.record.asked_about.insert(self.site(span), id.trail);
         }
@@ -36,9 +42,8 @@ impl Engine<'_> {
         if subjects.is_empty() {
             let subject = match query.scope {
                 Scope::All if !self.target.is_split => {
-                    let names_window = ["currentWindow", "lastFocusedWindow", "windowId"]
-                        .into_iter()
-                        .any(|it| is_set(self, it));
+                    let names_window = WINDOW_NAMES.into_iter().any(|it| is_set(self, it))
+                        && !self.may_leave_window_open(&first, span);
                     // Firefox shows the options page in private windows too, beside their other tabs.
                     let is_beside_options = self.context() == Context::Options
                         && self.target.browser == Browser::Firefox
@@ -77,6 +82,18 @@ impl Engine<'_> {
             answer.add_all(&self.content(query.result, subject, trail, span).given(known));
         }
         answer
+    }
+
+    /// Whether one of these queries may name no window, as `all ? {} : { currentWindow: true }` does.
+    fn may_leave_window_open(&mut self, queries: &Value, span: Span) -> bool {
+        queries.facts().filter(|it| it.thing.object().is_some()).any(|query| {
+            WINDOW_NAMES.into_iter().all(|name| {
+                let value = self.field(&query.into(), name, span);
+                let is_unset = |it| matches!(it, Thing::Nothing | Thing::Bool(false));
+                // An id that comes from a variable seems undefined, as that once was.
+                value.things().any(is_unset) && value.things().all(|it| it.id_subject().is_none())
+            })
+        })
     }
 
     fn may_be_for_a_window_behind(&self) -> bool {

@@ -25,6 +25,33 @@ impl Prover<'_> {
         }
     }
 
+    /// Where a listener for messages takes one element from a list of both modes by an index that it
+    /// does not count up itself. That may be a place in the list that is filtered.
+    pub(super) fn pick_by_sent_index(&self) -> Option<Spot> {
+        let summary = self.graph.summary;
+        let hears_a_message = |run: RunId| {
+            let mut callers =
+                std::iter::successors(summary.run(run).caller, |it| summary.run(it.0).caller);
+            callers.any(|(_, entry)| entry == Entry::Message)
+        };
+        let is_by_given_index = |(run, act): &Step<'_>| {
+            let Some(file) = self.file(*run) else { return false };
+            let index =
+                file.text[act.span.range()].strip_suffix(']').and_then(|it| it.rsplit_once('['));
+            index.is_some_and(|(_, index)| {
+                let counts = ["++", "--", " +="]
+                    .map(|step| [format!("{index}{step}"), format!("{step}{index}")]);
+                !index.contains(".length")
+                    && !counts.iter().flatten().any(|it| file.text.contains(it))
+            })
+        };
+        let steps = (0..)
+            .zip(&summary.runs)
+            .flat_map(|(id, run)| run.acts.iter().map(move |act| (id, act)));
+        let mut walks = steps.filter(|(run, act)| act.deed == Deed::Walks && hears_a_message(*run));
+        walks.find(is_by_given_index).map(|(run, act)| self.graph.spot(run, act.span))
+    }
+
     pub(super) fn is_tested(&self, spot: &Spot) -> bool {
         let Some(file) = self.sources.file(&spot.file) else { return false };
         let outline = file.outline();

@@ -38,6 +38,12 @@ impl<'p> Prover<'p> {
         }
         let skipped = self.skipped(guard, leak);
         self.keeps_the_flow(guard, &skipped)?;
+        if guard.skips == Skips::Elements
+            && let Some(spot) = self.pick_by_sent_index()
+        {
+            let place = self.place(&spot);
+            return Err(format!("the code at {place} may count on the places in the whole list"));
+        }
         let mut skips_the_button = false;
         for &(run, act) in &skipped.reach.steps {
             let spot = self.graph.spot(run, act.span);

@@ -236,6 +236,28 @@ fn the_witness_is_passed_to_a_function_that_does_more() {
 }
 
 #[test]
+fn a_query_that_names_a_window_only_at_times_is_filtered() {
+    for (setup, query) in [
+        ("", "all ? {} : { lastFocusedWindow: true }"),
+        ("", "all ? {} : { windowId }"),
+        ("", "{ currentWindow: all ? undefined : true }"),
+        ("", "{ pinned: false, ...(!all && { currentWindow: true }) }"),
+        ("", "{ ...(all ? {} : { currentWindow: true }) }"),
+        ("const query = {}; if (!all) query.currentWindow = true;", "query"),
+        ("const query = { currentWindow: true }; if (all) delete query.currentWindow;", "query"),
+        ("const query = Object.assign({}, !all && { currentWindow: true });", "query"),
+    ] {
+        check(&format!(
+            "browser.tabs.onActivated.addListener(async ({{ windowId }}) => {{
+               const {{ all }} = await browser.storage.sync.get('all'); {setup}
+               const tabs = await browser.tabs.query({query})«.then((tabs) => tabs.filter((tab) => !tab.incognito))»;
+               browser.storage.local.set({{ urls: tabs.map((tab) => tab.url) }});
+             }});"
+        ));
+    }
+}
+
+#[test]
 fn a_list_of_both_modes_is_filtered() {
     check(
         "const save = (all) => browser.storage.local.set({ all });

@@ -188,6 +188,24 @@ fn a_wrapper_that_serves_any_api_gets_no_filter() {
 }
 
 #[test]
+fn a_list_whose_places_come_back_in_a_message_gets_no_filter() {
+    refused(
+        "the places in the whole list",
+        "browser.tabs.onActivated.addListener(async () => {
+           const tabs = await browser.tabs.query({});
+           browser.storage.local.set({ urls: tabs.map((it) => it.url) });
+         });
+         browser.runtime.onMessage.addListener(async ({ row }) => {
+           browser.tabs.remove((await browser.tabs.query({}))[row].id);
+         });
+         //- popup.html
+         <script src='popup.js'></script>
+         //- popup.js
+         onclick = (event) => browser.runtime.sendMessage({ row: event.target.rowIndex });",
+    );
+}
+
+#[test]
 fn a_list_that_must_have_some_element_gets_no_filter() {
     for pick in
         ["wins.find((it) => it.focused)", "wins.reduce((a, b) => (a.id > b.id ? a : b))", "wins[0]"]
