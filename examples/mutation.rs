@@ -73,6 +73,7 @@ fn main() -> Result<()> {
         }
         let verify = || Ok(incognify::verify(&original, &patched, &options)?);
         let mut mutations = reached(mutations(&patched)?, &patched, &verify)?;
+        println!("{original}: {} faults are on lines that run", mutations.len());
         fastrand::Rng::with_seed(0).shuffle(&mut mutations);
         for Mutation { file, range, text, .. } in mutations.into_iter().take(count) {
             let before = fs::read_to_string(&file)?;
@@ -115,7 +116,8 @@ fn never_ran(report: &str, place: &str) -> bool {
     untested.any(|it| !it.ends_with("private window"))
 }
 
-/// One run tells which calls a normal window reaches, if each has an edit that does nothing.
+/// One run tells which calls are reached, if each logs an error that names it. It also tells which
+/// of those edits ran for private windows alone.
 fn reached(
     all: Vec<Mutation>,
     folder: &Path,
@@ -123,19 +125,34 @@ fn reached(
 ) -> Result<Vec<Mutation>> {
     let calls = BTreeSet::from_iter(all.iter().filter_map(|it| Some((&it.file, it.call?))));
     let mut originals = BTreeMap::new();
-    for &(file, at) in calls.iter().rev() {
+    // Errors are compared without their numbers.
+    let name = |call: &(&PathBuf, usize)| {
+        let digits = calls.range(..call).count().to_string();
+        format!(
+            "reached {};",
+            String::from_iter(digits.bytes().map(|it| char::from(it - b'0' + b'g')))
+        )
+    };
+    for call @ &(file, at) in calls.iter().rev() {
         let mut text = fs::read_to_string(file)?;
         originals.entry(file.clone()).or_insert_with(|| text.clone());
-        text.insert_str(at, "...[], ");
+        text.insert_str(at, &format!("...(console.error('{}'), []), ", name(call)));
         fs::write(file, text)?;
     }
     let report = text_of(&verify()?);
     originals.into_iter().try_for_each(|(file, text)| fs::write(file, text))?;
     let is_reached = |it: &Mutation| {
-        let place = it.call.and_then(|at| place(folder, &it.file, at).ok());
-        !place.is_some_and(|place| never_ran(&report, &place))
+        it.call.is_none_or(|at| {
+            report.contains(&name(&(&it.file, at)))
+                && place(folder, &it.file, at).is_ok_and(|place| !never_ran(&report, &place))
+        })
     };
-    Ok(all.into_iter().filter(is_reached).collect())
+    let are_reached = Vec::from_iter(all.iter().map(is_reached));
+    Ok(all
+        .into_iter()
+        .zip(are_reached)
+        .filter_map(|(it, is_reached)| is_reached.then_some(it))
+        .collect())
 }
 
 fn mutations(folder: &Path) -> Result<Vec<Mutation>> {
