@@ -55,7 +55,9 @@ fn walk(
         session.allow(LONGEST_MOVE);
         // A control may have closed its page, or opened another.
         let is_shown = walk.last().is_some() && shows_own_page(session)?;
-        if !is_shown && !(session.take(Mode::Normal, opening)? && shows_own_page(session)?) {
+        let is_open =
+            is_shown || (session.take(Mode::Normal, opening)? && shows_own_page(session)?);
+        if !is_open {
             break;
         }
         let mut shown = controls::list(session)?;

@@ -84,28 +84,26 @@ fn text_typed_in_a_popup_is_private_and_settings_are_not() {
 
 #[test]
 fn a_page_in_a_normal_window_overhears_private_ones() {
-    for page in ["options", "sidebar"] {
-        check(&format!(
-            r#"//- manifest.json
-            {{ "manifest_version": 2, "options_ui": {{ "page": "options.html" }}, "sidebar_action": {{ "default_panel": "sidebar.html" }},
-               "content_scripts": [{{ "matches": ["<all_urls>"], "js": ["content.js"] }}] }}
+    let fixture = r#"//- manifest.json
+            { "manifest_version": 2, "options_ui": { "page": "options.html" }, "sidebar_action": { "default_panel": "sidebar.html" },
+               "content_scripts": [{ "matches": ["<all_urls>"], "js": ["content.js"] }] }
             //- content.js
-            browser.runtime.sendMessage({{ title: document.title }});
-            browser.runtime.connect().postMessage({{ title: document.title }});
+            browser.runtime.sendMessage({ title: document.title });
+            browser.runtime.connect().postMessage({ title: document.title });
             //- options.html
             //- sidebar.html
             //- page.js
-            browser.tabs.onUpdated.addListener(async (id, change, tab) => {{
-              browser.storage.local.set({{ latest: tab.url }}); // leak
+            browser.tabs.onUpdated.addListener(async (id, change, tab) => {
+              browser.storage.local.set({ latest: tab.url }); // leak
               localStorage.latest = (await browser.tabs.get(id)).url; // leak
               if (!tab.incognito) localStorage.normal = tab.url;
-            }});
-            browser.runtime.onMessage.addListener(({{ title }}) => localStorage.setItem("sent", title)); // leak
-            browser.runtime.onConnect.addListener((port) => {{
-              port.onMessage.addListener(({{ title }}) => localStorage.setItem("posted", title)); // leak
-            }});"#
-        )
-        .replace(&format!("//- {page}.html"), &format!("//- {page}.html\n<script src=page.js></script>")));
+            });
+            browser.runtime.onMessage.addListener(({ title }) => localStorage.setItem("sent", title)); // leak
+            browser.runtime.onConnect.addListener((port) => {
+              port.onMessage.addListener(({ title }) => localStorage.setItem("posted", title)); // leak
+            });"#;
+    for page in ["//- options.html", "//- sidebar.html"] {
+        check(&fixture.replace(page, &format!("{page}\n<script src=page.js></script>")));
     }
 }
 
