@@ -24,6 +24,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 const EFFECTS: &str = "set setItem put addUrl create sendMessage setBadgeText setTitle setIcon \
     setBadgeBackgroundColor insertCSS executeScript updateDynamicRules append appendChild";
 
+#[derive(Clone)]
 struct Mutation {
     file: PathBuf,
     range: Range<usize>,
@@ -147,12 +148,7 @@ fn reached(
                 && place(folder, &it.file, at).is_ok_and(|place| !never_ran(&report, &place))
         })
     };
-    let are_reached = Vec::from_iter(all.iter().map(is_reached));
-    Ok(all
-        .into_iter()
-        .zip(are_reached)
-        .filter_map(|(it, is_reached)| is_reached.then_some(it))
-        .collect())
+    Ok(all.iter().filter(|it| is_reached(it)).cloned().collect())
 }
 
 fn mutations(folder: &Path) -> Result<Vec<Mutation>> {

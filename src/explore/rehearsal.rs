@@ -1,7 +1,6 @@
 //! Finds the steps that work the controls of an extension's own pages, so that a patch can be held
 //! to what they do.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::controls;
@@ -32,7 +31,7 @@ pub(crate) fn rehearse(original: &Package, patched: &Package, settings: &Setting
     }
     let changes = patched.changes_since(original);
     let has_moved = changes.iter().any(|file| path::has_extension(file, &["html", "htm"]));
-    let (subject, mut steps) = (Subject::watching(original, &BTreeMap::new()), Vec::new());
+    let (subject, mut steps) = (Subject::new(original), Vec::new());
     let rehearsed = Session::with(&subject, settings, |session| {
         session.take(Mode::Normal, &Scenario::first_visit())?;
         pages.iter().try_for_each(|opening| walk(session, opening, has_moved, &mut steps))

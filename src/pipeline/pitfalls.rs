@@ -30,7 +30,7 @@ impl Run<'_> {
         self.test_focus_of(patched);
         let (manifest, mut scenario) = (patched.package.manifest(), self.settings.scenario.clone());
         let adds = |word: &str| count(patched, word) > count(original, word);
-        let counts_windows = WINDOWS.into_iter().any(|word| count(patched, word) > 0);
+        let counts_windows = WINDOWS.into_iter().any(|word| mentions(patched, word));
         if counts_windows || has_own_controls(manifest) {
             scenario = scenario.with_use_beside_private(counts_windows);
         }
@@ -63,11 +63,15 @@ impl Run<'_> {
     }
 
     pub(super) fn test_focus_of(&mut self, examined: &Examination) {
-        let (scenario, mentions) = (&mut self.settings.scenario, |word| count(examined, word) > 0);
+        let (scenario, mentions) = (&mut self.settings.scenario, |word| mentions(examined, word));
         if !scenario.loads_behind() && mentions("incognito") && FOCUS.into_iter().any(mentions) {
             *scenario = scenario.with_loading_behind();
         }
     }
+}
+
+fn mentions(examined: &Examination, word: &str) -> bool {
+    authors_scripts(&examined.authors).any(|file| examined.authors.mentions(file, word))
 }
 
 /// In the author's scripts.

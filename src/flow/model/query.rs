@@ -26,7 +26,8 @@ impl Engine<'_> {
         };
         let mut subjects: Vec<_> =
             ids.facts().filter_map(|id| Some((id.thing.id_subject()?, id.path()))).collect();
-        if query.scope == Scope::All && self.may_leave_window_open(&first, span) {
+        let may_be_of_all = query.scope == Scope::All && self.may_leave_window_open(&first, span);
+        if may_be_of_all {
             subjects.clear();
         }
         if let Some(id) = ids.facts().find(|id| id.thing.id_subject().is_some()) {
@@ -42,8 +43,8 @@ impl Engine<'_> {
         if subjects.is_empty() {
             let subject = match query.scope {
                 Scope::All if !self.target.is_split => {
-                    let names_window = WINDOW_NAMES.into_iter().any(|it| is_set(self, it))
-                        && !self.may_leave_window_open(&first, span);
+                    let names_window =
+                        WINDOW_NAMES.into_iter().any(|it| is_set(self, it)) && !may_be_of_all;
                     // Firefox shows the options page in private windows too, beside their other tabs.
                     let is_beside_options = self.context() == Context::Options
                         && self.target.browser == Browser::Firefox

@@ -95,8 +95,15 @@ impl Channel {
 
     /// Whether its values are the extension's own, and not options that the browser reads.
     fn carries_data(&self) -> bool {
-        let is_call = |name: &str| !name.contains(' ') && !name.starts_with("storage.");
-        self.may_grow() || !matches!(self, Self::Effect(name) if is_call(name))
+        self.may_grow() || self.call().is_none_or(|name| name.starts_with("storage."))
+    }
+
+    /// The name of the API function, if it is the calls of one.
+    fn call(&self) -> Option<&str> {
+        match self {
+            Self::Effect(name) if !name.contains(' ') => Some(name),
+            _ => None,
+        }
     }
 }
 
@@ -311,8 +318,7 @@ fn add(facts: &mut Facts<(Period, Channel)>, channel: Channel, value: &Value, sc
     };
     // How much of its start-up is over when the first phase begins is a matter of timing.
     let period = if scene.period == Period::Start { Period::Normal(0) } else { scene.period };
-    let is_call = matches!(&channel, Channel::Effect(name) if !name.contains(' '));
-    match is_call && value.as_object().is_some_and(|it| it.is_empty()) {
+    match channel.call().is_some() && value.as_object().is_some_and(|it| it.is_empty()) {
         true => facts.add_bare(&(period, channel)),
         false => facts.add(&(period, channel), value, &is_left_out),
     }

@@ -45,9 +45,7 @@ impl Prover<'_> {
                     && !counts.iter().flatten().any(|it| file.text.contains(it))
             })
         };
-        let steps = (0..)
-            .zip(&summary.runs)
-            .flat_map(|(id, run)| run.acts.iter().map(move |act| (id, act)));
+        let steps = (0..summary.runs.len() as RunId).flat_map(|run| self.graph.acts(run));
         let mut walks = steps.filter(|(run, act)| act.deed == Deed::Walks && hears_a_message(*run));
         walks.find(is_by_given_index).map(|(run, act)| self.graph.spot(run, act.span))
     }
