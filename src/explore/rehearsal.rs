@@ -22,12 +22,16 @@ pub(crate) fn has_own_controls(manifest: &Manifest) -> bool {
     has_menus(manifest) || keys.iter().any(|key| manifest.get(key).is_some())
 }
 
-/// Steps for a normal window that shows a page. Each has been taken once in the original. They end
-/// before a control that hangs the browser.
-pub(crate) fn rehearse(original: &Package, patched: &Package, settings: &Settings) -> Vec<Step> {
+/// Steps for a normal window that shows a page. Each has been taken once in the original. If a
+/// control hangs the browser, they end before it, and come with the error.
+pub(crate) fn rehearse(
+    original: &Package,
+    patched: &Package,
+    settings: &Settings,
+) -> (Vec<Step>, Option<Error>) {
     let pages = Vec::from_iter(own_pages(original.manifest()));
     if pages.is_empty() {
-        return Vec::new();
+        return (Vec::new(), None);
     }
     let changes = patched.changes_since(original);
     let has_moved = changes.iter().any(|file| path::has_extension(file, &["html", "htm"]));
@@ -36,10 +40,7 @@ pub(crate) fn rehearse(original: &Package, patched: &Package, settings: &Setting
         session.take(Mode::Normal, &Scenario::first_visit())?;
         pages.iter().try_for_each(|opening| walk(session, opening, has_moved, &mut steps))
     });
-    if let Err(error) = rehearsed {
-        tracing::info!("the rehearsal ended early: {error}");
-    }
-    steps
+    (steps, rehearsed.err())
 }
 
 /// If elements may have moved, a control that is known only by its place is left alone.

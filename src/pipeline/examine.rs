@@ -34,6 +34,8 @@ pub(super) struct Examination {
     /// Whether a finding that no run confirmed is to be left as it is.
     pub(super) spares_suspected: bool,
     pub(super) explored: Option<Explored>,
+    /// Unlike the other notes, these hold for whichever scenario is traced next.
+    pub(super) exploring_notes: Vec<Note>,
     pub(super) patterns: Vec<Pattern>,
     /// What it sent, if that was asked for.
     pub(super) outflow: Outflow,
@@ -104,6 +106,7 @@ impl Examination {
             subject: None,
             spares_suspected: false,
             explored: None,
+            exploring_notes: Vec::new(),
             outflow: Outflow::default(),
             patterns: Vec::new(),
             not_analysed: Vec::new(),
@@ -129,15 +132,22 @@ impl Examination {
         self.notes.push(message.into().into());
     }
 
-    /// The same package, with nothing observed.
+    /// The same package with nothing observed, but with what is known of exploring it.
     pub(super) fn anew(&self) -> Self {
         let packages = (self.package.clone(), self.authors.clone());
         let anew =
             Self::analysed(packages, self.browser, self.ignores.clone(), self.analysis.clone());
-        let (input, elsewhere) = (self.input.clone(), self.elsewhere.clone());
-        let not_analysed = self.not_analysed.clone();
-        let (spares_suspected, fail_on) = (self.spares_suspected, self.fail_on);
-        Self { input, elsewhere, not_analysed, spares_suspected, fail_on, ..anew }
+        Self {
+            input: self.input.clone(),
+            elsewhere: self.elsewhere.clone(),
+            not_analysed: self.not_analysed.clone(),
+            explored: self.explored.clone(),
+            exploring_notes: self.exploring_notes.clone(),
+            failed_runs: self.failed_runs.clone(),
+            spares_suspected: self.spares_suspected,
+            fail_on: self.fail_on,
+            ..anew
+        }
     }
 
     pub(super) fn traced(&self) -> Option<(&Subject, &Observation)> {
@@ -199,6 +209,7 @@ impl Examination {
         if job == Job::Trace {
             self.doubt_what_did_not_start();
         }
+        self.notes.append(&mut self.exploring_notes);
         self.explain_suspicions();
         self.findings.extend(self.elsewhere.take().into_iter().flatten());
         self.name_originals();

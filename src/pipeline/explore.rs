@@ -99,9 +99,9 @@ impl Examination {
         }
         // A search that was asked for and broke down is no pass.
         let is_asked_for = options.explore == Some(true) && self.findings.is_empty();
-        let list = if is_asked_for { &mut self.failed_runs } else { &mut self.notes };
+        let list = if is_asked_for { &mut self.failed_runs } else { &mut self.exploring_notes };
         list.extend(failures.into_iter().map(Into::into));
-        found.notes.into_iter().for_each(|note| self.note(note));
+        self.exploring_notes.extend(found.notes.into_iter().map(Into::into));
         self.explored = Some(explored);
         Ok(())
     }
@@ -121,7 +121,8 @@ impl Examination {
         if trial.patched.confirmed().next().is_none()
             && let Some((found, _)) = trial.patched.explore(run, Job::Fix)
         {
-            self.notes.extend(found.failures.into_iter().map(Into::into));
+            let missed = |it| format!("`check` still suspects the patched package, and {it}");
+            trial.missed.extend(found.failures.iter().map(missed));
             if let Some(scenario) = found.scenario {
                 run.settings.scenario = scenario;
                 *self = beside(Some(trial), run, || self.traced_anew(run, Role::Original))??;

@@ -97,7 +97,7 @@ pub fn verify(
         let patched = Package::read(patched_path, options.limits)?;
         let mut run = Run::for_patch(&original, options)?.unrecorded();
         let mut trial = Trial::new(&original, patched)?;
-        run.test_patch(&original, &trial.patched);
+        run.test_patch(&original, &mut trial);
         original.trace_and_explore(&mut run, Job::Verify, Some(&mut trial))?;
         original.explore_patch(&mut run, &mut trial)?;
         let stays_out = trial.only_stays_out(&original);

@@ -210,8 +210,8 @@ impl Verification {
         }
 
         let untested = trial.untested_edits(original);
-        let has_run = patched.observation.is_some() && elsewhere.missed.is_empty();
-        self.untested.extend(elsewhere.missed.iter().cloned());
+        self.untested = [&*trial.missed, &elsewhere.missed].concat();
+        let has_run = patched.observation.is_some() && self.untested.is_empty();
         let outcome_of = |(index, finding): (usize, &Finding)| match finding.status {
             _ if left.iter().any(|left| is_same(finding, left, original)) => Outcome::Left,
             _ if has_regressed => Outcome::Failed,

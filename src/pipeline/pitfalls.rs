@@ -1,7 +1,7 @@
 //! Chooses the phases that show the mistakes which people make in guards. Each makes every run
 //! longer, so it is added only for code that could have its mistake.
 
-use super::{Examination, Run};
+use super::{Examination, Run, Trial};
 use crate::explore::{has_own_controls, rehearse};
 use crate::platform::Browser;
 use crate::script::authors_scripts;
@@ -23,7 +23,8 @@ const REMOVALS: [&str; 5] = [".remove", ".clear(", "delete", ".splice(", ".filte
 
 impl Run<'_> {
     /// Adds what shows the faults that a patch of someone else's may have, and a repair cannot.
-    pub(super) fn test_patch(&mut self, original: &Examination, patched: &Examination) {
+    pub(super) fn test_patch(&mut self, original: &Examination, trial: &mut Trial) {
+        let patched = &trial.patched;
         if !self.may_add_phases(patched) {
             return;
         }
@@ -52,7 +53,9 @@ impl Run<'_> {
         // What exploring finds is played afterwards, and a control may switch the extension off.
         if self.options.explore != Some(true) {
             self.progress("Verifying")("listing the controls of the extension's pages");
-            let steps = rehearse(&original.package, &patched.package, &self.settings);
+            let (steps, error) = rehearse(&original.package, &patched.package, &self.settings);
+            let missed = |it| format!("not all controls of its pages were compared, since {it}");
+            trial.missed.extend(error.map(missed));
             if !steps.is_empty() {
                 scenario = scenario.with_normal_use(steps);
             }

@@ -12,6 +12,8 @@ use crate::{Error, ErrorKind};
 /// It needs no run of the original, so the two can be played side by side.
 pub(super) struct Trial {
     pub(super) patched: Examination,
+    /// The runs that its verdict needed and that broke down, as sentences.
+    pub(super) missed: Vec<String>,
     original: Package,
     edits: Edits,
     /// `None` if there was no run.
@@ -43,6 +45,7 @@ impl Trial {
             edits: Edits::between(&original.authors, &patched.authors),
             original: original.package.clone(),
             patched,
+            missed: Vec::new(),
             played: None,
         })
     }

@@ -94,6 +94,8 @@ pub(super) fn compare(
         if changes.is_empty() && of_patch.is_none() {
             continue;
         }
+        // No run of the original has the patch's random ids.
+        let of_patch = of_patch.or(changes.iter().any(adds_an_id).then_some(Variant::AS_GIVEN));
         tracing::info!(
             changes = ?sentences(&changes, markers),
             errors = ?samples.new_errors(),
@@ -297,6 +299,11 @@ impl Sample {
     fn numbers(&self, key: &Key) -> Option<&[f64]> {
         self.experience.normal.get(key)
     }
+}
+
+fn adds_an_id(((_, fact), change): &(&Key, Change)) -> bool {
+    let is_id = |shape: &str| shape.contains('#') && !shape.contains([' ', '/']);
+    *change == Change::Added && matches!(&fact.leaf, Leaf::Plain(shape) if is_id(shape))
 }
 
 /// Each two that have the same phases.
