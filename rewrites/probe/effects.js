@@ -1,4 +1,4 @@
-/* global describeValue */
+/* global describeValue, withoutRandomUuids */
 /* exported ProbeEffects */
 
 /** Reports what the extension does, with the arguments, so that two runs can be compared. */
@@ -9,14 +9,19 @@ class ProbeEffects {
   static #MOST = 300;
 
   #probe;
+  #withoutRandomIds;
   /** A function counts as having an effect unless its row says that it only reads. */
   #reads;
   /** @type {Set<string>} */
   #reported = new Set();
 
-  /** @param {Probe} probe */
-  constructor(probe) {
+  /**
+   * @param {Probe} probe
+   * @param {(json: string) => string} withoutRandomIds
+   */
+  constructor(probe, withoutRandomIds) {
     this.#probe = probe;
+    this.#withoutRandomIds = (/** @type {string} */ json) => withoutRandomIds(withoutRandomUuids(json));
     this.#reads = new RegExp(`^(${probe.table.reads.join("|").replaceAll("*", "\\w+")})$`);
     const seen = new Set();
     for (const api of probe.apis) this.#watch(api, "", seen);
@@ -33,7 +38,8 @@ class ProbeEffects {
    */
   note(name, what) {
     if (this.#reported.size >= ProbeEffects.#MOST) return;
-    const value = describeValue(what);
+    // What is stored is read again by other contexts, which do not know this one's draws.
+    const value = describeValue(what, name.startsWith("storage.") ? undefined : this.#withoutRandomIds);
     if (this.#reported.has(name + value)) return;
     this.#reported.add(name + value);
     this.#probe.report({ event: "effect", name, value, side: this.#probe.side, stack: this.#probe.stack() });

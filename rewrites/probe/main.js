@@ -1,6 +1,6 @@
 /* global Probe, ProbeClock, ProbeNeedles, probeActivity, probeAlarms, probeInjection, probeMenus, probeMessages */
 /* global ProbeEffects, ProbeRecorder, probeCheckpoints, probeEvents, probeListeners, probePorts, probeSends */
-/* global backwards, probeDialogs, probeSinks, probeState, probeThrows, probeWants */
+/* global backwards, probeDialogs, probeRandom, probeSinks, probeState, probeThrows, probeWants */
 /* exported startProbe */
 
 /**
@@ -35,10 +35,11 @@ function startProbe(file, backwardNeedles, table) {
   // Before the others that wrap `addListener`, so that they see the extension's own function.
   probeThrows(probe);
   probeListeners(probe);
-  const effects = new ProbeEffects(probe);
+  const random = probeRandom(probe, needles);
+  const effects = new ProbeEffects(probe, random.withoutRandomIds);
   probeMessages(probe, needles, effects);
   probePorts(probe, effects);
-  probeSinks(probe, needles);
+  probeSinks(probe, needles, random);
   probeWants(probe, recorder);
   probeSends(probe, effects);
   const answerDialogsWith = probeDialogs(probe);

@@ -1,4 +1,4 @@
-/* global toJson */
+/* global toJson, withoutRandomUuids */
 /* exported probeRandom */
 
 /**
@@ -14,6 +14,7 @@ function probeRandom(probe, needles) {
   const DAY = 86_400_000;
   /** @type {(number | string)[]} */
   const recent = [];
+  const unnotedRandom = Math.random;
   let lastDraw = 0;
   let lastDigest = 0;
 
@@ -54,7 +55,9 @@ function probeRandom(probe, needles) {
   const isTime = (word) => Math.abs(parseInt(word, 36) - probe.realNow()) < DAY;
 
   const withoutRandomIds = (/** @type {string} */ json) => {
-    const text = json.replace(/(?<=")(eyJ|W3s|WyJ)[\w+/]{8,}=*(?=")/g, decoded).replace(/\b[\da-z]{8}\b/g, (it) => (isTime(it) ? "time" : it));
+    // Libraries put such an id together from many draws.
+    const drawn = lastDraw && !lastDigest ? withoutRandomUuids(json) : json;
+    const text = drawn.replace(/(?<=")(eyJ|W3s|WyJ)[\w+/]{8,}=*(?=")/g, decoded).replace(/\b[\da-z]{8}\b/g, (it) => (isTime(it) ? "time" : it));
     if (recent.length === 0) return text;
     const spellings = recent.flatMap((it) => (typeof it === "number" ? [it.toString(36), it.toString(16)] : it)).join();
     /** An id may begin with something else. Digits alone may be any number. @param {string} word */
@@ -65,5 +68,5 @@ function probeRandom(probe, needles) {
     return text.replace(/[\da-f-]{36}|[\da-z]{6,}/g, withoutId);
   };
 
-  return { hasJustDigested, hasJustDrawn, withoutRandomIds };
+  return { hasJustDigested, hasJustDrawn, unnotedRandom, withoutRandomIds };
 }

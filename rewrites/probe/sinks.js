@@ -1,4 +1,4 @@
-/* global chromiumId, describeValue, probeRandom, toJson */
+/* global chromiumId, describeValue, toJson */
 /* exported probeSinks */
 
 /**
@@ -9,11 +9,10 @@
  *
  * @param {Probe} probe
  * @param {ProbeNeedles} needles
+ * @param {ReturnType<typeof probeRandom>} random
  */
-function probeSinks(probe, needles) {
+function probeSinks(probe, needles, { hasJustDigested, hasJustDrawn, unnotedRandom, withoutRandomIds }) {
   const { scope } = probe;
-  const { random } = Math;
-  const { hasJustDigested, hasJustDrawn, withoutRandomIds } = probeRandom(probe, needles);
   const unmarked = { second: 0, count: 0 };
 
   // Chromium encrypts cookies, so the disk cannot confirm them. One with no date is never saved.
@@ -58,7 +57,7 @@ function probeSinks(probe, needles) {
     let hasFailed = false;
     /** @type {(value: unknown, found: number[], sure: boolean) => void} */
     const report = (value, found, sure) => {
-      const id = Math.floor(random() * Number.MAX_SAFE_INTEGER);
+      const id = Math.floor(unnotedRandom() * Number.MAX_SAFE_INTEGER);
       ids.push(id);
       probe.report({ ...context, id, sure, needles: found, stack, value: describeValue(value, withoutRandomIds) });
     };

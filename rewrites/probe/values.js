@@ -1,4 +1,4 @@
-/* exported backwards, chromiumId, describeValue, toJson */
+/* exported backwards, chromiumId, describeValue, toJson, withoutRandomUuids */
 
 /**
  * Whatever may hold a marker is kept and reported backwards, so that a search of memory never
@@ -15,11 +15,19 @@ const { stringify: toJson } = JSON;
 const chromiumId = /^[a-p]{32}$/.exec(/** @type {any} */ (globalThis).chrome?.runtime?.id)?.[0];
 
 /**
+ * Those of version 4 differ in every run.
+ * @param {string} text
+ */
+function withoutRandomUuids(text) {
+  return text.replace(/[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}/g, "random");
+}
+
+/**
  * A value as JSON, backwards. A long text loses its middle, and a large value its end.
  * @param {unknown} root
  * @param {(json: string) => string} [edit]
  */
-function describeValue(root, edit = String) {
+function describeValue(root, edit = withoutRandomUuids) {
   const LONGEST_TEXT = 1 << 13;
   const DEEPEST = 12;
   let room = 1 << 16;

@@ -20,9 +20,26 @@ if (incognify.side === "private") {
     return [port];
   });
 
+  /** The bookmarks that were not made, by id. Their callers go on to use them. @type {Map<string, any>} */
+  const unsaved = new Map();
+  let count = 0;
+
   incognify.answer(new RegExp(`^(${settings.onRequest?.join("|")})$`), (call, args, path) => {
-    if (!settings.changesUnasked && (openPages > 0 || Date.now() < until)) return (allow(), call(...args));
-    // Its caller may go on to use the new bookmark.
-    return /^bookmarks\.(create|update|move)$/.test(path) ? { id: "unsaved", ...args.at(-1) } : undefined;
+    const isAsked = !settings.changesUnasked && (openPages > 0 || Date.now() < until);
+    if (isAsked && !unsaved.has(args[0]) && !unsaved.has(args.at(-1)?.parentId)) return (allow(), call(...args));
+    if (!/^bookmarks\.(create|update|move)$/.test(path)) return void unsaved.delete(args[0]);
+    const isNew = path === "bookmarks.create";
+    // Firefox takes only ids of twelve characters.
+    const id = isNew ? `unsaved${String(++count).padStart(5, "0")}` : args[0];
+    const bookmark = { title: "", ...unsaved.get(id), ...args.at(-1), id };
+    if (isNew || unsaved.has(id)) unsaved.set(id, bookmark);
+    return { ...bookmark };
+  });
+
+  incognify.answer(/^bookmarks\.(get|getChildren|getSubTree)$/, (call, [id], path) => {
+    if (!unsaved.has(id)) return call(id);
+    const children = [...unsaved.values()].filter((it) => it.parentId === id).map((it) => ({ ...it }));
+    if (path === "bookmarks.getChildren") return children;
+    return [{ ...unsaved.get(id), ...(path === "bookmarks.getSubTree" && { children }) }];
   });
 }

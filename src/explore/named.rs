@@ -33,7 +33,7 @@ pub(crate) fn with_named_sites(base: &Scenario, package: &Package) -> Scenario {
     let episodes = Vec::from_iter(sites.map(Episode::on));
     let steps = Vec::from_iter(episodes.iter().map(Episode::visit));
     let phases = [Mode::Private, Mode::Normal].map(|it| Phase::new(it, steps.clone()));
-    let extended = base.extended(Pages::new(package).for_episodes(&episodes), phases.into());
+    let extended = base.extended(Pages::new(package, None).for_episodes(&episodes), phases.into());
     if episodes.is_empty() || !extended.is_valid() { base.clone() } else { extended }
 }
 

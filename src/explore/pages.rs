@@ -13,6 +13,7 @@ use crate::package::Package;
 pub(super) struct Pages {
     pub(super) answers: StandIns,
     pub(super) scenery: Scenery,
+    after_loading: Option<Step>,
 }
 
 /// Steps that led to a write of private data.
@@ -25,8 +26,10 @@ pub(super) struct Find {
 }
 
 impl Pages {
-    pub(super) fn new(package: &Package) -> Self {
-        Self { answers: StandIns::default(), scenery: Scenery::for_package(package) }
+    /// `code` is that on the way to the leaks, unless others are looked for too.
+    pub(super) fn new(package: &Package, code: Option<&str>) -> Self {
+        let scenery = Scenery::for_package(package);
+        Self { answers: StandIns::default(), after_loading: scenery.after_loading(code), scenery }
     }
 
     /// One page for each that differs, and then the answers.
@@ -62,8 +65,8 @@ impl Pages {
             for find in finds {
                 let setup = &*find.episodes[0].setup;
                 match groups.iter_mut().find(|(other, _)| *other == setup) {
-                    Some((_, steps)) => steps.extend(find.steps(&self.scenery)),
-                    None => groups.push((setup, find.steps(&self.scenery))),
+                    Some((_, steps)) => steps.extend(find.steps(self)),
+                    None => groups.push((setup, find.steps(self))),
                 }
             }
             // Settings last, so what needs none goes first.
@@ -85,9 +88,9 @@ impl Pages {
 }
 
 impl Find {
-    fn steps(&self, scenery: &Scenery) -> Vec<Step> {
+    fn steps(&self, pages: &Pages) -> Vec<Step> {
         let steps = self.episodes.iter().flat_map(|it| {
-            [it.visit()].into_iter().chain(scenery.after_loading()).chain(it.actions())
+            [it.visit()].into_iter().chain(pages.after_loading.clone()).chain(it.actions())
         });
         let last = self.episodes.last().filter(|_| self.needs_aftermath);
         steps.chain(last.into_iter().flat_map(Episode::aftermath)).collect()

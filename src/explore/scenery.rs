@@ -121,9 +121,15 @@ impl Scenery {
         self.0.iter().filter_map(file).filter(|page| !page.urls.is_empty()).collect()
     }
 
-    /// Media begin to play a moment after their page has loaded.
-    pub(super) fn after_loading(&self) -> Option<Step> {
-        self.0.iter().any(|(it, _)| *it == Feature::Media).then_some(Step::Watch { seconds: 1 })
+    /// Media begin to play a moment after their page has loaded. Every later run would wait for
+    /// that, so the `code` on the way to a leak must speak of them, if it is known.
+    pub(super) fn after_loading(&self, code: Option<&str>) -> Option<Step> {
+        const WORDS: [&str; 8] =
+            ["video", "audio", "media", "playb", "playe", "pause", "currenttime", "timeupdate"];
+        let speaks_of_media = |code: String| WORDS.iter().any(|word| code.contains(word));
+        let may_matter = code.map(str::to_lowercase).is_none_or(speaks_of_media);
+        let has_media = self.0.iter().any(|(it, _)| *it == Feature::Media);
+        (has_media && may_matter).then_some(Step::Watch { seconds: 1 })
     }
 
     /// What a user would do with each.

@@ -99,6 +99,11 @@ impl Walk {
         self.moves.len().checked_sub(1)
     }
 
+    /// Of the last move's steps. An episode ends at one that finds nothing, where the walk goes on.
+    pub(super) fn note_taken(&mut self, count: usize) {
+        self.moves.last_mut().into_iter().for_each(|it| it.played.truncate(count));
+    }
+
     pub(super) fn note_effects(&mut self) {
         self.moves.last_mut().into_iter().for_each(|it| it.has_effects = true);
     }
@@ -156,6 +161,16 @@ mod tests {
         let best = |it: &Control| i32::from(it.selector == "cancel");
         assert_eq!(walk.way_back(best).unwrap(), [click("new"), click("edit1")]);
         assert_eq!(walk.whole_way(1), [click("theme"), click("new")]);
+    }
+
+    #[test]
+    fn the_whole_way_leaves_out_what_the_walk_did_not_find() {
+        let mut walk = Walk::default();
+        for taken in [0, 1] {
+            walk.next(&page("hidden save"), |_| 0);
+            walk.note_taken(taken);
+        }
+        assert_eq!(walk.whole_way(1), [click("save")]);
     }
 
     #[test]

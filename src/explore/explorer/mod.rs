@@ -101,7 +101,9 @@ impl<'a> Explorer<'a> {
     ) -> Self {
         let (mut agenda, first) = (Agenda::new(seed), Episode::default());
         agenda.propose(Kind::Urgent, 0, first.clone());
-        let (pages, code) = (Pages::new(package), aims.code(package));
+        let code = aims.code(package);
+        let way = String::from_iter(aims.suspected.iter().map(|it| it.lead_up(package))) + &code;
+        let pages = Pages::new(package, (!aims.is_open_ended).then_some(&way));
         let aimed = |(kind, promise, steps): Event| {
             (kind, promise + ON_PATH * i32::from(events::is_named_in(&code, &steps)), steps)
         };

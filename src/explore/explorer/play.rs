@@ -54,6 +54,8 @@ pub(super) struct Outcome {
     pub(super) has_new_type_error: bool,
     /// Whether something that the steps named was not there.
     pub(super) has_missed: bool,
+    /// How many steps were taken before that.
+    pub(super) taken: usize,
     pub(super) controls: Vec<Control>,
     /// Those of the page, if what was done in a popup may have put something there.
     pub(super) controls_behind: Vec<Control>,
@@ -187,6 +189,7 @@ impl Explorer<'_> {
     ) -> Result<(), Error> {
         for step in steps {
             outcome.has_missed = outcome.has_missed || !session.take(Mode::Private, step)?;
+            outcome.taken += usize::from(!outcome.has_missed);
         }
         if steps.is_empty() { Ok(()) } else { self.take_news(session, episode, outcome) }
     }

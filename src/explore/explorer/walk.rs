@@ -90,6 +90,7 @@ impl Explorer<'_> {
             let is_move = !matches!(steps[..], [Step::ClosePopup {} | Step::Visit { .. }, ..]);
             let (steps, mut outcome) = (start.start().then(steps), Outcome::default());
             self.take_steps(session, start, &Vec::from_iter(steps.actions()), &mut outcome)?;
+            walk.note_taken(outcome.taken);
             if is_move && outcome.has_effects {
                 walk.note_effects();
                 (may_hide_something, may_list_more) = (start.ends_in_panel(), true);
