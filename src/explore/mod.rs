@@ -32,7 +32,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::aim::{Aim, Aims};
-use self::explorer::{Explorer, MOST_SETUPS};
+use self::explorer::Explorer;
 pub(crate) use self::named::with_named_sites;
 pub(crate) use self::rehearsal::{has_own_controls, rehearse};
 pub(crate) use self::scope::match_patterns;
@@ -120,10 +120,9 @@ pub(crate) fn explore(
     }
     failures.dedup();
     if explorer.has_left_out_setups {
-        notes.push(format!(
-            "exploring reached writes behind {MOST_SETUPS} sets of settings and tried no others, \
-             since each makes every run longer; with --explore-time it tries them all"
-        ));
+        let note = "exploring reached writes behind several sets of settings and tried no others, \
+                    since each makes every run longer; with --explore-time it tries them all";
+        notes.push(note.to_owned());
     }
     if !HAS_SOLVER {
         let note = "this build has no solver, so exploring tried events and settings, but no \

@@ -71,20 +71,29 @@ impl Pages {
             }
             // Settings last, so what needs none goes first.
             groups.sort_by_key(|(setup, _)| setup.len());
-            let mut phases: Vec<Phase> = Vec::new();
+            let (mut phases, mut earlier) = (Vec::<Phase>::new(), &[][..]);
             for (setup, steps) in groups {
                 match phases.last_mut() {
-                    Some(normal) => normal.steps.extend_from_slice(setup),
+                    Some(normal) => {
+                        normal.steps.extend_from_slice(setup);
+                        normal.keep_private_open = only_stores(setup) && only_stores(earlier);
+                    }
                     None if setup.is_empty() => {}
                     None => phases.push(Phase::new(Mode::Normal, setup.to_vec())),
                 }
                 phases
                     .extend([Mode::Private, Mode::Normal].map(|it| Phase::new(it, steps.clone())));
+                earlier = setup;
             }
             base.extended(self.for_episodes(finds.iter().flat_map(|it| &it.episodes)), phases)
         };
         (1..=finds.len()).rev().map(|count| with(&finds[..count])).find(Scenario::is_valid)
     }
+}
+
+/// Setups that do no more than that share a private session, whose start and end take the most time.
+pub(super) fn only_stores(setup: &[Step]) -> bool {
+    !setup.is_empty() && setup.iter().all(|it| matches!(it, Step::Set { .. }))
 }
 
 impl Find {

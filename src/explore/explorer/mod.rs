@@ -15,7 +15,7 @@ use super::branch::{Branch, Seen};
 use super::episode::Episode;
 use super::events::Event;
 use super::observe::Coverage;
-use super::pages::{Find, Pages};
+use super::pages::{Find, Pages, only_stores};
 use super::settings::StoredSettings;
 use super::{Aims, Effort, events, scope};
 use crate::Error;
@@ -33,8 +33,11 @@ const SOLVER_TIME: Duration = Duration::from_secs(10);
 /// A helper that is called for every item of a list has as many branches.
 const MOST_TURNS_OF_A_SITE: usize = 6;
 
-/// Each that leads to a leak adds two phases to every later run.
-pub(super) const MOST_SETUPS: usize = 4;
+/// Each that leads to a leak adds a private session to every later run.
+const MOST_SETUPS: usize = 4;
+
+/// So many setups that only store values take about as long as another.
+const STORING_SETUPS_IN_ONE: usize = 4;
 
 pub(super) struct Explorer<'a> {
     pub(super) has_left_out_setups: bool,
@@ -281,7 +284,9 @@ impl<'a> Explorer<'a> {
     fn has_room_for(&self, setup: &[Step]) -> bool {
         let setups = self.found.iter().map(|it| &*it.episodes[0].setup).chain([setup]);
         let setups = HashSet::<_>::from_iter(setups.filter(|it| !it.is_empty()));
-        self.aims.is_patient || setups.len() <= MOST_SETUPS
+        let storing = setups.iter().filter(|it| only_stores(it)).count();
+        let cost = setups.len() - storing + storing.div_ceil(STORING_SETUPS_IN_ONE);
+        self.aims.is_patient || cost <= MOST_SETUPS
     }
 
     /// Records a find: the episode alone if that is enough for a new extension, or else with those

@@ -105,7 +105,10 @@ impl<'a, O: Observer> Player<'a, O> {
                     self.act(action)?;
                 }
                 _ => {
-                    if let Some(missing) = self.act(action)? {
+                    let missing = self.act(action);
+                    if let Some(missing) =
+                        missing.inspect_err(|_| tracing::info!("the run ended at {action:?}"))?
+                    {
                         let (step, phase) = (self.steps, self.scene.phase + 1);
                         self.notes.push(format!(
                             "step {step} of phase {phase} was skipped: there was no {missing}"
