@@ -24,6 +24,9 @@ class Probe {
 
   isContentScript = !location.protocol.endsWith("-extension:") && typeof document === "object";
 
+  /** Whether another context reads and sets the stores for the driver. */
+  leavesStorageToBackground = this.isContentScript && Boolean(this.apis[0]?.runtime.getManifest?.().background);
+
   /** The path of the extension's own page or worker. */
   page = this.isContentScript ? null : location.pathname.slice(1);
 

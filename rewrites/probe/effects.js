@@ -5,6 +5,9 @@
 class ProbeEffects {
   static #NOT_APIS = /^(on[A-Z]|[A-Z]|lastError$|i18n$|app$|csi$|dom$|loadTimes$|test$)/;
 
+  /** Browsers refuse these once the listener of the user's input has waited for something. */
+  static #NEED_INPUT = /^(sidePanel\.open|sidebarAction\.(open|close|toggle)|\w+\.openPopup|permissions\.request|downloads\.open)$/;
+
   /** In one step. An animation would fill any log. */
   static #MOST = 300;
 
@@ -14,6 +17,7 @@ class ProbeEffects {
   #reads;
   /** @type {Set<string>} */
   #reported = new Set();
+  #isFeigningInput = false;
 
   /**
    * @param {Probe} probe
@@ -50,6 +54,32 @@ class ProbeEffects {
   }
 
   /**
+   * The driver dispatches some events by itself, and the browser does not take those for input.
+   * @param {() => void} dispatch
+   */
+  feignInput(dispatch) {
+    this.#isFeigningInput = true;
+    try {
+      dispatch();
+    } finally {
+      this.#isFeigningInput = false;
+    }
+  }
+
+  /**
+   * @param {string} name
+   * @param {(args: any[]) => any} call
+   * @param {any[]} args
+   */
+  #call(name, call, args) {
+    this.note(name, ProbeEffects.#named(name, args));
+    if (this.#isFeigningInput || !ProbeEffects.#NEED_INPUT.test(name)) return call(args);
+    return this.#probe.follow(call, args, (_, rejected) => {
+      if (rejected || this.#probe.apis.some((api) => api.runtime.lastError)) this.note("what the browser refuses", name);
+    });
+  }
+
+  /**
    * @param {any} owner
    * @param {string} prefix
    * @param {Set<unknown>} seen `browser` and `chrome` may share their namespaces.
@@ -61,7 +91,7 @@ class ProbeEffects {
       if (typeof member === "object" && member && !seen.has(member) && name.split(".").length < 4) {
         this.#watch(member, `${name}.`, seen.add(member));
       } else if (typeof member === "function" && !this.#reads.test(name)) {
-        this.#probe.wrap(owner, key, (call, args) => (this.note(name, ProbeEffects.#named(name, args)), call(args)));
+        this.#probe.wrap(owner, key, (call, args) => this.#call(name, call, args));
       }
     }
   }

@@ -79,7 +79,8 @@ function probeEvents(probe) {
 
     /** @param {{area: string, key: string, json: string}} setting */
     async set({ area, key, json }) {
-      if (probe.isPrivate) return false;
+      // Chromium allows only two writes a second to `storage.sync`.
+      if (probe.isPrivate || probe.leavesStorageToBackground) return false;
       const value = JSON.parse(json);
       if (area === "localStorage" && hasOwnWebStorage) {
         localStorage.setItem(key, typeof value === "string" ? value : json);

@@ -66,6 +66,7 @@ function startProbe(file, backwardNeedles, table) {
     ...events,
     state,
     chooseMenuItem: probeMenus(probe),
+    feignInput: effects.feignInput.bind(effects),
     restartRecorder: () => recorder.restart(),
 
     /**

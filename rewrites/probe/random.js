@@ -16,7 +16,8 @@ function probeRandom(probe, needles) {
   const recent = [];
   const unnotedRandom = Math.random;
   let lastDraw = 0;
-  let lastDigest = 0;
+  /** When each needle last went into a hash or a cipher. @type {Map<number, number>} */
+  const digests = new Map();
 
   /** @type {ProbeHandler} */
   const note = (call, args) => {
@@ -30,7 +31,7 @@ function probeRandom(probe, needles) {
 
   /** @type {ProbeHandler} */
   const noteDigest = (call, args) => {
-    if (needles.find(args).length > 0) lastDigest = probe.realNow();
+    for (const needle of needles.find(args)) digests.set(needle, probe.realNow());
     return call(args);
   };
   probe.wrap(TextEncoder.prototype, "encode", noteDigest);
@@ -39,8 +40,8 @@ function probeRandom(probe, needles) {
   /** Whether what is written now may have been picked by chance. */
   const hasJustDrawn = () => probe.realNow() < lastDraw + MOMENT;
 
-  /** Whether it may be a hash or a ciphertext of a marker. Deriving a key can take a while. */
-  const hasJustDigested = () => probe.realNow() < lastDigest + 4 * MOMENT;
+  /** The needles that it may be a hash or a ciphertext of. Deriving a key can take a while. */
+  const justDigested = () => [...digests].filter(([, at]) => probe.realNow() < at + 4 * MOMENT).map(([needle]) => needle);
 
   /** JSON in base64, whose parts can then be told apart. @param {string} word */
   function decoded(word) {
@@ -56,8 +57,8 @@ function probeRandom(probe, needles) {
 
   const withoutRandomIds = (/** @type {string} */ json) => {
     // Libraries put such an id together from many draws.
-    const drawn = lastDraw && !lastDigest ? withoutRandomUuids(json) : json;
-    const text = drawn.replace(/(?<=")(eyJ|W3s|WyJ)[\w+/]{8,}=*(?=")/g, decoded).replace(/\b[\da-z]{8}\b/g, (it) => (isTime(it) ? "time" : it));
+    const drawn = lastDraw && digests.size === 0 ? withoutRandomUuids(json) : json;
+    const text = drawn.replace(/(?<=")(eyJ|W3s|WyJ)[\w+/]{8,}=*(?=")/g, decoded).replace(/(?<![\da-z])[\da-z]{8}(?![\da-z])/gi, (it) => (isTime(it) ? "time" : it));
     if (recent.length === 0) return text;
     const spellings = recent.flatMap((it) => (typeof it === "number" ? [it.toString(36), it.toString(16)] : it)).join();
     /** An id may begin with something else. Digits alone may be any number. @param {string} word */
@@ -68,5 +69,5 @@ function probeRandom(probe, needles) {
     return text.replace(/[\da-f-]{36}|[\da-z]{6,}/g, withoutId);
   };
 
-  return { hasJustDigested, hasJustDrawn, unnotedRandom, withoutRandomIds };
+  return { hasJustDrawn, justDigested, unnotedRandom, withoutRandomIds };
 }

@@ -11,7 +11,7 @@
  * @param {ProbeNeedles} needles
  * @param {ReturnType<typeof probeRandom>} random
  */
-function probeSinks(probe, needles, { hasJustDigested, hasJustDrawn, unnotedRandom, withoutRandomIds }) {
+function probeSinks(probe, needles, { hasJustDrawn, justDigested, unnotedRandom, withoutRandomIds }) {
   const { scope } = probe;
   const unmarked = { second: 0, count: 0 };
 
@@ -48,7 +48,7 @@ function probeSinks(probe, needles, { hasJustDigested, hasJustDrawn, unnotedRand
     const at = probe.realNow();
     if (found.length === 0 && bodies.length === 0 && !wantsUnmarked(store, at)) return undefined;
     const setting = !probe.isContentScript && location.pathname === probe.table.settingsPage;
-    const chance = { drawn: hasJustDrawn(), digested: hasJustDigested() };
+    const chance = { drawn: hasJustDrawn(), digested: justDigested() };
     const context = { event: "write", store, at, opaque, setting, ...chance, private: probe.isPrivate === true, side: probe.side };
     const stack = probe.stack();
 

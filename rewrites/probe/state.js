@@ -86,10 +86,9 @@ function probeState(probe) {
         "the list of dynamic rules": call("declarativeNetRequest.getDynamicRules", undefined),
         "the list of rulesets": call("declarativeNetRequest.getEnabledRulesets", undefined),
       };
-  const hasBackground = Boolean(probe.apis[0]?.runtime.getManifest?.().background);
 
   return async () => {
-    if (probe.side === "private" || probe.isPrivate === undefined || (probe.isContentScript && hasBackground)) return {};
+    if (probe.side === "private" || probe.isPrivate === undefined || probe.leavesStorageToBackground) return {};
     const parts = Object.entries({ ...ofAnyContext, ...ofPages }).flatMap(([name, read]) =>
       read ? [read().then((value) => [[name, describeValue(value)]], () => [])] : [],
     );

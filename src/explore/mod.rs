@@ -37,6 +37,7 @@ pub(crate) use self::named::with_named_sites;
 pub(crate) use self::rehearsal::{has_own_controls, rehearse};
 pub(crate) use self::scope::match_patterns;
 use crate::browser::{Mode, Phase, Scenario};
+use crate::flow::Spot;
 use crate::package::Package;
 use crate::script::line_and_column;
 use crate::symbolic::{self, Detail, HAS_SOLVER};
@@ -59,6 +60,8 @@ pub(crate) struct Exploration {
     pub(crate) notes: Vec<String>,
     /// Why browsers broke down.
     pub(crate) failures: Vec<String>,
+    /// The conditions that never went the other way, behind which a suspected leak may be real.
+    pub(crate) one_way: Vec<Spot>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -130,7 +133,8 @@ pub(crate) fn explore(
         notes.push(note.to_owned());
     }
     let scenario = explorer.pages.scenario(&settings.scenario, &explorer.found);
-    Exploration { scenario, effort: explorer.effort, notes, failures }
+    let one_way = explorer.one_way_conditions();
+    Exploration { scenario, effort: explorer.effort, notes, failures, one_way }
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use super::episode::Episode;
 use super::pages::Pages;
 use super::scope::Scope;
 use crate::browser::{Mode, Phase, Scenario};
-use crate::package::Package;
+use crate::package::{MANIFEST, Package, path};
 use crate::script::{authors_scripts, parse};
 
 /// Each is visited in every run, in both kinds of window.
@@ -53,10 +53,26 @@ pub(super) fn sites(package: &Package) -> Vec<Scope> {
             .iter()
             .for_each(|it| it.program.visit_with(&mut finder));
     }
+    finder.lists.extend(lists_in_files(package));
     let mut seen = BTreeSet::new();
     let ranked =
         (0..MOST_OF_A_LIST).flat_map(|at| finder.lists.iter().filter_map(move |it| it.get(at)));
     ranked.filter(|site| seen.insert(*site)).cloned().collect()
+}
+
+/// One for each file of data that a script names.
+fn lists_in_files(package: &Package) -> impl Iterator<Item = Vec<Scope>> {
+    let is_list = |file: &&str| {
+        let name = file.rsplit('/').next().unwrap_or(file);
+        path::has_extension(file, &["json", "txt", "csv"])
+            && ![MANIFEST, "messages.json", "package.json"].contains(&name)
+            && authors_scripts(package).any(|script| package.mentions(script, name))
+    };
+    package.paths().filter(is_list).map(|file| {
+        let text = package.text(file).unwrap_or_default();
+        let words = text.split(|it: char| it.is_whitespace() || "\",;".contains(it));
+        words.filter_map(site).take(MOST_OF_A_LIST).collect()
+    })
 }
 
 struct Finder {
@@ -149,6 +165,21 @@ fn site(text: &str) -> Option<Scope> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_of_data_names_sites_if_a_script_names_it() {
+        let package = Package::from_files([
+            ("manifest.json", r#"{ "manifest_version": 2 }"#),
+            ("a.js", "fetch('lists/topics.json')"),
+            (
+                "lists/topics.json",
+                r#"{ "from": "https://api.example/", "health": ["clinic.org"] }"#,
+            ),
+            ("unused.txt", "other.org"),
+        ]);
+        let hosts = sites(&package.unwrap()).into_iter().map(|site| site.example().host);
+        assert_eq!(Vec::from_iter(hosts), ["clinic.org"]);
+    }
 
     #[test]
     fn hosts_that_pages_are_tested_against_are_named_and_other_texts_are_not() {

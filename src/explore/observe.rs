@@ -65,6 +65,15 @@ impl<'a> Coverage<'a> {
         [true, false].into_iter().all(|way| self.covered.contains(&(site, way)))
     }
 
+    /// The conditions on the way to a leak that has not been reached which always came out the same.
+    pub(super) fn one_way_conditions(&self) -> impl Iterator<Item = &'a Site> {
+        let ways = |at| [true, false].map(|way| self.covered.contains(&(at, way)));
+        self.sites.iter().enumerate().filter_map(move |(at, site)| {
+            let is_open = site.operation.is_condition() && self.is_on_path(at);
+            (is_open && ways(at)[0] != ways(at)[1]).then_some(site)
+        })
+    }
+
     /// Whether a leak that has not been reached yet passes through the site's function.
     pub(super) fn is_on_path(&self, site: usize) -> bool {
         self.aims_at.get(site).into_iter().flatten().any(|&aim| !self.is_reached[aim])

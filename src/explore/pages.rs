@@ -72,7 +72,9 @@ impl Pages {
             // Settings last, so what needs none goes first.
             groups.sort_by_key(|(setup, _)| setup.len());
             let (mut phases, mut earlier) = (Vec::<Phase>::new(), &[][..]);
-            for (setup, steps) in groups {
+            for (setup, mut steps) in groups {
+                // Each tab that stays open makes every later step slower.
+                steps.extend(only_stores(setup).then_some(Step::CloseTabs {}));
                 match phases.last_mut() {
                     Some(normal) => {
                         normal.steps.extend_from_slice(setup);

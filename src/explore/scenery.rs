@@ -48,7 +48,11 @@ const FEATURES: [(Feature, &[&str], &str); 14] = [
         include_str!("page/article.html"),
     ),
     (Feature::SignIn, &["password"], include_str!("page/sign-in.html")),
-    (Feature::Frame, &["all_frames", "allFrames", "sub_frame"], include_str!("page/frame.html")),
+    (
+        Feature::Frame,
+        &["all_frames", "allFrames", "sub_frame", "frameId"],
+        include_str!("page/frame.html"),
+    ),
     (Feature::ShadowTree, &["shadowRoot", "composedPath"], include_str!("page/shadow.html")),
     (Feature::Download, &["downloads.", "\"downloads\""], include_str!("page/download.html")),
     (Feature::Feed, &["rss+xml", "atom+xml"], include_str!("page/feed.html")),

@@ -55,7 +55,7 @@ impl Edits {
     }
 
     /// The file and offset of each that is in a script.
-    fn places(&self) -> impl Iterator<Item = (&str, u32)> {
+    pub(super) fn places(&self) -> impl Iterator<Item = (&str, u32)> {
         let scripts = self.scripts.iter();
         scripts.flat_map(|(file, it)| it.edits.iter().map(move |&at| (file.as_str(), at)))
     }

@@ -123,6 +123,7 @@ impl Examination {
         {
             let missed = |it| format!("`check` still suspects the patched package, and {it}");
             trial.missed.extend(found.failures.iter().map(missed));
+            trial.one_way = found.one_way;
             if let Some(scenario) = found.scenario {
                 run.settings.scenario = scenario;
                 *self = beside(Some(trial), run, || self.traced_anew(run, Role::Original))??;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::run::Run;
 use super::trial::{Harm, Trial};
 use super::{Examination, Role};
-use crate::finding::{Evidence, Finding, Note, Outcome, Status};
+use crate::finding::{Branch, Evidence, Finding, Note, Outcome, Status};
 use crate::package::Package;
 use crate::platform::{Browser, Trigger};
 use crate::repair::{Strategy, session};
@@ -178,12 +178,17 @@ impl Verification {
         // An unchanged package is not run again, and still has what only a browser can find.
         let is_unrun_copy = patched.observation.is_none() && self.changed_files.is_empty();
         let mut left = Vec::from_iter(&if is_unrun_copy { original } else { patched }.findings);
+        let was_never_seen = |flow: &Branch| {
+            let mut before = original.findings.iter().flat_map(|it| &it.branches);
+            before.any(|it| it.id == flow.id && !it.is_confirmed)
+        };
         // A browser's word counts for more than the analysis's, which may not understand a patch.
         let is_overruled = |it: &mut &Finding| {
             self.strategy.is_none()
                 && patched.observation.is_some()
                 && !self.changed_files.is_empty()
                 && (it.status, status_before(it)) == (Status::Suspected, Some(Status::Confirmed))
+                && !it.branches.iter().all(was_never_seen)
         };
         let overruled = Vec::from_iter(left.extract_if(.., is_overruled));
         self.notes.extend(overruled.iter().map(|it| {

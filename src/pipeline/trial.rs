@@ -4,8 +4,11 @@ use super::edits::{Edits, Untested};
 use super::run::Run;
 use super::{Examination, Role};
 use crate::browser::Scenario;
+use crate::finding::Location;
+use crate::flow::Spot;
 use crate::package::Package;
 use crate::repair::guard::does_nothing_but_record;
+use crate::script::Span;
 use crate::trace::{self, Loss, Shipped};
 use crate::{Error, ErrorKind};
 
@@ -14,6 +17,8 @@ pub(super) struct Trial {
     pub(super) patched: Examination,
     /// The runs that its verdict needed and that broke down, as sentences.
     pub(super) missed: Vec<String>,
+    /// On the paths that are still suspected, the conditions that exploring could not turn.
+    pub(super) one_way: Vec<Spot>,
     original: Package,
     edits: Edits,
     /// `None` if there was no run.
@@ -46,6 +51,7 @@ impl Trial {
             original: original.package.clone(),
             patched,
             missed: Vec::new(),
+            one_way: Vec::new(),
             played: None,
         })
     }
@@ -130,6 +136,28 @@ impl Trial {
     pub(super) fn untested_edits(&self, original: &Examination) -> Vec<Untested> {
         let observation = self.patched.observation.as_ref();
         let untested = observation.map(|it| self.edits.untested(original, &self.patched, it));
-        untested.unwrap_or_default()
+        untested.into_iter().flatten().chain(self.unturned_condition(original)).collect()
+    }
+
+    /// Runs overrule the analysis only if they took each way that it may have in mind.
+    fn unturned_condition(&self, original: &Examination) -> Option<Untested> {
+        let line = |file: &str, at| {
+            Location::new(&self.patched.authors, file, Span { start: at, end: at }).place.line
+        };
+        // One that comes after the guard leads round none.
+        let precedes_edit = |it: &&Spot| {
+            let last = self.edits.places().filter(|(file, _)| *file == it.file).last();
+            last.is_some_and(|(file, at)| line(file, it.span.start) <= line(file, at))
+        };
+        let condition = self.one_way.iter().rfind(precedes_edit)?;
+        let is_suspected = |id| self.patched.findings.iter().any(|it| it.id == id);
+        let findings = original.findings.iter().enumerate();
+        Some(Untested {
+            findings: findings.filter(|(_, it)| is_suspected(&*it.id)).map(|it| it.0).collect(),
+            sentence: format!(
+                "`check` still suspects the patched package, and the condition at {} came out the same in every run",
+                self.patched.locate(condition).place
+            ),
+        })
     }
 }

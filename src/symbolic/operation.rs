@@ -46,6 +46,22 @@ pub(crate) enum Operation {
     Flow(Flow),
 }
 
+impl Operation {
+    /// Whether code branches on the truth of its result.
+    pub(crate) fn is_condition(&self) -> bool {
+        use BinaryOp::{Add, Mod, Mul, Sub};
+        match self {
+            Self::Test => true,
+            Self::Binary(operator) => !matches!(operator, Add | Mod | Mul | Sub),
+            Self::Method(name) => {
+                ["startsWith", "endsWith", "includes", "has", "hasOwnProperty", "test"]
+                    .contains(name)
+            }
+            _ => false,
+        }
+    }
+}
+
 /// What it takes to follow a value that is too plain to be recognised, and to see where it goes.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Flow {

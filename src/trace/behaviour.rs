@@ -89,6 +89,11 @@ impl Behaviour {
         *self.messages.entry(shape).or_default() |= answered;
     }
 
+    /// Whether the extension has requested this address itself.
+    pub(super) fn asks_for(&self, address: &str) -> bool {
+        self.own_requests.contains(address)
+    }
+
     pub(super) fn note_own_request(&mut self, address: String) {
         self.own_requests.insert(address);
     }

@@ -34,9 +34,9 @@ pub(crate) enum ProbeEvent {
         /// Whether its context has just drawn a random number.
         #[serde(default)]
         drawn: bool,
-        /// Whether it has just turned a marker into bytes, or hashed or encrypted one.
+        /// The needles that it has just turned into bytes, or hashed or encrypted.
         #[serde(default)]
-        digested: bool,
+        digested: Vec<usize>,
         /// The call's arguments, as JSON.
         #[serde(default)]
         value: Backwards,

@@ -12,7 +12,7 @@ use super::play::Period;
 use super::unexplained::{Line, SMALLEST_HASH, line, unexplained};
 use super::{Breach, Settings, Variant};
 use crate::Error;
-use crate::browser::Markers;
+use crate::browser::{Markers, Mode};
 use crate::finding::{Evidence, Store};
 use crate::package::Package;
 use crate::platform::Browser;
@@ -90,7 +90,7 @@ pub(super) fn examine(
     let mut found = dependent(&given, &other);
     let unreadable_in = |first: &Written, second: &Written| {
         let mut slots = unreadable(first, second);
-        slots.retain(|((line, _), _)| !may_be_a_random_id(line, &writes));
+        slots.retain(|((line, _), it)| may_hide_private_data((line, &it.path), &writes, markers));
         slots
     };
     let mut unreadable = unreadable_in(&given[0], &other[0]);
@@ -126,11 +126,25 @@ pub(super) fn examine(
     Ok(twins)
 }
 
-/// That a value never repeats says nothing where each write follows a random draw, unless a marker
-/// went into a hash or a cipher too.
-fn may_be_a_random_id(of: &Line, writes: &[Write]) -> bool {
-    let mut own = writes.iter().filter(|it| it.follows_private && line(it).as_ref() == Some(of));
-    own.all(|it| it.follows_a_draw && !it.follows_a_digest)
+/// Of a value that never repeats, at this path of what a line writes. Unless a private marker went
+/// into a hash or a cipher, it may be a random id, or be made of normal data and a time.
+fn may_hide_private_data((of, path): (&Line, &str), writes: &[Write], markers: &Markers) -> bool {
+    let own = writes.iter().filter(|it| line(it).as_ref() == Some(of));
+    let (later, earlier): (Vec<_>, Vec<_>) = own.partition(|it| it.follows_private);
+    if later.iter().any(|it| !it.digested.is_empty()) {
+        return later.iter().any(|it| it.digested.contains(&Mode::Private));
+    }
+    let is_like_it = |fact: &Fact| match &fact.leaf {
+        _ if fact.path != path => false,
+        Leaf::Plain(shape) => shape.len() >= SHORTEST_SHAPE && markers.first_in(shape).is_none(),
+        leaf => *leaf == Leaf::Number,
+    };
+    let has_checksum = |write: &&Write| {
+        let mut facts = Facts::default();
+        facts.add(&(), &serde_json::from_str(&write.value).unwrap_or_default(), &|_| false);
+        !write.markers.is_empty() && facts.iter().any(|((_, fact), _)| is_like_it(fact))
+    };
+    !(later.iter().all(|it| it.follows_a_draw) || earlier.iter().any(has_checksum))
 }
 
 /// A worker or an offscreen document cannot tell whether its web storage is a private window's.

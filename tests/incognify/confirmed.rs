@@ -70,8 +70,8 @@ fn encryption_compression_and_a_salted_hash_but_no_count_or_id() {
 }
 
 #[test]
-fn no_id_or_time_however_it_is_spelled_though_its_line_is_suspected() {
-    assert_eq!(traced("random-ids").places("suspected").len(), 3);
+fn no_id_time_or_checksum_however_it_is_spelled_though_its_line_is_suspected() {
+    assert_eq!(traced("random-ids").places("suspected").len(), 6);
 }
 
 #[test]

@@ -29,6 +29,11 @@ fn a_time_tracker_takes_a_private_window_for_another_program() {
 }
 
 #[test]
+fn a_bookmark_that_was_not_made_can_be_read_back() {
+    verify("unsaved-bookmarks", &[]);
+}
+
+#[test]
 fn a_shortcut_reaches_a_listener_that_the_runtime_has_wrapped() {
     verify("shortcut-bookmark", &[]);
 }

@@ -377,3 +377,32 @@ fn a_patch_that_is_still_suspected_is_explored() {
     let run = incognify(&[&"verify", &original, &patched]).expect(1);
     assert_says(&run, &["problem: main.js:2:", "(confirmed): an address"]);
 }
+
+#[test]
+fn a_suspected_patch_is_not_verified_while_a_way_round_its_guard_was_never_taken() {
+    let scratch = Scratch::new();
+    let no_other_flow = ("return keep(\"discarded\", tab.url)", "return");
+    let edits = [no_other_flow, CONDITION];
+    let [original, patched] = [&edits[..1], &edits].map(|it| scratch.case("two-lists", it));
+    let run = incognify(&[&"verify", &original, &patched]).expect(0);
+    assert_says(&run, &["not exercised", "the condition at main.js:4:"]);
+}
+
+#[test]
+fn a_flow_that_no_run_took_is_left_by_a_patch_that_closes_the_others() {
+    let patch =
+        ("if (change.url /* guard */ || change.attention)", "if (!tab.incognito && change.url)");
+    assert_says(
+        &verify_case("two-lists", &[patch]).expect(1),
+        &["problem: main.js:1:", "(suspected)"],
+    );
+}
+
+#[test]
+fn a_call_that_comes_too_late_for_the_users_input_is_harm() {
+    let scratch = Scratch::new();
+    let edits = [GUARD, ("/* first */", "await chrome.windows.get(tab.windowId);")];
+    let [original, patched] = [&[][..], &edits].map(|it| scratch.case("side-panel", it));
+    let run = incognify(&[&"verify", &original, &patched]).expect(1);
+    assert_says(&run, &["what the browser refuses now has \"sidePanel.open\""]);
+}

@@ -47,11 +47,13 @@ impl Chromium {
     }
 
     /// Chromium's menus and shortcuts are out of the protocol's reach, so the event that they
-    /// would cause is dispatched in the background. `script` has the active tab in `tab`.
+    /// would cause is dispatched in the background. `script` has the active tab in `tab`, and passes
+    /// the dispatch to `feignInput`.
     pub(super) fn dispatch(&mut self, script: &str) -> Reply<bool> {
         let (tab, is_split) = (self.active_page()?.tab, self.extension.is_split);
         let answers = self.evaluate_in_extension(&format!(
             "((tab) => {{
+                const feignInput = globalThis.incognifyProbe?.feignInput ?? ((dispatch) => dispatch());
                 if (self.document || ({is_split} && chrome.extension.inIncognitoContext !== tab.incognito)) return false;
                 {script};
                 return true;

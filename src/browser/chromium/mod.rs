@@ -211,7 +211,7 @@ impl Driver for Chromium {
             "const item = globalThis.incognifyProbe?.chooseMenuItem({target} ?? {{}}, {item});
              if (!item) return false;
              const click = {{ ...item, pageUrl: tab.url, frameId: 0, ...{target} }};
-             chrome.contextMenus.onClicked.dispatch(click, tab)",
+             feignInput(() => chrome.contextMenus.onClicked.dispatch(click, tab))",
             item = json!(item),
         ))
     }
@@ -220,7 +220,10 @@ impl Driver for Chromium {
         if !self.extension.commands.iter().any(|command| command == name) {
             return Ok(false);
         }
-        self.dispatch(&format!("chrome.commands.onCommand.dispatch({}, tab)", json!(name)))
+        self.dispatch(&format!(
+            "feignInput(() => chrome.commands.onCommand.dispatch({}, tab))",
+            json!(name)
+        ))
     }
 
     fn evaluate_in_page(&mut self, expression: &str) -> Reply<Value> {

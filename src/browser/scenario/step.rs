@@ -20,6 +20,7 @@ pub(crate) enum Step {
         tab: usize,
     },
     CloseTab {},
+    CloseTabs {},
     MoveTab {},
     PinTab {},
     MuteTab {},
@@ -153,6 +154,7 @@ impl Step {
             Self::Command { name } => name.iter_mut().collect(),
             Self::SwitchTab { .. }
             | Self::CloseTab {}
+            | Self::CloseTabs {}
             | Self::MoveTab {}
             | Self::ContainerTab {}
             | Self::PinTab {}

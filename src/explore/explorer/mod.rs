@@ -21,9 +21,10 @@ use super::{Aims, Effort, events, scope};
 use crate::Error;
 use crate::browser::{Scenario, Step};
 use crate::finding::Place;
+use crate::flow::Spot;
 use crate::package::Package;
 use crate::platform::Context;
-use crate::symbolic::Instrumented;
+use crate::symbolic::{Instrumented, Site};
 use crate::trace::Session;
 
 /// The browser waits for the solver, so a hard question waits for the easy ones.
@@ -211,6 +212,11 @@ impl<'a> Explorer<'a> {
             self.agenda.reward(kind, gain);
         }
         Ok(())
+    }
+
+    pub(super) fn one_way_conditions(&self) -> Vec<Spot> {
+        let spot = |it: &Site| Spot { file: self.instrumented.path_of(it).into(), span: it.span };
+        self.coverage.one_way_conditions().map(spot).collect()
     }
 
     fn turn(

@@ -48,8 +48,8 @@ pub(in crate::trace) struct Write {
     pub(in crate::trace) is_setting: bool,
     /// Whether its context had just drawn a random number.
     pub(in crate::trace) follows_a_draw: bool,
-    /// Whether it had just turned a marker into bytes, or hashed or encrypted one.
-    pub(in crate::trace) follows_a_digest: bool,
+    /// The kinds of window whose markers it had just turned into bytes, or hashed or encrypted.
+    pub(in crate::trace) digested: Vec<Mode>,
     pub(in crate::trace) markers: Vec<(Marker, Form)>,
     /// The call's arguments, as JSON.
     pub(in crate::trace) value: String,
@@ -132,7 +132,7 @@ impl Observer for Calls {
                     is_opaque: *opaque,
                     is_setting: *setting,
                     follows_a_draw: *drawn,
-                    follows_a_digest: *digested,
+                    digested: scene.markers_of(digested).iter().map(|it| it.0.mode).collect(),
                     markers: scene.markers_of(needles),
                     value: match self.bytes <= MOST_BYTES_OF_VALUES {
                         true => value.0.clone(),

@@ -265,8 +265,12 @@ impl Experience {
 
     fn read_state(&mut self, scene: &mut Scene) -> Result<(), Error> {
         // Whether a browser gets round to fetching an icon is a matter of timing.
-        let served =
-            scene.served.iter().map(|it| &*it.address).filter(|it| !it.contains("favicon"));
+        let served = scene.served.iter().filter(|it| !it.address.contains("favicon"));
+        // The extension's own are compared as they are made, and may be a private instance's.
+        let is_own = |it: &Served| {
+            !it.is_for_a_page && self.private.asks_for(&scene.markers.blank(&it.address))
+        };
+        let served = served.filter(|it| !is_own(it)).map(|it| &*it.address);
         add(&mut self.normal, Channel::Served, &served.collect(), scene);
         let command = probe::command("state", ());
         for answer in scene.browser.drive(|driver| driver.evaluate_in_extension(&command))? {

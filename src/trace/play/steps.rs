@@ -12,6 +12,9 @@ use crate::browser::{Choice, Key, Mode, MouseEvent, Point, Step, TabChange};
 /// How many menu items or commands a step tries when it names none. Some extensions have fifty.
 const MOST_TRIED: usize = 3;
 
+/// An extension may open another tab for each that is closed.
+const MOST_TABS: usize = 30;
+
 /// Longer than the browsers' own threshold for being idle.
 const IDLE_SECONDS: u64 = 90;
 
@@ -58,6 +61,7 @@ impl<O: Observer> Player<'_, O> {
                 self.scene.browser.drive(|driver| driver.close_tab())?,
                 "second tab".to_owned(),
             ),
+            Step::CloseTabs {} => self.close_tabs().map(|()| None)?,
             Step::MoveTab {} => unless(
                 self.scene.browser.drive(|driver| driver.move_tab())?,
                 "second tab".to_owned(),
@@ -203,6 +207,16 @@ impl<O: Observer> Player<'_, O> {
     ) -> Result<bool, Error> {
         let Some(point) = self.scene.browser.aim_at(selector, select)? else { return Ok(false) };
         self.scene.browser.drive(|driver| driver.use_mouse(&events(point))).map(|()| true)
+    }
+
+    fn close_tabs(&mut self) -> Result<(), Error> {
+        for _ in 0..MOST_TABS {
+            if !self.scene.browser.drive(|driver| driver.close_tab())? {
+                break;
+            }
+            self.settle()?;
+        }
+        Ok(())
     }
 
     fn change_tab(&mut self, change: TabChange) -> Result<Option<String>, Error> {
