@@ -79,6 +79,13 @@ impl<K: Clone + Ord> Facts<K> {
     }
 }
 
+impl Fact {
+    /// The browser fetches a page's icon when it gets round to that.
+    pub(super) fn is_of_an_icon(&self) -> bool {
+        self.to_string().to_lowercase().contains("favicon")
+    }
+}
+
 impl fmt::Display for Fact {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let path = self.path.trim_start_matches('.');

@@ -218,9 +218,9 @@ fn repeat(
     }
 }
 
-/// Whether it may be one of a few values that the line picks from.
+/// Whether it may be one of a few values that the line picks from, or that a race decides.
 fn may_be_chance(fact: &Fact) -> bool {
-    matches!(&fact.leaf, Leaf::Plain(shape) if !shape.contains('#'))
+    fact.is_of_an_icon() || matches!(&fact.leaf, Leaf::Plain(shape) if !shape.contains('#'))
 }
 
 /// Where the first run has a long text or a large number that the second has not, as a fact about
@@ -274,6 +274,12 @@ mod tests {
         let [mut given, mut other] =
             [Variant::AS_GIVEN, Variant::OTHER_INPUT].map(|it| vec![run(it).unwrap()]);
         !repeat(&mut given, &mut other, &run).unwrap().is_empty()
+    }
+
+    #[test]
+    fn an_icon_may_be_chance_and_a_hash_is_none() {
+        let fact = |path: &str| Fact { path: path.into(), leaf: Leaf::Plain("a#b#".into()) };
+        assert!(may_be_chance(&fact(".tabs[].favIconUrl")) && !may_be_chance(&fact(".hash")));
     }
 
     #[test]

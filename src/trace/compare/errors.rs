@@ -21,6 +21,10 @@ const RACES: &[&str] = &[
     "can't access dead object",
 ];
 
+/// What browsers put in front of an error. A session's runtime passes some on later than they do.
+const ROUTES: [&str; 3] =
+    ["Unchecked lastError value: ", "Unchecked runtime.lastError: ", "Error: "];
+
 /// The errors that are in all of `patched`, and in none of `original`.
 pub(in crate::trace) fn new_errors<'l>(original: &[&Log], patched: &[&'l Log]) -> Vec<&'l String> {
     let has = |log: &&Log, error: &str| log.errors.iter().any(|it| gist(it) == gist(error));
@@ -39,5 +43,20 @@ fn gist(error: &str) -> String {
     let without_property =
         error.split_once("can't access property \"").and_then(|(_, rest)| rest.split_once('"'));
     let error = without_property.map_or(error, |(_, cause)| cause);
+    let error = ROUTES.iter().fold(error, |rest, it| rest.trim_start_matches(it));
     error.replace(|character: char| character.is_ascii_digit(), "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_is_not_new_for_coming_by_another_route() {
+        let log = |error: &str| Log { errors: [error.to_owned()].into(), ..Log::default() };
+        let original = log("Error: Incorrect argument types");
+        let count = |error| new_errors(&[&original], &[&log(error)]).len();
+        assert_eq!(count("Unchecked lastError value: Error: Incorrect argument types"), 0);
+        assert_eq!(count("Unchecked lastError value: Error: Missing host permission"), 1);
+    }
 }

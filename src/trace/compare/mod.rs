@@ -134,15 +134,14 @@ impl Samples {
 
     /// Whether the package that lacks a stored value did store it. Of two scripts that each read,
     /// change and save one object, either may overwrite the other's change. A page's icon races
-    /// too: the browser fetches it when it gets round to that.
+    /// too.
     fn may_be_a_race(&self, ((_, channel), fact): &Key, change: Change) -> bool {
         let lacking = match change {
             Change::Lost => &self.patched,
             Change::Added => &self.original,
             Change::Number(..) => return false,
         };
-        fact.to_string().to_lowercase().contains("favicon")
-            || lacking.iter().any(|it| it.experience.has_set(channel, fact))
+        fact.is_of_an_icon() || lacking.iter().any(|it| it.experience.has_set(channel, fact))
     }
 
     fn new_errors(&self) -> Vec<&String> {
