@@ -159,6 +159,18 @@ class Probe {
   }
 
   /**
+   * Like `follow`, but tells only of a failure. A callback hears of that by `lastError`.
+   * @param {(args: any[]) => any} call
+   * @param {any[]} args
+   * @param {() => void} failed
+   */
+  onFailure(call, args, failed) {
+    return this.follow(call, args, (_, rejected) => {
+      if (rejected || this.apis.some((api) => api.runtime.lastError)) failed();
+    });
+  }
+
+  /**
    * Counts the extension as busy until the returned function is called.
    * @param {number} patience Milliseconds after which the work is taken to hang.
    */

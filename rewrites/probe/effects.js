@@ -74,9 +74,7 @@ class ProbeEffects {
   #call(name, call, args) {
     this.note(name, ProbeEffects.#named(name, args));
     if (this.#isFeigningInput || !ProbeEffects.#NEED_INPUT.test(name)) return call(args);
-    return this.#probe.follow(call, args, (_, rejected) => {
-      if (rejected || this.#probe.apis.some((api) => api.runtime.lastError)) this.note("what the browser refuses", name);
-    });
+    return this.#probe.onFailure(call, args, () => this.note("what the browser refuses", name));
   }
 
   /**

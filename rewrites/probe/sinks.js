@@ -119,7 +119,7 @@ function probeSinks(probe, needles, { hasJustDrawn, justDigested, unnotedRandom,
     return (call, args) => {
       const takeBack = note(store, isSure(args[0]), asReceived(store, args));
       if (!takeBack) return call(args);
-      return probe.follow(call, args, (_, rejected) => (rejected || probe.apis.some((api) => api.runtime.lastError)) && takeBack());
+      return probe.onFailure(call, args, takeBack);
     };
   }
 

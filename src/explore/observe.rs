@@ -67,10 +67,10 @@ impl<'a> Coverage<'a> {
 
     /// The conditions on the way to a leak that has not been reached which always came out the same.
     pub(super) fn one_way_conditions(&self) -> impl Iterator<Item = &'a Site> {
-        let ways = |at| [true, false].map(|way| self.covered.contains(&(at, way)));
+        let has_gone = |at, way| self.covered.contains(&(at, way));
         self.sites.iter().enumerate().filter_map(move |(at, site)| {
             let is_open = site.operation.is_condition() && self.is_on_path(at);
-            (is_open && ways(at)[0] != ways(at)[1]).then_some(site)
+            (is_open && has_gone(at, true) != has_gone(at, false)).then_some(site)
         })
     }
 

@@ -127,7 +127,7 @@ impl Behaviour {
         let parting = self.skipped.difference(&patched.skipped).next();
         let is_new = |(request, phase): &(&Served, &usize)| {
             let as_a_pages = Served { is_for_a_page: true, ..(*request).clone() };
-            let is_own = !request.is_for_a_page && patched.own_requests.contains(&request.address);
+            let is_own = !request.is_for_a_page && patched.asks_for(&request.address);
             !self.served.contains_key(*request)
                 && !self.served.contains_key(&as_a_pages)
                 && !is_own
