@@ -1,6 +1,6 @@
 /* global Probe, ProbeClock, ProbeNeedles, probeActivity, probeAlarms, probeInjection, probeMenus, probeMessages */
 /* global ProbeEffects, ProbeRecorder, probeCheckpoints, probeEvents, probeListeners, probePorts, probeSends */
-/* global backwards, probeDialogs, probeRandom, probeSinks, probeState, probeThrows, probeWants */
+/* global backwards, probeDialogs, probeRandom, probeShadows, probeSinks, probeState, probeThrows, probeWants */
 /* exported startProbe */
 
 /**
@@ -42,6 +42,7 @@ function startProbe(file, backwardNeedles, table) {
   probeSinks(probe, needles, random);
   probeWants(probe, recorder);
   probeSends(probe, effects);
+  probeShadows(probe);
   const answerDialogsWith = probeDialogs(probe);
   const forgetCheckpoints = probeCheckpoints(probe);
 

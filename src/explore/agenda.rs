@@ -59,6 +59,8 @@ pub(super) enum Kind {
     Site,
     /// The toolbar button, the sidebar, the address bar.
     Surface,
+    /// The use of something that the page has because the code speaks of it.
+    Scenery,
     Menu,
     Command,
     Control,
@@ -92,7 +94,7 @@ impl Kind {
             Self::Walk => 95,
             Self::Site | Self::Surface => 80,
             Self::Menu | Self::Command => 75,
-            Self::Control | Self::PageEvent => 70,
+            Self::Control | Self::PageEvent | Self::Scenery => 70,
             Self::Branch | Self::Tabs => 60,
             Self::Option | Self::Key | Self::Gesture => 50,
         }

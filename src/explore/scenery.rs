@@ -159,7 +159,7 @@ impl Scenery {
         let has_media = self.0.iter().any(|(it, _)| *it == Feature::Media);
         let menus = ["#video", "#audio"].into_iter().filter(|_| has_media && has_menus);
         let menus = menus.map(|on| (Kind::Menu, -20, first_menu_item(on)));
-        all.map(|steps| (Kind::PageEvent, -20, steps)).chain(menus).collect()
+        all.map(|steps| (Kind::Scenery, 0, steps)).chain(menus).collect()
     }
 }
 

@@ -197,6 +197,7 @@ fn source(file: &str, search: &Search, manifest: &Manifest) -> String {
         include_str!("../../rewrites/probe/effects.js"),
         include_str!("../../rewrites/probe/sends.js"),
         include_str!("../../rewrites/probe/dialogs.js"),
+        include_str!("../../rewrites/probe/shadows.js"),
         include_str!("../../rewrites/probe/checkpoints.js"),
         include_str!("../../rewrites/probe/random.js"),
         include_str!("../../rewrites/probe/sinks.js"),

@@ -139,6 +139,11 @@ fn groups_downloads_sign_in_frames_shadow_trees_and_a_form_in_the_popup() {
     found_by_exploring("scenery");
 }
 
+#[test]
+fn a_closed_shadow_tree_and_a_popup_that_shows_what_a_link_did() {
+    found_by_exploring("link-cleaner");
+}
+
 /// Keeping the extension out of private windows takes no run to verify.
 #[track_caller]
 fn found_by_exploring(case: &str) {

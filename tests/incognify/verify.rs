@@ -200,6 +200,7 @@ fn a_control_that_can_no_longer_be_used_is_harm() {
         OWN_COOKIE_STORE,
         ("color: teal", "color: teal; pointer-events: none"),
         ("button.focus();", ""),
+        (r#".append("Saved")"#, ""),
         (r#"window.postMessage({ from: "widget" }, "*");"#, ""),
         (r#"["logo.svg"]"#, "[]"),
         ("tab.url });", "tab.url });\n  tab.missing.id;"),
@@ -208,6 +209,7 @@ fn a_control_that_can_no_longer_be_used_is_harm() {
         &verify_case("widget", &harms).expect(1),
         &[
             r#"the page no longer has "<button>" in `focus`"#,
+            r#"the page no longer has "Saved""#,
             "in `unusable`",
             "a message to the page no longer has",
             r#"the manifest no longer has "logo.svg""#,

@@ -11,6 +11,7 @@ use crate::explore::choice::Chooser;
 use crate::explore::episode::{Episode, Texts};
 use crate::explore::events::Event;
 use crate::explore::{Aim, events};
+use crate::platform::Context;
 use crate::symbolic::{self, Shadows, Value};
 
 pub(super) const MOST_STEPS: usize = 9;
@@ -64,8 +65,10 @@ impl<'a> Explorer<'a> {
             let has_popup = self.has_popup();
             let is_panel =
                 |it: &&Step| it.opens_panel() && (has_popup || **it == Step::OpenSidebar {});
-            let has_aim = self.open_aims().any(|it| it.has_source("popup."));
-            let promise = promise - if has_aim && episode.uses_extension() { 0 } else { 25 };
+            let ends_there = self.open_aims().any(|it| it.context == Context::Popup);
+            let begins_there = self.open_aims().any(|it| it.has_source("popup."));
+            let is_aimed = ends_there || (begins_there && episode.uses_extension());
+            let promise = promise - if is_aimed { 0 } else { 25 };
             for opening in panels.filter(is_panel) {
                 self.agenda.propose(Kind::Surface, promise, episode.then([opening.clone()]));
             }
@@ -174,7 +177,7 @@ impl<'a> Explorer<'a> {
     /// On another site, or with other settings, what the extension offers may do other things.
     fn follow_start(&mut self, start: &Episode, promise: i32) {
         let is_likely =
-            |(kind, own, _): &&Event| !matches!(kind, Kind::Tabs | Kind::PageEvent) || *own > 5;
+            |(kind, own, _): &&Event| !matches!(kind, Kind::Tabs | Kind::Scenery) || *own > 5;
         for (kind, own, steps) in self.offers.iter().filter(is_likely) {
             self.agenda.propose(*kind, promise + own - 20, start.then(steps.clone()));
         }

@@ -99,10 +99,13 @@ impl Engine<'_> {
             self.note(span, Deed::Settles(Birth::Shared));
         }
         let receivers = self.listeners_for(object, MESSAGES);
-        if object == "tabs" && receivers.iter().all(Value::is_empty) {
+        let has_content_script = |(context, listeners): &(Context, Value)| {
+            *context == Context::Content && !listeners.is_empty()
+        };
+        if object == "tabs" && !receivers.iter().any(has_content_script) {
             self.note_effect(span, Effect::Unknown);
         }
-        for listeners in receivers {
+        for (_, listeners) in receivers {
             let returned =
                 self.deliver(&listeners, &message, [sender.clone(), respond.clone()], span);
             let is_promise = |fact: &Fact| {
@@ -164,7 +167,7 @@ impl Engine<'_> {
         let name = self.field(&self.payload(object, arguments), "name", span);
         let sender = self.sender_in(self.context(), span);
         let [(_, near), (_, far)] = self.ports(&name, &sender, span);
-        for listeners in self.listeners_for(object, CONNECTIONS) {
+        for (_, listeners) in self.listeners_for(object, CONNECTIONS) {
             self.call_back(&listeners, [far.clone()], span, Entry::Message);
         }
         near
@@ -236,13 +239,16 @@ impl Engine<'_> {
         returned
     }
 
-    fn listeners_for(&mut self, object: &str, purpose: &'static str) -> Vec<Value> {
+    /// A tab may show one of the extension's own pages, whole or in a frame.
+    fn listeners_for(&mut self, object: &str, purpose: &'static str) -> Vec<(Context, Value)> {
         let mut listeners = Vec::new();
         for realm in 0..self.realms.len() as u32 {
-            let is_content = self.realms[realm as usize].context == Context::Content;
-            if realm != self.frame.realm && is_content == (object == "tabs") {
+            let context = self.realms[realm as usize].context;
+            let hears =
+                context == Context::Page || (context == Context::Content) == (object == "tabs");
+            if realm != self.frame.realm && hears {
                 let channel = self.singleton(purpose, realm, Kind::Channel);
-                listeners.push(self.heap.get(channel, Name::ENTRIES));
+                listeners.push((context, self.heap.get(channel, Name::ENTRIES)));
             }
         }
         listeners

@@ -22,6 +22,25 @@ fn a_message_reaches_only_the_handler_for_its_tag() {
 }
 
 #[test]
+fn a_message_to_a_tab_reaches_a_page_of_the_extensions_in_it() {
+    check(
+        "browser.tabs.onUpdated.addListener((id, change, tab) => {
+           browser.tabs.sendMessage(id, { url: tab.url });
+           browser.tabs.connect(id).postMessage({ title: tab.title });
+         });
+         //- content.js
+         document.body.appendChild(document.createElement('iframe')).src = browser.runtime.getURL('frame.html');
+         //- frame.html
+         <script src=frame.js></script>
+         //- frame.js
+         browser.runtime.onMessage.addListener(({ url }) => browser.storage.local.set({ url })); // leak
+         browser.runtime.onConnect.addListener((port) => {
+           port.onMessage.addListener(({ title }) => browser.storage.local.set({ title })); // leak
+         });",
+    );
+}
+
+#[test]
 fn either_end_of_a_message_can_guard_it() {
     check(
         "browser.runtime.onMessage.addListener((message, sender) => {

@@ -19,11 +19,12 @@ use super::{Loss, Variant};
 use crate::Error;
 use crate::browser::Markers;
 
-/// The runs that are added while a difference stands: of the original, and of the patch.
+/// The runs that are added while a difference stands: of the original, and of the patch. By the
+/// second, the patch has had the pace of the run that leaves the private phases out.
 const ROUNDS: [(Variant, Option<Variant>); 9] = [
     (Variant::LEFT_OUT.slow(), None),
-    (Variant::AS_GIVEN.slow(), Some(Variant::AS_GIVEN)),
-    (Variant::LEFT_OUT, Some(Variant::AS_GIVEN.slow())),
+    (Variant::AS_GIVEN.slow(), Some(Variant::AS_GIVEN.slow())),
+    (Variant::LEFT_OUT, Some(Variant::AS_GIVEN)),
     (Variant::AS_GIVEN, Some(Variant::AS_GIVEN)),
     (Variant::AS_GIVEN, Some(Variant::AS_GIVEN)),
     (Variant::AS_GIVEN.slow(), Some(Variant::AS_GIVEN.slow())),
@@ -367,6 +368,23 @@ mod tests {
             compare((&before, &original), (&after, &patched), &markers).unwrap().regressions.len()
         };
         assert_eq!((harms("/favicon.ico"), harms("/other")), (0, 1));
+    }
+
+    #[test]
+    fn a_call_that_takes_private_data_or_a_slow_user_is_not_lost() {
+        let with = |variant: Variant, has_private_entry: bool| {
+            let mut run = sample(variant, false);
+            if has_private_entry || variant.is_slow {
+                let key = (Period::Normal(0), Channel::Effect("alarms.clear".into()));
+                run.experience.normal.add(&key, &json!({ "first": "stale" }), &|_| false);
+            }
+            Ok(run)
+        };
+        let original = |it: Variant| with(it, !it.leaves_private_out);
+        let patched = |it| with(it, false);
+        let [before, after] = [true, false].map(|it| [with(Variant::AS_GIVEN, it).unwrap()]);
+        let comparison = compare((&before, &original), (&after, &patched), &Markers::new(0, []));
+        assert_eq!(comparison.unwrap().regressions, [""; 0]);
     }
 
     #[test]

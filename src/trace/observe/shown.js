@@ -42,7 +42,7 @@
       if (pointerEvents === "none") shown.unusable.push(`a <${localName}> that ignores the mouse`);
       if (localName === "img" && element.hasAttribute("src") && element.complete && element.naturalWidth === 0) shown.unusable.push("a broken image");
       shown.looks.push(`<${localName}> ${color} on ${backgroundColor}, ${display}, ${filter}, ${fontSize}, ${opacity}`);
-      const texts = [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE);
+      const texts = [...element.childNodes, ...(element.shadowRoot?.childNodes ?? [])].filter((node) => node.nodeType === Node.TEXT_NODE);
       const words = texts.map((node) => node.data.trim().slice(0, 500)).filter(Boolean);
       const generated = ["::before", "::after"].map((part) => getComputedStyle(element, part).content);
       shown.text.push(...words, ...generated.filter((it) => !["none", "normal", '""'].includes(it)));
