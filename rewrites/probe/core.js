@@ -10,6 +10,8 @@
  * @property {[path: string, store: string, isCertain: boolean][]} apiSinks
  * @property {[path: string, store: string, isCertain: boolean][]} webSinks By interface. A setter ends in `=`.
  * @property {string[]} reads The functions that only give an answer.
+ * @property {string[]} needInput The functions that a browser allows only in answer to the user's input.
+ * @property {string[]} webEffects By interface.
  * @property {string | null} settingsPage The path of the options page, unless it doubles as a popup.
  * @property {string[]} privateEvents The events that can be a private window's.
  */
@@ -102,6 +104,17 @@ class Probe {
     if (!Reflect.set(owner, name, value) || owner[name] !== value) {
       Reflect.defineProperty(owner, name, { value, configurable: true, writable: true });
     }
+  }
+
+  /**
+   * Like `wrap`, for a method of a web interface. A Firefox content script has its own copy of some,
+   * from which the page's objects do not inherit.
+   * @param {string} holder
+   * @param {string} name
+   * @param {ProbeHandler} handler
+   */
+  wrapMethod(holder, name, handler) {
+    for (const owner of new Set(this.globals.map((it) => it[holder]?.prototype))) this.wrap(owner, name, handler);
   }
 
   /**

@@ -5,9 +5,6 @@
 class ProbeEffects {
   static #NOT_APIS = /^(on[A-Z]|[A-Z]|lastError$|i18n$|app$|csi$|dom$|loadTimes$|test$)/;
 
-  /** Browsers refuse these once the listener of the user's input has waited for something. */
-  static #NEED_INPUT = /^(sidePanel\.open|sidebarAction\.(open|close|toggle)|\w+\.openPopup|permissions\.request|downloads\.open)$/;
-
   /** In one step. An animation would fill any log. */
   static #MOST = 300;
 
@@ -15,6 +12,7 @@ class ProbeEffects {
   #withoutRandomIds;
   /** A function counts as having an effect unless its row says that it only reads. */
   #reads;
+  #needsInput;
   /** @type {Set<string>} */
   #reported = new Set();
   #isFeigningInput = false;
@@ -26,14 +24,12 @@ class ProbeEffects {
   constructor(probe, withoutRandomIds) {
     this.#probe = probe;
     this.#withoutRandomIds = (/** @type {string} */ json) => withoutRandomIds(withoutRandomUuids(json));
-    this.#reads = new RegExp(`^(${probe.table.reads.join("|").replaceAll("*", "\\w+")})$`);
+    const anyOf = (/** @type {string[]} */ paths) => new RegExp(`^(${paths.join("|").replaceAll("*", "\\w+")})$`);
+    this.#reads = anyOf(probe.table.reads);
+    this.#needsInput = anyOf(probe.table.needInput);
     const seen = new Set();
     for (const api of probe.apis) this.#watch(api, "", seen);
     this.#watchBlocking();
-    probe.wrap(probe.scope.navigator.clipboard, "writeText", (call, args) => (this.note("the clipboard", args), call(args)));
-    if (probe.isContentScript) {
-      probe.wrap(probe.scope.window, "postMessage", (call, args) => (this.note("a message to the page", args[0]), call(args)));
-    }
   }
 
   /**
@@ -47,6 +43,18 @@ class ProbeEffects {
     if (this.#reported.has(name + value)) return;
     this.#reported.add(name + value);
     this.#probe.report({ event: "effect", name, value, side: this.#probe.side, stack: this.#probe.stack() });
+  }
+
+  /**
+   * @param {string} name
+   * @param {any[]} args
+   */
+  noteCall(name, args) {
+    if (name === "scripting.executeScript" && args[0]?.args) {
+      this.note("the arguments of an injected function", args[0].args);
+      args = args.with(0, { ...args[0], args: undefined });
+    }
+    this.note(name, ProbeEffects.#named(name, args));
   }
 
   forget() {
@@ -72,8 +80,8 @@ class ProbeEffects {
    * @param {any[]} args
    */
   #call(name, call, args) {
-    this.note(name, ProbeEffects.#named(name, args));
-    if (this.#isFeigningInput || !ProbeEffects.#NEED_INPUT.test(name)) return call(args);
+    this.noteCall(name, args);
+    if (this.#isFeigningInput || !this.#needsInput.test(name)) return call(args);
     return this.#probe.onFailure(call, args, () => this.note("what the browser refuses", name));
   }
 

@@ -1,6 +1,6 @@
 /* global Probe, ProbeClock, ProbeNeedles, probeActivity, probeAlarms, probeInjection, probeMenus, probeMessages */
 /* global ProbeEffects, ProbeRecorder, probeCheckpoints, probeEvents, probeListeners, probePorts, probeSends */
-/* global backwards, probeDialogs, probeRandom, probeShadows, probeSinks, probeState, probeThrows, probeWants */
+/* global backwards, probeDialogs, probeRandom, probeShadows, probeSinks, probeState, probeThrows, probeWants, probeWebEffects */
 /* exported startProbe */
 
 /**
@@ -44,6 +44,7 @@ function startProbe(file, backwardNeedles, table) {
   probeSends(probe, effects);
   probeShadows(probe);
   const answerDialogsWith = probeDialogs(probe);
+  probeWebEffects(probe, effects);
   const forgetCheckpoints = probeCheckpoints(probe);
 
   /** What has been reported is reported again from now on. */

@@ -55,10 +55,13 @@ function probeRandom(probe, needles) {
   /** @param {string} word */
   const isTime = (word) => Math.abs(parseInt(word, 36) - probe.realNow()) < DAY;
 
+  /** In base 36, one or several in a row. @type {(whole: string, escape: string | undefined, word: string) => string} */
+  const withoutTimes = (whole, escape, word) => (word.length >= 8 && word.match(/.{1,8}/g)?.every(isTime) ? `${escape ?? ""}time` : whole);
+
   const withoutRandomIds = (/** @type {string} */ json) => {
     // Libraries put such an id together from many draws.
     const drawn = lastDraw && digests.size === 0 ? withoutRandomUuids(json) : json;
-    const text = drawn.replace(/(?<=")(eyJ|W3s|WyJ)[\w+/]{8,}=*(?=")/g, decoded).replace(/(?<![\da-z])[\da-z]{8}(?![\da-z])/gi, (it) => (isTime(it) ? "time" : it));
+    const text = drawn.replace(/(?<=")(eyJ|W3s|WyJ)[\w+/]{8,}=*(?=")/g, decoded).replace(/(\\[nrt])?([\da-z]+)/gi, withoutTimes);
     if (recent.length === 0) return text;
     const spellings = recent.flatMap((it) => (typeof it === "number" ? [it.toString(36), it.toString(16)] : it)).join();
     /** An id may begin with something else. Digits alone may be any number. @param {string} word */

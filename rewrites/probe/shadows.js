@@ -7,5 +7,5 @@
  * @param {Probe} probe
  */
 function probeShadows(probe) {
-  probe.wrap(probe.scope.Element?.prototype, "attachShadow", (call, [options]) => call([{ ...options, mode: "open" }]));
+  probe.wrapMethod("Element", "attachShadow", (call, [options]) => call([{ ...options, mode: "open" }]));
 }

@@ -1,4 +1,4 @@
-/* global chromiumId, describeValue, toJson */
+/* global chromiumId, describeValue, probeTargets, toJson */
 /* exported probeSinks */
 
 /**
@@ -14,13 +14,14 @@
 function probeSinks(probe, needles, { hasJustDrawn, justDigested, unnotedRandom, withoutRandomIds }) {
   const { scope } = probe;
   const unmarked = { second: 0, count: 0 };
+  const { isFleeting, callForSession } = probeTargets(probe, needles);
 
   // Chromium encrypts cookies, so the disk cannot confirm them. One with no date is never saved.
   const isLasting = (/** @type {any} */ cookie) =>
     cookie?.expirationDate > probe.realNow() / 1000 &&
     (cookie.storeId ? ["0", "firefox-default"].includes(cookie.storeId) : probe.isPrivate === false);
   for (const [path, store, isCertain] of probe.table.apiSinks) {
-    probe.wrapApi(path, watchApi(store, store === "cookies" ? isLasting : () => isCertain));
+    probe.wrapApi(path, watchApi(path, store, store === "cookies" ? isLasting : () => isCertain));
   }
 
   // The web's own stores belong to the context, and those of a private one are dropped with it.
@@ -30,7 +31,7 @@ function probeSinks(probe, needles, { hasJustDrawn, justDigested, unnotedRandom,
     const [name, holder] = path.split(".").reverse();
     const owner = holder ? scope[holder]?.prototype : scope;
     if (name.endsWith("=")) watchSetter(store, owner, name.slice(0, -1));
-    else probe.wrap(owner, name, watchWebApi(store, sure && isCertain));
+    else probe.wrap(owner, name, watchWebApi(path, store, sure && isCertain));
   }
   if (scope.Storage) watchLocalStorage();
 
@@ -40,8 +41,9 @@ function probeSinks(probe, needles, { hasJustDrawn, justDigested, unnotedRandom,
    * @param {string} store
    * @param {boolean} sure
    * @param {unknown} value
+   * @param {boolean} [fleeting]
    */
-  function note(store, sure, value) {
+  function note(store, sure, value, fleeting = false) {
     const seen = { bodies: /** @type {Promise<string>[]} */ ([]), opaque: false };
     const found = needles.find(value, seen);
     const { bodies, opaque } = seen;
@@ -49,7 +51,7 @@ function probeSinks(probe, needles, { hasJustDrawn, justDigested, unnotedRandom,
     if (found.length === 0 && bodies.length === 0 && !wantsUnmarked(store, at)) return undefined;
     const setting = !probe.isContentScript && location.pathname === probe.table.settingsPage;
     const chance = { drawn: hasJustDrawn(), digested: justDigested() };
-    const context = { event: "write", store, at, opaque, setting, ...chance, private: probe.isPrivate === true, side: probe.side };
+    const context = { event: "write", store, at, opaque, setting, fleeting, ...chance, private: probe.isPrivate === true, side: probe.side };
     const stack = probe.stack();
 
     /** @type {number[]} */
@@ -111,26 +113,28 @@ function probeSinks(probe, needles, { hasJustDrawn, justDigested, unnotedRandom,
   }
 
   /**
+   * @param {string} path
    * @param {string} store
    * @param {(details: unknown) => boolean} isSure
    * @returns {ProbeHandler}
    */
-  function watchApi(store, isSure) {
+  function watchApi(path, store, isSure) {
     return (call, args) => {
-      const takeBack = note(store, isSure(args[0]), asReceived(store, args));
+      const takeBack = note(store, isSure(args[0]), asReceived(store, args), isFleeting(path, args));
       if (!takeBack) return call(args);
-      return probe.onFailure(call, args, takeBack);
+      return store === "session file" ? callForSession(path, call, args, takeBack) : probe.onFailure(call, args, takeBack);
     };
   }
 
   /**
+   * @param {string} path
    * @param {string} store
    * @param {boolean} sure
    * @returns {ProbeHandler}
    */
-  function watchWebApi(store, sure) {
+  function watchWebApi(path, store, sure) {
     return (call, args) => {
-      const takeBack = note(store, sure, args);
+      const takeBack = note(store, sure, args, isFleeting(path, args));
       try {
         const result = call(args);
         if (takeBack && store === "IndexedDB" && result instanceof IDBRequest) {

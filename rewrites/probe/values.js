@@ -54,6 +54,7 @@ function describeValue(root, edit = withoutRandomUuids) {
     if (tag === "Date") return value.getTime();
     if (tag === "URL" || tag === "String" || tag === "RegExp") return shortened(String(value));
     if (tag === "Request" || tag === "Response") return shortened(value.url);
+    if (tag === "SpeechSynthesisUtterance") return shortened(value.text);
     if (tag === "Blob" || tag === "File") return { type: value.type, size: value.size };
     if (tag === "ArrayBuffer" || ArrayBuffer.isView(value)) return shortened(hex(value));
     if (depth === DEEPEST) return tag;

@@ -33,7 +33,7 @@ function probeWants(probe, recorder) {
   }
 
   // The element names the first operation of each listener, for `src/explore/controls.js`.
-  probe.wrap(probe.scope.EventTarget.prototype, "addEventListener", (call, args, target) => {
+  probe.wrapMethod("EventTarget", "addEventListener", (call, args, target) => {
     if (recorder.isOn && target?.nodeType === 1 && /^((dbl)?click|change|submit|input|key(up|down|press)|(mouse|pointer)(up|down))$/.test(args[0])) {
       const known = target.getAttribute("data-incognify-heard") ?? "";
       const code = /\$i\$\((\d+)/.exec(typeof args[1] === "function" ? String(args[1]) : "")?.[1];

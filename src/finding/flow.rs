@@ -40,7 +40,7 @@ pub(crate) struct Branch {
     pub(crate) ways: Vec<[(String, Span); 2]>,
     /// A hash of the code on its path, which tells like flows apart until that code is edited.
     pub(crate) code: String,
-    /// Whether a run has seen its sink write private data to its store.
+    /// Whether a run has seen its sink write private data to its store, and under its key.
     pub(crate) is_store_seen: bool,
     pub(crate) is_confirmed: bool,
     /// Why it is accepted, if it is.

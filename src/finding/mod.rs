@@ -274,6 +274,7 @@ impl Finding {
 impl Label {
     /// The message of a step that is only a call.
     pub(crate) const PASSED_ON: &str = "passed on";
+    pub(crate) const KEPT: &str = "kept beside normal data";
 }
 
 impl Status {

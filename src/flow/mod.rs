@@ -322,6 +322,12 @@ fn conclude(package: &Package, engine: &mut Engine<'_>) -> Analysis {
                 is_unread: true,
             });
         }
+        analysis.gaps.extend(script.injected_text.map(|span| Gap {
+            spot: Some(Spot { file: script.path.clone(), span }),
+            cause: "code that is injected as text is not analysed".into(),
+            is_serious: script.is_surely_loaded,
+            is_unread: false,
+        }));
     }
     analysis.gaps.extend(scripts.missing.iter().map(|Missing { path, is_essential }| Gap {
         spot: None,

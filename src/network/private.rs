@@ -85,12 +85,8 @@ fn find(laboratory: &mut Laboratory) -> Result<Outflow, Error> {
 
     let mut notes = Vec::from_iter(laboratory.notes.iter().cloned());
     notes.extend(laboratory.is_incomplete.then(|| super::INCOMPLETE.to_owned()));
-    let breach = |((_, site), evidence)| Breach {
-        site,
-        store: Store::Network,
-        names: Vec::new(),
-        evidence: Vec::from_iter(evidence),
-    };
+    let breach =
+        |((_, site), evidence)| Breach::new(site, Store::Network, Vec::from_iter(evidence));
     Ok(Outflow { breaches: found.into_iter().map(breach).collect(), notes, normal })
 }
 

@@ -111,9 +111,7 @@ impl Examination {
         let callers = self.indirect_callers(stack.iter(), *store, &Coverage::default());
         let known = [site].into_iter().chain(&callers).find_map(|it| self.finding_at(it, *store));
         known.map(|index| self.findings[index].clone()).or_else(|| {
-            let (names, evidence) = Default::default();
-            let breach = Breach { site: Some(site.clone()), store: *store, names, evidence };
-            is_sure.then(|| self.unforeseen(&breach))
+            is_sure.then(|| self.unforeseen(&Breach::new(Some(site.clone()), *store, Vec::new())))
         })
     }
 

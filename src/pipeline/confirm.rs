@@ -26,8 +26,7 @@ impl Examination {
         for breaches in [breaches, if_suspected] {
             for breach in std::mem::take(breaches) {
                 let callers = moved(&breach.site, breach.store);
-                let at = |site: &Place| Breach { site: Some(site.clone()), ..breach.clone() };
-                breaches.extend(callers.iter().map(at));
+                breaches.extend(callers.iter().map(|site| breach.at(site)));
                 breaches.extend(callers.is_empty().then_some(breach));
             }
         }
@@ -112,7 +111,10 @@ impl Examination {
                     (breach.store, finding.message.replace(named, seen));
             }
             finding.status = Status::Confirmed;
-            finding.branches.iter_mut().for_each(|it| it.is_store_seen |= it.store == breach.store);
+            for branch in finding.branches.iter_mut().filter(|it| it.store == breach.store) {
+                branch.is_store_seen |=
+                    branch.flow.key.as_ref().is_none_or(|it| breach.may_be_under(it));
+            }
             finding.evidence.extend(breach.evidence.iter().cloned());
         }
         Ok(())

@@ -82,7 +82,7 @@ impl Examination {
                 Step::Read => "private data",
                 Step::Call => Label::PASSED_ON,
                 Step::Message => "sent in a message",
-                Step::Keep => "kept beside normal data",
+                Step::Keep => Label::KEPT,
             };
             Label { location: self.locate(spot), message: message.to_owned() }
         };

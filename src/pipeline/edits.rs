@@ -7,7 +7,7 @@ use super::rewired::Rewired;
 use crate::finding::{Finding, Location};
 use crate::package::{Background, Package, path};
 use crate::script::checkpoint::Checkpoint;
-use crate::script::{Difference, Span, inject};
+use crate::script::{Difference, Span, authors_scripts, inject};
 use crate::trace::Observation;
 
 /// What a repair adds in its own folder is not among them: that runs wherever it is loaded.
@@ -41,7 +41,7 @@ impl Edits {
                     let difference = Difference::between(&old, &new, patched.limits());
                     scripts.insert(file.to_owned(), difference);
                 }
-                None if is_in_every_run(file, original) || is_never_loaded(file) => {}
+                None if is_in_every_run(file, original) || is_never_loaded(file, original) => {}
                 None => others.push(file.to_owned()),
             }
         }
@@ -57,7 +57,12 @@ impl Edits {
     /// The file and offset of each that is in a script.
     pub(super) fn places(&self) -> impl Iterator<Item = (&str, u32)> {
         let scripts = self.scripts.iter();
-        scripts.flat_map(|(file, it)| it.edits.iter().map(move |&at| (file.as_str(), at)))
+        scripts.flat_map(|(file, it)| it.edits.iter().map(move |it| (file.as_str(), it.start)))
+    }
+
+    pub(super) fn touch(&self, code: &Location) -> bool {
+        let mut edits = self.scripts.get(&code.place.file).into_iter().flat_map(|it| &it.edits);
+        edits.any(|it| it.start <= code.span.end && code.span.start <= it.end)
     }
 
     /// Those that did not run for both kinds of window. Code that runs only when the extension
@@ -135,9 +140,13 @@ fn is_in_every_run(file: &str, package: &Package) -> bool {
         || styles.any(|it| it == file)
 }
 
-/// Signatures, source maps, documents, and the hidden files that an archive leaves out.
-fn is_never_loaded(file: &str) -> bool {
+/// Signatures and source maps, and the documents and hidden files that no script names.
+fn is_never_loaded(file: &str, package: &Package) -> bool {
+    let is_aside =
+        path::has_extension(file, &["md"]) || file.split('/').any(|it| it.starts_with('.'));
+    let is_named =
+        || authors_scripts(package).any(|it| package.mentions(it, path::file_name(file)));
     ["META-INF/", "_metadata/"].iter().any(|folder| file.starts_with(folder))
-        || file.split('/').any(|part| part.starts_with('.'))
-        || path::has_extension(file, &["map", "md"])
+        || path::has_extension(file, &["map"])
+        || (is_aside && !is_named())
 }

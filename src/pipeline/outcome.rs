@@ -241,6 +241,7 @@ impl Verification {
         let matters = |findings: &[usize]| findings.is_empty() || findings.iter().any(is_confirmed);
         self.untested
             .extend(untested.into_iter().filter(|it| matters(&it.findings)).map(|it| it.sentence));
+        self.untested.dedup();
     }
 }
 

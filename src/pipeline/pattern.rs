@@ -73,8 +73,7 @@ impl Examination {
     /// An unreadable value that the analysis has no path to. Where it has seen all the code, the
     /// value is more likely a key or an id than private data, and gets only a note.
     fn suspect(&mut self, Occurrence { site, store, pattern, .. }: &Occurrence) -> Option<usize> {
-        let breach =
-            Breach { site: site.clone(), store: *store, names: Vec::new(), evidence: Vec::new() };
+        let breach = Breach::new(site.clone(), *store, Vec::new());
         let message = format!(
             "a value that cannot be read is written to {} while a private window is in use",
             store.description()

@@ -47,7 +47,8 @@ impl Run<'_> {
         if adds("onCreated") {
             scenario = scenario.with_start_beside_private();
         }
-        if REMOVALS.into_iter().any(adds) {
+        let is_changed = !patched.package.changes_since(&original.package).is_empty();
+        if REMOVALS.into_iter().any(adds) || (is_changed && !patched.findings.is_empty()) {
             scenario = scenario.with_familiar_page();
         }
         // What exploring finds is played afterwards, and a control may switch the extension off.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Examination;
-use crate::finding::{Finding, Location, Note, Reach, ReachKind, Status};
+use crate::finding::{Finding, Label, Location, Note, Reach, ReachKind, Status};
 use crate::script::Span;
 use crate::trace::{Coverage, Passes, Subject};
 
@@ -68,11 +68,14 @@ impl Examination {
         }
     }
 
-    fn reach(&self, finding: &Finding, coverage: &Coverage) -> Option<Reach> {
+    pub(super) fn reach(&self, finding: &Finding, coverage: &Coverage) -> Option<Reach> {
         let way = finding.path.iter().map(|label| &label.location).chain([&finding.sink]);
         let sink = coverage
             .passes(finding.file(), finding.sink.span.start + self.shift(finding.file()))?;
-        let stop = way.enumerate().find_map(|(step, it)| self.stop_before(it, step == 0, coverage));
+        let first_keep = finding.path.iter().position(|it| it.message == Label::KEPT).unwrap_or(0);
+        let stop = way
+            .enumerate()
+            .find_map(|(step, it)| self.stop_before(it, step > first_keep, coverage));
         let mut breaches = self.observation.iter().flat_map(|it| &it.breaches);
         let has_no_line = breaches.any(|it| it.site.is_none() && it.store == finding.store);
         Some(stop.filter(|_| !(has_no_line && sink.since_private)).unwrap_or_else(|| {
@@ -86,12 +89,12 @@ impl Examination {
     }
 
     /// Where the runs turned away on the way to one step of a flow, if they did.
-    fn stop_before(&self, step: &Location, is_source: bool, coverage: &Coverage) -> Option<Reach> {
+    fn stop_before(&self, step: &Location, is_kept: bool, coverage: &Coverage) -> Option<Reach> {
         let (file, shift) = (&step.place.file, self.shift(&step.place.file));
         let way = coverage.way_to(file, step.span.start + shift);
         // What a private event has left may be passed on by a normal one.
         let is_passed =
-            |it: &Passes| it.for_private || it.at_start || (it.since_private && !is_source);
+            |it: &Passes| it.for_private || it.at_start || (it.since_private && is_kept);
         let reached = way.iter().rposition(|(_, passes)| is_passed(passes));
         let (next, _) = way.get(reached.map_or(0, |last| last + 1))?;
         let locate = |span: Span| {

@@ -4,7 +4,7 @@ use super::edits::{Edits, Untested};
 use super::run::Run;
 use super::{Examination, Role};
 use crate::browser::Scenario;
-use crate::finding::Location;
+use crate::finding::{Finding, Location, Status};
 use crate::flow::Spot;
 use crate::package::Package;
 use crate::repair::guard::does_nothing_but_record;
@@ -136,11 +136,28 @@ impl Trial {
     pub(super) fn untested_edits(&self, original: &Examination) -> Vec<Untested> {
         let observation = self.patched.observation.as_ref();
         let untested = observation.map(|it| self.edits.untested(original, &self.patched, it));
-        untested.into_iter().flatten().chain(self.unturned_condition(original)).collect()
+        untested.into_iter().flatten().chain(self.open_suspicions(original)).collect()
     }
 
     /// Runs overrule the analysis only if they took each way that it may have in mind.
-    fn unturned_condition(&self, original: &Examination) -> Option<Untested> {
+    fn open_suspicions(&self, original: &Examination) -> impl Iterator<Item = Untested> {
+        self.patched.findings.iter().filter_map(|left| {
+            let before = original.findings.iter().position(|it| it.id == left.id)?;
+            let why = self.unturned_condition().or_else(|| self.stop_without_guard(left))?;
+            let sentence = format!("`check` still suspects the patched package, and {why}");
+            Some(Untested { findings: vec![before], sentence })
+        })
+    }
+
+    /// Where runs turn away at the author's own condition, other browsing may get past it.
+    fn stop_without_guard(&self, left: &Finding) -> Option<String> {
+        let reach = self.patched.reach(left, &self.patched.observation.as_ref()?.coverage)?;
+        let is_unguarded =
+            left.status == Status::Suspected && !self.edits.touch(reach.at.as_ref()?);
+        is_unguarded.then_some(reach.message)
+    }
+
+    fn unturned_condition(&self) -> Option<String> {
         let line = |file: &str, at| {
             Location::new(&self.patched.authors, file, Span { start: at, end: at }).place.line
         };
@@ -150,14 +167,7 @@ impl Trial {
             last.is_some_and(|(file, at)| line(file, it.span.start) <= line(file, at))
         };
         let condition = self.one_way.iter().rfind(precedes_edit)?;
-        let is_suspected = |id| self.patched.findings.iter().any(|it| it.id == id);
-        let findings = original.findings.iter().enumerate();
-        Some(Untested {
-            findings: findings.filter(|(_, it)| is_suspected(&*it.id)).map(|it| it.0).collect(),
-            sentence: format!(
-                "`check` still suspects the patched package, and the condition at {} came out the same in every run",
-                self.patched.locate(condition).place
-            ),
-        })
+        let place = self.patched.locate(condition).place;
+        Some(format!("the condition at {place} came out the same for every private window"))
     }
 }

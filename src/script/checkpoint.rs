@@ -1,17 +1,20 @@
 //! Checkpoints on the way to chosen places of a script, by which a run tells how near it got.
 //!
 //! Each is a call of `incognifyPassed`, which `rewrites/probe/checkpoints.js` defines. They are
-//! insertions without line breaks, so no line moves.
+//! insertions without line breaks, so no line moves, and without quotes, so they fit into code
+//! that is injected as text.
 
 use std::mem;
 
 use swc_ecma_ast::{
     ArrowExpr, ArrowFunctionBody, BinExpr, BlockStmt, CondExpr, Constructor, Expr, Function,
-    FunctionBody, ModuleItem, Program, Stmt, SwitchCase,
+    FunctionBody, KeyValueProp, ModuleItem, Program, Stmt, SwitchCase, VarDeclarator,
 };
 use swc_ecma_visit::{Visit, VisitWith};
 
+use super::quoted::Quoted;
 use super::{Insertion, Span};
+use crate::package::Limits;
 
 const OPEN: &str = " /*incognify<*/";
 const CLOSE: &str = "/*>incognify*/";
@@ -40,11 +43,19 @@ pub(crate) fn place(
     program: &Program,
     targets: &[u32],
     first_number: usize,
+    limits: &Limits,
 ) -> (Vec<Checkpoint>, Vec<Insertion>) {
     let (checkpoints, insertions) = Default::default();
     let whole = Span { start: 0, end: u32::MAX };
-    let mut placer =
-        Placer { targets, first_number, checkpoints, insertions, function: whole, gate: None };
+    let mut placer = Placer {
+        targets,
+        first_number,
+        limits,
+        checkpoints,
+        insertions,
+        function: whole,
+        gate: None,
+    };
     match program {
         Program::Script(script) => placer.list(&script.body, |it| Some(it), whole),
         Program::Module(module) => placer.list(&module.body, ModuleItem::as_stmt, whole),
@@ -63,6 +74,7 @@ pub(crate) fn strip(code: &str) -> String {
 struct Placer<'t> {
     targets: &'t [u32],
     first_number: usize,
+    limits: &'t Limits,
     checkpoints: Vec<Checkpoint>,
     insertions: Vec<Insertion>,
     function: Span,
@@ -80,7 +92,7 @@ impl Placer<'_> {
         let number = self.first_number + self.checkpoints.len();
         let (function, gate) = (self.function, self.gate.take());
         self.checkpoints.push(Checkpoint { code, function, gate, leads_to });
-        format!(r#"typeof incognifyPassed=="function"&&incognifyPassed({number})"#)
+        format!("typeof incognifyPassed!=typeof void 0&&incognifyPassed({number})")
     }
 
     fn insert(&mut self, at: u32, text: &str) {
@@ -134,6 +146,18 @@ impl Placer<'_> {
     fn function(&mut self, span: Span, body: Option<&FunctionBody>) {
         let outer = mem::replace(&mut self.function, span);
         body.inspect(|body| self.block(&body.stmts, span));
+        self.function = outer;
+    }
+
+    /// Text that cannot be read gets a checkpoint that no run passes.
+    fn quoted_code(&mut self, value: &Expr) {
+        let quoted = self.is_wanted(Span::of(value)).then(|| Quoted::of(value, self.limits));
+        let Some(Quoted { span, program }) = quoted.flatten() else { return };
+        let outer = mem::replace(&mut self.function, span);
+        match program.and_then(Program::script) {
+            Some(script) => self.list(&script.body, |it| Some(it), span),
+            None => drop(self.add(span, span)),
+        }
         self.function = outer;
     }
 
@@ -207,6 +231,20 @@ impl Visit for Placer<'_> {
         }
     }
 
+    fn visit_key_value_prop(&mut self, property: &KeyValueProp) {
+        if property.key.as_ident().is_some_and(|it| it.sym == "code") {
+            self.quoted_code(&property.value);
+        }
+        property.visit_children_with(self);
+    }
+
+    fn visit_var_declarator(&mut self, declarator: &VarDeclarator) {
+        if declarator.name.as_ident().is_some_and(|it| it.sym == "code") {
+            declarator.init.iter().for_each(|value| self.quoted_code(value));
+        }
+        declarator.visit_children_with(self);
+    }
+
     fn visit_function(&mut self, function: &Function) {
         self.function(Span::of(function), function.body.as_ref());
     }
@@ -243,14 +281,14 @@ fn condition_of_exit(statement: &Stmt) -> Option<Span> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::package::Limits;
     use crate::script::{insert_all, parse};
 
     /// The gate of each checkpoint that leads to `«`. The edited code must parse, and strip.
     fn gates(marked: &str) -> Vec<String> {
         let (code, at) = (marked.replace('«', ""), marked.find('«').unwrap() as u32);
         let tree = |code: &str| parse(code, false, &Limits::default()).unwrap().program;
-        let (checkpoints, insertions) = place(&tree(&code), &[at], 0);
+        let (checkpoints, mut insertions) = place(&tree(&code), &[at], 0, &Limits::default());
+        insertions.sort_by_key(|it| it.at);
         let edited = insert_all(&code, &insertions).unwrap();
         tree(&edited);
         assert_eq!(strip(&edited), code);
@@ -271,6 +309,15 @@ mod tests {
             gates("l: for (a of b) switch (a) { case 1: «c() }"),
             ["", "for (a of b)", "case 1:"]
         );
+    }
+
+    #[test]
+    fn code_that_is_injected_as_text_has_checkpoints_too() {
+        let gate = |code| gates(code).pop().unwrap();
+        assert_eq!(gate("run({ code: `f(${n}); if (a) «b()` })"), "a");
+        assert_eq!(gate(r#"const code = 'f("' + name + '");\n' + "a && «b()""#), "a");
+        assert_eq!(gates("fail({ code: 'not «found' })").len(), 1);
+        assert_eq!(gates("run({ code: 'if (a) { «b(' })").len(), 2, "one that is never passed");
     }
 
     #[test]

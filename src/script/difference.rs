@@ -12,8 +12,8 @@ use crate::package::Limits;
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub(crate) struct Difference {
-    /// The offset in the new text at which each edit begins.
-    pub(crate) edits: Vec<u32>,
+    /// Each edit in the new text, from its first word to its last. One that only deletes is empty.
+    pub(crate) edits: Vec<Span>,
     /// The offset of each word that both have, in the old text and in the new.
     common: Vec<(u32, u32)>,
 }
@@ -34,7 +34,10 @@ impl Difference {
                 DiffOp::Equal { .. } => {
                     common.extend(from.zip(to).map(|(a, b)| (old_at[a], new_at[b])))
                 }
-                _ => edits.push(new_at.get(to.start).copied().unwrap_or(new.len() as u32)),
+                _ => {
+                    let start = new_at.get(to.start).copied().unwrap_or(new.len() as u32);
+                    edits.push(Span { start, end: to.last().map_or(start, |last| new_at[last]) });
+                }
             }
         }
         Self { edits, common }
@@ -75,7 +78,7 @@ mod tests {
     fn only_code_counts_as_an_edit() {
         let (old, new) = ("a(); // one\nb(x);", "/* new */ a( );\n// two\nif (ok) b(x);");
         let difference = Difference::between(old, new, &Limits::default());
-        assert_eq!(difference.edits, [new.find("if").unwrap() as u32]);
+        assert_eq!(Vec::from_iter(difference.edits.iter().map(|it| &new[it.range()])), ["if (ok"]);
         assert_eq!(difference.moved(12), Some(new.find('b').unwrap() as u32));
     }
 }

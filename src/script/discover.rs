@@ -11,7 +11,7 @@ use super::html::{self, Field, Page};
 use super::legacy::{self, Layout};
 use super::parse::parse_measured;
 use super::references::{Loading, References};
-use super::{ParseError, Parsed};
+use super::{ParseError, Parsed, Span};
 use crate::package::{Background, Limits, MANIFEST, Package, path, text};
 use crate::platform::table::manifest::{KEYS, Loads};
 use crate::platform::{Browser, Context};
@@ -32,6 +32,8 @@ pub(crate) struct Script<'p, T> {
     pub(crate) body: Body<T>,
     /// False if it is only in the package, where code that computes a name might load it.
     pub(crate) is_surely_loaded: bool,
+    /// Where it has code as text, which it may inject and which could leak.
+    pub(crate) injected_text: Option<Span>,
     is_module: bool,
 }
 
@@ -373,7 +375,14 @@ impl<T: Send> Finder<'_, T> {
 
 impl<'p, T> Script<'p, T> {
     pub(super) fn new(path: &str, text: Cow<'p, str>, body: Body<T>) -> Self {
-        Self { path: path.to_owned(), text, body, is_surely_loaded: true, is_module: false }
+        Self {
+            path: path.to_owned(),
+            text,
+            body,
+            is_surely_loaded: true,
+            injected_text: None,
+            is_module: false,
+        }
     }
 
     /// Broken if its text was refused, and otherwise skipped until it is parsed.
@@ -403,7 +412,7 @@ impl<'p, T> Script<'p, T> {
                 Ok(parsed) => (Body::Read(read(&parsed)), References::of(&parsed.program)),
                 Err(error) => (Body::Broken(error), References::default()),
             };
-        self.body = body;
+        (self.body, self.injected_text) = (body, references.injected_text());
         references
     }
 }

@@ -11,6 +11,7 @@ pub(crate) mod legacy;
 mod library;
 mod listeners;
 mod parse;
+mod quoted;
 mod references;
 pub(crate) mod source_map;
 mod span;

@@ -6,6 +6,7 @@ use swc_ecma_ast::{
 };
 use swc_ecma_visit::{Visit, VisitWith};
 
+use super::{Span, quoted};
 use crate::package::path;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,6 +28,9 @@ pub(super) struct References {
     pub(super) named: Vec<(Loading, String)>,
     /// The ways in which it loads scripts whose names it computes.
     pub(super) computed: Vec<Loading>,
+    injects: bool,
+    /// The first literal that could leak if it were injected as code.
+    quoted_code: Option<Span>,
     /// The loading call or property that the visitor is in.
     within: Option<Loading>,
 }
@@ -39,6 +43,15 @@ impl References {
         let mut references = Self::default();
         program.visit_with(&mut references);
         references
+    }
+
+    /// Where the script has such a literal, if it injects anything.
+    pub(super) fn injected_text(&self) -> Option<Span> {
+        self.quoted_code.filter(|_| self.injects)
+    }
+
+    fn note_text(&mut self, text: &str, span: Span) {
+        self.quoted_code = self.quoted_code.or_else(|| quoted::may_leak(text).then_some(span));
     }
 
     fn add(&mut self, loading: Loading, address: &Str) {
@@ -54,6 +67,7 @@ impl References {
     }
 
     fn visit_loader(&mut self, loading: Loading, node: &impl VisitWith<Self>) {
+        self.injects |= loading == Loading::Content;
         let (outer, found) = (self.within.replace(loading), self.named.len());
         node.visit_with(self);
         self.within = outer;
@@ -123,12 +137,14 @@ impl Visit for References {
     }
 
     fn visit_str(&mut self, literal: &Str) {
+        self.note_text(literal.value.as_str().unwrap_or_default(), Span::of(literal));
         if self.within.is_some() {
             self.add_if_script(&literal.value.to_string_lossy());
         }
     }
 
     fn visit_tpl(&mut self, template: &Tpl) {
+        template.quasis.iter().for_each(|it| self.note_text(&it.raw, Span::of(template)));
         match (&template.quasis[..], self.within) {
             ([whole], _) => self.add_if_script(&whole.raw),
             ([.., last], Some(loading)) if last.raw.ends_with("js") => self.computed.push(loading),

@@ -130,18 +130,9 @@ mod tests {
 
     fn breach(found_in: &str, line: Option<u32>) -> Breach {
         let [part, marker, form] = ["title", "abc", "plain"].map(str::to_owned);
-        Breach {
-            site: line.map(|line| Place { file: "a.js".into(), line, column: 1 }),
-            store: Store::History,
-            names: Vec::new(),
-            evidence: vec![Evidence {
-                part,
-                marker,
-                found_in: found_in.into(),
-                form,
-                residue: false,
-            }],
-        }
+        let site = line.map(|line| Place { file: "a.js".into(), line, column: 1 });
+        let evidence = Evidence { part, marker, found_in: found_in.into(), form, residue: false };
+        Breach::new(site, Store::History, vec![evidence])
     }
 
     fn is_kept(control: Control, breach: Breach, seen: &[Breach]) -> bool {

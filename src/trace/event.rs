@@ -31,6 +31,9 @@ pub(crate) enum ProbeEvent {
         /// Whether the options page made it.
         #[serde(default)]
         setting: bool,
+        /// Whether its arguments ask the browser to keep nothing.
+        #[serde(default)]
+        fleeting: bool,
         /// Whether its context has just drawn a random number.
         #[serde(default)]
         drawn: bool,

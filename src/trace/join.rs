@@ -16,11 +16,11 @@ pub(super) fn breaches(record: &Record, markers: &Markers) -> Vec<Breach> {
 
     let found = breaches.found.into_iter();
     let mut breaches: Vec<_> = found
-        .map(|((site, store, _), (names, evidence))| Breach {
-            site,
-            store,
-            names,
-            evidence: Vec::from_iter(evidence),
+        .map(|((site, store, _), (names, evidence))| {
+            let is_own = |it: &&Write| it.site() == site.as_ref() && it.store == store;
+            let keys =
+                record.calls.writes().filter(is_own).flat_map(|it| it.keys.clone()).collect();
+            Breach { names, keys, ..Breach::new(site, store, Vec::from_iter(evidence)) }
         })
         .collect();
     breaches.sort_by_key(|breach| breach.site.is_none());
@@ -34,12 +34,7 @@ pub(super) fn on_button(record: &Record, markers: &Markers) -> Option<Breach> {
     let evidence =
         |&(marker, form, _): &_| breaches.evidence((marker, form, BUTTON), Liveness::Live);
     let evidence = Vec::from_iter(shown.map(evidence));
-    (!evidence.is_empty()).then_some(Breach {
-        site: None,
-        store: Store::Memory,
-        names: Vec::new(),
-        evidence,
-    })
+    (!evidence.is_empty()).then(|| Breach::new(None, Store::Memory, evidence))
 }
 
 pub(super) const BUTTON: &str = "the toolbar button of a normal window";
@@ -102,9 +97,9 @@ fn add_disk(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
         let (marker, _, file) = found;
         let mut causes: Vec<_> =
             record.calls.writes().filter(|write| may_cause(write, marker, file)).collect();
-        if causes.iter().any(|write| write.is_sure) {
-            causes.retain(|write| write.is_sure);
-        }
+        let likelihood = |write: &&Write| (write.is_sure, !write.is_fleeting);
+        let likeliest = causes.iter().map(likelihood).max();
+        causes.retain(|write| Some(likelihood(write)) == likeliest);
         if causes.is_empty() && !record.calls.has_bookmarked(marker, &Store::in_file(file)) {
             breaches.add(None, Store::in_file(file)[0], found, liveness);
         }

@@ -86,6 +86,8 @@ pub(crate) struct Breach {
     pub(crate) store: Store,
     /// For data in a script's memory: the variable that leads to it, and the properties on the way.
     pub(crate) names: Vec<String>,
+    /// Those that it was seen under. Empty if that is not known.
+    keys: BTreeSet<String>,
     pub(crate) evidence: Vec<Evidence>,
 }
 
@@ -201,6 +203,24 @@ pub(crate) fn watch(
 }
 
 impl Breach {
+    pub(crate) fn new(site: Option<Place>, store: Store, evidence: Vec<Evidence>) -> Self {
+        Self { site, store, names: Vec::new(), keys: BTreeSet::new(), evidence }
+    }
+
+    pub(crate) fn at(&self, site: &Place) -> Self {
+        Self { site: Some(site.clone()), ..self.clone() }
+    }
+
+    /// `path` is a flow's, as in `state.visits` or `site:*`.
+    pub(crate) fn may_be_under(&self, path: &str) -> bool {
+        let start = path.split_once('*').map(|(start, _)| start);
+        let fits = |key: &String| {
+            format!("{path}.").starts_with(&format!("{key}."))
+                || start.is_some_and(|it| key.starts_with(it))
+        };
+        self.keys.is_empty() || self.keys.iter().any(fits)
+    }
+
     pub(crate) fn is_on_button(&self) -> bool {
         self.evidence.iter().all(|it| it.found_in == join::BUTTON)
     }

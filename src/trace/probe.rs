@@ -82,7 +82,7 @@ impl Subject {
         let text = self.original.text(file)?;
         let program = parse(&text, false, self.original.limits()).ok()?.program;
         let (checkpoints, mut insertions) =
-            checkpoint::place(&program, offsets, self.checkpoints.len());
+            checkpoint::place(&program, offsets, self.checkpoints.len(), self.original.limits());
         insertions.sort_by_key(|insertion| insertion.at);
         self.with_checkpoints.set_text(file, &insert_all(&text, &insertions)?);
         self.checkpoints.extend(checkpoints.into_iter().map(|it| (file.to_owned(), it)));
@@ -196,6 +196,8 @@ fn source(file: &str, search: &Search, manifest: &Manifest) -> String {
         include_str!("../../rewrites/probe/state.js"),
         include_str!("../../rewrites/probe/effects.js"),
         include_str!("../../rewrites/probe/sends.js"),
+        include_str!("../../rewrites/probe/web-effects.js"),
+        include_str!("../../rewrites/probe/targets.js"),
         include_str!("../../rewrites/probe/dialogs.js"),
         include_str!("../../rewrites/probe/shadows.js"),
         include_str!("../../rewrites/probe/checkpoints.js"),
@@ -242,6 +244,8 @@ fn hooks(manifest: &Manifest) -> serde_json::Value {
         "apiSinks": Vec::from_iter(api_sinks),
         "webSinks": Vec::from_iter(web_sinks),
         "reads": paths(|row| row.kind == Kind::Reads),
+        "needInput": table::NEED_INPUT,
+        "webEffects": table::web::EFFECTS,
         "settingsPage": manifest.page_for_settings_only().map(|page| format!("/{page}")),
         "privateEvents": paths(|row| matches!(row.gives, Gives::Arguments(_) | Gives::Message(_))),
     })

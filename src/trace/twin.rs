@@ -248,7 +248,7 @@ fn breach((site, store): Line, fact: &Fact, markers: &Markers) -> Breach {
         form: Evidence::BY_TWIN.to_owned(),
         residue: false,
     };
-    Breach { site: Some(site), store, names: Vec::new(), evidence: vec![evidence] }
+    Breach::new(Some(site), store, vec![evidence])
 }
 
 #[cfg(test)]

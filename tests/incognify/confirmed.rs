@@ -46,6 +46,14 @@ fn a_home_made_cipher() {
 }
 
 #[test]
+fn no_call_or_key_is_confirmed_by_what_another_kept() {
+    let findings = traced("bystanders").findings();
+    let confirmed = findings.iter().filter(|it| it["status"] == "confirmed");
+    assert_eq!(Vec::from_iter(confirmed.filter_map(|it| it["key"].as_str())), ["last"]);
+    assert!(findings.iter().any(|it| it["key"] == "view"), "{findings:#?}");
+}
+
+#[test]
 fn a_write_in_an_injected_function() {
     traced("injected-function");
 }

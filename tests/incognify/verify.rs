@@ -200,7 +200,6 @@ fn a_control_that_can_no_longer_be_used_is_harm() {
         OWN_COOKIE_STORE,
         ("color: teal", "color: teal; pointer-events: none"),
         ("button.focus();", ""),
-        (r#".append("Saved")"#, ""),
         (r#"window.postMessage({ from: "widget" }, "*");"#, ""),
         (r#"["logo.svg"]"#, "[]"),
         ("tab.url });", "tab.url });\n  tab.missing.id;"),
@@ -209,7 +208,6 @@ fn a_control_that_can_no_longer_be_used_is_harm() {
         &verify_case("widget", &harms).expect(1),
         &[
             r#"the page no longer has "<button>" in `focus`"#,
-            r#"the page no longer has "Saved""#,
             "in `unusable`",
             "a message to the page no longer has",
             r#"the manifest no longer has "logo.svg""#,
@@ -407,4 +405,64 @@ fn a_call_that_comes_too_late_for_the_users_input_is_harm() {
     let [original, patched] = [&[][..], &edits].map(|it| scratch.case("side-panel", it));
     let run = incognify(&[&"verify", &original, &patched]).expect(1);
     assert_says(&run, &["what the browser refuses now has \"sidePanel.open\""]);
+}
+
+#[test]
+fn notifications_files_closed_shadow_trees_and_events_for_the_page_are_compared() {
+    let harms = [
+        GUARD,
+        ("new Notification", "if (tab.incognito) new Notification"),
+        ("Saved pages\\n", ""),
+        (r#""v1""#, r#""v2""#),
+        (r#".append("Saved")"#, ""),
+    ];
+    assert_says(
+        &verify_case("announcer", &harms).expect(1),
+        &[
+            r#"the call of Notification no longer has "Page saved""#,
+            r#"a file that the extension makes no longer has "Saved pages""#,
+            r#"the page no longer has "Saved""#,
+            "an event for the page has 2 in place of 1",
+        ],
+    );
+}
+
+#[test]
+fn an_edit_in_code_that_is_injected_as_text_must_have_run() {
+    let edits = [GUARD, ("document.body.dataset.saved =", "document.body.dataset['saved'] =")];
+    assert_says(&verify_case("announcer", &edits).expect(0), &["verified in Firefox"]);
+    let run = verify_case("announcer", &[GUARD, ("dataset.copied", "dataset.cut")]).expect(0);
+    assert_says(&run, &["not exercised", "the edit at main.js:8:"]);
+}
+
+#[test]
+fn a_patch_that_still_keeps_the_pages_of_known_sites_is_not_verified() {
+    let run = verify_case("known-sites", &[GUARD]).expect(0);
+    assert_says(&run, &["not exercised", "the runs turned away at `site`"]);
+    let scratch = Scratch::new();
+    let [original, patched] = [&[][..], &[GUARD]].map(|it| scratch.case("known-sites", it));
+    let run = incognify(&[&"verify", &original, &patched, &"--no-explore"]).expect(1);
+    assert_says(&run, &["left"]);
+}
+
+#[test]
+fn a_further_argument_for_an_injected_function_is_no_harm() {
+    let manifest = r#"{ "manifest_version": 3, "name": "Last page", "version": "1", "host_permissions": ["<all_urls>"],
+        "permissions": ["storage", "scripting"], "background": { "service_worker": "main.js" } }"#;
+    let worker = |[parameter, guard, argument]: [&str; 3]| {
+        format!(
+            "const func = ({parameter}) => {{ {guard} chrome.storage.local.set({{ last: location.href }}); }};
+             chrome.tabs.onUpdated.addListener((tabId, {{ status }}, tab) => {{
+               if (status === 'complete' && tab.url) chrome.scripting.executeScript({{ target: {{ tabId }}, func, args: [{argument}] }});
+             }});"
+        )
+    };
+    let versions = [[""; 3], ["isPrivate", "if (!isPrivate)", "tab.incognito"]].map(|parts| {
+        let scratch = Scratch::new();
+        scratch.file("manifest.json", manifest);
+        scratch.file("main.js", worker(parts));
+        scratch
+    });
+    let run = incognify(&[&"verify", &versions[0].path(""), &versions[1].path(""), &ONE_PAGE]);
+    assert_says(&run.expect(0), &["verified in Chromium"]);
 }

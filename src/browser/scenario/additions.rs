@@ -44,11 +44,16 @@ impl Scenario {
         self.extended(Vec::new(), vec![Phase::new(Mode::Private, further(Vec::new())), normal])
     }
 
-    /// A page that a normal window has shown is visited privately, and no more after that.
+    /// A page that a normal window has shown is visited privately, with another of its site, and no
+    /// more after that.
     pub(crate) fn with_familiar_page(&self) -> Self {
-        let page = Page::html(vec![FAMILIAR.to_owned()], "<title>Familiar</title>".to_owned());
-        let visits = [Mode::Normal, Mode::Private]
-            .map(|it| Phase::new(it, vec![visit(FAMILIAR), visit(FIRST)]));
+        let other = format!("{FAMILIAR}?q={{query}}");
+        let visits = [
+            Phase::new(Mode::Normal, vec![visit(FAMILIAR), visit(FIRST)]),
+            Phase::new(Mode::Private, vec![visit(FAMILIAR), visit(&other), visit(FIRST)]),
+        ];
+        let page =
+            Page::html(vec![FAMILIAR.to_owned(), other], "<title>Familiar</title>".to_owned());
         self.extended(vec![page], visits.into()).with_normal_use(Vec::new())
     }
 

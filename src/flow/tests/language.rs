@@ -125,6 +125,19 @@ fn private_data_in_code_that_is_not_analysed_is_a_gap() {
 }
 
 #[test]
+fn code_that_is_injected_as_text_is_a_gap_if_it_could_keep_or_send() {
+    let is_gap = |code| {
+        let injection = format!("browser.tabs.executeScript({{ code: {code} }})");
+        check(&format!("browser.tabs.onCreated.addListener((tab) => {injection});")).gaps.len() == 1
+    };
+    assert!(is_gap("'browser.storage.local.set({ last: location.href })'"));
+    assert!(is_gap("String.raw`chrome.runtime.sendMessage({ id: ${tab.id}, url: document.URL })`"));
+    assert!(is_gap("'(' + keepPage + ')()'"));
+    assert!(!is_gap("`scrollTo(0, ${tab.height})`"));
+    assert!(!is_gap("'alert(\"chrome.storage.local.set() failed\")'"));
+}
+
+#[test]
 fn json_has_only_what_an_object_shows() {
     check_listener(false, "save(JSON.stringify({ url: tab.url, toJSON: () => 1 }));");
     check_listener(false, "save(JSON.stringify(tab, ['id', 'pinned']));");

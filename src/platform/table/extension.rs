@@ -38,6 +38,17 @@ const FIREFOX_SETTINGS: &str =
     "browserSettings.* browserSettings.colorManagement.* captivePortal.canonicalURL";
 const SETTING: Sink = kept(Store::Settings).unless(Equal("scope", "incognito_session_only"));
 
+/// Browsers refuse these once the listener of the user's input has waited for something.
+pub(crate) static NEED_INPUT: &[&str] = &[
+    "*.openPopup",
+    "downloads.open",
+    "permissions.request",
+    "sidePanel.open",
+    "sidebarAction.close",
+    "sidebarAction.open",
+    "sidebarAction.toggle",
+];
+
 #[rustfmt::skip]
 pub(crate) static ROWS: &[Row] = &[
     reads("", "csi loadTimes"),

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::extension::ROWS;
+pub(crate) use self::extension::{NEED_INPUT, ROWS};
 use super::{Browser, Content, Sink};
 
 /// Members that are alike: each of `names` on each of `owners`.

@@ -82,6 +82,28 @@ pub(crate) static SINKS: &[WebSink] = &[
     },
 ];
 
+/// The calls whose effect a user or a page gets, and which leave nothing to be read afterwards. By
+/// their interfaces, for the probe.
+pub(crate) static EFFECTS: &[&str] = &[
+    "Clipboard.write",
+    "Clipboard.writeText",
+    "Document.execCommand",
+    "Element.requestFullscreen",
+    "HTMLElement.click",
+    "HTMLMediaElement.pause",
+    "HTMLMediaElement.play",
+    "HTMLVideoElement.requestPictureInPicture",
+    "Navigator.share",
+    "Notification",
+    "ServiceWorkerRegistration.showNotification",
+    "SpeechSynthesis.speak",
+    "alert",
+    "confirm",
+    "open",
+    "print",
+    "prompt",
+];
+
 /// What else the frames of one origin share. Markup and the elements load what `Image` and `Audio` do.
 pub(crate) static SHARED: &[&str] = &[
     "innerHTML",

@@ -43,6 +43,10 @@ const ROUNDS_IF_NO_RACE: usize = 4;
 /// A larger number is more likely to be a duration or a size.
 const LARGEST_COUNT: f64 = 1000.0;
 
+/// A run that leaves the private phases out feigns the changes of focus, and a browser's own differ
+/// from those by so many.
+const STRAY_FOCUS_EVENTS: f64 = 2.0;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Comparison {
     /// How the patch harms normal windows, as sentences. Any one fails a repair.
@@ -268,7 +272,10 @@ impl Samples {
         let [(low, high), (new_low, new_high)] = [range(&before)?, range(&after)?];
         let gap = (new_low - high).max(low - new_high);
         let is_count = high.fract() == 0.0 && (high < LARGEST_COUNT || low == high);
-        let is_exact = is_count && new_low == new_high && self.is_reproducible(key);
+        let may_count_focus =
+            self.original[0].experience.hears_focus && low < high && gap <= STRAY_FOCUS_EVENTS;
+        let is_exact =
+            is_count && new_low == new_high && self.is_reproducible(key) && !may_count_focus;
         let is_narrow = |low: f64, high: f64| high - low <= 0.3 * low.abs();
         let is_far = is_narrow(low, high)
             && is_narrow(new_low, new_high)
@@ -321,75 +328,4 @@ fn range(runs: &[&[f64]]) -> Option<(f64, f64)> {
 }
 
 #[cfg(test)]
-mod tests {
-    use std::sync::atomic::{AtomicUsize, Ordering};
-
-    use serde_json::json;
-
-    use super::*;
-
-    /// A run that saves a language, which another script's write may then overwrite.
-    fn sample(variant: Variant, is_overwritten: bool) -> Sample {
-        let (saved, mut experience) =
-            (json!({ "settings": { "language": "en" } }), Experience::default());
-        let mut add = |channel, value| {
-            experience.normal.add(&(Period::Normal(0), channel), &value, &|_| false);
-        };
-        add(Channel::Effect("storage.local.set".into()), json!({ "first": saved }));
-        let state = if is_overwritten { json!({ "settings": {} }) } else { saved };
-        add(Channel::State("storage.local".into()), state);
-        Sample { variant, experience, log: Log::default() }
-    }
-
-    /// The patch always loses the race, and the original does after so many further runs.
-    fn regressions(lucky_runs: usize) -> Vec<String> {
-        let runs = AtomicUsize::new(0);
-        let original = |it| Ok(sample(it, runs.fetch_add(1, Ordering::Relaxed) >= lucky_runs));
-        let patched = |it| Ok(sample(it, true));
-        let [before, after] = [false, true].map(|it| [sample(Variant::AS_GIVEN, it)]);
-        compare((&before, &original), (&after, &patched), &Markers::new(0, [])).unwrap().regressions
-    }
-
-    #[test]
-    fn an_icon_that_the_original_sees_in_time_too_is_no_harm() {
-        let with = |variant, icon: &str| {
-            let (mut experience, key) =
-                (Experience::default(), (Period::Normal(0), Channel::Page("", 0)));
-            experience.normal.add(&key, &json!(["page", icon]), &|_| false);
-            Sample { variant, experience, log: Log::default() }
-        };
-        let harms = |icon| {
-            let runs = AtomicUsize::new(0);
-            let is_lucky = || runs.fetch_add(1, Ordering::Relaxed) >= 5;
-            let original = |it| Ok(with(it, if is_lucky() { icon } else { "page" }));
-            let [before, after] = ["page", icon].map(|it| [with(Variant::AS_GIVEN, it)]);
-            let patched = |it| Ok(with(it, icon));
-            let markers = Markers::new(0, []);
-            compare((&before, &original), (&after, &patched), &markers).unwrap().regressions.len()
-        };
-        assert_eq!((harms("/favicon.ico"), harms("/other")), (0, 1));
-    }
-
-    #[test]
-    fn a_call_that_takes_private_data_or_a_slow_user_is_not_lost() {
-        let with = |variant: Variant, has_private_entry: bool| {
-            let mut run = sample(variant, false);
-            if has_private_entry || variant.is_slow {
-                let key = (Period::Normal(0), Channel::Effect("alarms.clear".into()));
-                run.experience.normal.add(&key, &json!({ "first": "stale" }), &|_| false);
-            }
-            Ok(run)
-        };
-        let original = |it: Variant| with(it, !it.leaves_private_out);
-        let patched = |it| with(it, false);
-        let [before, after] = [true, false].map(|it| [with(Variant::AS_GIVEN, it).unwrap()]);
-        let comparison = compare((&before, &original), (&after, &patched), &Markers::new(0, []));
-        assert_eq!(comparison.unwrap().regressions, [""; 0]);
-    }
-
-    #[test]
-    fn a_race_that_the_original_loses_too_is_no_harm() {
-        assert_eq!(regressions(7), [""; 0]);
-        assert!(regressions(usize::MAX)[0].starts_with(r#"storage.local no longer has "en""#));
-    }
-}
+mod tests;

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use crate::Error;
-use crate::browser::{Action, Form, Marker, Mode, Step};
+use crate::browser::{Action, Form, Marker, Match, Mode, Search, Step};
 use crate::finding::{Place, Store};
 use crate::repair::guard::{Listener, Traced, TracedCall};
 use crate::script::checkpoint;
@@ -40,6 +42,8 @@ pub(in crate::trace) struct Write {
     pub(in crate::trace) is_in_private_context: bool,
     /// Whether it is known to reach the disk, even if a later write hides that from our search.
     pub(in crate::trace) is_sure: bool,
+    /// Whether its arguments ask the browser to keep nothing.
+    pub(in crate::trace) is_fleeting: bool,
     /// Whether it followed the use of one of the extension's own buttons, menus or shortcuts.
     pub(in crate::trace) is_requested: bool,
     /// Whether the value looks encrypted, compressed or encoded.
@@ -51,6 +55,8 @@ pub(in crate::trace) struct Write {
     /// The kinds of window whose markers it had just turned into bytes, or hashed or encrypted.
     pub(in crate::trace) digested: Vec<Mode>,
     pub(in crate::trace) markers: Vec<(Marker, Form)>,
+    /// Those that it puts a private marker under, if its store has keys.
+    pub(in crate::trace) keys: Vec<String>,
     /// The call's arguments, as JSON.
     pub(in crate::trace) value: String,
 }
@@ -112,6 +118,7 @@ impl Observer for Calls {
                 side,
                 opaque,
                 setting,
+                fleeting,
                 drawn,
                 digested,
                 value,
@@ -119,6 +126,8 @@ impl Observer for Calls {
                 let Some(store) = Store::with_id(store) else { return Ok(()) };
                 self.bytes += value.0.len();
                 self.places.insert(*id, self.writes.len());
+                let markers = scene.markers_of(needles);
+                let is_marked = markers.iter().any(|(it, _)| it.mode == Mode::Private);
                 self.writes.push(Some(Write {
                     stack: scene.build.stack(stack),
                     store,
@@ -128,12 +137,18 @@ impl Observer for Calls {
                     is_for_private: side.unwrap_or(scene.mode()) == Mode::Private,
                     is_in_private_context: *private,
                     is_sure: *sure,
+                    is_fleeting: *fleeting,
                     is_requested: scene.is_using_extension,
                     is_opaque: *opaque,
                     is_setting: *setting,
                     follows_a_draw: *drawn,
                     digested: scene.markers_of(digested).iter().map(|it| it.0.mode).collect(),
-                    markers: scene.markers_of(needles),
+                    markers,
+                    keys: if is_marked {
+                        private_keys(store, &value.0, scene.search)
+                    } else {
+                        Vec::new()
+                    },
                     value: match self.bytes <= MOST_BYTES_OF_VALUES {
                         true => value.0.clone(),
                         false => String::new(),
@@ -151,4 +166,20 @@ impl Observer for Calls {
         }
         Ok(())
     }
+}
+
+/// All the keys of a write, if its marker is in a part that was not reported.
+fn private_keys(store: Store, arguments: &str, search: &Search) -> Vec<String> {
+    let arguments = || serde_json::from_str::<Value>(arguments).unwrap_or_default();
+    let entries = match store {
+        Store::StorageLocal | Store::StorageSync => arguments()[0].as_object().cloned(),
+        Store::LocalStorage => return Vec::from_iter(arguments()[0].as_str().map(str::to_owned)),
+        _ => None,
+    };
+    let is_private = |found| matches!(found, Match::Marker(it, _) if it.mode == Mode::Private);
+    let (marked, others): (Vec<_>, Vec<_>) = entries
+        .into_iter()
+        .flatten()
+        .partition(|(key, value)| search.find(format!("{key} {value}").as_bytes()).any(is_private));
+    if marked.is_empty() { others } else { marked }.into_iter().map(|(key, _)| key).collect()
 }

@@ -51,6 +51,7 @@ pub(in crate::trace) struct Experience {
     pub(in crate::trace) through_runtime: Facts<(Period, Channel)>,
     pub(in crate::trace) private: Behaviour,
     pub(in crate::trace) has_runtime: bool,
+    pub(in crate::trace) hears_focus: bool,
     /// The extension's pages and style sheets that a normal window showed.
     pub(in crate::trace) shown_files: BTreeSet<String>,
     /// The calls of `storage` that were made while a private window was in use.
@@ -84,7 +85,7 @@ impl Channel {
     pub(in crate::trace) fn may_grow(&self) -> bool {
         match self {
             Self::State(name) | Self::Effect(name) => {
-                ["Message", "answer to {", "runtime.connect", "storage.session"]
+                ["Message", "answer to {", "runtime.connect", "storage.session", "injected"]
                     .iter()
                     .any(|part| name.contains(part))
             }
@@ -180,6 +181,9 @@ impl Experience {
         match event {
             ProbeEvent::Message { shape, private: true, answered } => {
                 self.private.note_message(shape.clone(), *answered);
+            }
+            ProbeEvent::Listener { path, .. } => {
+                self.hears_focus |= path == "windows.onFocusChanged"
             }
             ProbeEvent::Send { url, .. } => {
                 let address = url.0.split('?').next().unwrap_or_default();
