@@ -98,12 +98,21 @@ impl Episode {
 
     /// The same after `earlier`, which is played on another site unless it needs its own.
     pub(super) fn after(&self, earlier: &Self) -> Self {
-        let mut first = earlier.clone();
-        if first.texts.host == Texts::default().host {
-            first.texts.host = "www.{third-party}.example".to_owned();
-        }
+        let first = earlier.moved_to("www.{third-party}.example");
         let steps = [vec![first.visit()], first.steps, vec![self.visit()], self.steps.clone()];
         Self { steps: steps.concat(), ..self.clone() }
+    }
+
+    /// The same on another site, unless it needs its own.
+    pub(super) fn moved_to(&self, host: &str) -> Self {
+        let mut moved = self.clone();
+        if self.texts.host == Texts::default().host {
+            host.clone_into(&mut moved.texts.host);
+            for step in moved.steps.iter_mut().filter(|it| **it == self.visit()) {
+                *step = Step::Visit { url: self.url().replacen(&self.texts.host, host, 1) };
+            }
+        }
+        moved
     }
 
     pub(super) fn visit(&self) -> Step {

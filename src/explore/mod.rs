@@ -55,6 +55,8 @@ const LONGEST_BUDGET: Duration = Duration::from_hours(24 * 365);
 pub(crate) struct Exploration {
     /// The scenario of the settings with what was found added to it, if anything was.
     pub(crate) scenario: Option<Scenario>,
+    /// The suspected sinks that were seen to put a marker on its way to the disk.
+    pub(crate) written: Vec<Spot>,
     pub(crate) effort: Effort,
     /// What limits the result, as sentences.
     pub(crate) notes: Vec<String>,
@@ -133,8 +135,8 @@ pub(crate) fn explore(
         notes.push(note.to_owned());
     }
     let scenario = explorer.pages.scenario(&settings.scenario, &explorer.found);
-    let one_way = explorer.one_way_conditions();
-    Exploration { scenario, effort: explorer.effort, notes, failures, one_way }
+    let (written, one_way) = (explorer.written_sinks(), explorer.one_way_conditions());
+    Exploration { scenario, written, effort: explorer.effort, notes, failures, one_way }
 }
 
 #[cfg(test)]

@@ -60,6 +60,8 @@ impl Pages {
     /// `base`, and then for each setup: that in a normal window, and its finds in a private one.
     /// They are all repeated in a normal window, for verification to have normal data to protect.
     pub(super) fn scenario(&self, base: &Scenario, finds: &[Find]) -> Option<Scenario> {
+        let finds =
+            Vec::from_iter(finds.iter().enumerate().map(|(number, it)| it.set_apart(number)));
         let with = |finds: &[Find]| {
             let mut groups: Vec<(&[Step], Vec<Step>)> = Vec::new();
             for find in finds {
@@ -99,6 +101,19 @@ pub(super) fn only_stores(setup: &[Step]) -> bool {
 }
 
 impl Find {
+    /// Each was found with a new extension. What one saves for a site, such as its place on a list
+    /// of exceptions, must not change what the controls of the next do.
+    fn set_apart(&self, number: usize) -> Self {
+        let host = format!("www.{{host}}-{number}.example");
+        let is_apart = number > 0 && self.episodes.iter().any(Episode::uses_extension);
+        let moved = |it: &Episode| if is_apart { it.moved_to(&host) } else { it.clone() };
+        Self {
+            episodes: self.episodes.iter().map(moved).collect(),
+            hints: self.hints.clone(),
+            ..*self
+        }
+    }
+
     fn steps(&self, pages: &Pages) -> Vec<Step> {
         let steps = self.episodes.iter().flat_map(|it| {
             [it.visit()].into_iter().chain(pages.after_loading.clone()).chain(it.actions())

@@ -78,21 +78,35 @@ impl Examination {
             return Ok(());
         };
         let mut explored = Explored { effort: found.effort, confirmed: 0, scenario: None };
-        let mut failures = found.failures;
-        if let Some(scenario) = found.scenario {
+        let (mut failures, has_found) = (found.failures, found.scenario.is_some());
+        let known = BTreeSet::from_iter(self.confirmed().map(|it| it.id.clone()));
+        let own_phases = run.settings.scenario.phases.len();
+        // The scenario's own use of a menu or a popup may leave other controls than a new extension has.
+        let in_front = found.scenario.as_ref().and_then(|it| it.beginning_at(own_phases));
+        for scenario in found.scenario.into_iter().chain(in_front) {
             let text = scenario.to_toml();
             let replay = Run { settings: Settings { scenario, ..run.settings.clone() }, ..*run };
-            match beside(trial, &replay, || self.traced_anew(&replay, role))? {
-                Ok(replayed) if replayed.confirmed_beyond(self) > 0 => {
-                    explored.confirmed = replayed.confirmed_beyond(self);
+            match beside(trial.as_deref_mut(), &replay, || self.traced_anew(&replay, role))? {
+                Ok(replayed)
+                    if replayed.confirmed_beyond(self) > self.confirmed_beyond(&replayed) =>
+                {
+                    explored.confirmed =
+                        replayed.confirmed().filter(|it| !known.contains(&it.id)).count();
                     explored.scenario = Some(text);
                     (*self, *run) = (replayed, replay);
                 }
-                Ok(_) => self.note("exploring reached a sink, but a replay confirmed nothing new"),
+                Ok(_) => {}
                 Err(error) => {
-                    failures.push(format!("what exploring found did not replay: {error}"))
+                    failures.push(format!("what exploring found did not replay: {error}"));
+                    break;
                 }
             }
+            if found.written.iter().all(|it| self.confirmed().any(|known| sink_of(known) == *it)) {
+                break;
+            }
+        }
+        if has_found && explored.scenario.is_none() && failures.is_empty() {
+            self.note("exploring reached a sink, but a replay confirmed nothing new");
         }
         if let Some(observation) = &mut self.observation {
             observation.coverage.absorb(&coverage, |_, offset| offset);
@@ -187,8 +201,7 @@ impl Examination {
     /// A leak behind a setting is only a note until it is seen, so it is aimed at too.
     fn aims(&self, options: &Options) -> Aims {
         let settled = self.confirmed().chain(&self.accepted);
-        let sink = |it: &Finding| Spot { file: it.file().to_owned(), span: it.sink.span };
-        let settled: Vec<_> = settled.map(sink).collect();
+        let settled: Vec<_> = settled.map(sink_of).collect();
         let is_open = |leak: &&Leak| leak.store.excuse().is_none() && !settled.contains(&leak.sink);
         let aim = |leak: &Leak| Aim {
             sink: leak.sink.clone(),
@@ -205,6 +218,10 @@ impl Examination {
         let is_open_ended = is_open_ended || !self.not_analysed.is_empty();
         Aims { suspected, settled, is_open_ended, is_patient }
     }
+}
+
+fn sink_of(finding: &Finding) -> Spot {
+    Spot { file: finding.file().to_owned(), span: finding.sink.span }
 }
 
 /// The places on the way of its own path and of its first few flows, those that are asked for

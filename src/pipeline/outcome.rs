@@ -216,6 +216,7 @@ impl Verification {
 
         let untested = trial.untested_edits(original);
         self.untested = [&*trial.missed, &elsewhere.missed].concat();
+        self.untested.extend(patched.observation.iter().filter_map(|it| it.twin_failure.clone()));
         let has_run = patched.observation.is_some() && self.untested.is_empty();
         let outcome_of = |(index, finding): (usize, &Finding)| match finding.status {
             _ if left.iter().any(|left| is_same(finding, left, original)) => Outcome::Left,

@@ -46,12 +46,13 @@ pub(crate) use self::session::{News, Session, StoreCall};
 pub(crate) use self::settings::Settings;
 use self::settings::Variant;
 pub(crate) use self::shipping::Shipped;
-use crate::Error;
+use self::twin::Twins;
 use crate::browser::{Answers, Markers, Search};
 use crate::finding::{Evidence, Place, Store};
 use crate::package::Package;
 use crate::platform::legacy::NOT_STARTED;
 use crate::repair::guard::Traced;
+use crate::{Error, ErrorKind};
 
 /// Is told of each stage of a run.
 pub(crate) type Progress<'a> = &'a (dyn Fn(&str) + Sync);
@@ -65,6 +66,8 @@ pub(crate) struct Observation {
     pub(crate) if_suspected: Vec<Breach>,
     /// The calls that wrote something for a private window which tells nothing of what was in it.
     pub(crate) contentless: BTreeSet<(Place, Store)>,
+    /// The note that says why twin runs told nothing, if they failed.
+    pub(crate) twin_failure: Option<String>,
     /// `None` unless system calls were recorded.
     pub(crate) patterns: Option<Patterns>,
     /// For guards at the sites that the analysis does not find.
@@ -127,7 +130,18 @@ pub(crate) fn observe(
         more_samples.lock().unwrap_or_else(PoisonError::into_inner).extend(sample);
         Ok(calls)
     };
-    let mut twins = twin::examine(&record.calls, subject.package(), settings, &play)?;
+    // What markers have shown stands, although a twin's longer words may hang the extension.
+    let (mut twins, twin_failure) =
+        match twin::examine(&record.calls, subject.package(), settings, &play) {
+            Err(error) if error.kind() == ErrorKind::Browser && !breaches.is_empty() => {
+                let failure = format!(
+                    "writes that no marker explains may leak too, since a twin run failed: {error}"
+                );
+                (Twins::default(), Some(failure))
+            }
+            twins => (twins?, None),
+        };
+    notes.extend(twin_failure.clone());
     breaches.splice(..0, twins.breaches);
     let is_leak = |write: &Write| {
         let mut all = breaches.iter().chain(&twins.if_suspected);
@@ -150,6 +164,7 @@ pub(crate) fn observe(
         breaches,
         if_suspected: twins.if_suspected,
         contentless: twins.contentless,
+        twin_failure,
         coverage: record.coverage,
         notes,
         browser_version: record.browser_version,

@@ -152,6 +152,11 @@ fn a_closed_shadow_tree_and_a_popup_that_shows_what_a_link_did() {
     found_by_exploring("link-cleaner");
 }
 
+#[test]
+fn controls_that_a_menu_item_or_another_control_would_hide() {
+    found_by_exploring("first-use");
+}
+
 /// Keeping the extension out of private windows takes no run to verify.
 #[track_caller]
 fn found_by_exploring(case: &str) {

@@ -44,6 +44,13 @@ impl Scenario {
         self.extended(Vec::new(), vec![Phase::new(Mode::Private, further(Vec::new())), normal])
     }
 
+    /// With the phases before this one at the end, if that makes a scenario.
+    pub(crate) fn beginning_at(&self, phase: usize) -> Option<Self> {
+        let mut turned = self.clone();
+        turned.phases.rotate_left(phase);
+        turned.is_valid().then_some(turned)
+    }
+
     /// A page that a normal window has shown is visited privately, with another of its site, and no
     /// more after that.
     pub(crate) fn with_familiar_page(&self) -> Self {

@@ -214,6 +214,12 @@ impl<'a> Explorer<'a> {
         Ok(())
     }
 
+    pub(super) fn written_sinks(&self) -> Vec<Spot> {
+        let aims = self.aims.suspected.iter().zip(&self.coverage.is_reached);
+        let written = aims.filter(|(aim, is_reached)| **is_reached && aim.store.row().is_certain);
+        written.map(|(aim, _)| aim.sink.clone()).collect()
+    }
+
     pub(super) fn one_way_conditions(&self) -> Vec<Spot> {
         let spot = |it: &Site| Spot { file: self.instrumented.path_of(it).into(), span: it.span };
         self.coverage.one_way_conditions().map(spot).collect()

@@ -68,3 +68,19 @@ fn an_extension_that_does_not_load_is_an_error() {
         "did not start: Error: at once",
     );
 }
+
+#[test]
+fn a_twin_run_that_hangs_leaves_what_markers_have_shown() {
+    let fixture = r#"--- manifest.json
+        { "manifest_version": 3, "name": "x", "version": "1", "permissions": ["storage", "tabs"], "background": { "service_worker": "main.js" } }
+--- main.js
+        chrome.tabs.onUpdated.addListener((id, { status }, { url }) => {
+          if (status !== "complete" || !url.includes(".example")) return;
+          while (new URL(url).hostname.length > 40);
+          chrome.storage.local.set({ url }); // breach: storage.local
+          chrome.storage.local.set({ backwards: [...url].reverse().join("-") });
+        });"#;
+    let settings =
+        Settings { timeout: Duration::from_secs(30), ..Settings::new(Browser::Chromium) };
+    assert!(check(fixture, &settings, &[]).twin_failure.is_some());
+}
