@@ -92,7 +92,7 @@ function probeSinks(probe, needles, { hasJustDrawn, justDigested, unnotedRandom,
 
   /**
    * What is left of the arguments once the browser has them. Chromium takes only an object's own
-   * properties, so a map, a set or a URL is empty. Firefox clones, but for `storage.sync`.
+   * properties that have a value, so a map, a set or a URL is empty. Firefox clones, but for `storage.sync`.
    * @param {string} store
    * @param {unknown[]} args
    */
@@ -101,7 +101,8 @@ function probeSinks(probe, needles, { hasJustDrawn, justDigested, unnotedRandom,
     const ownProperties = (value) => {
       if (typeof value !== "object" || value === null || value instanceof ArrayBuffer || ArrayBuffer.isView(value)) return value;
       if (Array.isArray(value)) return value.map(ownProperties);
-      return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, ownProperties(part)]));
+      const kept = Object.entries(value).filter(([, part]) => part !== undefined && typeof part !== "function");
+      return Object.fromEntries(kept.map(([key, part]) => [key, ownProperties(part)]));
     };
     try {
       if (chromiumId) return ownProperties(args);

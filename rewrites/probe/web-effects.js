@@ -24,6 +24,15 @@ function probeWebEffects(probe, effects) {
     }
   }
 
+  // Once its listener has waited for something, an event is past being cancelled.
+  for (const method of ["preventDefault", "stopPropagation", "stopImmediatePropagation"]) {
+    probe.wrapMethod("Event", method, (call, args, event) => {
+      const isTheUsers = event?.eventPhase && (event.target?.nodeType || event.target === scope.window);
+      if (isTheUsers) effects.note("the handling of events", { [event.type]: method });
+      return call(args);
+    });
+  }
+
   // A worker's code may have been repaired, and shows by what it does.
   probe.wrap(scope.URL, "createObjectURL", (call, args) => {
     if (args[0]?.size < LARGEST_FILE && !/script|^(image|audio|video)/.test(args[0].type)) args[0].text().then(noteFile);

@@ -194,6 +194,11 @@ impl TestBrowser {
         search_profile(&self.host.workspace, search)
     }
 
+    /// `file` is as a [`Sighting`] names it. Empty if it is gone.
+    pub(crate) fn read_in_profile(&self, file: &str) -> Vec<u8> {
+        std::fs::read(self.host.workspace.profile().join(file)).unwrap_or_default()
+    }
+
     /// Lets the browser write what it holds, and waits until it has ended.
     pub(crate) fn quit(&mut self) -> Result<(), Error> {
         self.drive(|driver| driver.quit())?;

@@ -4,7 +4,7 @@ use super::agenda::Kind;
 use super::scenery::Scenery;
 use crate::browser::{Button, Direction, Key, Modifier, Step};
 use crate::package::{Manifest, Package};
-use crate::script::authors_scripts;
+use crate::script::author_mentions;
 use crate::symbolic::Value;
 
 /// Steps, with their kind and how promising they are for one of that kind.
@@ -88,7 +88,7 @@ pub(super) fn rare_changes(code: &str, url: &str) -> Vec<Event> {
 /// Time for a tab that is left alone to expire, if the extension looks at the clock now and then.
 pub(super) fn days_passing(package: &Package, url: &str) -> Option<Event> {
     const EIGHT_DAYS: u32 = 8 * 24 * 3600;
-    let polls = authors_scripts(package).any(|file| package.mentions(file, "setInterval"));
+    let polls = author_mentions(package, "setInterval");
     let steps = vec![
         Step::NewTab { url: format!("{url}&page=2") },
         Step::Wait { seconds: 60 },

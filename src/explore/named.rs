@@ -11,7 +11,7 @@ use super::pages::Pages;
 use super::scope::Scope;
 use crate::browser::{Mode, Phase, Scenario};
 use crate::package::{MANIFEST, Package, path};
-use crate::script::{authors_scripts, parse};
+use crate::script::{author_mentions, authors_scripts, parse};
 
 /// Each is visited in every run, in both kinds of window.
 const MOST_VISITED: usize = 8;
@@ -66,7 +66,7 @@ fn lists_in_files(package: &Package) -> impl Iterator<Item = Vec<Scope>> {
         let name = file.rsplit('/').next().unwrap_or(file);
         path::has_extension(file, &["json", "txt", "csv"])
             && ![MANIFEST, "messages.json", "package.json"].contains(&name)
-            && authors_scripts(package).any(|script| package.mentions(script, name))
+            && author_mentions(package, name)
     };
     package.paths().filter(is_list).map(|file| {
         let text = package.text(file).unwrap_or_default();

@@ -5,7 +5,7 @@ use super::events::{Event, click, first_menu_item, type_into};
 use crate::browser::{Page, Step};
 use crate::explore::agenda::Kind;
 use crate::package::{MANIFEST, Package};
-use crate::script::authors_scripts;
+use crate::script::author_mentions;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Feature {
@@ -86,8 +86,8 @@ pub(super) struct Scenery(Vec<(Feature, &'static str)>);
 
 impl Scenery {
     pub(super) fn for_package(package: &Package) -> Self {
-        let files = Vec::from_iter(authors_scripts(package).chain([MANIFEST]));
-        let is_named = |word: &&str| files.iter().any(|file| package.mentions(file, word));
+        let is_named =
+            |word: &&str| package.mentions(MANIFEST, word) || author_mentions(package, word);
         let wanted = FEATURES.into_iter().filter(|(_, words, _)| words.iter().any(is_named));
         Self(wanted.map(|(feature, _, markup)| (feature, markup)).collect())
     }

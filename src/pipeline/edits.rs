@@ -7,7 +7,7 @@ use super::rewired::Rewired;
 use crate::finding::{Finding, Location};
 use crate::package::{Background, Package, path};
 use crate::script::checkpoint::Checkpoint;
-use crate::script::{Difference, Span, authors_scripts, inject};
+use crate::script::{Difference, Span, author_mentions, inject};
 use crate::trace::Observation;
 
 /// What a repair adds in its own folder is not among them: that runs wherever it is loaded.
@@ -144,9 +144,7 @@ fn is_in_every_run(file: &str, package: &Package) -> bool {
 fn is_never_loaded(file: &str, package: &Package) -> bool {
     let is_aside =
         path::has_extension(file, &["md"]) || file.split('/').any(|it| it.starts_with('.'));
-    let is_named =
-        || authors_scripts(package).any(|it| package.mentions(it, path::file_name(file)));
     ["META-INF/", "_metadata/"].iter().any(|folder| file.starts_with(folder))
         || path::has_extension(file, &["map"])
-        || (is_aside && !is_named())
+        || (is_aside && !author_mentions(package, path::file_name(file)))
 }

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::{Explored, FailOn, Job, Options, Report, Role, Run};
-use crate::Error;
 use crate::finding::{Finding, Note, Pattern, Status, Store, assign_ids};
 use crate::flow::{self, Analysis, Leak, Sinks};
 use crate::ignore::Ignores;
@@ -12,6 +11,7 @@ use crate::package::{Package, disk};
 use crate::platform::Browser;
 use crate::repair::session;
 use crate::trace::{self, Breach, Observation, Subject};
+use crate::{Error, ErrorKind};
 
 pub(super) struct Examination {
     pub(super) input: PathBuf,
@@ -166,6 +166,11 @@ impl Examination {
     ) -> Result<(), Error> {
         let observation = trace::observe(&subject, &run.settings, &run.progress(role.activity()))
             .map_err(|error| error.in_file(&self.input))?;
+        // What markers have shown stands, and a patch is then not verified. Nothing else is a result.
+        let has_result = role == Role::Patched || !observation.breaches.is_empty();
+        if let Some(failure) = observation.twin_failure.as_ref().filter(|_| !has_result) {
+            return Err(Error::new(ErrorKind::Browser, failure).in_file(&self.input));
+        }
         self.subject = Some(subject);
         let manifest = self.package.manifest();
         let is_chromiums =

@@ -4,7 +4,7 @@
 use super::{Examination, Run, Trial};
 use crate::explore::{has_own_controls, rehearse};
 use crate::platform::Browser;
-use crate::script::authors_scripts;
+use crate::script::{author_mentions, authors_scripts};
 
 /// The ways of asking which window is in front.
 const FOCUS: [&str; 6] = [
@@ -30,8 +30,9 @@ impl Run<'_> {
         }
         self.test_focus_of(patched);
         let (manifest, mut scenario) = (patched.package.manifest(), self.settings.scenario.clone());
-        let adds = |word: &str| count(patched, word) > count(original, word);
-        let counts_windows = WINDOWS.into_iter().any(|word| mentions(patched, word));
+        let adds = |word: &str| patched.has_more_of(word, original);
+        let counts_windows =
+            WINDOWS.into_iter().any(|word| author_mentions(&patched.authors, word));
         if counts_windows || has_own_controls(manifest) {
             scenario = scenario.with_use_beside_private(counts_windows);
         }
@@ -67,19 +68,21 @@ impl Run<'_> {
     }
 
     pub(super) fn test_focus_of(&mut self, examined: &Examination) {
-        let (scenario, mentions) = (&mut self.settings.scenario, |word| mentions(examined, word));
+        let (scenario, mentions) =
+            (&mut self.settings.scenario, |word| author_mentions(&examined.authors, word));
         if !scenario.loads_behind() && mentions("incognito") && FOCUS.into_iter().any(mentions) {
             *scenario = scenario.with_loading_behind();
         }
     }
 }
 
-fn mentions(examined: &Examination, word: &str) -> bool {
-    authors_scripts(&examined.authors).any(|file| examined.authors.mentions(file, word))
-}
-
-/// In the author's scripts.
-fn count(examined: &Examination, word: &str) -> usize {
-    let texts = authors_scripts(&examined.authors).filter_map(|file| examined.authors.text(file));
-    texts.map(|text| text.matches(word).count()).sum()
+impl Examination {
+    /// Whether the author's scripts have this word more often than those of `other`.
+    pub(super) fn has_more_of(&self, word: &str, other: &Self) -> bool {
+        let count = |package| -> usize {
+            let texts = authors_scripts(package).filter_map(|file| package.text(file));
+            texts.map(|text| text.matches(word).count()).sum()
+        };
+        count(&self.authors) > count(&other.authors)
+    }
 }

@@ -143,7 +143,8 @@ impl Trial {
     fn open_suspicions(&self, original: &Examination) -> impl Iterator<Item = Untested> {
         self.patched.findings.iter().filter_map(|left| {
             let before = original.findings.iter().position(|it| it.id == left.id)?;
-            let why = self.unturned_condition().or_else(|| self.stop_without_guard(left))?;
+            let why = self.unturned_condition().or_else(|| self.stop_without_guard(left));
+            let why = why.or_else(|| self.new_catch(original))?;
             let sentence = format!("`check` still suspects the patched package, and {why}");
             Some(Untested { findings: vec![before], sentence })
         })
@@ -155,6 +156,12 @@ impl Trial {
         let is_unguarded =
             left.status == Status::Suspected && !self.edits.touch(reach.at.as_ref()?);
         is_unguarded.then_some(reach.message)
+    }
+
+    /// Runs close no tab while its lookup is under way.
+    fn new_catch(&self, original: &Examination) -> Option<String> {
+        let why = "the patch catches an error, which may be a way round its guard";
+        self.patched.has_more_of("catch", original).then(|| why.to_owned())
     }
 
     fn unturned_condition(&self) -> Option<String> {

@@ -113,6 +113,11 @@ pub(crate) fn authors_scripts(package: &Package) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Whether one of [`authors_scripts`] has `word`, which is ASCII.
+pub(crate) fn author_mentions(package: &Package, word: &str) -> bool {
+    authors_scripts(package).any(|file| package.mentions(file, word))
+}
+
 fn is_version_or_flavour(suffix: &str) -> bool {
     let mut words = suffix.split(['.', '-', '_']);
     words.next() == Some("")

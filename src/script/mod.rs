@@ -20,7 +20,7 @@ pub(crate) use self::difference::Difference;
 pub(crate) use self::discover::{Body, Missing, Scripts, resolve};
 pub(crate) use self::edit::{Insertion, insert_all, offset_before};
 pub(crate) use self::html::Field;
-pub(crate) use self::library::{authors_scripts, is_bundled_library, is_library};
+pub(crate) use self::library::{author_mentions, authors_scripts, is_bundled_library, is_library};
 pub(crate) use self::listeners::{Listener, listeners};
 pub(crate) use self::parse::{ParseError, Parsed, parse, parse_file, parse_trusted};
 pub(crate) use self::references::callee_name;

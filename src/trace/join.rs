@@ -97,7 +97,14 @@ fn add_disk(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
         let (marker, _, file) = found;
         let mut causes: Vec<_> =
             record.calls.writes().filter(|write| may_cause(write, marker, file)).collect();
-        let likelihood = |write: &&Write| (write.is_sure, !write.is_fleeting);
+        let likelihood = |write: &&Write| {
+            let is_its_entry = write.address().is_some_and(|address| {
+                let is_to_private_site = breaches.markers.first_in(address.authority()).is_some();
+                record.disk.caches(file, address.as_str())
+                    || (is_to_private_site && Store::in_file(file) == [Store::Cookies])
+            });
+            (write.is_sure, !write.is_fleeting, is_its_entry)
+        };
         let likeliest = causes.iter().map(likelihood).max();
         causes.retain(|write| Some(likelihood(write)) == likeliest);
         if causes.is_empty() && !record.calls.has_bookmarked(marker, &Store::in_file(file)) {

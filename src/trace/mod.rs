@@ -130,10 +130,9 @@ pub(crate) fn observe(
         more_samples.lock().unwrap_or_else(PoisonError::into_inner).extend(sample);
         Ok(calls)
     };
-    // What markers have shown stands, although a twin's longer words may hang the extension.
     let (mut twins, twin_failure) =
         match twin::examine(&record.calls, subject.package(), settings, &play) {
-            Err(error) if error.kind() == ErrorKind::Browser && !breaches.is_empty() => {
+            Err(error) if error.kind() == ErrorKind::Browser => {
                 let failure = format!(
                     "writes that no marker explains may leak too, since a twin run failed: {error}"
                 );

@@ -415,6 +415,7 @@ fn notifications_files_closed_shadow_trees_and_events_for_the_page_are_compared(
         ("Saved pages\\n", ""),
         (r#""v1""#, r#""v2""#),
         (r#".append("Saved")"#, ""),
+        ("(event) => {\n  /* wait */", "async (event) => {\n  await browser.storage.local.get();"),
     ];
     assert_says(
         &verify_case("announcer", &harms).expect(1),
@@ -422,6 +423,7 @@ fn notifications_files_closed_shadow_trees_and_events_for_the_page_are_compared(
             r#"the call of Notification no longer has "Page saved""#,
             r#"a file that the extension makes no longer has "Saved pages""#,
             r#"the page no longer has "Saved""#,
+            r#"the handling of events no longer has "stopPropagation" in `announcer-ready`"#,
             "an event for the page has 2 in place of 1",
         ],
     );
@@ -465,4 +467,22 @@ fn a_further_argument_for_an_injected_function_is_no_harm() {
     });
     let run = incognify(&[&"verify", &versions[0].path(""), &versions[1].path(""), &ONE_PAGE]);
     assert_says(&run.expect(0), &["verified in Chromium"]);
+}
+
+#[test]
+fn the_answer_to_a_new_message_that_is_one_word_is_no_harm() {
+    let answer = "browser.runtime.onMessage.addListener(async (word, { tab }) => word === 'side' ? tab.incognito : undefined);";
+    let edits = [
+        GUARD,
+        ("browser.tabs.onUpdated", &format!("{answer}\nbrowser.tabs.onUpdated")),
+        ("document.dispatchEvent", "browser.runtime.sendMessage('side');\ndocument.dispatchEvent"),
+    ];
+    assert_says(&verify_case("announcer", &edits).expect(0), &["verified in Firefox"]);
+}
+
+#[test]
+fn a_guard_that_lets_a_failed_lookup_through_is_not_verified() {
+    let guard = "try { if ((await browser.tabs.get(id)).incognito) return; } catch {}";
+    let run = verify_case("widget", &[("const cookie =", &format!("{guard} const cookie ="))]);
+    assert_says(&run.expect(0), &["not exercised", "the patch catches an error"]);
 }

@@ -37,6 +37,8 @@ impl Scenario {
                 Step::Type { text, .. } | Step::Omnibox { text } if has_fixed_words(text) => {
                     "{typed}".clone_into(text);
                 }
+                // Patterns that check an address can take hours for a name as long as a twin's marker.
+                Step::Type { text, .. } => *text = text.replace("{typed}.example", "other.example"),
                 _ => {}
             }
         }

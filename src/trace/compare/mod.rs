@@ -299,6 +299,18 @@ impl Samples {
         };
         let mut all = pairs(&self.original).chain(pairs(&self.patched));
         all.all(|(one, other)| has_all(one, other) && has_all(other, one))
+            && !self.flickers_on_another_page(changes)
+    }
+
+    /// Whether the original's runs disagree elsewhere on something that a page shows or lacks.
+    fn flickers_on_another_page(&self, changes: &[(&Key, Change)]) -> bool {
+        let is_of_a_page = |((_, channel), _): &Key| matches!(channel, Channel::Page(..));
+        let changed = changes.iter().map(|it| it.0).filter(|it| is_of_a_page(it));
+        let changed = BTreeSet::from_iter(changed.map(|(_, fact)| fact));
+        let shown = self.original.iter().flat_map(|it| it.experience.normal.iter()).map(|it| it.0);
+        shown
+            .filter(|key| is_of_a_page(key) && changed.contains(&key.1))
+            .any(|key| self.original.iter().any(|it| it.numbers(key).is_none()))
     }
 }
 

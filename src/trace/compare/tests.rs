@@ -85,6 +85,24 @@ fn a_count_of_changes_of_focus_is_judged_without_private_phases() {
 }
 
 #[test]
+fn what_flickers_on_one_page_gets_more_runs_on_another() {
+    let showing = |variant, pages: &[usize]| {
+        let mut run = sample(variant, false);
+        for &page in pages {
+            let key = (Period::Normal(0), Channel::Page("", page));
+            run.experience.normal.add(&key, &json!({ "icon": true }), &|_| false);
+        }
+        Ok(run)
+    };
+    let runs = AtomicUsize::new(0);
+    let lucky_at_first = || if runs.fetch_add(1, Ordering::Relaxed) < 3 { &[1][..] } else { &[] };
+    let (original, patched) = (|it| showing(it, lucky_at_first()), |it| showing(it, &[]));
+    let [before, after] = [&[1, 2][..], &[]].map(|it| [showing(Variant::AS_GIVEN, it).unwrap()]);
+    let comparison = compare((&before, &original), (&after, &patched), &Markers::new(0, []));
+    assert_eq!(comparison.unwrap().regressions, [""; 0]);
+}
+
+#[test]
 fn a_race_that_the_original_loses_too_is_no_harm() {
     assert_eq!(regressions(7), [""; 0]);
     assert!(regressions(usize::MAX)[0].starts_with(r#"storage.local no longer has "en""#));

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
+use url::Url;
 
 use crate::Error;
 use crate::browser::{Action, Form, Marker, Match, Mode, Search, Step};
@@ -88,6 +89,15 @@ impl Write {
     /// The innermost frame that the extension's author wrote, or failing that, a library's.
     pub(in crate::trace) fn site(&self) -> Option<&Place> {
         self.stack.first()
+    }
+
+    /// What it asks a server for, if it is a request.
+    pub(in crate::trace) fn address(&self) -> Option<Url> {
+        let arguments = (self.store == Store::NetworkCache).then_some(&self.value)?;
+        let arguments: Vec<Value> = serde_json::from_str(arguments).ok()?;
+        let mut address = arguments.iter().find_map(|it| Url::parse(it.as_str()?).ok())?;
+        address.set_fragment(None);
+        Some(address)
     }
 
     pub(in crate::trace) fn has_private_marker(&self) -> bool {

@@ -1,13 +1,21 @@
 //! The markers in the profile, and the system calls that put them there.
 
+use std::collections::BTreeMap;
+
 use crate::browser::{Action, Match, Mode, Sighting, Workspace};
+use crate::finding::Store;
 use crate::trace::calls::{Recorder, Recording};
 use crate::trace::play::{Cue, Observer, Scene, proves_nothing};
 use crate::{Error, ErrorKind};
 
+/// An entry of the network cache has its address within so many bytes of its start or its end.
+const EDGE_OF_ENTRY: usize = 16 << 10;
+
 pub(in crate::trace) struct Disk {
     /// What was there at the end of each phase from the first private one on, and when the browser had ended.
     pub(in crate::trace) sightings: Vec<Sighting>,
+    /// The start and the end of each file of the network cache that has a private marker.
+    cache_entries: BTreeMap<String, String>,
     /// The error is a note.
     pub(in crate::trace) recording: Result<Option<Recording>, String>,
     /// `None` unless system calls are recorded.
@@ -17,12 +25,37 @@ pub(in crate::trace) struct Disk {
 impl Disk {
     pub(in crate::trace) fn new(records_calls: bool) -> Self {
         let recorder = records_calls.then(Recorder::default);
-        Self { sightings: Vec::new(), recording: Ok(None), recorder }
+        Self {
+            sightings: Vec::new(),
+            cache_entries: BTreeMap::new(),
+            recording: Ok(None),
+            recorder,
+        }
+    }
+
+    /// Whether the file is the network cache's entry for this address.
+    pub(in crate::trace) fn caches(&self, file: &str, address: &str) -> bool {
+        self.cache_entries.get(file).is_some_and(|entry| entry.contains(address))
+    }
+
+    fn search(&mut self, scene: &Scene) {
+        for sighting in scene.browser.search_profile(scene.search) {
+            let is_private =
+                matches!(sighting.found, Match::Marker(it, _) if it.mode == Mode::Private);
+            if is_private && Store::in_file(&sighting.file) == [Store::NetworkCache] {
+                let bytes = scene.browser.read_in_profile(&sighting.file);
+                let edge = EDGE_OF_ENTRY.min(bytes.len());
+                let edges = [&bytes[..edge], &bytes[bytes.len() - edge..]].concat();
+                self.cache_entries
+                    .insert(sighting.file.clone(), String::from_utf8_lossy(&edges).into());
+            }
+            self.sightings.push(sighting);
+        }
     }
 
     fn finish(&mut self, scene: &Scene) -> Result<(), Error> {
         self.recording = self.recorder.take().map_or(Ok(None), Recorder::finish);
-        self.sightings.extend(scene.browser.search_profile(scene.search));
+        self.search(scene);
         if self.sightings.iter().any(|sighting| sighting.found == Match::Control) {
             return Ok(());
         }
@@ -46,7 +79,7 @@ impl Observer for Disk {
             (Cue::PrivateWindowsClosed, Some(recorder)) => recorder.note_end_of_session(),
             // The next phase may overwrite what this one left.
             (Cue::Acted(Action::Leave), _) if scene.has_been_private && !is_last_phase(scene) => {
-                self.sightings.extend(scene.browser.search_profile(scene.search));
+                self.search(scene);
             }
             (Cue::Ended, _) => self.finish(scene)?,
             _ => {}

@@ -85,9 +85,9 @@ impl Channel {
     pub(in crate::trace) fn may_grow(&self) -> bool {
         match self {
             Self::State(name) | Self::Effect(name) => {
-                ["Message", "answer to {", "runtime.connect", "storage.session", "injected"]
-                    .iter()
-                    .any(|part| name.contains(part))
+                let own =
+                    ["Message", "answer to", "runtime.connect", "storage.session", "injected"];
+                own.iter().any(|part| name.contains(part)) && !name.contains("to webRequest.")
             }
             Self::Markers(_) | Self::Manifest => true,
             Self::Page(..) | Self::Served => false,
