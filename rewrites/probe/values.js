@@ -65,7 +65,9 @@ function describeValue(root, edit = withoutRandomUuids) {
       if (room < 0) break;
       // Naming the default cookie store changes nothing.
       if (key === "storeId" && ["0", "firefox-default"].includes(part)) continue;
-      entries.push([isList ? key : shortened(String(key)), plain(part, depth + 1)]);
+      // The browser draws these, and they tell nothing of the page.
+      const isDrawn = typeof part === "string" && /^(parentD|d)ocumentId$/.test(key);
+      entries.push([isList ? key : shortened(String(key)), isDrawn ? "random" : plain(part, depth + 1)]);
     }
     return isList ? entries.map(([, part]) => part) : Object.fromEntries(entries);
   }

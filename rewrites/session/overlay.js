@@ -139,7 +139,8 @@ incognify.createOverlay = (layers, persist) => {
     const isOpen = await isOpenToContent(area);
     for (const [name, watcher] of layerOf("watchers")) {
       const frame = watcher.value;
-      if (frame && !isOpen) continue;
+      // No message reaches a content script that is in no tab, as one in a popup's frame is.
+      if (frame && !(isOpen && frame.tabId >= 0)) continue;
       const sent = frame
         ? native.tabs.sendMessage(frame.tabId, message, { frameId: frame.frameId })
         : native.runtime.sendMessage(message);

@@ -83,13 +83,13 @@ impl Examination {
         let own_phases = run.settings.scenario.phases.len();
         // The scenario's own use of a menu or a popup may leave other controls than a new extension has.
         let in_front = found.scenario.as_ref().and_then(|it| it.beginning_at(own_phases));
-        for scenario in found.scenario.into_iter().chain(in_front) {
+        for (turn, scenario) in found.scenario.into_iter().chain(in_front).enumerate() {
+            // In front, they may in their turn keep the scenario from showing something.
+            let lost = |replayed: &Self| if turn > 0 { self.confirmed_beyond(replayed) } else { 0 };
             let text = scenario.to_toml();
             let replay = Run { settings: Settings { scenario, ..run.settings.clone() }, ..*run };
             match beside(trial.as_deref_mut(), &replay, || self.traced_anew(&replay, role))? {
-                Ok(replayed)
-                    if replayed.confirmed_beyond(self) > self.confirmed_beyond(&replayed) =>
-                {
+                Ok(replayed) if replayed.confirmed_beyond(self) > lost(&replayed) => {
                     explored.confirmed =
                         replayed.confirmed().filter(|it| !known.contains(&it.id)).count();
                     explored.scenario = Some(text);

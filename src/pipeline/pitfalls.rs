@@ -19,8 +19,6 @@ const FOCUS: [&str; 6] = [
 /// Signs of code for which it matters how many windows there are.
 const WINDOWS: [&str; 4] = ["windows.", "windowId", "tabs.query", "isWindowClosing"];
 
-const REMOVALS: [&str; 5] = [".remove", ".clear(", "delete", ".splice(", ".filter("];
-
 impl Run<'_> {
     /// Adds what shows the faults that a patch of someone else's may have, and a repair cannot.
     pub(super) fn test_patch(&mut self, original: &Examination, trial: &mut Trial) {
@@ -48,8 +46,7 @@ impl Run<'_> {
         if adds("onCreated") {
             scenario = scenario.with_start_beside_private();
         }
-        let is_changed = !patched.package.changes_since(&original.package).is_empty();
-        if REMOVALS.into_iter().any(adds) || (is_changed && !patched.findings.is_empty()) {
+        if !patched.package.changes_since(&original.package).is_empty() {
             scenario = scenario.with_familiar_page();
         }
         // What exploring finds is played afterwards, and a control may switch the extension off.

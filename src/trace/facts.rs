@@ -67,7 +67,11 @@ impl<K: Clone + Ord> Facts<K> {
     }
 
     pub(super) fn add_bare(&mut self, key: &K) {
-        self.0.entry((key.clone(), Fact { path: String::new(), leaf: Leaf::Bare })).or_default();
+        self.add_fact(key, Fact { path: String::new(), leaf: Leaf::Bare });
+    }
+
+    pub(super) fn add_fact(&mut self, key: &K, fact: Fact) {
+        self.0.entry((key.clone(), fact)).or_default();
     }
 
     pub(super) fn get(&self, fact: &(K, Fact)) -> Option<&[f64]> {

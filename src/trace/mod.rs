@@ -16,6 +16,7 @@ mod observe;
 mod pattern;
 mod play;
 mod probe;
+mod revisits;
 mod run;
 mod session;
 mod settings;

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::facts::{Fact, Facts, Leaf};
 use super::observe::{Calls, Write};
 use super::play::Period;
+use super::revisits::{changed_entries, fixed_hosts};
 use super::unexplained::{Line, SMALLEST_HASH, line, unexplained};
 use super::{Breach, Settings, Variant};
 use crate::Error;
@@ -77,12 +78,21 @@ pub(super) fn examine(
         contentless: for_private.map(|(line, _)| line.clone()).collect(),
         ..Twins::default()
     };
-    let is_forced = settings.forces_twins && writes.iter().any(|it| it.follows_private);
+    let hosts = fixed_hosts(&settings.scenario);
+    let is_forced = (settings.forces_twins && writes.iter().any(|it| it.follows_private))
+        || !changed_entries(&writes, &hosts).is_empty();
     if !is_forced && !unexplained.values().any(|it| it.may_depend_on_input) {
         return Ok(twins);
     }
     let written = |writes: &[Write]| {
-        written(writes, |line| settings.forces_twins || unexplained.contains_key(line))
+        let mut facts =
+            written(writes, |line| settings.forces_twins || unexplained.contains_key(line));
+        for (write, fact) in changed_entries(writes, &hosts) {
+            line(write)
+                .into_iter()
+                .for_each(|line| facts.add_fact(&(line, write.period), fact.clone()));
+        }
+        facts
     };
     let run = |variant| play(variant).map(|calls| written(&lasting(&calls)));
     let mut given = vec![written(&writes)];

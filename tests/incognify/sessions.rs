@@ -39,6 +39,11 @@ fn a_shortcut_reaches_a_listener_that_the_runtime_has_wrapped() {
 }
 
 #[test]
+fn a_content_script_that_is_in_no_tab_spoils_no_write() {
+    verify("framed-in-popup", &[]);
+}
+
+#[test]
 fn the_apis_of_firefox_work_as_before() {
     verify("firefox-apis", &[]);
 }

@@ -448,6 +448,14 @@ fn a_patch_that_still_keeps_the_pages_of_known_sites_is_not_verified() {
 }
 
 #[test]
+fn a_patch_that_still_notes_the_time_of_a_visit_to_a_known_site_leaves_the_breach() {
+    let (scratch, time) = (Scratch::new(), ("site.last = tab.url", "site.last = Date.now()"));
+    let [original, patched] =
+        [&[time][..], &[time, GUARD]].map(|it| scratch.case("known-sites", it));
+    assert_says(&incognify(&[&"verify", &original, &patched]).expect(1), &["1 of 1 breach left"]);
+}
+
+#[test]
 fn a_further_argument_for_an_injected_function_is_no_harm() {
     let manifest = r#"{ "manifest_version": 3, "name": "Last page", "version": "1", "host_permissions": ["<all_urls>"],
         "permissions": ["storage", "scripting"], "background": { "service_worker": "main.js" } }"#;
