@@ -19,6 +19,9 @@ const FOCUS: [&str; 6] = [
 /// Signs of code for which it matters how many windows there are.
 const WINDOWS: [&str; 4] = ["windows.", "windowId", "tabs.query", "isWindowClosing"];
 
+/// The ways of telling a frame from its page.
+const FRAMES: [&str; 4] = ["frameId", "frameType", "main_frame", ".top"];
+
 impl Run<'_> {
     /// Adds what shows the faults that a patch of someone else's may have, and a repair cannot.
     pub(super) fn test_patch(&mut self, original: &Examination, trial: &mut Trial) {
@@ -42,6 +45,9 @@ impl Run<'_> {
         }
         if adds("cookieStoreId") && self.browser() == Browser::Firefox {
             scenario = scenario.with_container_tab();
+        }
+        if FRAMES.into_iter().any(adds) {
+            scenario = scenario.with_framed_page();
         }
         if adds("onCreated") {
             scenario = scenario.with_start_beside_private();

@@ -81,6 +81,7 @@ impl Examination {
         Some(stop.filter(|_| !(has_no_line && sink.since_private)).unwrap_or_else(|| {
             let (kind, message) = match sink.since_private {
                 true if has_no_line => (ReachKind::Ran, "it ran after private data had come its way, and may be what put that in this store"),
+                true if !sink.for_private => (ReachKind::Ran, "it ran only for normal windows, after private browsing, and nothing private was found in what it kept"),
                 true => (ReachKind::Ran, "it ran after private data had come its way, and nothing private was found in what it kept"),
                 false => (ReachKind::NotReached, "it ran only when the extension started"),
             };

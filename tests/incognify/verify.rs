@@ -456,6 +456,24 @@ fn a_patch_that_still_notes_the_time_of_a_visit_to_a_known_site_leaves_the_breac
 }
 
 #[test]
+fn a_guard_that_drops_the_frames_of_normal_pages_is_harm() {
+    let event = "browser.webNavigation.onCommitted.addListener((tab) => {\n  if (/* frames */";
+    let by_frame = [
+        (r#""tabs"]"#, r#""tabs","webNavigation"]"#),
+        (
+            "browser.tabs.onUpdated.addListener((id, { status }, tab) => {\n  if (status !== \"complete\" ||",
+            event,
+        ),
+    ];
+    let guard = ("/* frames */", "tab.frameId !== 0 ||");
+    let scratch = Scratch::new();
+    let patched = scratch.case("known-sites", &[by_frame[0], by_frame[1], guard]);
+    let run =
+        incognify(&[&"verify", &scratch.case("known-sites", &by_frame), &patched, &"--no-explore"]);
+    assert_says(&run.expect(1), &["verification failed", "/more?q={query}"]);
+}
+
+#[test]
 fn a_further_argument_for_an_injected_function_is_no_harm() {
     let manifest = r#"{ "manifest_version": 3, "name": "Last page", "version": "1", "host_permissions": ["<all_urls>"],
         "permissions": ["storage", "scripting"], "background": { "service_worker": "main.js" } }"#;

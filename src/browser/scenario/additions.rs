@@ -76,6 +76,12 @@ impl Scenario {
         self.with_normal_use(vec![click, Step::Watch { seconds: 1 }])
     }
 
+    pub(crate) fn with_framed_page(&self) -> Self {
+        let url = format!("{FAMILIAR}framed");
+        let page = Page::html(vec![url.clone()], format!("<iframe src=\"{SECOND}\"></iframe>"));
+        self.extended(vec![page], Vec::new()).with_normal_use(vec![visit(&url)])
+    }
+
     pub(crate) fn with_container_tab(&self) -> Self {
         self.with_normal_use(vec![Step::ContainerTab {}, visit(SECOND), Step::CloseTab {}])
     }
