@@ -55,6 +55,8 @@ const LONGEST_BUDGET: Duration = Duration::from_hours(24 * 365);
 pub(crate) struct Exploration {
     /// The scenario of the settings with what was found added to it, if anything was.
     pub(crate) scenario: Option<Scenario>,
+    /// Another arrangement of that, in case its parts get in each other's way.
+    pub(crate) apart: Option<Scenario>,
     /// The suspected sinks that were seen to put a marker on its way to the disk.
     pub(crate) written: Vec<Spot>,
     pub(crate) effort: Effort,
@@ -135,8 +137,9 @@ pub(crate) fn explore(
         notes.push(note.to_owned());
     }
     let scenario = explorer.pages.scenario(&settings.scenario, &explorer.found);
+    let apart = explorer.pages.scenario_apart(&settings.scenario, &explorer.found);
     let (written, one_way) = (explorer.written_sinks(), explorer.one_way_conditions());
-    Exploration { scenario, written, effort: explorer.effort, notes, failures, one_way }
+    Exploration { scenario, apart, written, effort: explorer.effort, notes, failures, one_way }
 }
 
 #[cfg(test)]

@@ -57,11 +57,16 @@ impl Pages {
         pages
     }
 
+    /// As [`Self::scenario`], with each find as near to a new extension as can be: in front of `base`, whose use
+    /// of a menu or a popup may leave other controls, and on a site of its own.
+    pub(super) fn scenario_apart(&self, base: &Scenario, finds: &[Find]) -> Option<Scenario> {
+        let finds = finds.iter().enumerate().map(|(number, it)| it.set_apart(number));
+        self.scenario(base, &Vec::from_iter(finds))?.beginning_at(base.phases.len())
+    }
+
     /// `base`, and then for each setup: that in a normal window, and its finds in a private one.
     /// They are all repeated in a normal window, for verification to have normal data to protect.
     pub(super) fn scenario(&self, base: &Scenario, finds: &[Find]) -> Option<Scenario> {
-        let finds =
-            Vec::from_iter(finds.iter().enumerate().map(|(number, it)| it.set_apart(number)));
         let with = |finds: &[Find]| {
             let mut groups: Vec<(&[Step], Vec<Step>)> = Vec::new();
             for find in finds {

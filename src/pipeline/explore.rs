@@ -80,10 +80,7 @@ impl Examination {
         let mut explored = Explored { effort: found.effort, confirmed: 0, scenario: None };
         let (mut failures, has_found) = (found.failures, found.scenario.is_some());
         let known = BTreeSet::from_iter(self.confirmed().map(|it| it.id.clone()));
-        let own_phases = run.settings.scenario.phases.len();
-        // The scenario's own use of a menu or a popup may leave other controls than a new extension has.
-        let in_front = found.scenario.as_ref().and_then(|it| it.beginning_at(own_phases));
-        for (turn, scenario) in found.scenario.into_iter().chain(in_front).enumerate() {
+        for (turn, scenario) in found.scenario.into_iter().chain(found.apart).enumerate() {
             // In front, they may in their turn keep the scenario from showing something.
             let lost = |replayed: &Self| if turn > 0 { self.confirmed_beyond(replayed) } else { 0 };
             let text = scenario.to_toml();
