@@ -29,6 +29,12 @@ pub(crate) enum Match {
     Control,
 }
 
+impl Match {
+    pub(crate) fn is_private(self) -> bool {
+        matches!(self, Self::Marker(it, _) if it.mode == super::Mode::Private)
+    }
+}
+
 /// What an extension did to a marker before storing it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Form {

@@ -141,10 +141,11 @@ impl Trial {
 
     /// Runs overrule the analysis only if they took each way that it may have in mind.
     fn open_suspicions(&self, original: &Examination) -> impl Iterator<Item = Untested> {
-        self.patched.findings.iter().filter_map(|left| {
+        let (unturned, catch) = (self.unturned_condition(), self.new_catch(original));
+        self.patched.findings.iter().filter_map(move |left| {
             let before = original.findings.iter().position(|it| it.id == left.id)?;
-            let why = self.unturned_condition().or_else(|| self.stop_without_guard(left));
-            let why = why.or_else(|| self.new_catch(original))?;
+            let why = unturned.clone().or_else(|| self.stop_without_guard(left));
+            let why = why.or_else(|| catch.clone())?;
             let sentence = format!("`check` still suspects the patched package, and {why}");
             Some(Untested { findings: vec![before], sentence })
         })

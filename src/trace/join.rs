@@ -95,20 +95,21 @@ fn add_disk(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
     let is_breach = |write: &&Write| !write.is_excused();
     for (&found, &liveness) in on_disk {
         let (marker, _, file) = found;
+        let stores = Store::in_file(file);
         let mut causes: Vec<_> =
             record.calls.writes().filter(|write| may_cause(write, marker, file)).collect();
         let likelihood = |write: &&Write| {
             let is_its_entry = write.address().is_some_and(|address| {
                 let is_to_private_site = breaches.markers.first_in(address.authority()).is_some();
                 record.disk.caches(file, address.as_str())
-                    || (is_to_private_site && Store::in_file(file) == [Store::Cookies])
+                    || (is_to_private_site && stores == [Store::Cookies])
             });
             (write.is_sure, !write.is_fleeting, is_its_entry)
         };
         let likeliest = causes.iter().map(likelihood).max();
         causes.retain(|write| Some(likelihood(write)) == likeliest);
-        if causes.is_empty() && !record.calls.has_bookmarked(marker, &Store::in_file(file)) {
-            breaches.add(None, Store::in_file(file)[0], found, liveness);
+        if causes.is_empty() && !record.calls.has_bookmarked(marker, &stores) {
+            breaches.add(None, stores[0], found, liveness);
         }
         for write in causes.into_iter().filter(is_breach) {
             breaches.add(write.site(), write.store, found, liveness);

@@ -88,9 +88,8 @@ pub(super) fn examine(
         let mut facts =
             written(writes, |line| settings.forces_twins || unexplained.contains_key(line));
         for (write, fact) in changed_entries(writes, &hosts) {
-            line(write)
-                .into_iter()
-                .for_each(|line| facts.add_fact(&(line, write.period), fact.clone()));
+            let Some(line) = line(write) else { continue };
+            facts.add_fact(&(line, write.period), fact);
         }
         facts
     };

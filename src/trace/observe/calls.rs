@@ -186,10 +186,9 @@ fn private_keys(store: Store, arguments: &str, search: &Search) -> Vec<String> {
         Store::LocalStorage => return Vec::from_iter(arguments()[0].as_str().map(str::to_owned)),
         _ => None,
     };
-    let is_private = |found| matches!(found, Match::Marker(it, _) if it.mode == Mode::Private);
-    let (marked, others): (Vec<_>, Vec<_>) = entries
-        .into_iter()
-        .flatten()
-        .partition(|(key, value)| search.find(format!("{key} {value}").as_bytes()).any(is_private));
+    let (marked, others): (Vec<_>, Vec<_>) =
+        entries.into_iter().flatten().partition(|(key, value)| {
+            search.find(format!("{key} {value}").as_bytes()).any(Match::is_private)
+        });
     if marked.is_empty() { others } else { marked }.into_iter().map(|(key, _)| key).collect()
 }

@@ -1,6 +1,6 @@
 //! The markers in the profile, and the system calls that put them there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::browser::{Action, Match, Mode, Sighting, Workspace};
 use crate::finding::Store;
@@ -39,18 +39,16 @@ impl Disk {
     }
 
     fn search(&mut self, scene: &Scene) {
-        for sighting in scene.browser.search_profile(scene.search) {
-            let is_private =
-                matches!(sighting.found, Match::Marker(it, _) if it.mode == Mode::Private);
-            if is_private && Store::in_file(&sighting.file) == [Store::NetworkCache] {
-                let bytes = scene.browser.read_in_profile(&sighting.file);
-                let edge = EDGE_OF_ENTRY.min(bytes.len());
-                let edges = [&bytes[..edge], &bytes[bytes.len() - edge..]].concat();
-                self.cache_entries
-                    .insert(sighting.file.clone(), String::from_utf8_lossy(&edges).into());
-            }
-            self.sightings.push(sighting);
+        let sightings = scene.browser.search_profile(scene.search);
+        let private = sightings.iter().filter(|it| it.found.is_private());
+        let files = BTreeSet::from_iter(private.map(|it| &it.file));
+        for file in files.into_iter().filter(|it| Store::in_file(it) == [Store::NetworkCache]) {
+            let bytes = scene.browser.read_in_profile(file);
+            let edge = EDGE_OF_ENTRY.min(bytes.len());
+            let edges = [&bytes[..edge], &bytes[bytes.len() - edge..]].concat();
+            self.cache_entries.insert(file.clone(), String::from_utf8_lossy(&edges).into());
         }
+        self.sightings.extend(sightings);
     }
 
     fn finish(&mut self, scene: &Scene) -> Result<(), Error> {

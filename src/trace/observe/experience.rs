@@ -317,12 +317,11 @@ fn drop_nulls(options: &mut Value) {
 
 /// Leaves out what a repair is there to take away, and what is the repair's own.
 fn add(facts: &mut Facts<(Period, Channel)>, channel: Channel, value: &Value, scene: &Scene) {
-    let is_private = |found| matches!(found, Match::Marker(it, _) if it.mode == Mode::Private);
     let own_name = inject::FOLDER.trim_end_matches('/');
     let is_left_out = |text: &str| {
         text == NEW_WINDOW
             || text.contains(own_name)
-            || scene.search.find(text.as_bytes()).any(is_private)
+            || scene.search.find(text.as_bytes()).any(Match::is_private)
     };
     // How much of its start-up is over when the first phase begins is a matter of timing.
     let period = if scene.period == Period::Start { Period::Normal(0) } else { scene.period };
