@@ -113,6 +113,7 @@ impl Verification {
         }
         if let Some(observation) = &trial.patched.observation {
             self.browsers.push(observation.browser_version.clone());
+            self.untested.extend(observation.twin_failure.iter().map(|it| format!("{prefix}{it}")));
             let thrown = observation.exceptions().iter().map(|it| Role::Patched.note_on(it));
             self.notes.extend(thrown.map(|note| format!("{prefix}{note}")));
         }
@@ -215,8 +216,7 @@ impl Verification {
         }
 
         let untested = trial.untested_edits(original);
-        self.untested = [&*trial.missed, &elsewhere.missed].concat();
-        self.untested.extend(patched.observation.iter().filter_map(|it| it.twin_failure.clone()));
+        self.untested.extend(trial.missed.iter().chain(&elsewhere.missed).cloned());
         let has_run = patched.observation.is_some() && self.untested.is_empty();
         let outcome_of = |(index, finding): (usize, &Finding)| match finding.status {
             _ if left.iter().any(|left| is_same(finding, left, original)) => Outcome::Left,

@@ -245,6 +245,22 @@ fn a_second_browser_that_breaks_down_leaves_a_patch_unverified() {
     assert_says(&run, &["unverified", "the manifest serves Chromium too, but"]);
 }
 
+/// Only a twin run has such long host names, and only Chromium's background has no `window`.
+#[test]
+fn a_twin_run_that_hangs_in_the_second_browser_leaves_a_patch_unverified() {
+    let hangs = "if (url && tab.incognito && !globalThis.window) {
+        while (new URL(url).hostname.length > 40);
+        chrome.storage.local.set({ backwards: [...url].reverse().join('-') });
+      }
+      if (url && !tab.incognito)";
+    let scratch = Scratch::new();
+    let [original, patched] =
+        [&[][..], &[("if (url /* guard */)", hangs)]].map(|it| scratch.case("two-browsers", it));
+    let run = incognify(&[&"verify", &original, &patched, &ONE_PAGE, &"--timeout=30"]);
+    assert_says(&run, &["in Chromium, writes that no marker explains may leak too"]);
+    assert!(!run.stdout.contains("and verified"), "{}", run.stdout);
+}
+
 #[test]
 fn a_fault_that_the_probe_hides_shows_as_the_package_ships() {
     let needs_the_probe = ("-- main.js --\n", "-- main.js --\nglobalThis.incognifyProbe.settle;\n");
