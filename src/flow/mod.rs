@@ -237,14 +237,15 @@ pub(crate) struct Remainder {
     /// The writes that leave the last private value in a variable. They are no findings, since the
     /// next normal event mostly replaces it.
     pub(crate) latest_values: Vec<Leak>,
+    pub(crate) summary: Arc<Summary>,
 }
 
 /// A quicker [`analyse`], for a caller that looks only at the leaks.
 pub(crate) fn remainder(package: &Package, browser: Browser, sinks: Sinks) -> Remainder {
     with_passes(package, browser, sinks, |pass| {
         let mut engine = first_passes(package, pass);
-        let leaks = conclude(package, &mut engine).leaks;
-        Remainder { leaks, latest_values: engine.latest_values() }
+        let Analysis { leaks, summary, .. } = conclude(package, &mut engine);
+        Remainder { leaks, latest_values: engine.latest_values(), summary }
     })
 }
 

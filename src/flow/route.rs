@@ -7,12 +7,13 @@ mod witness;
 pub(crate) use self::witness::{Root, Test, Witness};
 use super::Spot;
 use super::engine::{Engine, Entry, Inspection};
-use super::heap::ActivationId;
+use super::heap::Kind;
 use super::known::Subject;
 use super::limits::MAX_HOPS;
-use super::summary::Origin;
+use super::names::Name;
+use super::summary::{Act, Birth, Change, Deed, Origin};
 use super::trail::{Move, Site, Trail};
-use super::value::{Fact, Thing};
+use super::value::{Fact, Thing, Value};
 use crate::platform::{Context, Data};
 use crate::script::Span;
 
@@ -44,8 +45,16 @@ pub(crate) struct Hop {
     pub(crate) function: Option<Span>,
     /// The innermost first.
     pub(crate) witnesses: Vec<Witness>,
-    /// Whether it is a call whose result is always `undefined`.
-    pub(crate) gives_nothing: bool,
+    pub(crate) gives: Gives,
+}
+
+/// The result of a call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Gives {
+    Nothing,
+    /// A promise of nothing.
+    Promise,
+    Anything,
 }
 
 impl Engine<'_> {
@@ -64,17 +73,33 @@ impl Engine<'_> {
             || moves.iter().any(|(kind, _)| matches!(kind, Move::Message | Move::Event));
         let origin = self.origin_at(fact.trail).filter(|it| *it != Origin::Page || is_unasked);
         let kept = moves.iter().filter(|(kind, _)| *kind == Move::Keep).map(|(_, site)| *site);
-        let writes = Vec::from_iter(kept.map(|site| (site, true)).chain([(sink, false)]));
+        let mut writes = Vec::from_iter(kept.map(|site| (site, true)).chain([(sink, false)]));
         // It is from an earlier event, and the trail does not show where that one kept it.
         if fact.thing.subject() == Some(Subject::Kept)
             && subject != Subject::Kept
             && writes.len() == 1
             && !self.target.is_split
         {
-            return Route::default();
+            let Some(write) = self.write_after_reading(moves) else {
+                return Route { list, origin, ..Route::default() };
+            };
+            writes.insert(0, (write, true));
         }
         let is_of_earlier_tab = self.is_of_earlier_tab(fact.trail);
         Route { list, is_of_earlier_tab, ..self.route_to(&writes, subject, origin) }
+    }
+
+    /// Where the function that reads the data puts some in another's variable or object. What is made
+    /// while the background starts has no trail of that.
+    fn write_after_reading(&self, moves: &[(Move, Site)]) -> Option<Site> {
+        let &(_, read) = moves.iter().find(|(kind, _)| matches!(kind, Move::Read(_)))?;
+        let is_it = |act: &&Act| match act.deed {
+            Deed::Writes(_, Birth::Made(maker, _), _) if maker == read.activation => false,
+            Deed::Writes(_, _, Change::Record) => act.span.end >= read.span.end,
+            _ => false,
+        };
+        let write = self.activations[read.activation as usize].acts.iter().find(is_it)?;
+        Some(Site { span: write.span, ..read })
     }
 
     /// Whether `trail` starts at a query that is given a kept id, in any call of its function.
@@ -114,7 +139,7 @@ impl Engine<'_> {
             context: self.context_of(site),
             function: closure.scope.map(|_| self.function_of(closure).span),
             witnesses: Vec::new(),
-            gives_nothing: self.gives_nothing(&inspection, site.span),
+            gives: self.gives(&inspection, site.span),
         }
     }
 
@@ -125,11 +150,22 @@ impl Engine<'_> {
         })
     }
 
-    fn gives_nothing(&self, inspection: &Inspection, span: Span) -> bool {
-        let mut callees = inspection.calls.iter().filter(|(call, _)| *call == span).peekable();
-        let result =
-            |callee: &ActivationId| self.heap.peek(self.activations[*callee as usize].result);
-        callees.peek().is_some()
-            && callees.all(|(_, callee)| result(callee).things().all(|it| it == Thing::Nothing))
+    fn gives(&self, inspection: &Inspection, span: Span) -> Gives {
+        let callees = inspection.calls.iter().filter(|(call, _)| *call == span);
+        let results = callees.map(|(_, it)| self.heap.peek(self.activations[*it as usize].result));
+        let results = Vec::from_iter(results);
+        let is_nothing = |value: &Value| value.things().all(|it| it == Thing::Nothing);
+        let is_empty_promise = |value: &&Value| {
+            let promise = value.only().and_then(Thing::object);
+            promise.is_some_and(|it| {
+                self.heap.kind(it) == Kind::Promise
+                    && self.heap.peek_property(it, Name::INNER).is_some_and(is_nothing)
+            })
+        };
+        match results.is_empty() {
+            false if results.iter().copied().all(is_nothing) => Gives::Nothing,
+            false if results.iter().all(is_empty_promise) => Gives::Promise,
+            _ => Gives::Anything,
+        }
     }
 }

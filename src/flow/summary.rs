@@ -86,6 +86,8 @@ pub(crate) enum Deed {
     Stores(Store, bool),
     /// Stores something under the key with this number. All keys that are private data have one.
     Files(u32),
+    /// Removes such a key, or stores nothing but `null` or the like under it.
+    Empties(u32),
     /// Reads such a key from storage.
     Recalls(u32),
     /// Changes what is stored under such a key, in another way than by adding private data.
@@ -110,6 +112,8 @@ pub(crate) enum Deed {
     Walks,
     /// Reads the data of a tab, or asks that tab for some.
     Sees(Origin<(u32, u32)>),
+    /// Reads the address of a tab. With whether that is the event's tab, and so none of a list.
+    Locates(Origin<(u32, u32)>, bool),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -131,6 +135,8 @@ pub(crate) enum Effect {
     Navigates,
     Draws,
     Sends,
+    /// Sets an alarm.
+    Schedules,
     /// A call of code that the analysis does not know.
     Unknown,
 }

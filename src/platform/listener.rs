@@ -41,6 +41,11 @@ pub(crate) fn is_an_end(path: &str) -> bool {
     [".onCompleted", ".onDOMContentLoaded"].iter().any(|it| path.ends_with(it))
 }
 
+/// Whether the event is of what the user types after the extension's keyword in the address bar.
+pub(crate) fn is_a_search(path: &str) -> bool {
+    path.starts_with("omnibox.")
+}
+
 /// Whether the event is the user's or a script's request for something, and may never come.
 pub(crate) fn is_a_request(path: &str) -> bool {
     const REQUESTS: [&str; 5] =

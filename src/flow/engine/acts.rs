@@ -99,8 +99,12 @@ impl Engine<'_> {
     pub(in crate::flow) fn note_items(&mut self, items: &Value, span: Span) {
         let all = items.things().filter_map(Thing::object).flat_map(|it| self.heap.peek_all(it));
         let named = all.filter(|(name, _)| name.is_enumerable());
-        for (name, is_choice) in Vec::from_iter(named.map(|(name, it)| (name, is_a_choice(it)))) {
+        let named = named.map(|(name, it)| (name, is_a_choice(it), is_blank(it)));
+        for (name, is_choice, is_blank) in Vec::from_iter(named) {
             self.note_keys([Key::of(name)], Deed::Files, span);
+            if is_blank {
+                self.note_keys([Key::of(name)], Deed::Empties, span);
+            }
             if is_choice && !name.is_hidden() && !name.is_pattern() {
                 self.note(span, Deed::Amends(Amendment::Chooses, Some(name.number())));
             }
@@ -165,14 +169,23 @@ impl Engine<'_> {
 
     /// Notes a use of the tab that `trail` starts at.
     pub(in crate::flow) fn note_sight(&mut self, trail: Trail, span: Span) {
-        match self.origin(trail) {
-            Some(Origin::Call(call)) => {
-                let script = self.activations[call.activation as usize].closure.script;
-                self.note(span, Deed::Sees(Origin::Call((script, call.span.end))));
-            }
-            Some(Origin::Page) => self.note(span, Deed::Sees(Origin::Page)),
-            None => {}
+        if let Some(origin) = self.origin_in_script(trail) {
+            self.note(span, Deed::Sees(origin));
         }
+    }
+
+    pub(in crate::flow) fn note_address(&mut self, trail: Trail, subject: Subject, span: Span) {
+        if let Some(origin) = self.origin_in_script(trail) {
+            self.note(span, Deed::Locates(origin, subject == Subject::Event));
+        }
+    }
+
+    fn origin_in_script(&self, trail: Trail) -> Option<Origin<(u32, u32)>> {
+        let script = |call: Site| self.activations[call.activation as usize].closure.script;
+        Some(match self.origin(trail)? {
+            Origin::Call(call) => Origin::Call((script(call), call.span.end)),
+            Origin::Page => Origin::Page,
+        })
     }
 
     /// The answer to a query for a given id is about the same tab as that id.
@@ -229,4 +242,8 @@ impl Engine<'_> {
 fn is_a_choice(value: &Value) -> bool {
     let is_word = |it: Thing| matches!(it, Thing::Bool(_) | Thing::Text(_));
     value.things().any(is_word) && value.things().all(|it| is_word(it) || it == Thing::Nothing)
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.things().all(|it| matches!(it, Thing::Nothing | Thing::Text(Name::EMPTY)))
 }

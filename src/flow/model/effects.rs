@@ -1,13 +1,13 @@
 //! What is noted of a call of an extension API for the repairs, apart from the data that it keeps.
 
 use crate::flow::Crossing;
-use crate::flow::engine::{Arguments, Engine};
+use crate::flow::engine::{Arguments, Engine, Key};
 use crate::flow::heap::Kind;
 use crate::flow::known::Subject;
 use crate::flow::summary::{Deed, Effect};
 use crate::flow::value::Thing;
-use crate::platform::Context;
 use crate::platform::table::{self, InPrivate, Row};
+use crate::platform::{Context, listener};
 use crate::script::Span;
 
 impl Engine<'_> {
@@ -98,11 +98,20 @@ impl Engine<'_> {
         if path.starts_with("storage") {
             if path.ends_with(".remove") || path.ends_with(".clear") {
                 self.note(span, Deed::Erases);
+                let given = arguments.get(0);
+                let names = self.without_noting(|this| this.elements(&given, span)).or(&given);
+                let keys = names.things().filter_map(|it| match it {
+                    Thing::Text(name) => Some(Key::Named(name)),
+                    _ => None,
+                });
+                self.note_keys(keys, Deed::Empties, span);
             }
         } else if row.has_effect() {
             // What a message or an injected function leads to is followed.
             if row.kind == table::Kind::Decorates {
                 self.note_effect(span, Effect::Decorates);
+            } else if path == "alarms.create" {
+                self.note_effect(span, Effect::Schedules);
             } else if !path.ends_with(".sendMessage") && !path.ends_with(".executeScript") {
                 self.note_effect(span, Effect::UsesApi);
             }
@@ -113,9 +122,13 @@ impl Engine<'_> {
     }
 
     /// Whether the call changes what happens in a tab that is open. To open an entry of the record
-    /// anew, to export it, and to use it in the extension's own pages are ways to look at it.
+    /// anew, to export it, to search it from the address bar, and to use it in the extension's own pages
+    /// are ways to look at it.
     fn shapes_a_tab(&self, path: &str) -> bool {
         let only_shows = ["runtime.", "downloads.", "tabs.create", "windows.create", "sessions."];
-        self.context() == Context::Background && !only_shows.iter().any(|it| path.starts_with(it))
+        let events = || self.events_behind(self.site(Span::default()));
+        self.context() == Context::Background
+            && !only_shows.iter().any(|it| path.starts_with(it))
+            && !matches!(events()[..], [only] if listener::is_a_search(only))
     }
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use crate::flow::engine::{Arguments, Engine, Entry};
 use crate::flow::heap::Kind;
 use crate::flow::names::{ApiId, Name};
-use crate::flow::summary::Effect;
+use crate::flow::summary::{Deed, Effect};
 use crate::flow::value::{Thing, Value};
 use crate::platform::Store;
 use crate::platform::table::web::{self, WebSink};
@@ -88,6 +88,11 @@ impl Engine<'_> {
         }
         if root(path) == DATABASE {
             self.note_object_store(method, arguments, span);
+        }
+        if method == "clear"
+            || ["delete", "bulkDelete", "remove"].iter().any(|it| method.starts_with(it))
+        {
+            self.note(span, Deed::Erases);
         }
         match handle(path) {
             Some((Store::Memory, _)) if method == "postMessage" => {

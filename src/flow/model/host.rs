@@ -27,6 +27,9 @@ impl Engine<'_> {
         if subject == Subject::Event && matches!(content, Content::Private(_)) {
             self.note_sight(host.trail, span);
         }
+        if shape == Shape::Tab && matches!(key, Key::Named(it) if self.names.text(*it) == "url") {
+            self.note_address(host.trail, subject, span);
+        }
         let mut value = self.content(content, subject, host.trail, span);
         if !matches!(key, Key::Named(_)) {
             // It may be any of the fields, as in a loop that copies them.

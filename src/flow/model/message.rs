@@ -10,7 +10,7 @@ use crate::flow::summary::{Birth, Deed, Effect, PORT_MESSAGE};
 use crate::flow::trail::{Move, Site, Trail};
 use crate::flow::value::{Fact, Thing, Value};
 use crate::platform::table::Origin;
-use crate::platform::{Content, Context, Data, Shape};
+use crate::platform::{Content, Context, Data, Shape, pure};
 use crate::script::Span;
 
 const MESSAGES: &str = "onMessage";
@@ -178,13 +178,13 @@ impl Engine<'_> {
         let [near, far] = [1, 2].map(|purpose| self.allocate(Kind::Channel, span.end, purpose));
         [(near, far, 3), (far, near, 5)].map(|(own, other, purpose)| {
             let post = self.allocate(Kind::Post(other), span.end, purpose);
-            let unknown = Thing::Unknown.into();
+            let (end, unknown) = (self.api(pure::PORT_END), Thing::Unknown.into());
             let fields = [
                 ("name", name),
                 ("sender", sender),
                 ("onMessage", &self.reference(own).into()),
                 ("postMessage", &self.reference(post).into()),
-                ("onDisconnect", &unknown),
+                ("onDisconnect", &end),
                 ("disconnect", &unknown),
             ];
             let port = self.record_of(&fields, span.end, purpose + 1);

@@ -102,9 +102,11 @@ impl Engine<'_> {
             receiver.thing,
             Thing::Unknown | Thing::Api(_) | Thing::Object(..) | Thing::Host(Shape::OfPage, _)
         );
+        // What comes from storage is plain data, or a handle that speaks for itself.
+        let is_stored = receiver.thing.object().is_some_and(|it| self.heap.kind(it).is_stored());
         if matches!(receiver.thing, Thing::Host(Shape::Location, _)) && name != "toString" {
             self.note_effect(span, Effect::Navigates);
-        } else if is_opaque && !pure::is_method(name) {
+        } else if is_opaque && !is_stored && !pure::is_method(name) {
             self.note_effect(span, Effect::Unknown);
         }
         if matches!(name, "exec" | "match" | "search" | "test") {

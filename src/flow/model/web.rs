@@ -279,7 +279,10 @@ impl Engine<'_> {
         let deed = match path {
             "localStorage.setItem" => Deed::Files,
             "localStorage.getItem" => Deed::Recalls,
-            "localStorage.removeItem" => return self.note(span, Deed::Erases),
+            "localStorage.removeItem" => {
+                self.note(span, Deed::Erases);
+                Deed::Empties
+            }
             "prompt" => return self.note_effect(span, Effect::Draws),
             "close" => return self.note_effect(span, Effect::Navigates),
             _ => return,
@@ -305,6 +308,7 @@ impl Engine<'_> {
     fn fetch(&mut self, arguments: &Arguments, span: Span) -> Value {
         let [cache, method, credentials] = ["cache", "method", "credentials"]
             .map(|name| self.field(&arguments.get(1), name, span));
+        let cache = cache.facts().filter(|it| !it.known.is_normal(Subject::Event)).collect();
         let is_cached =
             !self.texts(&cache).iter().any(|mode| mode == "no-store") && self.may_get(&method);
         if self.watches_sends() {

@@ -96,6 +96,10 @@ impl Code {
         self.with(BinaryOp::LogicalOr, other)
     }
 
+    pub(super) fn and(self, other: Self) -> Self {
+        self.with(BinaryOp::LogicalAnd, other)
+    }
+
     pub(super) fn chooses(self, yes: Self, no: Self) -> Self {
         Self(ast::CondExpr { span: DUMMY_SP, test: self.0, cons: yes.0, alt: no.0 }.into())
     }
@@ -128,6 +132,19 @@ impl Code {
         let (before, after) = text.rsplit_once(HOLE).unwrap_or((&text, ""));
         let insertions = [Insertion::new(span.start, before), Insertion::new(span.end, after)];
         insertions.into_iter().filter(|it| !it.text.is_empty()).collect()
+    }
+
+    /// Puts what `build` makes after the author's operand at `span`, which binds tighter than that.
+    pub(super) fn beside(
+        span: Span,
+        needs_brackets: bool,
+        build: impl FnOnce(Self) -> Self,
+    ) -> Vec<Insertion> {
+        let text = build(Self::name(HOLE)).print().replacen(HOLE, "", 1);
+        match needs_brackets {
+            true => vec![Insertion::new(span.start, "("), Insertion::new(span.end, text + ")")],
+            false => vec![Insertion::new(span.end, text)],
+        }
     }
 
     fn after(self, op: UnaryOp) -> Self {

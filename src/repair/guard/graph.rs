@@ -67,6 +67,10 @@ impl<'s> Graph<'s> {
         if live.is_empty() { all } else { live }
     }
 
+    pub(super) fn is_live(&self, run: RunId) -> bool {
+        self.is_live[run as usize]
+    }
+
     /// Empty for a top level, and for a function whose callers are not known.
     pub(super) fn callers(&self, run: RunId) -> &[(RunId, Entry)] {
         match &self.callers[run as usize][..] {
@@ -145,6 +149,15 @@ impl<'s> Graph<'s> {
 
     /// A listener that is added on the way is not followed: its events are others.
     pub(super) fn reach(&self, steps: impl IntoIterator<Item = Step<'s>>) -> Reach<'s> {
+        self.reach_where(steps, |_| true)
+    }
+
+    /// The same, through the calls that are `followed`.
+    pub(super) fn reach_where(
+        &self,
+        steps: impl IntoIterator<Item = Step<'s>>,
+        followed: impl Fn(Step<'_>) -> bool,
+    ) -> Reach<'s> {
         let mut reach = Reach { steps: Vec::from_iter(steps), ..Reach::default() };
         let mut next = 0;
         while let Some(&(run, act)) = reach.steps.get(next) {
@@ -152,7 +165,7 @@ impl<'s> Graph<'s> {
             let Deed::Calls(callee, entry) = act.deed else { continue };
             let is_other_event =
                 entry == Entry::Event || (entry == Entry::Timer && !self.summary.run(run).is_event);
-            if is_other_event || !reach.called.insert(callee) {
+            if is_other_event || !followed((run, act)) || !reach.called.insert(callee) {
                 continue;
             }
             if self.summary.run(callee).is_partial || reach.called.len() > MAX_RUNS {
@@ -183,12 +196,21 @@ impl<'s> Graph<'s> {
     }
 
     /// Whether the handler is in one of the extension's own pages, or only such pages send to it.
+    /// Its keyword in the address bar counts as one.
     pub(super) fn serves_own_pages(&self, handler: RunId) -> bool {
         let is_page = |run: RunId| is_own_page(self.summary.run(run).context);
         let callers = self.callers(handler);
         is_page(handler)
+            || self.is_for_searches(handler)
             || (!callers.is_empty()
                 && callers.iter().all(|(run, entry)| *entry == Entry::Message && is_page(*run)))
+    }
+
+    fn is_for_searches(&self, handler: RunId) -> bool {
+        let all = self.function(handler).map(|it| self.summary.registrations_of(&it));
+        all.is_some_and(|all| {
+            !all.is_empty() && all.iter().all(|it| listener::is_a_search(&it.event))
+        })
     }
 
     fn starts_a_handler(&self, caller: RunId, entry: Entry) -> bool {

@@ -11,6 +11,8 @@ mod condition;
 mod graph;
 mod list;
 mod outline;
+mod page_tests;
+mod path;
 mod place;
 mod proof;
 mod rounds;
@@ -78,6 +80,10 @@ enum Skips {
     Listener(Spot),
     /// It is a query, whose answer loses its private elements.
     Elements,
+    /// It is the author's test of a tab, and comes out as it does for a page that is not recorded.
+    Branch,
+    /// It is a request, which is made all the same, but is not cached.
+    Cache,
 }
 
 /// Files that are added for guards that have nothing but a tab's id to go by.

@@ -18,14 +18,18 @@ pub(super) struct Outline {
     pub(super) statements: Vec<Span>,
     pub(super) calls: Vec<Span>,
     pub(super) directives: usize,
-    /// The tests of `if` and `?:`.
+    /// The tests of `if`, `?:` and `&&`.
     pub(super) conditions: Vec<Span>,
-    /// The same, and those of `&&` and the like, each with the whole that it is the test of.
+    /// The same, and those of `||` and `??`, each with the whole that it is the test of.
     pub(super) branches: Vec<(Span, Span)>,
+    /// Those of the tests that only ask whether some things are there.
+    pub(super) presences: FxHashSet<Span>,
     /// The test of each loop that has one, and the loop.
     pub(super) loops: Vec<(Span, Span)>,
     /// All loops.
     pub(super) repeated: Vec<Span>,
+    /// The `try` statements.
+    attempts: Vec<Span>,
     /// The code that a test picks: each branch of an `if`, of `?:` or of a `switch`, and the right of `&&`.
     pub(super) arms: Vec<Span>,
     /// Those of them that have another beside them: not an `if` with no `else`, nor the right of `&&`.
@@ -37,8 +41,12 @@ pub(super) struct Outline {
     pub(super) searches: FxHashSet<Span>,
     /// Those that take an element by its position, other than in a loop.
     pub(super) by_position: FxHashSet<Span>,
+    /// Those that take an item by a key which a loop has from the same object.
+    pub(super) by_own_key: FxHashSet<Span>,
     /// The assignments of an empty list or object.
     pub(super) resets: FxHashSet<Span>,
+    /// Those of `null`, `undefined` or an empty text.
+    pub(super) blanks: FxHashSet<Span>,
     /// Those that only count.
     pub(super) counts: FxHashSet<Span>,
     /// Those that set a flag.
@@ -54,6 +62,8 @@ pub(super) struct Outline {
     pub(super) equated: FxHashSet<Span>,
     /// The expressions whose value a function returns.
     pub(super) results: FxHashSet<Span>,
+    /// The promises whose value is taken.
+    pub(super) awaited: FxHashSet<Span>,
     pub(super) listenings: Vec<Listening>,
     /// The expressions that may be `undefined` without harm, since they are tested or have a default.
     tested: FxHashSet<Span>,
@@ -77,6 +87,10 @@ pub(super) struct Name {
     is_time: bool,
     /// Whether it holds the result of a search such as `indexOf`.
     is_index: bool,
+    /// Whether it holds something of the entry before or after another, as `list[i + 1].at` is.
+    is_of_neighbour: bool,
+    /// The variable whose keys it goes through.
+    key_of: Option<Id>,
 }
 
 /// A call of `addListener`, `removeListener` or `hasListener`.
@@ -120,8 +134,57 @@ impl Outline {
         self.functions.iter().copied().filter(|it| it.contains(span)).min_by_key(|it| it.len())
     }
 
+    /// Whether the code at `later` can run after that at `first`, in the same call of their function.
+    pub(super) fn may_lead_to(&self, first: Span, later: Span) -> bool {
+        let has_both = |it: &Span| it.contains(first) && it.contains(later);
+        let arms = |span: Span| self.arms.iter().filter(move |arm| arm.contains(span));
+        let leaves = |jump: &Jump| {
+            first.end <= jump.span.end
+                && jump.span.end <= later.start
+                && has_both(&jump.target)
+                && arms(jump.span).all(|arm| arm.contains(first))
+                && !self.attempts.iter().any(|it| it.contains(jump.span))
+                && !self.repeated.iter().any(|it| it.contains(jump.span) && !it.contains(first))
+        };
+        let parts = |(test, whole): &(Span, Span)| {
+            let own = self.arms.iter().filter(|it| it.start >= test.end && whole.contains(**it));
+            let earlier = own.min_by_key(|it| (it.start, u32::MAX - it.end));
+            has_both(whole) && earlier.is_some_and(|it| it.contains(first) && !it.contains(later))
+        };
+        self.repeated.iter().any(has_both)
+            || !(self.jumps.iter().any(leaves) || self.branches.iter().any(parts))
+    }
+
+    /// The test that picks `arm`, with the whole that it is the test of. `None` for a `case`.
+    pub(super) fn branch_of(&self, arm: Span) -> Option<(Span, Span)> {
+        let around = self
+            .branches
+            .iter()
+            .filter(|(test, whole)| test.end <= arm.start && whole.contains(arm));
+        let (test, whole) = *around.min_by_key(|(_, whole)| whole.len())?;
+        let is_between =
+            |it: &Span| *it != arm && it.contains(arm) && whole.contains(*it) && *it != whole;
+        (!self.arms.iter().any(is_between)).then_some((test, whole))
+    }
+
+    /// All the alternatives of the statement that `arm` is one of.
+    pub(super) fn rivals_of(&self, arm: Span) -> Vec<Span> {
+        let whole = |arm: Span| {
+            let around = self.statements.iter().filter(|it| it.contains(arm) && **it != arm);
+            around.min_by_key(|it| it.len())
+        };
+        self.alternatives.iter().copied().filter(|it| whole(*it) == whole(arm)).collect()
+    }
+
     pub(super) fn name_at(&self, span: Span) -> Option<&Name> {
         self.names.values().find(|name| name.uses.contains(&span) || name.bindings.contains(&span))
+    }
+
+    /// Whether `span` is a local constant for a moment, so that the time since is one event's own.
+    pub(super) fn is_a_local_moment(&self, span: Span) -> bool {
+        self.name_at(span).is_some_and(|name| {
+            name.is_time && matches!(name.bindings[..], [only] if self.function_at(only).is_some())
+        })
     }
 
     /// Whether the code tests the value at `span`, or the variable that it is put in.

@@ -3,6 +3,7 @@
 mod door;
 mod further_in;
 pub(super) mod legacy;
+mod own_test;
 
 use super::graph::Graph;
 use super::outline::Listening;
@@ -37,7 +38,9 @@ impl Placer<'_> {
             families.extend(self.further_in(leak, route, skip::nulls));
             families.extend(self.entries(route));
             families.extend(self.filter_in_write(route));
+            families.extend(self.further_in(leak, route, skip::uncached));
         }
+        families.extend(self.own_tests(&leak.route));
         families.retain(|family| !family.is_empty());
         // An id needs a helper, so a flag further in is the smaller edit.
         families.sort_by_key(|family| {

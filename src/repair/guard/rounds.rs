@@ -3,18 +3,17 @@
 use std::collections::BTreeSet;
 
 use super::graph::Graph;
+use super::path::{Path, in_authors_text, path_of};
 use super::place::Placer;
 use super::proof::{Condition, Proof, Prover, Refusal};
 use super::sources::Sources;
 use super::{Guard, Method, Skips};
 use crate::Error;
-use crate::flow::route::{Hop, Route};
-use crate::flow::summary::Origin;
 use crate::flow::{self, Analysis, Leak, Spot};
 use crate::package::Package;
 use crate::platform::Browser;
 use crate::repair::Plan;
-use crate::script::{Insertion, Span, offset_before};
+use crate::script::Insertion;
 
 const MAX_ROUNDS: usize = 24;
 
@@ -27,7 +26,8 @@ pub(crate) struct Planner<'p> {
     pub(crate) method: Method,
     /// Leaks that a browser has shown, and the analysis does not see.
     pub(crate) traced: Vec<Leak>,
-    /// Whether to stop at the first leak that is left, since another repair will then be tried first.
+    /// Whether to stop once guards are sure to cost a feature or leave a leak, since another repair
+    /// will then be tried first.
     pub(crate) gives_up: bool,
     pub(super) waived: Option<Condition>,
 }
@@ -45,9 +45,6 @@ pub(crate) struct Guarded {
     /// Whether every guard turns a whole event away, or filters a list.
     pub(crate) is_at_doors: bool,
 }
-
-/// What tells one path from another: its sink, where the data is from, and the calls on the way.
-type Path = (Spot, Option<Origin<Spot>>, Vec<Spot>);
 
 struct Placed {
     guard: Guard,
@@ -109,7 +106,8 @@ impl<'p> Planner<'p> {
             let (guards, is_settled) = (outermost(&placed), left.len() == leaks.len());
             let next = plan_of(guards.iter().map(|it| &it.guard), self.package, self.browser);
             let stops_a_feature = guards.iter().any(|it| it.proof.stops_a_feature);
-            let is_in_vain = stops_a_feature || !left.is_empty() || !unguarded.is_empty();
+            // The guards of other leaks may yet close the way to one that has none of its own.
+            let is_in_vain = stops_a_feature || !unguarded.is_empty();
             if (next == plan && is_settled) || round == MAX_ROUNDS || (self.gives_up && is_in_vain)
             {
                 return Ok(Guarded {
@@ -119,7 +117,7 @@ impl<'p> Planner<'p> {
                     traced: self.traced.iter().map(|it| it.sink.clone()).collect(),
                     stops_a_feature,
                     is_at_doors: guards.iter().all(|it| {
-                        !matches!(it.guard.skips, Skips::Code | Skips::Write(_) | Skips::Tab(_))
+                        matches!(it.guard.skips, Skips::Rest | Skips::Listener(_) | Skips::Elements)
                     }),
                 });
             }
@@ -159,7 +157,7 @@ impl<'p> Planner<'p> {
     fn chooser<'a>(&self, sources: &'a Sources<'a>, graph: &'a Graph<'a>) -> Chooser<'a> {
         Chooser {
             placer: Placer { sources, graph, browser: self.browser, method: self.method },
-            prover: Prover::new(sources, graph, self.browser, self.waived),
+            prover: Prover::new(sources, graph, (self.browser, self.analysis.sinks), self.waived),
         }
     }
 }
@@ -185,16 +183,36 @@ fn plan_of<'g>(
 }
 
 impl Chooser<'_> {
+    fn plan_with(&self, guard: &Guard, placed: &[Placed]) -> Plan {
+        let guards = placed.iter().map(|it| &it.guard).chain([guard]);
+        plan_of(guards, self.placer.sources.package, self.placer.browser)
+    }
+
     fn fits(&self, guard: &Guard, placed: &[Placed]) -> Result<(), Refusal> {
         let others = placed.iter().map(|it| &it.guard);
+        let is_alike = |it: &Guard| {
+            let root = |it: &Guard| it.witness.as_ref().map(|it| it.root.clone());
+            it.skips == Skips::Branch
+                && it.function == guard.function
+                && root(it) == root(guard)
+                && it.changes != guard.changes
+        };
+        let crosses = |it: &Guard| {
+            let (one, other) = (it.covers.span, guard.covers.span);
+            it.covers.file == guard.covers.file
+                && one.start.max(other.start) < one.end.min(other.end)
+                && !(one.contains(other) || other.contains(one))
+        };
+        if others.clone().any(crosses) {
+            return Err("it would cover a part of what another guard does".into());
+        }
+        if guard.skips == Skips::Branch && others.clone().any(is_alike) {
+            return Err("the function tests that tab already".into());
+        }
         let edits =
             |path: &&String| others.clone().flat_map(|it| &it.changes).any(|(it, _)| it == *path);
         let shared = BTreeSet::from_iter(guard.changes.iter().map(|(path, _)| path).filter(edits));
-        let plan = plan_of(
-            others.clone().chain([guard]),
-            self.placer.sources.package,
-            self.placer.browser,
-        );
+        let plan = self.plan_with(guard, placed);
         shared
             .into_iter()
             .try_for_each(|path| self.prover.fit_together(path, plan.insertions(path)))
@@ -256,10 +274,10 @@ impl Chooser<'_> {
             }
             for guard in family {
                 let size = (
-                    matches!(guard.skips, Skips::Listener(_) | Skips::Tab(_)),
+                    matches!(guard.skips, Skips::Listener(_) | Skips::Tab(_) | Skips::Branch),
                     guard.covers.span.len(),
                 );
-                let proof = self.prover.prove(&guard, leak);
+                let proof = self.prover.prove(&guard, leak, &|| self.plan_with(&guard, placed));
                 let proof = proof.and_then(|proof| self.fits(&guard, placed).map(|()| proof));
                 self.log(&guard, leak, &proof);
                 match proof {
@@ -310,42 +328,4 @@ fn outermost(placed: &[Placed]) -> Vec<&Placed> {
         .filter(|(index, it)| !is_hidden(*index, it))
         .map(|(_, it)| it)
         .collect()
-}
-
-fn path_of(leak: &Leak) -> Path {
-    let calls = leak.route.hops.iter().map(|hop| hop.spot.clone());
-    (leak.sink.clone(), leak.route.origin.clone(), calls.collect())
-}
-
-/// A leak that was found with `plan` applied, with its places as they are without it.
-fn in_authors_text(leak: &Leak, plan: &Plan) -> Leak {
-    let mut leak = leak.clone();
-    restore(&mut leak.sink, plan);
-    leak.steps.iter_mut().for_each(|(_, spot)| restore(spot, plan));
-    let mut route = Some(&mut leak.route);
-    while let Some(Route { hops, list, origin, savers, next, .. }) = route {
-        restore_origin(origin, plan);
-        for Hop { spot, function, witnesses, .. } in hops.iter_mut().chain(list).chain(savers) {
-            *function = function.map(|span| before(&spot.file, span, plan));
-            restore(spot, plan);
-            witnesses.iter_mut().for_each(|it| restore_origin(&mut it.origin, plan));
-        }
-        route = next.as_deref_mut();
-    }
-    leak
-}
-
-fn restore_origin(origin: &mut Option<Origin<Spot>>, plan: &Plan) {
-    if let Some(Origin::Call(call)) = origin {
-        restore(call, plan);
-    }
-}
-
-fn restore(spot: &mut Spot, plan: &Plan) {
-    spot.span = before(&spot.file, spot.span, plan);
-}
-
-fn before(file: &str, span: Span, plan: &Plan) -> Span {
-    let [start, end] = [span.start, span.end].map(|it| offset_before(plan.insertions(file), it));
-    Span { start, end }
 }

@@ -4,6 +4,7 @@ use super::Skips;
 use super::code::Code;
 use super::condition::Condition;
 use super::syntax::{Summary, Surroundings, Usage};
+use crate::flow::route::Gives;
 use crate::package::text::newline;
 use crate::platform::Store;
 use crate::script::{Insertion, Span, line_start};
@@ -15,9 +16,7 @@ pub(super) enum Action {
     Keep,
     Sink(Store),
     /// A call of the extension's own function.
-    Call {
-        gives_nothing: bool,
-    },
+    Call(Gives),
 }
 
 pub(super) struct Skip {
@@ -58,7 +57,7 @@ pub(super) fn nulls(
     let arguments = Vec::from_iter(around.arguments.iter().flatten().map(|it| it.span));
     let choices = match action {
         Action::Keep if around.is_dropped() => Vec::from_iter(around.assigned.map(|it| vec![it])),
-        Action::Call { .. } => (1..=arguments.len())
+        Action::Call(_) => (1..=arguments.len())
             .flat_map(|count| arguments.windows(count))
             .map(<[_]>::to_vec)
             .collect(),
@@ -73,6 +72,29 @@ pub(super) fn nulls(
         skips: Skips::Tab(parts),
     };
     choices.into_iter().map(skip).collect()
+}
+
+/// The way to keep the answer to the `fetch` at `span` out of the cache.
+pub(super) fn uncached(
+    text: &str,
+    span: Span,
+    around: &Surroundings,
+    action: Action,
+    condition: &Condition,
+) -> Vec<Skip> {
+    let is_fetch =
+        action == Action::Sink(Store::NetworkCache) && text[span.range()].starts_with("fetch(");
+    let mode = condition.test.clone().chooses(Code::text("no-store"), Code::name("undefined"));
+    let option = format!("cache: {}", mode.print());
+    let insertion = match around.arguments.as_deref().filter(|_| is_fetch) {
+        Some([address]) => Insertion::new(address.span.end, format!(", {{ {option} }}")),
+        Some([_, options]) if let Some(rest) = text[options.span.range()].strip_prefix('{') => {
+            let space = &rest[..rest.len() - rest.trim_start().len()];
+            Insertion::new(options.span.start + 1, format!("{space}{option},"))
+        }
+        _ => return Vec::new(),
+    };
+    vec![Skip { insertions: vec![insertion], covers: span, skips: Skips::Cache }]
 }
 
 /// The statement alone, and with more and more of its neighbours.
@@ -127,6 +149,10 @@ fn expression(
     let unless_private = |part: Span, stands_alone, stand_in: Code| {
         Code::round(text, part, stands_alone, |it| test.clone().chooses(stand_in, it))
     };
+    let settled = || {
+        let resolved = Code::name("Promise").member("resolve", false).call([]);
+        skip(unless_private(span, false, resolved), Skips::Code)
+    };
     let is_synchronous = matches!(action, Action::Keep | Action::Sink(Store::LocalStorage));
     let is_sink = matches!(action, Action::Sink(_)) && !is_synchronous;
     match around.usage {
@@ -156,10 +182,11 @@ fn expression(
             Code::round(text, span, false, |it| test.clone().or(it).dropped()),
             Skips::Code,
         )),
-        Usage::ArrowBody if is_synchronous || action == (Action::Call { gives_nothing: true }) => {
+        Usage::ArrowBody if is_synchronous || action == Action::Call(Gives::Nothing) => {
             let stands_alone = text[..span.start as usize].trim_end().ends_with("=>");
             Some(skip(unless_private(span, stands_alone, Code::name("undefined")), Skips::Code))
         }
+        _ if action == Action::Call(Gives::Promise) => Some(settled()),
         _ if starts_statement(span, around) => None,
         // A write whose value is used, as in `return table[key] = value`, goes to an empty collection.
         _ if action == Action::Keep => {
@@ -172,8 +199,7 @@ fn expression(
                     action,
                     Action::Sink(Store::IndexedDb | Store::NetworkCache | Store::Network)
                 );
-            let resolved = Code::name("Promise").member("resolve", false).call([]);
-            gives_promise.then(|| skip(unless_private(span, false, resolved), Skips::Code))
+            gives_promise.then(settled)
         }
     }
 }

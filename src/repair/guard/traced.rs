@@ -10,7 +10,7 @@ use swc_ecma_visit::{Visit, VisitWith};
 use super::graph::Graph;
 use super::sources::{File, Sources};
 use crate::finding::Place;
-use crate::flow::route::{Hop, Root, Route, Test, Witness};
+use crate::flow::route::{Gives, Hop, Root, Route, Test, Witness};
 use crate::flow::summary::RunId;
 use crate::flow::{Analysis, Leak, Spot};
 use crate::package::Package;
@@ -96,7 +96,7 @@ impl Traced {
             context,
             function: file.outline().function_at(span),
             witnesses: Vec::from_iter(witness),
-            gives_nothing: false,
+            gives: Gives::Anything,
         })
     }
 
@@ -140,7 +140,7 @@ fn door(graph: &Graph<'_>, handler: RunId) -> Option<Hop> {
         context: graph.summary.run(handler).context,
         function: Some(function.span),
         witnesses: Vec::new(),
-        gives_nothing: false,
+        gives: Gives::Anything,
     })
 }
 

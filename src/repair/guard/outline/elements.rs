@@ -62,12 +62,94 @@ pub(super) fn is_a_gap(difference: &ast::BinExpr, is_result: bool) -> bool {
     let later = difference.left.as_member().and_then(|it| it.obj.as_ident());
     let is_one_entry = later.zip(earlier.obj.as_ident()).is_some_and(|(a, b)| a.sym == b.sym);
     let is_now = callee_name(&difference.left) == Some("timeStamp");
-    let only_sorts = is_result && later.is_some();
+    let only_sorts = is_result && callee_name(&difference.left) == callee_name(&difference.right);
     is_a_time && !(is_now || is_one_entry || only_sorts)
+}
+
+/// Whether it is taken from the entry beside another, as `log[i + 1]?.at ?? now` is.
+pub(super) fn is_of_a_neighbour(expression: &Expr) -> bool {
+    let in_member = |member: &ast::MemberExpr| {
+        let index = member.prop.as_computed().and_then(|it| it.expr.as_bin());
+        index.is_some_and(|it| it.left.is_ident() && it.right.is_lit())
+            || is_of_a_neighbour(&member.obj)
+    };
+    match expression.unwrap_parens() {
+        Expr::Member(it) => in_member(it),
+        Expr::OptChain(it) => it.base.as_member().is_some_and(in_member),
+        Expr::Cond(it) => is_of_a_neighbour(&it.cons) || is_of_a_neighbour(&it.alt),
+        Expr::Bin(it) if it.op.may_short_circuit() => {
+            is_of_a_neighbour(&it.left) || is_of_a_neighbour(&it.right)
+        }
+        _ => false,
+    }
+}
+
+/// The list and the callback's parameter, for a call such as `list.filter((it) => …)`.
+pub(super) fn walk(expression: &Expr) -> Option<(&Expr, &ast::Ident)> {
+    let call = expression.as_call()?;
+    let parameter = match &*call.args.first()?.expr {
+        Expr::Arrow(it) => it.params.first()?,
+        Expr::Fn(it) => &it.function.params.first()?.pat,
+        _ => return None,
+    };
+    let walks = matches!(called_method(expression)?, "filter" | "find" | "forEach" | "map");
+    Some((&call.callee.as_expr()?.as_member()?.obj, &parameter.as_ident().filter(|_| walks)?.id))
+}
+
+/// The variable that `list` holds keys of, as `Object.keys(all).sort()` does.
+pub(super) fn keyed_by(list: &Expr) -> Option<&ast::Ident> {
+    let call = list.as_call()?;
+    match called_method(list)? {
+        "keys" => call.args.first()?.expr.as_ident(),
+        "filter" | "reverse" | "slice" | "sort" => {
+            keyed_by(&call.callee.as_expr()?.as_member()?.obj)
+        }
+        _ => None,
+    }
+}
+
+/// The receiver, for a call of `then` with a function that may have a parameter.
+pub(super) fn promise_whose_value_is_taken(call: &ast::CallExpr) -> Option<&Expr> {
+    let callee = call.callee.as_expr()?.as_member().filter(|it| it.prop.is_ident_with("then"))?;
+    let ignores_it = match &*call.args.first()?.expr {
+        Expr::Arrow(it) => it.params.is_empty(),
+        Expr::Fn(it) => it.function.params.is_empty(),
+        _ => false,
+    };
+    (!ignores_it).then(|| callee.obj.unwrap_parens())
+}
+
+pub(super) fn variable_of(head: &ast::ForHead) -> Option<&ast::Ident> {
+    Some(&head.as_var_decl()?.decls.first()?.name.as_ident()?.id)
 }
 
 pub(super) fn is_a_reset(expression: &Expr) -> bool {
     expression.as_assign().is_some_and(|it| it.op == ast::AssignOp::Assign && is_empty(&it.right))
+}
+
+/// As `!visit || visit.site === null` is.
+pub(super) fn is_for_presence(test: &Expr) -> bool {
+    match test.unwrap_parens() {
+        Expr::Ident(_) | Expr::Member(_) => true,
+        Expr::OptChain(it) => it.base.is_member(),
+        Expr::Unary(it) => is_for_presence(&it.arg),
+        Expr::Bin(it) if it.op.may_short_circuit() => {
+            is_for_presence(&it.left) && is_for_presence(&it.right)
+        }
+        Expr::Bin(it) => is_for_presence(&it.left) && is_nothing(&it.right),
+        _ => false,
+    }
+}
+
+fn is_nothing(value: &Expr) -> bool {
+    match value {
+        Expr::Lit(ast::Lit::Str(text)) => text.value.is_empty(),
+        _ => value.is_null() || value.is_ident_ref_to("undefined"),
+    }
+}
+
+pub(super) fn is_a_blank(expression: &Expr) -> bool {
+    expression.as_assign().is_some_and(|it| it.op == ast::AssignOp::Assign && is_nothing(&it.right))
 }
 
 pub(super) fn is_empty(collection: &Expr) -> bool {

@@ -16,6 +16,7 @@ pub(super) struct Reader {
     targets: Vec<Target>,
     is_in_var: bool,
     compared: FxHashSet<Span>,
+    dropped: FxHashSet<Span>,
 }
 
 enum Target {
@@ -46,6 +47,7 @@ impl Reader {
     }
 
     fn condition(&mut self, test: &Expr, whole: Span) {
+        self.outline.presences.extend(elements::is_for_presence(test).then(|| Span::of(test)));
         self.outline.branches.push((Span::of(test), whole));
         self.outline.conditions.push(Span::of(test));
         self.test(test);
@@ -56,10 +58,26 @@ impl Reader {
         let is_time = self.is_time(value);
         self.name(name).is_time |= is_time;
         self.name(name).is_index |= elements::gives_an_index(value);
+        self.name(name).is_of_neighbour |= elements::is_of_a_neighbour(value);
+    }
+
+    fn note_keys(&mut self, key: Option<&ast::Ident>, object: Option<&ast::Ident>) {
+        if let Some(key) = key {
+            self.name(key).key_of = object.map(ast::Ident::to_id);
+        }
     }
 
     fn note_element(&mut self, expression: &Expr) {
         let span = Span::of(expression);
+        if let Some((list, element)) = elements::walk(expression) {
+            self.note_keys(Some(element), elements::keyed_by(list));
+        }
+        if let (Some(Pick::At(key)), Some(object)) =
+            (elements::pick(expression), expression.as_member().and_then(|it| it.obj.as_ident()))
+            && self.name(key).key_of == Some(object.to_id())
+        {
+            self.outline.by_own_key.insert(span);
+        }
         match elements::pick(expression) {
             Some(Pick::Search) => _ = self.outline.searches.insert(span),
             Some(Pick::At(index)) if self.name(index).is_index => {
@@ -80,11 +98,16 @@ impl Reader {
                 self.outline.by_position.insert(Span::of(&difference.left));
             }
             let is_result = self.outline.results.contains(&span);
-            let is_a_gap =
-                !self.is_time(&difference.left) && elements::is_a_gap(difference, is_result);
+            let has_neighbour = [&difference.left, &difference.right].into_iter().any(|it| {
+                elements::is_of_a_neighbour(it)
+                    || it.as_ident().is_some_and(|it| self.name(it).is_of_neighbour)
+            });
+            let is_a_gap = has_neighbour
+                || (!self.is_time(&difference.left) && elements::is_a_gap(difference, is_result));
             self.outline.gaps.extend(is_a_gap.then_some(span));
         }
         self.outline.resets.extend(elements::is_a_reset(expression).then_some(span));
+        self.outline.blanks.extend(elements::is_a_blank(expression).then_some(span));
         self.outline.switches.extend(elements::is_a_switch(expression).then_some(span));
         self.outline.counts.extend(elements::is_a_count(expression).then_some(span));
     }
@@ -182,6 +205,12 @@ impl Visit for Reader {
                 };
                 self.outline.emptying_cases.extend(it.cases.iter().filter(empties).map(Span::of));
             }
+            Stmt::Expr(it) => _ = self.dropped.insert(Span::of(&it.expr)),
+            Stmt::Try(_) => self.outline.attempts.push(span),
+            Stmt::ForIn(it) => self.note_keys(elements::variable_of(&it.left), it.right.as_ident()),
+            Stmt::ForOf(it) => {
+                self.note_keys(elements::variable_of(&it.left), elements::keyed_by(&it.right))
+            }
             Stmt::Labeled(it) => self.targets.push(Target::Label(it.label.sym.clone(), span)),
             Stmt::Break(it) => self.leave(span, it.label.as_ref(), true),
             Stmt::Continue(it) => self.leave(span, it.label.as_ref(), false),
@@ -265,6 +294,9 @@ impl Visit for Reader {
             }
             Expr::Bin(it) if it.op.may_short_circuit() => {
                 self.outline.branches.push((Span::of(&it.left), span));
+                self.outline
+                    .conditions
+                    .extend((it.op == BinaryOp::LogicalAnd).then(|| Span::of(&it.left)));
                 self.outline.arms.push(Span::of(&it.right));
                 self.test(&it.left);
             }
@@ -301,8 +333,14 @@ impl Visit for Reader {
                         .then_some(Span::of(&it.right)),
                 );
             }
+            Expr::Await(it) if !self.dropped.contains(&span) => {
+                self.outline.awaited.insert(Span::of(it.arg.unwrap_parens()));
+            }
             Expr::Call(it) => {
                 self.outline.calls.push(span);
+                self.outline
+                    .awaited
+                    .extend(elements::promise_whose_value_is_taken(it).map(Span::of));
                 if let Some(callee) = it.callee.as_expr().and_then(|it| it.as_member())
                     && let Some(method) = callee.prop.as_ident().map(|it| &*it.sym)
                     && matches!(method, "addListener" | "removeListener" | "hasListener")

@@ -85,7 +85,7 @@ impl Placer<'_> {
             let action = match index {
                 0 if route.is_kept => Action::Keep,
                 0 => Action::Sink(leak.store),
-                _ => Action::Call { gives_nothing: hops[index].gives_nothing },
+                _ => Action::Call(hops[index].gives),
             };
             let family =
                 self.round(&hops[index], action, &condition, &changes, edits).unwrap_or_default();

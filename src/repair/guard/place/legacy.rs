@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use self::statements::statements;
 use super::{Changes, Placer};
-use crate::flow::route::Hop;
+use crate::flow::route::{Gives, Hop};
 use crate::flow::summary::{Deed, Effect, Entry};
 use crate::flow::{Leak, Spot};
 use crate::platform::Store;
@@ -90,7 +90,7 @@ impl<'p> Placer<'p> {
         let action = match test.hop {
             0 if leak.route.is_kept || leak.store == Store::SimpleStorage => Action::Keep,
             0 => Action::Sink(leak.store),
-            _ => Action::Call { gives_nothing: true },
+            _ => Action::Call(Gives::Nothing),
         };
         let Condition { is_private, is_normal, .. } = &test.condition;
         let is_statement = around.statements.last().is_some_and(|it| it.own.is_expression);

@@ -1,10 +1,10 @@
 //! What the user or a script asks to be stored. That may be a setting or a deletion, which a private
 //! window must be able to make. With the record of a browser's event, a count or a time may go too.
 
-use super::skipped::{EVERYTHING, Skipped};
+use super::skipped::{EVERYTHING, Skipped, sets_an_alarm};
 use super::{Prover, Refusal};
 use crate::flow::Leak;
-use crate::flow::summary::{Amendment, Birth, Change, Deed, Entry, RunId};
+use crate::flow::summary::{Amendment, Birth, Change, Deed, Entry, RunId, is_fixed_key};
 use crate::platform::{Context, listener};
 use crate::repair::guard::graph::Step;
 use crate::repair::guard::{Guard, Skips};
@@ -94,7 +94,7 @@ impl<'p> Prover<'p> {
         };
         let private = Vec::from_iter(steps.iter().filter(is_private));
         let is_other = |step: &&Step<'_>| match step.1.deed {
-            _ if step.1.is_guarded => false,
+            _ if step.1.is_guarded || sets_an_alarm(step.1.deed) => false,
             Deed::Stores(..) => !private.iter().any(|it| self.is_at_same_place(**it, **step)),
             Deed::Erases => !private.iter().any(|it| it.0 == step.0),
             _ => false,
@@ -104,7 +104,16 @@ impl<'p> Prover<'p> {
 
     /// Where one handler saves a list to add a site, another may save it to take one out.
     fn all_bring_private_data(&self, asked: &[RunId], steps: &[Step<'p>]) -> Result<(), Refusal> {
-        let store = steps.iter().find(|(_, act)| matches!(act.deed, Deed::Stores(..)));
+        // What is stored under a private key is private, whoever stores it.
+        let has_private_key = |(run, write): Step<'_>| {
+            let keys = self.graph.acts(run).filter_map(|(_, it)| match it.deed {
+                Deed::Files(key) if it.span == write.span => Some(is_fixed_key(key)),
+                _ => None,
+            });
+            self.graph.summary.run(run).context == Context::Content && keys.max() == Some(false)
+        };
+        let mut stores = steps.iter().filter(|(_, act)| matches!(act.deed, Deed::Stores(..)));
+        let store = stores.find(|it| !has_private_key(**it));
         let brings_some = |handler: &RunId| {
             let senders = self.graph.callers(*handler).iter().filter(|it| it.1 == Entry::Message);
             let senders = self.graph.handlers(&Vec::from_iter(senders.map(|(run, _)| *run)));
@@ -138,6 +147,7 @@ impl<'p> Prover<'p> {
             arms.filter(|it| function.contains(**it) && it.contains(act.span)).any(|arm| {
                 let within = self.graph.acts(run).filter(|(_, it)| arm.contains(it.span));
                 !self.graph.reach(within).steps.iter().any(stores)
+                    && !self.only_fill_in_the_entry(run, &file.outline().rivals_of(*arm))
             })
         };
         let mut runs = Vec::from_iter(self.graph.same_event(&[handler]));
@@ -145,6 +155,20 @@ impl<'p> Prover<'p> {
         let mut steps = runs.into_iter().flat_map(|run| self.graph.acts(run));
         steps.find(|it| {
             is_one_way(it) || (self.calls_a_reducer(*it) && (skips_a_store || skipped.contains(it)))
+        })
+    }
+
+    /// Whether each of `arms` puts private data in a field of a new object, and changes nothing else.
+    fn only_fill_in_the_entry(&self, run: RunId, arms: &[Span]) -> bool {
+        arms.iter().all(|arm| {
+            let within = self.graph.acts(run).filter(|(_, it)| arm.contains(it.span));
+            let deeds = Vec::from_iter(self.graph.reach(within).steps.iter().map(|it| it.1.deed));
+            let fills = |deed: &Deed| {
+                matches!(deed, Deed::Writes(slot, Birth::Made(..), Change::Record)
+                    if slot.part.is_some() && !self.graph.summary.stored.contains_key(&slot.holder))
+            };
+            let changes = |deed: &&Deed| matches!(deed, Deed::Writes(..) | Deed::Amends(..));
+            deeds.iter().any(fills) && deeds.iter().filter(changes).all(fills)
         })
     }
 
@@ -175,8 +199,13 @@ impl<'p> Prover<'p> {
             let is_stored =
                 self.graph.summary.stored.get(&slot.holder).is_some_and(|it| it.is_whole);
             // A script's own variables are properties of its global object.
-            let is_a_property =
-                || self.file(run).and_then(|it| it.surroundings(act.span)?.object).is_some();
+            let is_a_property = || {
+                let file = self.file(run);
+                file.is_some_and(|file| {
+                    let object = file.surroundings(act.span).and_then(|it| it.object);
+                    object.is_some_and(|it| !file.text[it.end as usize..].starts_with('['))
+                })
+            };
             !slot.is_collection()
                 && (birth == Birth::Shared || is_stored)
                 && gets_the_record(slot.holder)

@@ -37,7 +37,8 @@ impl Prover<'_> {
         for function in functions.iter().filter(|it| Some(*it) != listener) {
             self.has_room_for_an_argument(function)?;
         }
-        for call in edited.iter().flat_map(|it| spots(it, &it.widened_calls)) {
+        let calls = edited.iter().flat_map(|it| spots(it, &it.widened_calls));
+        for call in calls.filter(|it| guard.skips != Skips::Cache || *it != guard.covers) {
             self.calls_only(&call, &functions)?;
         }
         guard.wraps.iter().try_for_each(|call| self.adds_one_listener(call))?;

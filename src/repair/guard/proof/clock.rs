@@ -122,12 +122,18 @@ impl<'p> Prover<'p> {
                 continue;
             };
             let is_own = |it: &&Span| {
-                function.contains(**it) && file.outline().function_at(**it) == Some(function)
+                function.contains(**it)
+                    && file.outline().function_at(**it) == Some(function)
+                    && !file.outline().is_a_local_moment(**it)
             };
             found.extend(file.outline().stopwatches.iter().filter(is_own).map(|it| (run, *it)));
         }
         found.sort_unstable();
         found
+    }
+
+    pub(super) fn is_a_clock(&self, handler: RunId) -> bool {
+        !self.stopwatches(handler).is_empty() || self.ticks(handler).is_some()
     }
 
     /// Where a timer adds to an entry that an earlier event has named.

@@ -75,7 +75,7 @@ impl Prover<'_> {
         }
     }
 
-    fn result_is_used(&self, guard: &Guard, run: RunId) -> bool {
+    pub(super) fn result_is_used(&self, guard: &Guard, run: RunId) -> bool {
         let is_taken = |&(caller, entry): &(RunId, Entry)| match entry {
             Entry::Event | Entry::Message => self.answers(run),
             _ if matches!(guard.skips, Skips::Listener(_)) => false,

@@ -77,7 +77,7 @@ impl<'p> Prover<'p> {
     }
 
     /// As `current = sites[host]` does, though the entry itself holds nothing private.
-    fn names_an_entry(&self, (run, write): Step<'_>) -> bool {
+    pub(super) fn names_an_entry(&self, (run, write): Step<'_>) -> bool {
         self.graph.acts(run).any(|(_, act)| {
             let is_by_data = matches!(
                 act.deed,

@@ -22,7 +22,7 @@ impl<'p> Prover<'p> {
         for step in self.outside(split, slot) {
             self.reader_does_without(split, step, slot)?;
             match step.1.deed {
-                Deed::Reads(_, Reading::ById) if self.acts_on(step.0) => {
+                Deed::Reads(_, Reading::ById) if self.acts_for_the_tab(step.0) => {
                     return Err(self.because(
                         "what is kept for a tab is used for more than the record,",
                         step,
@@ -54,6 +54,15 @@ impl<'p> Prover<'p> {
         Ok(stops_a_feature)
     }
 
+    /// Once a tab has closed, a count on the button cannot be about it.
+    fn acts_for_the_tab(&self, run: RunId) -> bool {
+        let events = self.graph.registrations(&[run]);
+        match !events.is_empty() && events.iter().all(|it| it.event == "tabs.onRemoved") {
+            true => self.acts_beyond_showing(run),
+            false => self.acts_on(run),
+        }
+    }
+
     /// The same for stored data, in the handlers that read its `key` at `recall`.
     pub(super) fn does_without_stored_entry(
         &self,
@@ -61,6 +70,35 @@ impl<'p> Prover<'p> {
         recall: Step<'_>,
         key: u32,
     ) -> Result<(), Refusal> {
+        let mut uses = self.uses_of_stored(split, recall, key).into_iter();
+        uses.try_for_each(|(step, slot)| self.reader_does_without(split, step, slot))
+    }
+
+    /// No code may look up an entry that is skipped, in memory or in storage, and not test it.
+    pub(super) fn entries_may_be_missing(&self, split: &Split<'_, 'p>) -> Result<(), Refusal> {
+        let mut uses = Vec::new();
+        for (_, write) in &split.skipped.reach.steps {
+            match write.deed {
+                Deed::Writes(slot, birth, _) if !split.skipped.has_made(birth) => {
+                    uses.extend(self.outside(split, slot).map(|step| (step, slot)));
+                }
+                Deed::Files(key) => {
+                    let recalls = self.graph.recalls(key).filter(|it| split.still_runs(it.1));
+                    uses.extend(recalls.flat_map(|it| self.uses_of_stored(split, it, key)));
+                }
+                _ => {}
+            }
+        }
+        uses.into_iter().try_for_each(|(step, slot)| self.lookup_may_fail(split, step, slot))
+    }
+
+    fn uses_of_stored(
+        &self,
+        split: &Split<'_, 'p>,
+        recall: Step<'_>,
+        key: u32,
+    ) -> Vec<(Step<'p>, Slot)> {
+        let mut uses = Vec::new();
         let handlers = self.graph.handlers(&[recall.0]).into_iter();
         for handler in handlers.filter(|it| !self.graph.serves_own_pages(*it)) {
             for &step in self.handler(handler).steps.iter().filter(|it| split.still_runs(it.1)) {
@@ -72,10 +110,22 @@ impl<'p> Prover<'p> {
                 {
                     continue;
                 }
-                self.reader_does_without(split, step, slot)?;
+                uses.push((step, slot));
             }
         }
-        Ok(())
+        uses
+    }
+
+    fn lookup_may_fail(
+        &self,
+        split: &Split<'_, 'p>,
+        step: Step<'p>,
+        slot: Slot,
+    ) -> Result<(), Refusal> {
+        match self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
+            true => Err(self.because("the entry that it would skip is counted on", step)),
+            false => Ok(()),
+        }
     }
 
     /// `step` must neither count on the skipped entry nor take another one for it.
@@ -85,9 +135,7 @@ impl<'p> Prover<'p> {
         step: Step<'p>,
         slot: Slot,
     ) -> Result<(), Refusal> {
-        if self.is_a_lookup(step) && !self.expects_no_entry(split, step, slot) {
-            return Err(self.because("the entry that it would skip is counted on", step));
-        }
+        self.lookup_may_fail(split, step, slot)?;
         if self.takes_another_entry(split, step) || self.undoes_the_last_entry(split, step) {
             return Err(self.because("an earlier entry would be taken for the new one", step));
         }
@@ -183,7 +231,9 @@ impl<'p> Prover<'p> {
             && self.file(run).is_some_and(|file| {
                 let is_passed_on = file.outline().results.contains(&read.span)
                     || file.text[read.span.end as usize..].starts_with(')');
-                file.text[read.span.range()].ends_with(']') && !is_passed_on
+                file.text[read.span.range()].ends_with(']')
+                    && !is_passed_on
+                    && !file.outline().by_own_key.contains(&read.span)
             })
     }
 

@@ -14,10 +14,14 @@ mod filtered;
 mod latest;
 mod lookup;
 mod no_tab;
+mod own_test;
+mod parted;
+mod readers;
 mod skipped;
 mod state;
 mod stopped;
 mod stored;
+mod visit;
 mod witness;
 
 use std::cell::RefCell;
@@ -26,12 +30,13 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use self::edited::Edited;
-use super::Guard;
 use super::graph::{Graph, Reach, Step};
 use super::sources::{File, Sources};
+use super::{Guard, Skips};
 use crate::flow::summary::RunId;
-use crate::flow::{Leak, Spot};
+use crate::flow::{Leak, Sinks, Spot};
 use crate::platform::Browser;
+use crate::repair::Plan;
 use crate::script::{Insertion, line_and_column};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,6 +69,7 @@ pub(super) struct Prover<'p> {
     sources: &'p Sources<'p>,
     graph: &'p Graph<'p>,
     browser: Browser,
+    sinks: Sinks,
     /// All that each handler leads to.
     handlers: RefCell<FxHashMap<RunId, Rc<Reach<'p>>>>,
     /// A test switches one off, to show that it is needed.
@@ -74,17 +80,27 @@ impl<'p> Prover<'p> {
     pub(super) fn new(
         sources: &'p Sources<'p>,
         graph: &'p Graph<'p>,
-        browser: Browser,
+        (browser, sinks): (Browser, Sinks),
         waived: Option<Condition>,
     ) -> Self {
-        Self { sources, graph, browser, handlers: RefCell::default(), waived }
+        Self { sources, graph, browser, sinks, handlers: RefCell::default(), waived }
     }
 
-    /// What needs no parsing of the edited text comes first.
-    pub(super) fn prove(&self, guard: &Guard, leak: &Leak) -> Result<Proof, Refusal> {
+    /// What needs no parsing of the edited text comes first. `plan` has the guard and those before it.
+    pub(super) fn prove(
+        &self,
+        guard: &Guard,
+        leak: &Leak,
+        plan: &dyn Fn() -> Plan,
+    ) -> Result<Proof, Refusal> {
         self.require(Condition::OwnCode, || self.edits_own_code(guard))?;
         self.require(Condition::Witness, || self.witness_fits(guard, leak))?;
-        let proof = self.require(Condition::OnlyRecords, || self.only_records(guard, leak))?;
+        let proof = self.require(Condition::OnlyRecords, || match &guard.skips {
+            Skips::Cache => Ok(Proof::default()),
+            Skips::Tab(parts) => self.stops_the_clock(guard, parts).map(|()| Proof::default()),
+            Skips::Branch => self.leaves_a_page_out(guard, leak, &plan()),
+            _ => self.only_records(guard, leak),
+        })?;
         let edited = self.require(Condition::Syntax, || Edited::all(self.sources, guard))?;
         self.require(Condition::Syntax, || edited.iter().try_for_each(|it| it.is_sound(guard)))?;
         self.require(Condition::Witness, || self.witness_is_stable(guard, &edited))?;

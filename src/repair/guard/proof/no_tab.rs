@@ -2,12 +2,10 @@
 //!
 //! The extension must [know that state](super::stopped) already, and do nothing with the tab in front but count its time.
 
-use rustc_hash::FxHashSet;
-
+use super::readers::decorates;
 use super::skipped::Skipped;
 use super::{Prover, Refusal};
-use crate::flow::summary::{Birth, Change, Deed, Effect, RunId, Slot};
-use crate::platform::Context;
+use crate::flow::summary::{Deed, Slot};
 use crate::repair::guard::Guard;
 use crate::repair::guard::graph::Step;
 use crate::script::Span;
@@ -48,9 +46,9 @@ impl<'p> Prover<'p> {
             false => current.iter().try_for_each(|slot| self.readers_expect_no_tab(*slot))?,
         }
         self.hears_of_every_tab(&told, &current)?;
-        let handlers = self.only_counts_time(&told)?;
-        let is_clock = |it: &RunId| !self.stopwatches(*it).is_empty() || self.ticks(*it).is_some();
-        if !(handlers.iter().any(is_clock) || (is_call && self.is_told_of_no_tab(&told).is_some()))
+        let handlers = self.only_feeds_records(&told, &decorates)?;
+        if !(handlers.iter().any(|it| self.is_a_clock(*it))
+            || (is_call && self.is_told_of_no_tab(&told).is_some()))
         {
             return Err(NO_CLOCK.into());
         }
@@ -102,52 +100,5 @@ impl<'p> Prover<'p> {
             }
         }
         Ok(())
-    }
-
-    /// Follows what is written to the handlers that read it, and what those write in turn. None may
-    /// do more than show it on the toolbar. Returns them.
-    fn only_counts_time(&self, told: &Skipped<'p>) -> Result<FxHashSet<RunId>, Refusal> {
-        let summary = self.graph.summary;
-        let decorates = |(_, act): Step<'_>| act.deed == Deed::Causes(Effect::Decorates);
-        let acts = |step: &&Step<'_>| !decorates(**step) && self.effect(**step, told).is_some();
-        if let Some(step) = told.reach.steps.iter().find(acts) {
-            return Err(self.because("the tab in front is used for more than the record,", *step));
-        }
-        let (mut pending, mut seen) = (told.reach.steps.clone(), FxHashSet::default());
-        while let Some((run, write)) = pending.pop() {
-            let is_private = || {
-                self.graph.acts(run).any(|(_, it)| {
-                    it.span == write.span && matches!(it.deed, Deed::Stores(_, true))
-                })
-            };
-            let readers = match write.deed {
-                Deed::Writes(slot, Birth::Shared | Birth::Entry, Change::Record | Change::Id) => {
-                    Vec::from_iter(self.graph.accesses(slot))
-                }
-                Deed::Files(key) if is_private() => Vec::from_iter(self.graph.recalls(key)),
-                _ => continue,
-            };
-            for step in readers.into_iter().filter(|(_, it)| !matches!(it.deed, Deed::Writes(..))) {
-                let reader = summary.run(step.0);
-                let is_content = reader.context == Context::Content;
-                let handlers = self.graph.handlers(&[step.0]).into_iter();
-                for handler in handlers.filter(|it| {
-                    (reader.is_event || is_content) && !self.graph.serves_own_pages(*it)
-                }) {
-                    if !seen.insert(handler) {
-                        continue;
-                    }
-                    if is_content || self.acts_besides(handler, decorates) {
-                        return Err(self
-                            .because("the time in a tab is used for more than the record,", step));
-                    }
-                    pending.extend(&self.handler(handler).steps);
-                }
-            }
-        }
-        match told.reach.partial {
-            None => Ok(seen),
-            Some(_) => Err("the analysis did not follow all of the tracker".into()),
-        }
     }
 }

@@ -4,7 +4,7 @@
 use super::{Proof, Prover, Refusal};
 use crate::flow::Leak;
 use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, RunId};
-use crate::platform::listener;
+use crate::platform::{Store, listener};
 use crate::repair::guard::graph::{Reach, Step, is_own_page, is_passive};
 use crate::repair::guard::{Guard, Skips};
 use crate::script::Span;
@@ -33,9 +33,6 @@ impl Skipped<'_> {
 
 impl<'p> Prover<'p> {
     pub(super) fn only_records(&self, guard: &Guard, leak: &Leak) -> Result<Proof, Refusal> {
-        if let Skips::Tab(parts) = &guard.skips {
-            return self.stops_the_clock(guard, parts).map(|()| Proof::default());
-        }
         let skipped = self.skipped(guard, leak);
         self.keeps_the_flow(guard, &skipped)?;
         if guard.skips == Skips::Elements
@@ -71,7 +68,9 @@ impl<'p> Prover<'p> {
                 {
                     None
                 }
-                Deed::Causes(_) | Deed::Stores(..) if is_the_leak => None,
+                Deed::Causes(_) | Deed::Stores(..) if is_the_leak => (guard.covers == spot
+                    && self.answer_is_used((run, act), guard))
+                .then_some("gives an answer that is used"),
                 Deed::Causes(Effect::Decorates) if self.shows_the_record((run, act), &skipped) => {
                     skips_the_button = true;
                     None
@@ -109,10 +108,12 @@ impl<'p> Prover<'p> {
             is_own_page(context(&run)) && !within.runs.iter().map(context).any(is_own_page);
         match act.deed {
             Deed::Causes(Effect::Draws | Effect::Unknown) if only_shows => None,
+            Deed::Causes(Effect::Answers) if self.only_tells_pages((run, act)) => None,
             Deed::Causes(Effect::Answers) => Some("sends a message"),
-            Deed::Causes(Effect::UsesApi | Effect::Decorates | Effect::Navigates) => {
-                Some("uses an API that has an effect")
-            }
+            _ if sets_an_alarm(act.deed) && self.alarms_only_record() => None,
+            Deed::Causes(
+                Effect::UsesApi | Effect::Decorates | Effect::Navigates | Effect::Schedules,
+            ) => Some("uses an API that has an effect"),
             Deed::Causes(Effect::Draws) => Some("changes a page"),
             Deed::Causes(Effect::Sends) => Some("makes a request"),
             Deed::Causes(Effect::Unknown) => {
@@ -122,6 +123,55 @@ impl<'p> Prover<'p> {
             Deed::Stores(store, _) if !is_passive(store) => Some("uses an API that has an effect"),
             _ => None,
         }
+    }
+
+    /// Whether the code goes on with what the sink gives, for which a guard has only `undefined`.
+    fn answer_is_used(&self, (run, act): Step<'_>, guard: &Guard) -> bool {
+        let Some(file) = self.file(run) else { return true };
+        match act.deed {
+            _ if guard.skips != Skips::Code => false,
+            Deed::Causes(Effect::Sends) => {
+                file.surroundings(act.span).is_none_or(|it| !it.is_dropped())
+            }
+            Deed::Stores(
+                Store::History | Store::StorageLocal | Store::StorageSync | Store::Memory,
+                _,
+            ) => false,
+            Deed::Stores(..) => file.outline().awaited.contains(&act.span),
+            _ => false,
+        }
+    }
+
+    /// Whether the message goes to the extension's own pages alone, and none of them has asked for it.
+    fn only_tells_pages(&self, (run, post): Step<'_>) -> bool {
+        let is_page = |run: RunId| is_own_page(self.graph.summary.run(run).context);
+        let listeners = Vec::from_iter(self.graph.acts(run).filter_map(|(_, it)| match it.deed {
+            Deed::Calls(listener, Entry::Message) if it.span == post.span => Some(listener),
+            _ => None,
+        }));
+        !listeners.is_empty()
+            && listeners.into_iter().all(is_page)
+            && !self.graph.handlers(&[run]).into_iter().any(|it| self.graph.serves_own_pages(it))
+    }
+
+    /// Whether an alarm can do no more than a delayed write does.
+    fn alarms_only_record(&self) -> bool {
+        let alarms =
+            self.graph.summary.registrations.iter().filter(|it| it.event == "alarms.onAlarm");
+        let listeners = alarms.flat_map(|it| &it.listeners);
+        let runs =
+            Vec::from_iter(listeners.flat_map(|it| self.graph.runs_of(&it.file, Some(it.span))));
+        let only_records = |(_, act): &Step<'_>| match act.deed {
+            deed if sets_an_alarm(deed) => true,
+            Deed::Causes(_) => false,
+            Deed::Stores(store, _) => is_passive(store),
+            _ => true,
+        };
+        !runs.is_empty()
+            && runs
+                .into_iter()
+                .map(|it| self.handler(it))
+                .all(|reach| reach.partial.is_none() && reach.steps.iter().all(only_records))
     }
 
     /// Whether the browser takes what the handler returns.
@@ -136,7 +186,7 @@ impl<'p> Prover<'p> {
         let mut runs = self.graph.runs_of(&guard.function.0, guard.function.1);
         let (mut region, mut call) = (guard.covers.span, None);
         match guard.skips {
-            Skips::Code | Skips::Rest | Skips::Tab(_) => {}
+            Skips::Code | Skips::Rest | Skips::Tab(_) | Skips::Branch | Skips::Cache => {}
             Skips::Write(operand) => (region, call) = (operand, Some(region)),
             Skips::Listener(_) => {
                 let is_by_browser = |run: &RunId| {
@@ -200,4 +250,9 @@ impl<'p> Prover<'p> {
         }
         skipped
     }
+}
+
+/// One whose name is private data is a record.
+pub(super) fn sets_an_alarm(deed: Deed) -> bool {
+    matches!(deed, Deed::Causes(Effect::Schedules) | Deed::Stores(Store::Alarms, false))
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::skipped::Skipped;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
-use crate::flow::summary::{Act, Birth, Change, Deed, Entry, Reading, RunId, Slot};
+use crate::flow::summary::{Act, Birth, Change, Deed, Effect, Entry, Reading, RunId, Slot};
 use crate::repair::guard::graph::Step;
 use crate::repair::guard::{Guard, Skips};
 use crate::script::Span;
@@ -62,6 +62,11 @@ impl<'p> Prover<'p> {
                 written.push(((slot, birth, change), (run, act)));
             }
         }
+        if only_describes(skipped) {
+            let readers =
+                written.iter().map(|((slot, ..), _)| self.readers_do_without(&split, *slot, leak));
+            return Ok(readers.collect::<Result<Vec<_>, _>>()?.contains(&true));
+        }
         self.stops_no_clock(&split, leak)?;
         self.cancels_no_record(&split, leak)?;
         if guard.skips != Skips::Elements {
@@ -108,7 +113,7 @@ impl<'p> Prover<'p> {
         Ok(stops_a_feature)
     }
 
-    fn split<'a>(&self, guard: &Guard, skipped: &'a Skipped<'p>) -> Split<'a, 'p> {
+    pub(super) fn split<'a>(&self, guard: &Guard, skipped: &'a Skipped<'p>) -> Split<'a, 'p> {
         let inside = FxHashSet::from_iter(
             skipped.reach.steps.iter().map(|(_, act)| std::ptr::from_ref(*act)),
         );
@@ -189,7 +194,7 @@ impl<'p> Prover<'p> {
         })
     }
 
-    fn holds_a_record(&self, slot: Slot) -> bool {
+    pub(super) fn holds_a_record(&self, slot: Slot) -> bool {
         self.graph
             .accesses(slot)
             .any(|(_, it)| matches!(it.deed, Deed::Writes(_, _, Change::Record)))
@@ -324,9 +329,16 @@ impl<'p> Prover<'p> {
         self.acts_besides(run, |_| false)
     }
 
-    /// The same, where a count on the toolbar button does not count.
+    /// The same, where a count on the toolbar button and a regular upload do not count.
     pub(super) fn acts_beyond_showing(&self, run: RunId) -> bool {
-        self.acts_besides(run, |step| self.shows_a_count(step))
+        self.acts_besides(run, |step| self.shows_a_count(step) || self.uploads(step))
+    }
+
+    /// Whether it is a request that no tab's event leads to. What comes of its answer counts apart.
+    pub(super) fn uploads(&self, (run, act): Step<'_>) -> bool {
+        let is_regular = |it: RunId| self.is_timer(it) || self.graph.serves_own_pages(it);
+        act.deed == Deed::Causes(Effect::Sends)
+            && self.graph.handlers(&[run]).into_iter().all(is_regular)
     }
 
     pub(super) fn acts_besides(&self, run: RunId, is_excused: impl Fn(Step<'_>) -> bool) -> bool {
@@ -338,12 +350,13 @@ impl<'p> Prover<'p> {
                 region: Span { start: 0, end: u32::MAX },
                 reach: super::Reach { called, ..Default::default() },
             };
-            self.answers(handler)
-                || reach.partial.is_some()
-                || reach
-                    .steps
-                    .iter()
-                    .any(|it| self.effect(*it, &whole).is_some() && !is_excused(*it))
+            let effect = reach.steps.iter().find_map(|it| {
+                self.effect(*it, &whole).filter(|_| !is_excused(*it)).map(|what| (what, *it))
+            });
+            if let Some((what, step)) = effect {
+                tracing::debug!("a handler that reads the record {}", self.because(what, step));
+            }
+            self.answers(handler) || reach.partial.is_some() || effect.is_some()
         };
         let mut handlers = self.graph.handlers(&[run]).into_iter();
         handlers.any(|it| !self.graph.serves_own_pages(it) && has_effect(it))
@@ -352,6 +365,23 @@ impl<'p> Prover<'p> {
     pub(super) fn because(&self, what: &str, (run, act): Step<'_>) -> Refusal {
         format!("{what} at {}", self.place(&self.graph.spot(run, act.span)))
     }
+}
+
+/// Whether all that is skipped is as in `visit.title = tab.title`, for a visit that an earlier event
+/// has begun. That is no change of tab, and a private tab's data is never meant for a normal visit.
+fn only_describes(skipped: &Skipped<'_>) -> bool {
+    let acts = || skipped.reach.steps.iter().map(|(_, act)| *act);
+    // In other calls there may be no tab, or a visit that began as the background started.
+    let describes = |span: Span| {
+        acts().any(|it| {
+            it.span == span && matches!(it.deed, Deed::Writes(_, Birth::Entry, Change::Record))
+        })
+    };
+    acts().any(|it| describes(it.span))
+        && acts().all(|act| match act.deed {
+            Deed::Writes(slot, ..) => !slot.is_collection() && describes(act.span),
+            deed => matches!(deed, Deed::Reads(..) | Deed::Sees(_) | Deed::Obtains | Deed::Passes),
+        })
 }
 
 /// Whether a write only gives a new variable its first value.

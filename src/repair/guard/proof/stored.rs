@@ -7,7 +7,7 @@ use super::{Prover, Refusal};
 use crate::flow::Leak;
 use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, Reading, RunId, is_fixed_key};
 use crate::platform::{Context, Store};
-use crate::repair::guard::graph::{Reach, Step};
+use crate::repair::guard::graph::{Reach, Step, is_own_page};
 use crate::repair::guard::{Guard, Skips};
 
 impl<'p> Prover<'p> {
@@ -63,7 +63,10 @@ impl<'p> Prover<'p> {
                     stops_a_feature |= self.does_more_than_reopen(step);
                 } else if is_elsewhere {
                     stops_a_feature |= self.is_used_elsewhere(step, key, is_overwritten)?;
-                } else if later.contains(&step) && step.1.deed == Deed::Recalls(key) {
+                } else if later.contains(&step)
+                    && step.1.deed == Deed::Recalls(key)
+                    && (is_overwritten || !is_fixed_key(key) || !self.is_in_own_page(step.0))
+                {
                     return Err(self.because("what would not be stored is read back", step));
                 } else {
                     stops_a_feature |=
@@ -74,6 +77,11 @@ impl<'p> Prover<'p> {
         Ok(stops_a_feature)
     }
 
+    /// Such code reads a list back to show it.
+    fn is_in_own_page(&self, run: RunId) -> bool {
+        is_own_page(self.graph.summary.run(run).context)
+    }
+
     /// What follows the guarded code in its function, and each call that leads there in that call's.
     fn after_the_write(&self, guard: &Guard, leak: &Leak) -> Reach<'p> {
         let is_entry = guard.skips_only_an_entry(leak);
@@ -82,8 +90,10 @@ impl<'p> Prover<'p> {
         let steps = outwards.enumerate().flat_map(|(index, hop)| {
             let call = if index == 0 && !is_entry { guard.covers.span } else { hop.spot.span };
             let calls_back = index == 0 && (is_entry || matches!(guard.skips, Skips::Write(_)));
+            let file = self.sources.file(&hop.spot.file);
             let is_later = move |(_, act): &Step<'_>| {
-                act.span.start >= call.end
+                (act.span.start >= call.end
+                    && file.as_ref().is_none_or(|it| it.outline().may_lead_to(call, act.span)))
                     || (act.span.contains(call) && (act.span != call || calls_back))
             };
             let runs = self.graph.runs_of(&hop.spot.file, hop.function).into_iter();

@@ -5,20 +5,23 @@ use super::edited::Edited;
 use super::skipped::EVERYTHING;
 use super::{Prover, Refusal};
 use crate::flow::route::{Root, Test, Witness};
-use crate::flow::summary::{Deed, Origin, RunId};
+use crate::flow::summary::{Deed, Origin, Registration, RunId};
 use crate::flow::{self, Leak, Spot};
 use crate::platform::{Browser, Context, Shape};
 use crate::repair::guard::graph::Step;
 use crate::repair::guard::outline::Name;
 use crate::repair::guard::{Guard, Helper, Skips};
+use crate::script::Span;
 
 impl Prover<'_> {
     pub(super) fn witness_fits(&self, guard: &Guard, leak: &Leak) -> Result<(), Refusal> {
         let Some(witness) = &guard.witness else { return Ok(()) };
         let runs = self.graph.runs_of(&guard.function.0, guard.function.1);
-        if witness.is_of_earlier_tab != leak.route.is_of_earlier_tab
-            || !self.is_about_the_data(witness, leak, &runs)
-        {
+        let is_about_the_data = match guard.skips {
+            Skips::Branch => self.is_about_each_tab(leak, &runs),
+            _ => self.is_about_the_data(witness, leak, &runs),
+        };
+        if witness.is_of_earlier_tab != leak.route.is_of_earlier_tab || !is_about_the_data {
             return Err(
                 "what tells a private tab here may be about another tab than the data".into()
             );
@@ -123,7 +126,7 @@ impl Prover<'_> {
 
     fn is_about_the_data(&self, witness: &Witness, leak: &Leak, runs: &[RunId]) -> bool {
         let summary = self.graph.summary;
-        let is_event = |call: &Spot| summary.registrations.iter().any(|it| it.call == *call);
+        let is_event = |call: &Spot| self.is_an_event(call);
         let is_in = |context| runs.iter().any(|it| summary.run(*it).context == context);
         match (&leak.route.origin, &witness.origin) {
             // A split background is all of one mode, and a popup asks about its own window.
@@ -141,10 +144,31 @@ impl Prover<'_> {
             }
             _ => {}
         }
-        let Some(tested) = witness.origin.as_ref().filter(|_| leak.route.list.is_none()) else {
-            return true;
-        };
-        // The analysis follows one of the ways by which data gets here, so no other tab's may be at hand.
+        let tested = witness.origin.as_ref().filter(|_| leak.route.list.is_none());
+        tested.is_none_or(|it| self.sees_no_other_tab(it, leak, runs))
+    }
+
+    fn is_an_event(&self, call: &Spot) -> bool {
+        self.graph.summary.registrations.iter().any(|it| it.call == *call)
+    }
+
+    /// A test of the author's is about whichever tab its function is given, so each call is judged apart.
+    fn is_about_each_tab(&self, leak: &Leak, runs: &[RunId]) -> bool {
+        let summary = self.graph.summary;
+        runs.iter().flat_map(|run| self.graph.acts(*run)).all(|(run, act)| {
+            let Deed::Locates(Origin::Call((file, end)), true) = act.deed else { return true };
+            let file = summary.files[file as usize].clone();
+            let mut events = summary.registrations.iter().map(|it| &it.call);
+            let event = events.find(|it| it.file == file && it.span.end == end).cloned();
+            let call = event.unwrap_or(Spot { file, span: Span { start: end, end } });
+            self.sees_no_other_tab(&Origin::Call(call), leak, &[run])
+        })
+    }
+
+    /// The analysis follows one of the ways by which data gets here, so no other tab's may be at hand.
+    fn sees_no_other_tab(&self, tested: &Origin<Spot>, leak: &Leak, runs: &[RunId]) -> bool {
+        let summary = self.graph.summary;
+        let is_event = |call: &Spot| self.is_an_event(call);
         let is_other = |(file, end): (u32, u32)| {
             let is_it =
                 |call: &Spot| call.file == summary.files[file as usize] && call.span.end == end;
@@ -172,6 +196,15 @@ impl Prover<'_> {
             self.handler(*handler).steps.iter().any(is_write)
         };
         self.graph.handlers(runs).into_iter().filter(is_own).filter(writes).all(|handler| {
+            // A helper that several listeners share is seen with the tab of any one of them.
+            let own = self.graph.function(handler).map(|it| summary.registrations_of(&it)).unwrap_or_default();
+            let is_for_another_listener = |(file, end): (u32, u32)| {
+                let is_it = |it: &Registration| it.call.file == summary.files[file as usize] && it.call.span.end == end;
+                !own.is_empty()
+                    && own.iter().all(|it| it.is_at_start && !it.event.contains(".onMessage") && !is_it(it))
+                    && summary.registrations.iter().any(is_it)
+            };
+            let is_other = |call| is_other(call) && !is_for_another_listener(call);
             self.handler(handler).steps.iter().all(|(run, act)| {
                 let is_only_tested = || {
                     let file = self.file(*run);

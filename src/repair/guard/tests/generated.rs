@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::shapes::{BLOCKS, CONTENT, HANDLERS, RECORDS};
+use super::trackers::tracker;
 use crate::flow::{Leak, Sinks, analyse};
 use crate::package::Package;
 use crate::platform::Browser::Firefox;
@@ -20,15 +21,20 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |it| it.parse().unwrap())
 }
 
-fn extension(seed: u64) -> Package {
-    let mut random = fastrand::Rng::with_seed(seed);
+fn recorder(random: &mut fastrand::Rng) -> String {
     let (handler, (record, state)) =
         (random.choice(HANDLERS).unwrap(), random.choice(RECORDS).unwrap());
     let wrap = |body: String, _| random.choice(BLOCKS).unwrap().replace("IT", &body);
     let body = (0..2).fold((*record).to_owned(), wrap);
     let is_shared = handler.contains("//- shared.js");
     let code = if is_shared { (*handler).to_owned() } else { format!("STATE\n{handler}") };
-    let code = code.replace("STATE", state).replace("BODY", &body);
+    code.replace("STATE", state).replace("BODY", &body)
+}
+
+fn extension(seed: u64) -> Package {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let code = if seed % 4 == 3 { tracker(&mut random) } else { recorder(&mut random) };
+    let is_shared = code.contains("//- shared.js");
     let code = match random.u8(..4) {
         0 if !code.contains("\n(") => code.replace(";\n", "\n"),
         1 if !code.contains("// ") && !is_shared => code.replace('\n', ""),

@@ -5,9 +5,11 @@ mod clocks;
 mod companions;
 mod elements;
 mod generated;
+mod own_tests;
 mod refusals;
 mod shapes;
 mod showing;
+mod trackers;
 
 use super::{Guarded, Helper, Planner};
 use crate::flow::{Leak, Sinks, analyse};
@@ -191,6 +193,102 @@ fn a_skipped_write_still_resolves_and_calls_back() {
         "browser.tabs.onCreated.addListener((tab) => {
            «void (tab.incognito ? (...all) => all.pop()() : »chrome.history.addUrl«)»({ url: tab.url }, () => show(tab));
            return «(tab.incognito ? Promise.resolve() : »browser.history.addUrl({ url: tab.url })«)».then(show);
+         });",
+    );
+}
+
+#[test]
+fn a_call_whose_promise_is_waited_for_gives_way_to_another() {
+    check(
+        "async function keep(url) { await browser.storage.local.set({ [url]: 1 }); }
+         browser.runtime.onMessage.addListener((message, sender, respond) => {
+           «(sender.tab?.incognito ? Promise.resolve() : »keep(message.url)«)».then(() => respond('ok'));
+           return true;
+         });
+         //- content.js
+         browser.runtime.sendMessage({ url: location.href });",
+    );
+}
+
+#[test]
+fn a_request_whose_answer_is_needed_is_made_but_not_cached() {
+    for options in [
+        r#"«, { cache: sender.tab?.incognito ? "no-store" : undefined }»"#,
+        r#", {« cache: sender.tab?.incognito ? "no-store" : undefined,» credentials: 'omit' }"#,
+    ] {
+        check(&format!(
+            "browser.runtime.onMessage.addListener(({{ word }}, sender) =>
+               fetch('https://words.example/' + word{options}).then((it) => it.text()));
+             //- content.js
+             browser.runtime.sendMessage({{ word: getSelection().toString() }}).then(alert);"
+        ));
+    }
+}
+
+#[test]
+fn what_only_serves_the_record_is_skipped_with_it() {
+    for (more, others) in [
+        ("browser.alarms.create('save', { delayInMinutes: 1 });", "browser.alarms.onAlarm.addListener(() => { localStorage.all = all; });"),
+        ("navigator.locks.request('all', () => { localStorage.all = all; });", ""),
+        (
+            "localStorage.all = all;",
+            "browser.omnibox.onInputChanged.addListener((text, suggest) => suggest(all.map((content) => ({ content }))));
+             browser.omnibox.onInputEntered.addListener((text) => browser.tabs.update({ url: all.filter((it) => it.includes(text))[0] ?? text }));",
+        ),
+        (
+            "localStorage.all = all;",
+            "browser.alarms.onAlarm.addListener(() => fetch('https://sync.example/', { method: 'POST', body: all.join() }));",
+        ),
+    ] {
+        let fixture = format!(
+            "const all = [];
+             browser.tabs.onCreated.addListener((tab) => {{ «if (tab.incognito) return; »all.push(tab.url); {more} }});
+             {others}"
+        );
+        check(&fixture);
+        let original = Package::fixture(&String::from_iter(fixture.split(['«', '»']).step_by(2)));
+        assert!(!guard(&original).stops_a_feature, "{others}");
+    }
+}
+
+#[test]
+fn a_read_for_another_message_or_of_every_key_needs_no_entry() {
+    check(
+        "const read = () => browser.storage.local.get('seen');
+         browser.runtime.onMessage.addListener(async (message, sender) => {
+           if (message.url) {
+             «if (!sender.tab?.incognito) »await browser.storage.local.set({ seen: [...(await read()).seen, message.url] });
+             return 'ok';
+           }
+           return read();
+         });
+         //- content.js
+         browser.runtime.sendMessage({ url: location.href });",
+    );
+    check(
+        "browser.runtime.onStartup.addListener(async () => {
+           const all = await browser.storage.local.get();
+           browser.storage.local.remove(Object.keys(all).filter((key) => all[key].old));
+         });
+         //- content.js
+         «if (!browser.extension.inIncognitoContext) »browser.storage.local.set({ [location.href]: {} });",
+    );
+}
+
+#[test]
+fn a_table_that_is_first_filled_at_the_start_is_guarded_at_each_door() {
+    check(
+        "var open = {}, closed = [];
+         function note(tab) { open[tab.id] = { url: tab.url }; }
+         browser.tabs.query({})«.then((tabs) => tabs.filter((tab) => !tab.incognito))».then((tabs) => { tabs.forEach(note); });
+         browser.tabs.onUpdated.addListener((id, change, tab) => { «if (tab.incognito) return; »note(tab); });
+         browser.tabs.onRemoved.addListener((id) => {
+           const entry = open[id];
+           delete open[id];
+           if (!entry) return;
+           closed.push(entry);
+           browser.browserAction.setBadgeText({ text: String(closed.length) });
+           browser.storage.local.set({ closed });
          });",
     );
 }

@@ -179,6 +179,33 @@ fn a_later_event_of_the_same_request_or_tab_counts_on_the_entry() {
 }
 
 #[test]
+fn the_answer_of_the_sink_is_used() {
+    refused(
+        "",
+        "browser.tabs.onCreated.addListener(async (tab) => {
+           const cookie = await browser.cookies.set({ url: 'https://own.example/', name: 'last', value: tab.url, expirationDate: 9e9 });
+           browser.browserAction.setTitle({ title: cookie.name });
+         });",
+    );
+}
+
+#[test]
+fn a_page_takes_the_time_from_one_entry_to_the_next() {
+    refused(
+        "counted for the last normal one",
+        "const log = [];
+         browser.tabs.onUpdated.addListener((id, change, tab) => { log.push([Date.now(), tab.url]); browser.storage.local.set({ log }); });
+         //- popup.html
+         <script src='popup.js'></script>
+         //- popup.js
+         browser.storage.local.get().then(({ log }) => log.forEach(([start], i) => {
+           const end = log[i + 1]?.[0] ?? Date.now();
+           document.body.append(Math.min(end - start, 9));
+         }));",
+    );
+}
+
+#[test]
 fn a_wrapper_that_serves_any_api_gets_no_filter() {
     refused(
         "",

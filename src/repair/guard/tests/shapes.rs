@@ -120,6 +120,7 @@ pub(super) const BLOCKS: &[&str] = &[
     "IT",
     "IT",
     "if (url) {\nIT\n}",
+    "if (/^https?:/.test(url)) {\nIT\n}",
     "if (!url) console.log('none');\nelse {\nIT\n}",
     "for (const once of [1]) {\nIT\n}",
     "switch (typeof url) {\ncase 'string': {\nIT\nbreak;\n}\ndefault: console.log('none');\n}",

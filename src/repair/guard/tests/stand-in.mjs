@@ -19,12 +19,17 @@ function install(content) {
     callback
       ? void tasks.push(() => callback(value))
       : new Promise((resolve) => tasks.push(() => resolve(value)));
-  let front;
+  let [front, now] = [undefined, 1000];
+  Date.now = () => now;
   const functions = {
     "storage.local.get": (keys, callback) => answer(copy(seen.stored), callback),
     "storage.local.set"(items, callback) {
       seen.written.push(JSON.stringify(items));
       Object.assign(seen.stored, copy(items));
+      return answer(undefined, callback);
+    },
+    "storage.local.remove"(key, callback) {
+      delete seen.stored[key];
       return answer(undefined, callback);
     },
     "tabs.get": (id, callback) => answer(copy(tabs.find((it) => it.id === id)), callback),
@@ -63,7 +68,7 @@ function install(content) {
       chrome.webRequest.onBeforeRequest
         .fire({ url, tabId: tab.id, incognito: tab.incognito })
         .forEach(note(`request of tab ${tab.id}`)),
-    () => chrome.tabs.onUpdated.fire(tab.id, { url }, copy(Object.assign(tab, { url }))),
+    () => chrome.tabs.onUpdated.fire(tab.id, { url }, { ...Object.assign(tab, { url }), active: tab === front }),
     () => chrome.webNavigation.onCompleted.fire({ url, tabId: tab.id }),
     () => runContentScript(tab, url),
     () => chrome.alarms.onAlarm.fire({}),
@@ -72,6 +77,7 @@ function install(content) {
   const open = (tab) => [
     () => tabs.push(tab) && chrome.tabs.onCreated.fire(copy((front = tab))),
     () => chrome.tabs.onActivated.fire({ tabId: tab.id }),
+    () => chrome.windows.onFocusChanged.fire(tab.id),
     ...visit(tab, tab.url),
   ];
   const [one, secret, two] = ["normal-1", "secret-2", "normal-3"].map((name, index) => ({
@@ -88,6 +94,7 @@ function install(content) {
     ...open(two),
     () => chrome.commands.onCommand.fire("stop"),
     ...visit(two, "https://normal-4.example/"),
+    () => chrome.windows.onFocusChanged.fire(-1),
   ];
   Object.assign(globalThis, {
     chrome,
@@ -98,6 +105,7 @@ function install(content) {
     standIn: {
       seen,
       step() {
+        if (tasks.length === 0) now += 1000;
         const next = tasks.shift() ?? script.shift();
         next?.();
         return Boolean(next);
@@ -151,6 +159,10 @@ async function faultOf({ original, repaired, isClosed }) {
     if (lost.length > 0) return `no longer stored: ${lost}`;
     const added = normal(after).filter((it) => !normal(before).includes(it));
     if (added.length > 0) return `newly stored: ${added}`;
+    const [had, has] = [before, after].map((it) =>
+      String(Object.entries(it.stored.totals ?? {}).filter(([site]) => site.includes("normal"))),
+    );
+    if (had !== has) return `other times: ${had}, and now ${has}`;
     if (isClosed && after.written.some((it) => it.includes("secret"))) return "the leak is left";
   }
 }
