@@ -169,7 +169,13 @@ impl Splitter<'_> {
             !(self.is_left_out)(path) && !it.as_str().is_some_and(self.is_left_out)
         });
         let texts = || parts.iter().filter_map(|(_, it)| it.as_str());
-        let mut names = Vec::from_iter(texts().filter(|it| !is_word(it)).take(MOST_NAMES));
+        // A random id may happen to have letters alone.
+        let names = parts.iter().filter_map(|(path, it)| {
+            it.as_str().filter(|it| {
+                !is_word(it) || ["Id", "ID", "_id", ".id"].iter().any(|it| path.ends_with(it))
+            })
+        });
+        let mut names = Vec::from_iter(names.take(MOST_NAMES));
         names.extend(texts().next().filter(|_| names.is_empty()));
         for name in names {
             let shape = shape_of(name).0;
@@ -335,6 +341,16 @@ mod tests {
         let one = json!([{ "at": now, "tabId": 3, "text": "at 10:04" }, true]);
         let other = json!([true, { "text": "at 9:59:01", "tabId": 4, "at": now + 5 }]);
         assert_eq!(facts(&one), facts(&other));
+    }
+
+    #[test]
+    fn the_letters_of_a_random_id_change_no_other_fact() {
+        let others = |id: &str| {
+            let mut all = facts(&json!([{ "kind": "deliver", "from": "popup", "requestId": id }]));
+            all.retain(|it| !it.contains("xq"));
+            all
+        };
+        assert_eq!(others("xqzmhoh"), others("xq7mhoh"));
     }
 
     #[test]

@@ -51,6 +51,17 @@ cases! {
 }
 
 #[test]
+fn a_popup_that_fetches_icons_for_the_record_needs_no_guard_of_its_own() {
+    let scratch = Scratch::new();
+    let (input, output) = (scratch.case("icon-list", &[]), scratch.path("out.zip"));
+    let run =
+        incognify(&[&"fix", &input, &"--no-explore", &"--format=json", &"-o", &output]).expect(0);
+    let repair = &run.json()["inputs"][0]["repair"];
+    assert!(run.findings().iter().any(|it| it["file"] == "popup.js"), "{}", run.stdout);
+    assert_eq!((&repair["strategy"], &repair["outcome"]), (&"guard".into(), &"verified".into()));
+}
+
+#[test]
 fn a_leak_with_no_safe_guard_is_left_with_the_reason_and_gets_no_help() {
     let scratch = Scratch::new();
     let (input, output) = (scratch.case("guard/wrong-witness", &[]), scratch.path("out.xpi"));

@@ -427,7 +427,7 @@ impl Engine<'_> {
             }
         }
         if self.functions_in(&functions).is_empty() {
-            self.note_effect(span, Effect::Unknown);
+            self.note_effect(span, Effect::UsesApi);
             let site = self.site(span);
             self.record.for_flows.injections.entry(site).or_default().add_all(&arguments.all());
             result = self.private_here(Data::PageContent, span);

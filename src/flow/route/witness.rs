@@ -9,6 +9,7 @@ use crate::flow::heap::{ActivationId, Kind};
 use crate::flow::ir::{Pattern, Variable};
 use crate::flow::known::Subject;
 use crate::flow::limits::MAX_SIBLINGS;
+use crate::flow::names::Name;
 use crate::flow::summary::Origin;
 use crate::flow::trail::{Move, Site};
 use crate::flow::value::{Fact, Thing, Value};
@@ -155,7 +156,8 @@ impl Engine<'_> {
         witness.may_be_other = may_be_missing;
         for sibling in siblings {
             let value = self.inspect(sibling).variables[slot].clone().unwrap_or_default();
-            may_be_missing |= value.things().any(|it| it <= Thing::Unknown);
+            may_be_missing |=
+                value.facts().any(|it| it.thing <= Thing::Unknown || self.may_have_failed(it));
             let others = [Subject::Event, Subject::Listed, Subject::Kept].into_iter();
             let mut others =
                 others.filter_map(|it| self.witness_in(witness.root.clone(), &value, it));
@@ -168,6 +170,16 @@ impl Engine<'_> {
             *is_optional |= if index == 0 { may_be_missing } else { witness.may_be_other };
         }
         witness
+    }
+
+    /// Whether it is what `tabs.get` or the like gives to a callback, which is nothing once the tab has closed.
+    fn may_have_failed(&mut self, fact: Fact) -> bool {
+        let Some((Move::Query(_), query)) = self.trails.first(fact.trail) else { return false };
+        let inspection = self.inspect(query.activation);
+        let is_get =
+            |(span, name): &(Span, Name)| *span == query.span && self.names.text(*name) == "get";
+        inspection.methods.iter().any(is_get)
+            && inspection.calls.iter().any(|(span, _)| *span == query.span)
     }
 
     fn unnamed_witnesses(&mut self, listener: ActivationId, subject: Subject) -> Vec<Witness> {

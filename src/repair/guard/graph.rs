@@ -206,11 +206,16 @@ impl<'s> Graph<'s> {
                 && callers.iter().all(|(run, entry)| *entry == Entry::Message && is_page(*run)))
     }
 
+    /// One that looks at the tab in front does more than search the record.
     fn is_for_searches(&self, handler: RunId) -> bool {
-        let all = self.function(handler).map(|it| self.summary.registrations_of(&it));
-        all.is_some_and(|all| {
-            !all.is_empty() && all.iter().all(|it| listener::is_a_search(&it.event))
-        })
+        let all =
+            self.function(handler).map(|it| self.summary.registrations_of(&it)).unwrap_or_default();
+        let is_about_a_tab = |(_, act): &Step<'_>| {
+            matches!(act.deed, Deed::Locates(..) | Deed::Reads(_, Reading::ById))
+        };
+        !all.is_empty()
+            && all.iter().all(|it| listener::is_a_search(&it.event))
+            && !self.reach(self.acts(handler)).steps.iter().any(is_about_a_tab)
     }
 
     fn starts_a_handler(&self, caller: RunId, entry: Entry) -> bool {

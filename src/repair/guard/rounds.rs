@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::graph::Graph;
+use super::graph::{Graph, is_own_page};
 use super::path::{Path, in_authors_text, path_of};
 use super::place::Placer;
 use super::proof::{Condition, Proof, Prover, Refusal};
@@ -75,6 +75,10 @@ impl<'p> Planner<'p> {
         for leak in &self.traced {
             match chooser.choose(leak, &[], &placed) {
                 Ok(chosen) => add(&mut placed, chosen, path_of(leak)),
+                // A page that shows the record, as with its icons, leaks no more once that is guarded.
+                Err(_)
+                    if is_in_own_page(&graph, leak)
+                        && self.analysis.leaks.iter().any(&is_wanted) => {}
                 Err(refusal) => unguarded.push((leak.sink.clone(), refusal)),
             }
         }
@@ -298,6 +302,12 @@ impl Chooser<'_> {
             None => "the data gets past every guard that could be placed".to_owned(),
         })
     }
+}
+
+fn is_in_own_page(graph: &Graph<'_>, leak: &Leak) -> bool {
+    let runs = leak.route.hops.first().map(|it| graph.runs_of(&it.spot.file, it.function));
+    let contexts = Vec::from_iter(runs.iter().flatten().map(|it| graph.summary.run(*it).context));
+    !contexts.is_empty() && contexts.into_iter().all(is_own_page)
 }
 
 fn add(placed: &mut Vec<Placed>, (guard, proof): (Guard, Proof), path: Path) {

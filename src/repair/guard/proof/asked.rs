@@ -96,7 +96,11 @@ impl<'p> Prover<'p> {
         let is_other = |step: &&Step<'_>| match step.1.deed {
             _ if step.1.is_guarded || sets_an_alarm(step.1.deed) => false,
             Deed::Stores(..) => !private.iter().any(|it| self.is_at_same_place(**it, **step)),
-            Deed::Erases => !private.iter().any(|it| it.0 == step.0),
+            Deed::Erases => {
+                let file = self.file(step.0);
+                file.is_none_or(|it| it.text[step.1.span.range()].ends_with(".clear()"))
+                    || !private.iter().any(|it| it.0 == step.0)
+            }
             _ => false,
         };
         steps.iter().find(is_other).map_or(Ok(()), |step| Err(self.because(OTHER_THINGS, *step)))

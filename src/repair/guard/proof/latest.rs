@@ -88,7 +88,7 @@ impl<'p> Prover<'p> {
     }
 
     /// Whether a write is made from the value that it replaces, as with `+=`.
-    fn adds_up(&self, (run, write): Step<'_>) -> bool {
+    pub(super) fn adds_up(&self, (run, write): Step<'_>) -> bool {
         self.graph
             .reads_in(run, write.span)
             .any(|(read, _)| matches!(write.deed, Deed::Writes(slot, ..) if slot == read))

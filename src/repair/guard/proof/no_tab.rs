@@ -43,7 +43,9 @@ impl<'p> Prover<'p> {
         match is_call {
             true => self.is_called_so_for_no_tab(guard, parts, &told)?,
             false if current.is_empty() => return Err(NO_CLOCK.into()),
-            false => current.iter().try_for_each(|slot| self.readers_expect_no_tab(*slot))?,
+            false => {
+                current.iter().try_for_each(|slot| self.readers_expect_no_tab(*slot, false))?
+            }
         }
         self.hears_of_every_tab(&told, &current)?;
         let handlers = self.only_feeds_records(&told, &decorates)?;
@@ -82,15 +84,9 @@ impl<'p> Prover<'p> {
     /// the user opens that site in a private window.
     fn hears_of_every_tab(&self, told: &Skipped<'p>, current: &[Slot]) -> Result<(), Refusal> {
         let compares_the_site = |&&(run, act): &&Step<'_>| {
-            let is_site = |text: &str| !text.to_lowercase().ends_with("id");
             matches!(act.deed, Deed::Reads(slot, _) if current.iter().any(|it| it.overlaps(slot)))
                 && !told.reach.called.contains(&run)
-                && self.file(run).is_none_or(|file| {
-                    file.outline()
-                        .equated
-                        .iter()
-                        .any(|it| it.contains(act.span) && is_site(&file.text[it.range()]))
-                })
+                && self.is_equated_to_a_site((run, act))
         };
         for handler in self.graph.handlers(&told.runs) {
             if let Some(step) = self.handler(handler).steps.iter().find(compares_the_site) {
@@ -100,5 +96,12 @@ impl<'p> Prover<'p> {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn is_equated_to_a_site(&self, (run, read): Step<'_>) -> bool {
+        self.file(run).is_none_or(|file| {
+            let is_site = |it: &Span| !file.text[it.range()].to_lowercase().ends_with("id");
+            file.outline().equated.iter().any(|it| it.contains(read.span) && is_site(it))
+        })
     }
 }

@@ -49,6 +49,16 @@ impl<'p> Prover<'p> {
                 self.shows_the_record(it, &affected) || self.answers_a_page(it)
             })?;
         }
+        if has_clock {
+            self.clock_stands_still(guard, &affected, &handlers)?;
+        }
+        for (_, act) in &affected.reach.steps {
+            if let Deed::Writes(slot, Birth::Shared, Change::Record) = act.deed
+                && !slot.is_collection()
+            {
+                self.readers_expect_no_tab(slot, true)?;
+            }
+        }
 
         let repaired = plan.apply(self.sources.package).map_err(|it| it.to_string())?;
         let remainder = flow::remainder(&repaired, self.browser, self.sinks);

@@ -37,6 +37,11 @@ impl<'p> Prover<'p> {
                 _ => continue,
             };
             for step in readers.into_iter().filter(|(_, it)| !matches!(it.deed, Deed::Writes(..))) {
+                if self.edits_the_record_by(step) {
+                    return Err(
+                        self.because("the user can ask for a change by the tab in front,", step)
+                    );
+                }
                 let reader = summary.run(step.0);
                 let is_content = reader.context == Context::Content;
                 let handlers = self.graph.handlers(&[step.0]).into_iter();
@@ -60,6 +65,26 @@ impl<'p> Prover<'p> {
             None => Ok(seen),
             Some(_) => Err("the analysis did not follow all that is done with the tab".into()),
         }
+    }
+
+    /// As `delete totals[visit.host]` does, for a button in the popup and for nothing else.
+    fn edits_the_record_by(&self, (run, read): Step<'_>) -> bool {
+        let edits = |(_, act): Step<'_>| {
+            let is_an_edit = match act.deed {
+                Deed::Writes(slot, birth, _) => {
+                    let lasts = birth == Birth::Shared
+                        || self.graph.summary.stored.contains_key(&slot.holder);
+                    slot.is_collection() && lasts
+                }
+                deed => matches!(deed, Deed::Stores(..) | Deed::Erases),
+            };
+            is_an_edit && act.span.contains(read.span)
+        };
+        let function = self.graph.function(run);
+        let mut runs = function.iter().flat_map(|it| self.graph.runs_of(&it.file, Some(it.span)));
+        matches!(read.deed, Deed::Reads(slot, _) if !slot.is_collection())
+            && self.graph.acts(run).any(edits)
+            && runs.all(|it| self.is_for_own_pages(it))
     }
 
     /// Whether the write at the same place is of private data.

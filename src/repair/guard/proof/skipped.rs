@@ -108,7 +108,6 @@ impl<'p> Prover<'p> {
             is_own_page(context(&run)) && !within.runs.iter().map(context).any(is_own_page);
         match act.deed {
             Deed::Causes(Effect::Draws | Effect::Unknown) if only_shows => None,
-            Deed::Causes(Effect::Answers) if self.only_tells_pages((run, act)) => None,
             Deed::Causes(Effect::Answers) => Some("sends a message"),
             _ if sets_an_alarm(act.deed) && self.alarms_only_record() => None,
             Deed::Causes(
@@ -140,18 +139,6 @@ impl<'p> Prover<'p> {
             Deed::Stores(..) => file.outline().awaited.contains(&act.span),
             _ => false,
         }
-    }
-
-    /// Whether the message goes to the extension's own pages alone, and none of them has asked for it.
-    fn only_tells_pages(&self, (run, post): Step<'_>) -> bool {
-        let is_page = |run: RunId| is_own_page(self.graph.summary.run(run).context);
-        let listeners = Vec::from_iter(self.graph.acts(run).filter_map(|(_, it)| match it.deed {
-            Deed::Calls(listener, Entry::Message) if it.span == post.span => Some(listener),
-            _ => None,
-        }));
-        !listeners.is_empty()
-            && listeners.into_iter().all(is_page)
-            && !self.graph.handlers(&[run]).into_iter().any(|it| self.graph.serves_own_pages(it))
     }
 
     /// Whether an alarm can do no more than a delayed write does.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::skipped::Skipped;
 use super::{Prover, Refusal};
-use crate::flow::summary::{Birth, Change, Deed, Entry, RunId, Slot};
+use crate::flow::summary::{Act, Birth, Change, Deed, Entry, RunId, Slot};
 use crate::repair::guard::Guard;
 use crate::repair::guard::graph::{Reach, Step};
 use crate::script::Span;
@@ -134,7 +134,12 @@ impl<'p> Prover<'p> {
     }
 
     /// Each use of `slot` must be a test that `null` fails, or come under one with no write in between.
-    pub(super) fn readers_expect_no_tab(&self, slot: Slot) -> Result<(), Refusal> {
+    /// Where the author sets it to nothing already, it is enough that no use throws.
+    pub(super) fn readers_expect_no_tab(
+        &self,
+        slot: Slot,
+        is_authors: bool,
+    ) -> Result<(), Refusal> {
         let summary = self.graph.summary;
         let is_safe = |&(run, read): &Step<'_>| {
             let Some(file) = self.file(run) else { return false };
@@ -156,7 +161,8 @@ impl<'p> Prover<'p> {
                     && !near()
                         .any(|it| matches!(it.deed, Deed::Writes(..)) && between.contains(it.span))
             };
-            outline.is_tested_for_null(read.span)
+            (is_authors && !file.text[read.span.end as usize..].starts_with('.'))
+                || outline.is_tested_for_null(read.span)
                 || outline.branches.iter().any(protects)
                 || self.is_for_own_pages(run)
         };
@@ -168,14 +174,21 @@ impl<'p> Prover<'p> {
         }
     }
 
+    /// Each read from storage gives another copy of the same object.
+    pub(super) fn is_alike(&self, one: Slot, other: Slot) -> bool {
+        let key = |slot: Slot| self.graph.summary.stored.get(&slot.holder).map(|it| it.key);
+        one == other || (one.part == other.part && key(one).is_some() && key(one) == key(other))
+    }
+
     /// A count or a start that is reset only while there is a tab would run on for the next normal one.
     pub(super) fn resets_with_no_tab(&self, told: &Skipped<'p>) -> Result<(), Refusal> {
-        let steps = &told.reach.steps;
+        let (summary, steps) = (self.graph.summary, &told.reach.steps);
+        let sets = |act: &Act, slot: Slot, change: Change| {
+            matches!(act.deed, Deed::Writes(it, birth, how)
+                if self.is_alike(it, slot) && how == change && (birth == Birth::Shared || summary.stored.contains_key(&it.holder)))
+        };
         let holds_the_tab = |slot: Slot| {
-            !slot.is_collection()
-                && steps
-                    .iter()
-                    .any(|(_, it)| it.deed == Deed::Writes(slot, Birth::Shared, Change::Record))
+            !slot.is_collection() && steps.iter().any(|(_, it)| sets(it, slot, Change::Record))
         };
         let needs_a_tab = |&(run, act): &Step<'_>| {
             let Some(file) = self.file(run) else {
@@ -192,11 +205,21 @@ impl<'p> Prover<'p> {
         };
         let runs_on = |(_, read): &&Step<'_>| {
             let Deed::Reads(slot, _) = read.deed else { return false };
+            // The fields of a visit end with it.
+            let is_of_a_visit = |(_, act): &Step<'_>| matches!(act.deed, Deed::Writes(it, Birth::Entry, _) if it.part == slot.part);
+            if steps.iter().any(is_of_a_visit) {
+                return false;
+            }
             let mut writes = steps
                 .iter()
-                .filter(|(_, it)| it.deed == Deed::Writes(slot, Birth::Shared, Change::Other))
+                .filter(|it| {
+                    sets(it.1, slot, Change::Other) && !(self.adds_up(**it) && needs_a_tab(it))
+                })
                 .peekable();
-            !slot.is_collection() && writes.peek().is_some() && writes.all(needs_a_tab)
+            !slot.is_collection()
+                && !holds_the_tab(slot)
+                && writes.peek().is_some()
+                && writes.all(needs_a_tab)
         };
         match steps.iter().find(runs_on) {
             Some(step) => Err(self.because(RUNS_ON, *step)),

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::parted::Parted;
+use super::skipped::{EVERYTHING, Skipped};
 use super::{Prover, Refusal};
 use crate::flow::Leak;
 use crate::flow::summary::{Birth, Change, Deed, RunId, Slot, is_fixed_key};
@@ -31,8 +32,10 @@ impl<'p> Prover<'p> {
                 .is_some_and(|it| self.is_at_same_place(it, *step))
         };
         let watches = self.stopwatches(*handler);
-        let has_its_own =
-            watches.iter().any(|it| parted.instead.iter().any(|step| is_at(*it, step)));
+        let has_its_own = watches.iter().any(|watch| {
+            parted.instead.iter().any(|(run, _)| *run == watch.0)
+                && !skipped.reach.steps.iter().any(|it| is_at(*watch, it))
+        });
         for watch in watches {
             let is_in = |steps: &[Step<'_>]| steps.iter().any(|it| is_at(watch, it));
             if is_in(&skipped.reach.steps) && !is_in(sure) && !has_its_own {
@@ -56,6 +59,62 @@ impl<'p> Prover<'p> {
             }
             None => Ok(false),
         }
+    }
+
+    /// What must hold of a tracker as a whole, once it takes a private tab for no page.
+    pub(super) fn clock_stands_still(
+        &self,
+        guard: &Guard,
+        affected: &Skipped<'p>,
+        handlers: &[RunId],
+    ) -> Result<(), Refusal> {
+        let only_follows_a_tab = |handler: RunId| {
+            let events = self.graph.registrations(&[handler]);
+            !events.is_empty() && events.iter().all(|it| it.event == "tabs.onUpdated")
+        };
+        let hears_of_switches = !handlers.iter().all(|it| only_follows_a_tab(*it));
+        for &handler in handlers.iter().filter(|it| self.graph.summary.run(**it).is_event) {
+            let reach = self.graph.reach(self.graph.acts(handler));
+            let whole = Skipped { runs: vec![handler], region: EVERYTHING, reach };
+            self.resets_with_no_tab(&whole)?;
+            let mut earlier =
+                whole.reach.steps.iter().filter(|it| !affected.reach.steps.contains(it));
+            if !(hears_of_switches && only_follows_a_tab(handler))
+                && let Some(step) = earlier.find(|it| self.compares_the_site(**it))
+            {
+                return Err(
+                    self.because("a private tab of the same site would not stop the clock,", *step)
+                );
+            }
+        }
+        let is_stored =
+            |(_, act): &&Step<'_>| matches!(act.deed, Deed::Files(key) if is_fixed_key(key));
+        match affected.reach.steps.iter().find(is_stored).filter(|_| self.gives_undefined(guard)) {
+            Some(step) => Err(self.because("`undefined` would not replace what is stored", *step)),
+            None => Ok(()),
+        }
+    }
+
+    fn compares_the_site(&self, (run, act): Step<'_>) -> bool {
+        let Deed::Reads(slot, _) = act.deed else { return false };
+        (self.holds_a_record(slot) || self.graph.summary.stored.contains_key(&slot.holder))
+            && self.is_equated_to_a_site((run, act))
+    }
+
+    /// Whether that is the value for a page that is left out. Chromium does not store it.
+    fn gives_undefined(&self, guard: &Guard) -> bool {
+        let Some(file) = self.sources.file(&guard.covers.file) else { return true };
+        let outline = file.outline();
+        let mut decided =
+            outline.branches.iter().filter(|(test, _)| test.contains(guard.covers.span));
+        let has_value =
+            outline.jumps.iter().any(|it| Some(it.target) == guard.function.1 && it.has_value);
+        decided.any(|(_, whole)| {
+            let mut arms = outline.arms.iter().filter(|arm| whole.contains(**arm));
+            let mut jumps = outline.jumps.iter().filter(|it| whole.contains(it.span));
+            arms.any(|arm| matches!(&file.text[arm.range()], "undefined" | "void 0"))
+                || (has_value && jumps.any(|it| !it.has_value))
+        })
     }
 
     /// Whether it puts down where the user is, for a later event.
@@ -96,10 +155,7 @@ impl<'p> Prover<'p> {
         };
         parted.sure.iter().any(|&step| match (write.deed, step.1.deed) {
             (Deed::Writes(slot, ..), Deed::Writes(other, ..)) => {
-                let is_alike = slot.part == other.part
-                    && stored(slot).is_some()
-                    && stored(slot) == stored(other);
-                (slot == other || is_alike) && forgets(step)
+                self.is_alike(slot, other) && forgets(step)
             }
             (Deed::Files(key), Deed::Writes(slot, ..)) => {
                 stored(slot).is_some_and(|it| it.is_none_or(|it| it == key))

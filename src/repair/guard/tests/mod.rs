@@ -79,6 +79,17 @@ fn a_handler_that_only_records_returns_early() {
 }
 
 #[test]
+fn a_callback_gets_no_tab_if_that_has_closed() {
+    check(
+        "chrome.tabs.onActivated.addListener(({ tabId }) => chrome.tabs.get(tabId, (tab) => {
+           «if (tab?.incognito) return;
+           »if (chrome.runtime.lastError) return;
+           localStorage.last = tab.url;
+         }));",
+    );
+}
+
+#[test]
 fn a_listener_with_other_callers_is_wrapped_where_it_is_registered() {
     check(
         "function record(id, change) { localStorage.last = change.url; }

@@ -83,6 +83,46 @@ fn a_way_that_does_not_end_the_visit_is_not_taken() {
 }
 
 #[test]
+fn a_tracker_that_goes_wrong_on_a_page_that_it_leaves_out_gets_no_such_guard() {
+    let timed = "end(); if (!tab.url.startsWith('http')) return; begin(tab);";
+    let on_switch =
+        "browser.tabs.onActivated.addListener(({ tabId }) => browser.tabs.get(tabId).then(look));";
+    for fixture in [
+        // The same site in a private window would go on counting.
+        tracker(&format!("if (site === new URL(tab.url).host) return; {timed}")),
+        // The next normal site would get the time.
+        tracker(timed).replace("start = Date.now(); }", "}").replace("site = '';", "site = ''; start = Date.now();"),
+        // The old visit would stay in Chromium's storage.
+        format!(
+            "async function look(tab) {{
+               const {{ open }} = await browser.storage.local.get();
+               if (open) localStorage.last = Date.now() - open.start;
+               browser.storage.local.set({{ open: tab.url.startsWith('http') ? {{ url: tab.url, start: Date.now() }} : undefined }});
+             }} {on_switch}"
+        ),
+        // This would throw.
+        format!(
+            "let visit = null;
+             function look(tab) {{
+               if (visit) localStorage[visit.url] = Date.now() - visit.start;
+               visit = null;
+               if (tab.url.startsWith('http')) visit = {{ url: tab.url, start: Date.now() }};
+             }} {on_switch}
+             browser.tabs.onMoved.addListener(() => console.log(visit.start));"
+        ),
+        // The button would do nothing.
+        tracker(timed)
+            + "browser.runtime.onMessage.addListener(() => { delete totals[site]; });
+               //- popup.html
+               <script src='popup.js'></script>
+               //- popup.js
+               onclick = () => browser.runtime.sendMessage('forget');",
+    ] {
+        assert_eq!(guard(&Package::fixture(&fixture)).plan.strategy(), None, "{fixture}");
+    }
+}
+
+#[test]
 fn a_test_that_more_hangs_on_is_not_joined() {
     let timed = "end(); if (!tab.url.startsWith('http')) return; begin(tab);";
     for fixture in [

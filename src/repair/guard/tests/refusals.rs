@@ -179,6 +179,33 @@ fn a_later_event_of_the_same_request_or_tab_counts_on_the_entry() {
 }
 
 #[test]
+fn the_user_asks_for_the_store_to_be_emptied_too() {
+    refused(
+        "",
+        "browser.menus.onClicked.addListener((info, tab) => {
+           indexedDB.open('all').onsuccess = ({ target }) => {
+             const store = target.result.transaction('pages', 'readwrite').objectStore('pages');
+             store.clear();
+             store.put({ url: tab.url });
+           };
+         });",
+    );
+}
+
+#[test]
+fn a_keyword_in_the_address_bar_goes_by_the_tab_in_front() {
+    let package = Package::fixture(
+        "const sites = {};
+         browser.tabs.onUpdated.addListener((id, change, tab) => { sites[id] = tab.url; browser.storage.local.set({ sites }); });
+         browser.omnibox.onInputEntered.addListener(async (text) => {
+           const [tab] = await browser.tabs.query({ active: true, currentWindow: true });
+           if (sites[tab.id]) browser.tabs.update({ url: sites[tab.id] + text });
+         });",
+    );
+    assert_eq!(super::guard(&package).plan.strategy(), None);
+}
+
+#[test]
 fn the_answer_of_the_sink_is_used() {
     refused(
         "",
