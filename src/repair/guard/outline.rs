@@ -28,6 +28,8 @@ pub(super) struct Outline {
     pub(super) loops: Vec<(Span, Span)>,
     /// All loops.
     pub(super) repeated: Vec<Span>,
+    /// Each `throw` and `Promise.reject`, but for those that pass on an error that was caught.
+    pub(super) throws: Vec<Span>,
     /// The `try` statements.
     attempts: Vec<Span>,
     /// The code that a test picks: each branch of an `if`, of `?:` or of a `switch`, and the right of `&&`.
@@ -47,6 +49,8 @@ pub(super) struct Outline {
     pub(super) resets: FxHashSet<Span>,
     /// Those of `null`, `undefined` or an empty text.
     pub(super) blanks: FxHashSet<Span>,
+    /// The same, and those that have such a value as one of two.
+    pub(super) may_blank: FxHashSet<Span>,
     /// Those that only count.
     pub(super) counts: FxHashSet<Span>,
     /// Those that set a flag.

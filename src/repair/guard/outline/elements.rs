@@ -152,6 +152,16 @@ pub(super) fn is_a_blank(expression: &Expr) -> bool {
     expression.as_assign().is_some_and(|it| it.op == ast::AssignOp::Assign && is_nothing(&it.right))
 }
 
+pub(super) fn may_be_a_blank(expression: &Expr) -> bool {
+    let choice = expression.as_assign().and_then(|it| it.right.unwrap_parens().as_cond());
+    is_a_blank(expression) || choice.is_some_and(|it| is_nothing(&it.cons) || is_nothing(&it.alt))
+}
+
+pub(super) fn is_a_rejection(expression: &Expr) -> bool {
+    let callee = expression.as_call().and_then(|it| it.callee.as_expr()?.as_member());
+    callee.is_some_and(|it| it.obj.is_ident_ref_to("Promise") && it.prop.is_ident_with("reject"))
+}
+
 pub(super) fn is_empty(collection: &Expr) -> bool {
     match collection {
         Expr::Array(array) => array.elems.is_empty(),

@@ -15,6 +15,7 @@ pub(super) struct Reader {
     /// The statements that a jump can leave, within the current function.
     targets: Vec<Target>,
     is_in_var: bool,
+    is_in_catch: bool,
     compared: FxHashSet<Span>,
     dropped: FxHashSet<Span>,
 }
@@ -108,6 +109,10 @@ impl Reader {
         }
         self.outline.resets.extend(elements::is_a_reset(expression).then_some(span));
         self.outline.blanks.extend(elements::is_a_blank(expression).then_some(span));
+        self.outline.may_blank.extend(elements::may_be_a_blank(expression).then_some(span));
+        self.outline
+            .throws
+            .extend((elements::is_a_rejection(expression) && !self.is_in_catch).then_some(span));
         self.outline.switches.extend(elements::is_a_switch(expression).then_some(span));
         self.outline.counts.extend(elements::is_a_count(expression).then_some(span));
     }
@@ -206,6 +211,7 @@ impl Visit for Reader {
                 self.outline.emptying_cases.extend(it.cases.iter().filter(empties).map(Span::of));
             }
             Stmt::Expr(it) => _ = self.dropped.insert(Span::of(&it.expr)),
+            Stmt::Throw(_) if !self.is_in_catch => self.outline.throws.push(span),
             Stmt::Try(_) => self.outline.attempts.push(span),
             Stmt::ForIn(it) => self.note_keys(elements::variable_of(&it.left), it.right.as_ident()),
             Stmt::ForOf(it) => {
@@ -223,6 +229,12 @@ impl Visit for Reader {
         }
         statement.visit_children_with(self);
         self.targets.truncate(depth);
+    }
+
+    fn visit_catch_clause(&mut self, clause: &ast::CatchClause) {
+        let outer = std::mem::replace(&mut self.is_in_catch, true);
+        clause.visit_children_with(self);
+        self.is_in_catch = outer;
     }
 
     fn visit_var_decl(&mut self, declaration: &ast::VarDecl) {

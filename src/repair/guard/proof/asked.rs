@@ -68,6 +68,7 @@ impl<'p> Prover<'p> {
             .next()
             .or_else(|| self.setting_beside_the_record(&lost))
             .or_else(|| self.switch_among(steps))
+            .or_else(|| self.blanking_among(steps))
         {
             Some(step) => Err(self.because(LOST, step)),
             None => Ok(()),
@@ -188,8 +189,16 @@ impl<'p> Prover<'p> {
     fn switch_among(&self, skipped: &[Step<'p>]) -> Option<Step<'p>> {
         skipped.iter().copied().find(|&(run, act)| {
             let Deed::Writes(slot, birth, _) = act.deed else { return false };
-            (birth == Birth::Shared || self.graph.summary.stored.contains_key(&slot.holder))
+            self.lasts(slot, birth)
                 && self.file(run).is_some_and(|it| it.outline().switches.contains(&act.span))
+        })
+    }
+
+    /// As `notes[url] = remove ? null : text` is.
+    fn blanking_among(&self, skipped: &[Step<'p>]) -> Option<Step<'p>> {
+        skipped.iter().copied().find(|&(run, act)| {
+            matches!(act.deed, Deed::Writes(slot, birth, _) if slot.is_collection() && self.lasts(slot, birth))
+                && self.file(run).is_some_and(|it| it.outline().may_blank.contains(&act.span))
         })
     }
 

@@ -25,6 +25,16 @@ impl Prover<'_> {
         }
     }
 
+    /// Whether it takes one tab from a list that its function has sorted, or of those that are active.
+    pub(super) fn picks_the_foremost(&self, (run, act): Step<'_>) -> bool {
+        let start = self.graph.summary.run(run).function.unwrap_or_default().start as usize;
+        act.deed == Deed::Picks
+            && self.file(run).is_none_or(|file| {
+                let before = &file.text[start..act.span.end as usize];
+                [".sort(", ".toSorted(", "active"].iter().any(|it| before.contains(it))
+            })
+    }
+
     /// Where a listener for messages takes one element from a list of both modes by an index that it
     /// does not count up itself. That may be a place in the list that is filtered.
     pub(super) fn pick_by_sent_index(&self) -> Option<Spot> {

@@ -144,8 +144,13 @@ impl<'p> Prover<'p> {
 
     /// As a notification's "Undo" does.
     fn undoes_the_last_entry(&self, split: &Split<'_, 'p>, (run, act): Step<'_>) -> bool {
-        let is_a_pop =
-            || self.file(run).is_some_and(|it| it.text[act.span.range()].ends_with(".pop()"));
+        let is_a_pop = || {
+            let around = self.file(run).and_then(|it| it.surroundings(act.span));
+            around.is_some_and(|it| match it.method.as_deref() {
+                Some("shift" | "splice") => !it.is_dropped(),
+                method => method == Some("pop"),
+            })
+        };
         matches!(act.deed, Deed::Writes(_, _, Change::Take))
             && !split.same_event.contains(&run)
             && !self.is_for_own_pages(run)

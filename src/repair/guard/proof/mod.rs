@@ -14,6 +14,7 @@ mod filtered;
 mod latest;
 mod lookup;
 mod no_tab;
+mod outcome;
 mod own_test;
 mod parted;
 mod readers;

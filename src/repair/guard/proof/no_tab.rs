@@ -5,7 +5,7 @@
 use super::readers::decorates;
 use super::skipped::Skipped;
 use super::{Prover, Refusal};
-use crate::flow::summary::{Deed, Slot};
+use crate::flow::summary::{Change, Deed, RunId, Slot};
 use crate::repair::guard::Guard;
 use crate::repair::guard::graph::Step;
 use crate::script::Span;
@@ -48,6 +48,7 @@ impl<'p> Prover<'p> {
             }
         }
         self.hears_of_every_tab(&told, &current)?;
+        self.only_the_clock_waits(&current, &self.graph.handlers(&runs))?;
         let handlers = self.only_feeds_records(&told, &decorates)?;
         if !(handlers.iter().any(|it| self.is_a_clock(*it))
             || (is_call && self.is_told_of_no_tab(&told).is_some()))
@@ -93,6 +94,51 @@ impl<'p> Prover<'p> {
                 return Err(
                     self.because("a private tab of the same site would not stop the clock,", *step)
                 );
+            }
+        }
+        Ok(())
+    }
+
+    /// Code that runs only while a tab is `current` must be no timer's next round, and not the only
+    /// place where the time that `handlers` credit is saved. Nor may "no tab" mean "just started".
+    pub(super) fn only_the_clock_waits(
+        &self,
+        current: &[Slot],
+        handlers: &[RunId],
+    ) -> Result<(), Refusal> {
+        let stores = |(_, act): &Step<'_>| matches!(act.deed, Deed::Stores(..));
+        let mut events = handlers.iter().filter(|it| self.graph.summary.run(**it).is_event);
+        let is_saved_at_once = events.all(|it| {
+            self.stopwatches(*it).is_empty() || self.handler(*it).steps.iter().any(stores)
+        });
+        for &slot in current.iter().filter(|it| self.holds_a_record(**it)) {
+            let is_cleared = self.graph.accesses(slot).any(|(run, act)| {
+                self.graph.summary.run(run).is_event
+                    && matches!(act.deed, Deed::Writes(_, _, Change::Clear | Change::Other))
+            });
+            for (run, read) in self.graph.accesses(slot).filter(|it| !self.is_for_own_pages(it.0)) {
+                let Some(file) = self.file(run) else { continue };
+                let outline = file.outline();
+                let tests = outline.branches.iter().filter(|(test, _)| test.contains(read.span));
+                for &(test, whole) in tests.filter(|it| outline.presences.contains(&it.0)) {
+                    let leaves = outline.jumps.iter().any(|it| whole.contains(it.span));
+                    let waits = self.graph.acts(run).filter(|(_, act)| {
+                        act.span.start >= test.end && (leaves || whole.contains(act.span))
+                    });
+                    let waits = self.graph.reach(waits).steps;
+                    let has_else = outline
+                        .alternatives
+                        .iter()
+                        .any(|it| outline.branch_of(*it) == Some((test, whole)));
+                    if waits.iter().any(|it| self.repeats(*it) || (stores(it) && !is_saved_at_once))
+                        || (has_else && !is_cleared)
+                    {
+                        return Err(self.because(
+                            "more than the clock would wait for a normal tab",
+                            (run, read),
+                        ));
+                    }
+                }
             }
         }
         Ok(())

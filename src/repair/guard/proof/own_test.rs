@@ -52,12 +52,20 @@ impl<'p> Prover<'p> {
         if has_clock {
             self.clock_stands_still(guard, &affected, &handlers)?;
         }
-        for (_, act) in &affected.reach.steps {
-            if let Deed::Writes(slot, Birth::Shared, Change::Record) = act.deed
-                && !slot.is_collection()
-            {
-                self.readers_expect_no_tab(slot, true)?;
+        let current = affected.reach.steps.iter().filter_map(|(_, act)| match act.deed {
+            Deed::Writes(slot, Birth::Shared, Change::Record) if !slot.is_collection() => {
+                Some(slot)
             }
+            _ => None,
+        });
+        let current = Vec::from_iter(current);
+        current.iter().try_for_each(|slot| self.readers_expect_no_tab(*slot, true))?;
+        self.only_the_clock_waits(&current, &handlers)?;
+        self.starts_no_timer_for_all(&affected)?;
+        if let Some(step) = affected.reach.steps.iter().find(|it| self.picks_the_foremost(**it)) {
+            return Err(
+                self.because("a normal tab would be picked in place of a private one", *step)
+            );
         }
 
         let repaired = plan.apply(self.sources.package).map_err(|it| it.to_string())?;

@@ -71,11 +71,7 @@ impl<'p> Prover<'p> {
     fn edits_the_record_by(&self, (run, read): Step<'_>) -> bool {
         let edits = |(_, act): Step<'_>| {
             let is_an_edit = match act.deed {
-                Deed::Writes(slot, birth, _) => {
-                    let lasts = birth == Birth::Shared
-                        || self.graph.summary.stored.contains_key(&slot.holder);
-                    slot.is_collection() && lasts
-                }
+                Deed::Writes(slot, birth, _) => slot.is_collection() && self.lasts(slot, birth),
                 deed => matches!(deed, Deed::Stores(..) | Deed::Erases),
             };
             is_an_edit && act.span.contains(read.span)

@@ -48,7 +48,7 @@ impl<'p> Prover<'p> {
             let what = match act.deed {
                 _ if guard.skips == Skips::Elements
                     && self.takes_one_element((run, act))
-                    && !self.is_tested(&spot) =>
+                    && (!self.is_tested(&spot) || self.picks_the_foremost((run, act))) =>
                 {
                     Some("counts on an element of the list")
                 }

@@ -53,6 +53,10 @@ impl<'p> Prover<'p> {
         if let Some(step) = split.rest.iter().find(is_erasure).filter(|_| !leak.route.is_kept) {
             return Err(self.because("stored data would still be removed", *step));
         }
+        if guard.skips != Skips::Elements {
+            self.gives_no_outcome(&split)?;
+            self.starts_no_timer_for_all(skipped)?;
+        }
         let mut written = Vec::new();
         for &(run, act) in &skipped.reach.steps {
             if let Deed::Writes(slot, birth, change) = act.deed
@@ -192,6 +196,11 @@ impl<'p> Prover<'p> {
                         .any(|it| self.is_asked(it) && !split.handlers.contains(&it))
             })
         })
+    }
+
+    /// Whether later events see what is written there.
+    pub(super) fn lasts(&self, slot: Slot, birth: Birth) -> bool {
+        birth == Birth::Shared || self.graph.summary.stored.contains_key(&slot.holder)
     }
 
     pub(super) fn holds_a_record(&self, slot: Slot) -> bool {

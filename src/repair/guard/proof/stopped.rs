@@ -161,7 +161,22 @@ impl<'p> Prover<'p> {
                     && !near()
                         .any(|it| matches!(it.deed, Deed::Writes(..)) && between.contains(it.span))
             };
-            (is_authors && !file.text[read.span.end as usize..].starts_with('.'))
+            let has_just_made_it = |write: &Act| {
+                let value = file.surroundings(write.span).and_then(|it| it.assigned);
+                matches!(write.deed, Deed::Writes(..))
+                    && write.span.end <= read.span.start
+                    && outline.function_at(write.span) == outline.function_at(read.span)
+                    && outline
+                        .arms
+                        .iter()
+                        .all(|it| !it.contains(write.span) || it.contains(read.span))
+                    && value.is_some_and(|it| file.text[it.range()].starts_with('{'))
+            };
+            let cannot_throw = || {
+                !file.text[read.span.end as usize..].starts_with('.')
+                    || near().any(has_just_made_it)
+            };
+            (is_authors && cannot_throw())
                 || outline.is_tested_for_null(read.span)
                 || outline.branches.iter().any(protects)
                 || self.is_for_own_pages(run)
@@ -182,10 +197,10 @@ impl<'p> Prover<'p> {
 
     /// A count or a start that is reset only while there is a tab would run on for the next normal one.
     pub(super) fn resets_with_no_tab(&self, told: &Skipped<'p>) -> Result<(), Refusal> {
-        let (summary, steps) = (self.graph.summary, &told.reach.steps);
+        let steps = &told.reach.steps;
         let sets = |act: &Act, slot: Slot, change: Change| {
             matches!(act.deed, Deed::Writes(it, birth, how)
-                if self.is_alike(it, slot) && how == change && (birth == Birth::Shared || summary.stored.contains_key(&it.holder)))
+                if self.is_alike(it, slot) && how == change && self.lasts(it, birth))
         };
         let holds_the_tab = |slot: Slot| {
             !slot.is_collection() && steps.iter().any(|(_, it)| sets(it, slot, Change::Record))

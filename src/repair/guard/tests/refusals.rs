@@ -206,6 +206,83 @@ fn a_keyword_in_the_address_bar_goes_by_the_tab_in_front() {
 }
 
 #[test]
+fn an_error_a_field_or_a_blank_entry_is_more_than_the_record() {
+    for save in [
+        "if (m.url.includes('ads')) throw new Error('no'); all[m.url] = 1;",
+        "if (m.url.includes('ads')) return Promise.reject(); all[m.url] = 1;",
+        "reply.dark = all.dark; all[m.url] = 1;",
+        "all[m.url] = m.forget ? null : 1;",
+    ] {
+        let package = Package::fixture(&format!(
+            "async function save(m, reply) {{
+               const {{ all }} = await browser.storage.local.get(); {save}
+               await browser.storage.local.set({{ all }});
+             }}
+             browser.runtime.onMessage.addListener((m, sender, respond) => {{
+               const reply = {{}};
+               save(m, reply).then(() => respond(reply), () => respond('no'));
+               return true;
+             }});
+             //- content.js
+             browser.runtime.sendMessage({{ url: location.href, forget: document.hidden }}).then(alert);"
+        ));
+        let plan = super::guard(&package).plan.to_json();
+        assert!(!plan.contains("Promise.resolve"), "{save}: {plan}");
+    }
+}
+
+#[test]
+fn a_timer_for_all_tabs_is_started_once() {
+    let package = Package::fixture(
+        "const log = [];
+         browser.tabs.query({ active: true, currentWindow: true }).then(([tab]) => {
+           log.push(tab.url);
+           setInterval(() => browser.storage.local.set({ log }), 9);
+         });",
+    );
+    let plan = super::guard(&package).plan.to_json();
+    assert!(plan.contains("if (!tab?.incognito) ") && !plan.contains("return"), "{plan}");
+}
+
+#[test]
+fn more_than_the_clock_waits_for_a_tab() {
+    let credit = "totals[site] = (totals[site] || 0) + Date.now() - since;";
+    let save = "browser.storage.local.set({ totals });";
+    for (switch, more) in [
+        (
+            format!("if (site) {{ {credit} }}"),
+            format!("setInterval(() => {{ if (!site) return; {save} }}, 9);"),
+        ),
+        (format!("if (site) {{ {credit} {save} }} else {{ totals.starts = 1; }}"), String::new()),
+        (
+            String::new(),
+            format!(
+                "function tick() {{ if (!site) return; totals[site]++; {save} setTimeout(tick, 9); }} setTimeout(tick, 9);"
+            ),
+        ),
+    ] {
+        let package = Package::fixture(&format!(
+            "let site = null, since = 0; const totals = {{}};
+             browser.tabs.onUpdated.addListener((id, change, tab) => {{ {switch} site = tab.url; since = Date.now(); }});
+             {more}"
+        ));
+        assert_eq!(super::guard(&package).plan.strategy(), None, "{switch} {more}");
+    }
+}
+
+#[test]
+fn a_normal_tab_would_be_picked_as_the_one_in_front() {
+    refused(
+        "",
+        "setInterval(async () => {
+           const pages = (await browser.tabs.query({})).filter((tab) => tab.url.startsWith('http'));
+           pages.sort((a, b) => b.lastAccessed - a.lastAccessed);
+           if (pages.length) localStorage[pages[0].url]++;
+         }, 9);",
+    );
+}
+
+#[test]
 fn the_answer_of_the_sink_is_used() {
     refused(
         "",

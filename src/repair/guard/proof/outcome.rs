@@ -1,0 +1,74 @@
+//! What skipped code gives to the rest by other ways than its result: an error, a field of a reply,
+//! a timer that serves all tabs.
+
+use super::skipped::{EVERYTHING, Skipped};
+use super::state::Split;
+use super::{Prover, Refusal};
+use crate::flow::summary::{Birth, Deed, Entry, Holder, RunId};
+use crate::repair::guard::graph::Step;
+
+impl<'p> Prover<'p> {
+    /// Where the rest answers or has an effect, that must not go by an error or a field that the
+    /// skipped code would have given.
+    pub(super) fn gives_no_outcome(&self, split: &Split<'_, 'p>) -> Result<(), Refusal> {
+        let (skipped, summary) = (split.skipped, self.graph.summary);
+        let acts =
+            |step: &Step<'_>| split.may_follow(*step) && self.effect(*step, skipped).is_some();
+        if !split.rest.iter().any(acts) && !split.handlers.iter().any(|it| self.answers(*it)) {
+            return Ok(());
+        }
+        let mut runs = Vec::from_iter(skipped.runs.iter().chain(&skipped.reach.called).copied());
+        runs.sort_unstable();
+        if let Some(place) = runs.into_iter().find_map(|run| self.throws(run, skipped)) {
+            return Err(format!("the code that it would skip may throw at {place}"));
+        }
+        let fills_in = |(_, act): &&Step<'_>| {
+            matches!(act.deed, Deed::Writes(slot, birth @ Birth::Made(..), _)
+                if matches!(slot.holder, Holder::Object(_))
+                    && !slot.is_collection()
+                    && !skipped.has_made(birth)
+                    && !self.lasts(slot, birth)
+                    && !summary.saved.contains(&slot.holder))
+        };
+        match skipped.reach.steps.iter().find(fills_in) {
+            Some(step) => {
+                Err(self.because("the code that it would skip fills in its caller's object", *step))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn throws(&self, run: RunId, skipped: &Skipped<'_>) -> Option<String> {
+        let (file, function) = (self.file(run)?, self.graph.summary.run(run).function);
+        let region = if skipped.runs.contains(&run) { skipped.region } else { EVERYTHING };
+        let mut throws = file.outline().throws.iter().filter(|it| region.contains(**it));
+        let path = self.graph.summary.file_of(run);
+        let own = throws.find(|it| {
+            file.outline().function_at(**it) == function && self.sources.is_authors(path, it.start)
+        })?;
+        Some(self.place(&self.graph.spot(run, *own)))
+    }
+
+    /// The background starts only once, maybe with a private tab in front.
+    pub(super) fn starts_no_timer_for_all(&self, skipped: &Skipped<'p>) -> Result<(), Refusal> {
+        let is_one = |&&(run, act): &&Step<'_>| {
+            !self.graph.summary.run(run).is_event && self.repeats((run, act))
+        };
+        match skipped.reach.steps.iter().find(is_one) {
+            Some(step) => {
+                Err(self.because("the code that it would skip starts a timer for all tabs", *step))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Whether it starts an interval, or a timer that sets itself again.
+    pub(super) fn repeats(&self, (run, act): Step<'_>) -> bool {
+        let Deed::Calls(callee, Entry::Timer) = act.deed else { return false };
+        let is_again = |(_, it): &Step<'_>| {
+            it.span == act.span && matches!(it.deed, Deed::Calls(_, Entry::Timer))
+        };
+        self.file(run).is_none_or(|it| it.text[act.span.range()].contains("setInterval("))
+            || self.handler(callee).steps.iter().any(is_again)
+    }
+}
