@@ -30,6 +30,10 @@ pub(super) struct Outline {
     pub(super) repeated: Vec<Span>,
     /// Each `throw` and `Promise.reject`, but for those that pass on an error that was caught.
     pub(super) throws: Vec<Span>,
+    /// Where a script sends its own page to another address.
+    pub(super) departures: FxHashSet<Span>,
+    /// Where the state of a box is read.
+    pub(super) ticks: Vec<Span>,
     /// The `try` statements.
     attempts: Vec<Span>,
     /// The code that a test picks: each branch of an `if`, of `?:` or of a `switch`, and the right of `&&`.

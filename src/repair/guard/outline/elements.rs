@@ -157,6 +157,28 @@ pub(super) fn may_be_a_blank(expression: &Expr) -> bool {
     is_a_blank(expression) || choice.is_some_and(|it| is_nothing(&it.cons) || is_nothing(&it.alt))
 }
 
+/// As `location.href = page` and `location.assign(page)` are.
+pub(super) fn is_a_departure(expression: &Expr) -> bool {
+    let is_of_location = |it: &ast::MemberExpr, names: &[&str]| {
+        callee_name(&it.obj) == Some("location")
+            && names.iter().any(|name| it.prop.is_ident_with(name))
+    };
+    match expression {
+        Expr::Assign(it) => match it.left.as_simple() {
+            Some(ast::SimpleAssignTarget::Member(it)) => {
+                it.prop.is_ident_with("location") || is_of_location(it, &["href"])
+            }
+            Some(ast::SimpleAssignTarget::Ident(it)) => it.sym == "location",
+            _ => false,
+        },
+        Expr::Call(it) => {
+            let callee = it.callee.as_expr().and_then(|it| it.as_member());
+            callee.is_some_and(|it| is_of_location(it, &["assign", "replace"]))
+        }
+        _ => false,
+    }
+}
+
 pub(super) fn is_a_rejection(expression: &Expr) -> bool {
     let callee = expression.as_call().and_then(|it| it.callee.as_expr()?.as_member());
     callee.is_some_and(|it| it.obj.is_ident_ref_to("Promise") && it.prop.is_ident_with("reject"))

@@ -113,6 +113,9 @@ impl Reader {
         self.outline
             .throws
             .extend((elements::is_a_rejection(expression) && !self.is_in_catch).then_some(span));
+        self.outline.departures.extend(elements::is_a_departure(expression).then_some(span));
+        let is_a_tick = expression.as_member().is_some_and(|it| it.prop.is_ident_with("checked"));
+        self.outline.ticks.extend(is_a_tick.then_some(span));
         self.outline.switches.extend(elements::is_a_switch(expression).then_some(span));
         self.outline.counts.extend(elements::is_a_count(expression).then_some(span));
     }

@@ -48,7 +48,10 @@ impl<'p> Prover<'p> {
             {
                 return Err(self.because(LOST, step));
             }
-            let is_lost = |(_, act): &Step<'_>| match act.deed {
+            let is_lost = |&(run, act): &Step<'_>| match act.deed {
+                _ if self.takes_an_end((run, act)) => {
+                    steps.iter().any(|(_, it)| matches!(it.deed, Deed::Stores(..)))
+                }
                 Deed::Amends(_, key) => steps.iter().any(|(_, it)| match (it.deed, key) {
                     (Deed::Files(filed), Some(key)) => filed == key,
                     (deed, None) => matches!(deed, Deed::Stores(..)),
@@ -69,6 +72,7 @@ impl<'p> Prover<'p> {
             .or_else(|| self.setting_beside_the_record(&lost))
             .or_else(|| self.switch_among(steps))
             .or_else(|| self.blanking_among(steps))
+            .or_else(|| self.tick_among(skipped))
         {
             Some(step) => Err(self.because(LOST, step)),
             None => Ok(()),
@@ -226,9 +230,40 @@ impl<'p> Prover<'p> {
         })
     }
 
+    /// Whether it is `pop` or `shift` on a record, and not under a test of its length.
+    fn takes_an_end(&self, (run, act): Step<'_>) -> bool {
+        let Deed::Writes(slot, _, Change::Take) = act.deed else { return false };
+        (self.holds_a_record(slot) || self.graph.summary.stored.contains_key(&slot.holder))
+            && self.file(run).is_some_and(|file| {
+                let outline = file.outline();
+                let tests = outline.branches.iter().chain(&outline.loops);
+                let mut tests = tests.filter(|(_, whole)| whole.contains(act.span));
+                [".pop()", ".shift()"].iter().any(|it| file.text[act.span.range()].ends_with(it))
+                    && !tests.any(|(test, _)| file.text[test.range()].contains(".length >"))
+            })
+    }
+
+    /// A box that the user has ticked may be a setting, which is saved with the record.
+    fn tick_among(&self, skipped: &Skipped<'p>) -> Option<Step<'p>> {
+        let mut stores =
+            skipped.reach.steps.iter().copied().filter(|it| matches!(it.1.deed, Deed::Stores(..)));
+        let reads_one = |run: &RunId| {
+            let (file, function) = (self.file(*run), self.graph.summary.run(*run).function);
+            let mut ticks = file.iter().flat_map(|it| &it.outline().ticks);
+            self.is_in_own_page(*run)
+                && ticks.any(|it| function.is_some_and(|function| function.contains(*it)))
+        };
+        stores.next().filter(|_| skipped.runs.iter().chain(&skipped.reach.called).any(reads_one))
+    }
+
     /// A removal is a part of the record where a new entry is made whenever it is.
     fn amends_for_its_own_sake(&self, (run, act): Step<'_>) -> bool {
-        let (Deed::Amends(amendment, _), false) = (act.deed, act.is_guarded) else { return false };
+        let amendment = match act.deed {
+            _ if act.is_guarded => return false,
+            Deed::Amends(amendment, _) => amendment,
+            _ if self.takes_an_end((run, act)) => Amendment::Removes,
+            _ => return false,
+        };
         let Some(file) = self.file(run).filter(|_| amendment == Amendment::Removes) else {
             return true;
         };

@@ -3,8 +3,9 @@
 
 use super::state::Split;
 use super::{Prover, Refusal};
-use crate::flow::summary::{Birth, Change, Deed, Entry, Reading, RunId};
+use crate::flow::summary::{Birth, Change, Deed, Entry, Reading, RunId, Slot};
 use crate::repair::guard::graph::Step;
+use crate::script::Span;
 
 const STANDS_IN: &str = "the last normal tab would stand in for a private one";
 
@@ -50,6 +51,27 @@ impl<'p> Prover<'p> {
             }
         }
         Ok(())
+    }
+
+    /// As with `log.push({ ...visit, next: tab.url })`, after which `visit` is replaced all the same.
+    pub(super) fn drops_no_earlier_visit(&self, split: &Split<'_, 'p>) -> Result<(), Refusal> {
+        let is_replaced = |slot: Slot| {
+            let is_it =
+                |(_, it): &Step<'_>| it.deed == Deed::Writes(slot, Birth::Shared, Change::Record);
+            !slot.is_collection() && split.rest.iter().any(is_it)
+        };
+        let has_one = |&&(run, write): &&Step<'_>| {
+            // The first read is of the list that is written to.
+            let values = Span { start: write.span.start + 1, ..write.span };
+            matches!(write.deed, Deed::Writes(_, _, Change::Record) | Deed::Stores(..))
+                && self.graph.reads_in(run, values).any(|(slot, _)| is_replaced(slot))
+        };
+        match split.skipped.reach.steps.iter().find(has_one) {
+            Some(step) => {
+                Err(self.because("the last normal tab's part of the entry would be lost", *step))
+            }
+            None => Ok(()),
+        }
     }
 
     /// The same for a key of storage that is overwritten, and that `read` gets in another handler.

@@ -1,10 +1,11 @@
 //! What skipped code gives to the rest by other ways than its result: an error, a field of a reply,
-//! a timer that serves all tabs.
+//! a listener, a timer that serves all tabs.
 
 use super::skipped::{EVERYTHING, Skipped};
 use super::state::Split;
 use super::{Prover, Refusal};
-use crate::flow::summary::{Birth, Deed, Entry, Holder, RunId};
+use crate::flow::Spot;
+use crate::flow::summary::{Birth, Deed, Entry, Holder, PORT_MESSAGE, RunId};
 use crate::repair::guard::graph::Step;
 
 impl<'p> Prover<'p> {
@@ -23,8 +24,9 @@ impl<'p> Prover<'p> {
             return Err(format!("the code that it would skip may throw at {place}"));
         }
         let fills_in = |(_, act): &&Step<'_>| {
-            matches!(act.deed, Deed::Writes(slot, birth @ Birth::Made(..), _)
+            matches!(act.deed, Deed::Writes(slot, birth @ Birth::Made(maker, _), _)
                 if matches!(slot.holder, Holder::Object(_))
+                    && summary.run(maker).is_event
                     && !slot.is_collection()
                     && !skipped.has_made(birth)
                     && !self.lasts(slot, birth)
@@ -47,6 +49,28 @@ impl<'p> Prover<'p> {
             file.outline().function_at(**it) == function && self.sources.is_authors(path, it.start)
         })?;
         Some(self.place(&self.graph.spot(run, *own)))
+    }
+
+    /// What such a listener does comes later, and is no part of the skipped code's summary.
+    pub(super) fn adds_no_listener_to_a_port(&self, skipped: &Skipped<'p>) -> Result<(), Refusal> {
+        let summary = self.graph.summary;
+        let is_in = |call: &Spot, run: &RunId| {
+            let region = if skipped.runs.contains(run) { Some(skipped.region) } else { None };
+            let function = summary.run(*run).function.unwrap_or(EVERYTHING);
+            summary.file_of(*run) == call.file
+                && function.contains(call.span)
+                && region.is_none_or(|it| it.contains(call.span))
+        };
+        let mut calls = summary.registrations.iter().filter(|it| it.event == PORT_MESSAGE);
+        match calls.find(|it| {
+            skipped.runs.iter().chain(&skipped.reach.called).any(|run| is_in(&it.call, run))
+        }) {
+            Some(it) => Err(format!(
+                "the code that it would skip listens to a port at {}",
+                self.place(&it.call)
+            )),
+            None => Ok(()),
+        }
     }
 
     /// The background starts only once, maybe with a private tab in front.

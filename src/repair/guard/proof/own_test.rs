@@ -62,6 +62,7 @@ impl<'p> Prover<'p> {
         current.iter().try_for_each(|slot| self.readers_expect_no_tab(*slot, true))?;
         self.only_the_clock_waits(&current, &handlers)?;
         self.starts_no_timer_for_all(&affected)?;
+        self.adds_no_listener_to_a_port(&affected)?;
         if let Some(step) = affected.reach.steps.iter().find(|it| self.picks_the_foremost(**it)) {
             return Err(
                 self.because("a normal tab would be picked in place of a private one", *step)

@@ -56,6 +56,8 @@ impl<'p> Prover<'p> {
         if guard.skips != Skips::Elements {
             self.gives_no_outcome(&split)?;
             self.starts_no_timer_for_all(skipped)?;
+            self.adds_no_listener_to_a_port(skipped)?;
+            self.drops_no_earlier_visit(&split)?;
         }
         let mut written = Vec::new();
         for &(run, act) in &skipped.reach.steps {

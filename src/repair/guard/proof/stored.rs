@@ -35,7 +35,11 @@ impl<'p> Prover<'p> {
             BTreeSet::from_iter(senders).into_iter().flat_map(|it| self.graph.acts(it)),
         );
         let navigates = |step: &&Step<'_>| {
-            step.1.deed == Deed::Causes(Effect::Navigates)
+            let departs = || {
+                self.file(step.0).is_some_and(|it| it.outline().departures.contains(&step.1.span))
+            };
+            (step.1.deed == Deed::Causes(Effect::Navigates)
+                || (self.is_in_own_page(step.0) && departs()))
                 && split.still_runs(step.1)
                 && !is_earlier(step)
         };
@@ -59,13 +63,15 @@ impl<'p> Prover<'p> {
                 // The same read, for another message or caller, is for the same write.
                 let is_elsewhere =
                     !split.rest.iter().chain(steps).any(|it| self.is_at_same_place(*it, step));
+                let is_a_shown_list =
+                    !is_overwritten && is_fixed_key(key) && self.is_in_own_page(step.0);
                 if is_elsewhere && guard.skips == Skips::Elements {
                     stops_a_feature |= self.does_more_than_reopen(step);
                 } else if is_elsewhere {
                     stops_a_feature |= self.is_used_elsewhere(step, key, is_overwritten)?;
                 } else if later.contains(&step)
                     && step.1.deed == Deed::Recalls(key)
-                    && (is_overwritten || !is_fixed_key(key) || !self.is_in_own_page(step.0))
+                    && !is_a_shown_list
                 {
                     return Err(self.because("what would not be stored is read back", step));
                 } else {
@@ -77,8 +83,7 @@ impl<'p> Prover<'p> {
         Ok(stops_a_feature)
     }
 
-    /// Such code reads a list back to show it.
-    fn is_in_own_page(&self, run: RunId) -> bool {
+    pub(super) fn is_in_own_page(&self, run: RunId) -> bool {
         is_own_page(self.graph.summary.run(run).context)
     }
 

@@ -113,6 +113,18 @@ browser.runtime.sendMessage({ url: location.href });",
 }
 
 #[test]
+fn a_private_tabs_port_is_still_listened_to() {
+    check(
+        "browser.runtime.onConnect.addListener((port) => {
+           «if (!port.sender?.tab?.incognito) »localStorage.last = port.sender.tab.url;
+           port.onMessage.addListener(() => port.postMessage('dark'));
+         });
+         //- content.js
+         browser.runtime.connect().postMessage('theme');",
+    );
+}
+
+#[test]
 fn a_queue_that_is_only_sent_is_a_record() {
     check_for(
         Sinks::AndServers,

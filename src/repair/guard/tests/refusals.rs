@@ -232,6 +232,49 @@ fn an_error_a_field_or_a_blank_entry_is_more_than_the_record() {
 }
 
 #[test]
+fn what_the_user_asks_for_beside_the_record_is_not_skipped() {
+    let popup = "//- popup.html\n<script src='popup.js'></script>\n//- popup.js
+        const front = async () => (await browser.tabs.query({ active: true, currentWindow: true }))[0];";
+    for fixture in [
+        "browser.commands.onCommand.addListener(async (command, tab) => {
+           const { all } = await browser.storage.local.get();
+           if (command === 'save') all.push(tab.url); else all.pop();
+           browser.storage.local.set({ all });
+         });"
+        .to_owned(),
+        format!(
+            "{popup} onclick = async () => {{
+               const tab = await front();
+               browser.storage.local.set({{ last: tab.url, dark: document.querySelector('input').checked }});
+             }};"
+        ),
+        format!(
+            "{popup} onclick = async () => {{
+               const tab = await front();
+               await browser.storage.local.set({{ last: tab.url }});
+               location.href = 'edit.html';
+             }};"
+        ),
+    ] {
+        let plan = super::guard(&Package::fixture(&fixture)).plan.to_json();
+        assert!(!plan.contains("return") && !plan.contains(") {") && !plan.contains("? {}"), "{plan}");
+    }
+}
+
+#[test]
+fn an_entry_that_also_ends_a_normal_visit_is_not_skipped() {
+    refused(
+        "",
+        "let visit = null; const log = [];
+         browser.tabs.onUpdated.addListener((id, change, tab) => {
+           if (visit) log.push({ ...visit, next: tab.url });
+           visit = tab.incognito ? null : { url: tab.url };
+           browser.storage.local.set({ log });
+         });",
+    );
+}
+
+#[test]
 fn a_timer_for_all_tabs_is_started_once() {
     let package = Package::fixture(
         "const log = [];
