@@ -245,5 +245,7 @@ fn is_a_choice(value: &Value) -> bool {
 }
 
 fn is_blank(value: &Value) -> bool {
-    value.things().all(|it| matches!(it, Thing::Nothing | Thing::Text(Name::EMPTY)))
+    value
+        .things()
+        .all(|it| matches!(it, Thing::Nothing | Thing::Text(Name::EMPTY) | Thing::Number(0)))
 }

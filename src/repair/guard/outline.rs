@@ -53,7 +53,7 @@ pub(super) struct Outline {
     pub(super) resets: FxHashSet<Span>,
     /// Those of `null`, `undefined` or an empty text.
     pub(super) blanks: FxHashSet<Span>,
-    /// The same, and those that have such a value as one of two.
+    /// Those that may put such a value, a zero or an empty list in place of another.
     pub(super) may_blank: FxHashSet<Span>,
     /// Those that only count.
     pub(super) counts: FxHashSet<Span>,

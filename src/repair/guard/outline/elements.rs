@@ -54,16 +54,33 @@ pub(super) fn extended_by(expression: &Expr) -> Vec<&Expr> {
 
 /// Whether it is as in `events[i + 1].at - event.at`, or `end - event.time`. The result of a function
 /// of two elements only sorts them.
-pub(super) fn is_a_gap(difference: &ast::BinExpr, is_result: bool) -> bool {
-    let Some(earlier) = difference.right.as_member() else { return false };
+pub(super) fn is_a_gap([left, right]: [&Expr; 2], is_result: bool) -> bool {
+    let Some(earlier) = right.as_member() else { return false };
     let name = earlier.prop.as_ident().map(|it| it.sym.to_lowercase()).unwrap_or_default();
     let is_a_time = matches!(&*name, "t" | "ts" | "when")
         || ["at", "time", "stamp", "date"].iter().any(|it| name.ends_with(it));
-    let later = difference.left.as_member().and_then(|it| it.obj.as_ident());
+    let later = left.as_member().and_then(|it| it.obj.as_ident());
     let is_one_entry = later.zip(earlier.obj.as_ident()).is_some_and(|(a, b)| a.sym == b.sym);
-    let is_now = callee_name(&difference.left) == Some("timeStamp");
-    let only_sorts = is_result && callee_name(&difference.left) == callee_name(&difference.right);
+    let is_now = callee_name(left) == Some("timeStamp");
+    let only_sorts = is_result && callee_name(left) == callee_name(right);
     is_a_time && !(is_now || is_one_entry || only_sorts)
+}
+
+/// What a moment is made from, as `entry.at` is in `new Date(entry.at).getTime()`.
+pub(super) fn moment(expression: &Expr) -> &Expr {
+    let expression = expression.unwrap_parens();
+    let inner = match (expression, called_method(expression)) {
+        (Expr::New(it), _) if it.callee.is_ident_ref_to("Date") => {
+            it.args.iter().flatten().next().map(|it| &it.expr)
+        }
+        (Expr::Call(it), Some("parse")) => it.args.first().map(|it| &it.expr),
+        (Expr::Call(it), Some("getTime" | "valueOf")) => {
+            it.callee.as_expr().and_then(|it| it.as_member()).map(|it| &it.obj)
+        }
+        (Expr::Unary(it), _) if it.op == ast::UnaryOp::Plus => Some(&it.arg),
+        _ => None,
+    };
+    inner.map_or(expression, |it| moment(it))
 }
 
 /// Whether it is taken from the entry beside another, as `log[i + 1]?.at ?? now` is.
@@ -73,7 +90,7 @@ pub(super) fn is_of_a_neighbour(expression: &Expr) -> bool {
         index.is_some_and(|it| it.left.is_ident() && it.right.is_lit())
             || is_of_a_neighbour(&member.obj)
     };
-    match expression.unwrap_parens() {
+    match moment(expression) {
         Expr::Member(it) => in_member(it),
         Expr::OptChain(it) => it.base.as_member().is_some_and(in_member),
         Expr::Cond(it) => is_of_a_neighbour(&it.cons) || is_of_a_neighbour(&it.alt),
@@ -153,8 +170,17 @@ pub(super) fn is_a_blank(expression: &Expr) -> bool {
 }
 
 pub(super) fn may_be_a_blank(expression: &Expr) -> bool {
-    let choice = expression.as_assign().and_then(|it| it.right.unwrap_parens().as_cond());
-    is_a_blank(expression) || choice.is_some_and(|it| is_nothing(&it.cons) || is_nothing(&it.alt))
+    let is_blank = |it: &Expr| {
+        is_nothing(it)
+            || is_empty(it)
+            || matches!(it, Expr::Lit(ast::Lit::Num(it)) if it.value == 0.0)
+    };
+    let assignment = expression.as_assign().filter(|it| it.op == ast::AssignOp::Assign);
+    assignment.is_some_and(|it| match it.right.unwrap_parens() {
+        Expr::Cond(it) => is_nothing(&it.cons) || is_nothing(&it.alt),
+        Expr::Bin(it) => it.op.may_short_circuit() && is_nothing(&it.right),
+        value => is_blank(value),
+    })
 }
 
 /// As `location.href = page` and `location.assign(page)` are.

@@ -99,12 +99,13 @@ impl Reader {
                 self.outline.by_position.insert(Span::of(&difference.left));
             }
             let is_result = self.outline.results.contains(&span);
-            let has_neighbour = [&difference.left, &difference.right].into_iter().any(|it| {
+            let moments = [&difference.left, &difference.right].map(|it| elements::moment(it));
+            let has_neighbour = moments.into_iter().any(|it| {
                 elements::is_of_a_neighbour(it)
                     || it.as_ident().is_some_and(|it| self.name(it).is_of_neighbour)
             });
             let is_a_gap = has_neighbour
-                || (!self.is_time(&difference.left) && elements::is_a_gap(difference, is_result));
+                || (!self.is_time(moments[0]) && elements::is_a_gap(moments, is_result));
             self.outline.gaps.extend(is_a_gap.then_some(span));
         }
         self.outline.resets.extend(elements::is_a_reset(expression).then_some(span));

@@ -71,7 +71,7 @@ impl<'p> Prover<'p> {
             .next()
             .or_else(|| self.setting_beside_the_record(&lost))
             .or_else(|| self.switch_among(steps))
-            .or_else(|| self.blanking_among(steps))
+            .or_else(|| self.blanking_among(&lost))
             .or_else(|| self.tick_among(skipped))
         {
             Some(step) => Err(self.because(LOST, step)),
@@ -198,11 +198,17 @@ impl<'p> Prover<'p> {
         })
     }
 
-    /// As `notes[url] = remove ? null : text` is.
+    /// As `notes[url] = remove ? null : text` and `storage.local.set({ [host]: 0 })` are.
     fn blanking_among(&self, skipped: &[Step<'p>]) -> Option<Step<'p>> {
-        skipped.iter().copied().find(|&(run, act)| {
-            matches!(act.deed, Deed::Writes(slot, birth, _) if slot.is_collection() && self.lasts(slot, birth))
-                && self.file(run).is_some_and(|it| it.outline().may_blank.contains(&act.span))
+        skipped.iter().copied().find(|&(run, act)| match act.deed {
+            Deed::Writes(slot, birth, _) if slot.is_collection() && self.lasts(slot, birth) => {
+                self.file(run).is_some_and(|file| {
+                    file.outline().may_blank.contains(&act.span)
+                        && !file.outline().is_set_up(&file.text, act.span)
+                })
+            }
+            Deed::Empties(key) => !is_fixed_key(key),
+            _ => false,
         })
     }
 

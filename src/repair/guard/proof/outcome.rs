@@ -51,6 +51,27 @@ impl<'p> Prover<'p> {
         Some(self.place(&self.graph.spot(run, *own)))
     }
 
+    /// A skipped message to one of the extension's pages must only make it read the record again.
+    /// Any other may be an answer that the page waits for, or a job such as copying.
+    pub(super) fn only_has_pages_refreshed(&self, split: &Split<'_, 'p>) -> Result<(), Refusal> {
+        let is_asked = split.handlers.iter().any(|it| self.graph.serves_own_pages(*it));
+        let is_more = |&&(run, act): &&Step<'_>| {
+            let Deed::Calls(listener, Entry::Message) = act.deed else { return false };
+            let does = |is_it: fn(Deed) -> bool| {
+                self.handler(listener).steps.iter().any(|it| is_it(it.1.deed))
+            };
+            self.is_in_own_page(listener)
+                && !self.is_in_own_page(run)
+                && does(|it| matches!(it, Deed::Causes(_)))
+                && (is_asked
+                    || !does(|it| matches!(it, Deed::Recalls(_) | Deed::Calls(_, Entry::Message))))
+        };
+        match split.skipped.reach.steps.iter().find(is_more) {
+            Some(step) => Err(self.because("the code that it would skip sends a message", *step)),
+            None => Ok(()),
+        }
+    }
+
     /// What such a listener does comes later, and is no part of the skipped code's summary.
     pub(super) fn adds_no_listener_to_a_port(&self, skipped: &Skipped<'p>) -> Result<(), Refusal> {
         let summary = self.graph.summary;

@@ -88,7 +88,9 @@ impl<'p> Prover<'p> {
             closed.extend(unsure.map(|(run, act)| self.graph.spot(*run, act.span)));
             let parted = self.part(handler, guard, &runs, &closed);
             self.skips_no_choice(&parted, show)?;
-            self.entries_may_be_missing(&self.split(guard, &parted.skipped))?;
+            let split = self.split(guard, &parted.skipped);
+            self.entries_may_be_missing(&split)?;
+            self.only_has_pages_refreshed(&split)?;
             // While the background starts, there is no visit to end.
             if self.graph.summary.run(handler).is_event {
                 stops_a_feature |= self.ends_the_visit(&parted, guard, leak, has_clock)?;

@@ -57,6 +57,7 @@ impl<'p> Prover<'p> {
             self.gives_no_outcome(&split)?;
             self.starts_no_timer_for_all(skipped)?;
             self.adds_no_listener_to_a_port(skipped)?;
+            self.only_has_pages_refreshed(&split)?;
             self.drops_no_earlier_visit(&split)?;
         }
         let mut written = Vec::new();
@@ -383,14 +384,12 @@ impl<'p> Prover<'p> {
 fn only_describes(skipped: &Skipped<'_>) -> bool {
     let acts = || skipped.reach.steps.iter().map(|(_, act)| *act);
     // In other calls there may be no tab, or a visit that began as the background started.
-    let describes = |span: Span| {
-        acts().any(|it| {
-            it.span == span && matches!(it.deed, Deed::Writes(_, Birth::Entry, Change::Record))
-        })
-    };
-    acts().any(|it| describes(it.span))
+    let is_of_a_visit =
+        |it: &&Act| matches!(it.deed, Deed::Writes(_, Birth::Entry, Change::Record));
+    let writes = FxHashSet::from_iter(acts().filter(is_of_a_visit).map(|it| it.span));
+    !writes.is_empty()
         && acts().all(|act| match act.deed {
-            Deed::Writes(slot, ..) => !slot.is_collection() && describes(act.span),
+            Deed::Writes(slot, ..) => !slot.is_collection() && writes.contains(&act.span),
             deed => matches!(deed, Deed::Reads(..) | Deed::Sees(_) | Deed::Obtains | Deed::Passes),
         })
 }

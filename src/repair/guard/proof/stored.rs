@@ -58,13 +58,15 @@ impl<'p> Prover<'p> {
             let recalls =
                 |steps: &[Step<'_>]| steps.iter().any(|(_, it)| it.deed == Deed::Recalls(key));
             let is_overwritten = !recalls(steps) && !recalls(&split.rest);
+            let is_extended = recalls(steps)
+                || split.rest.iter().any(|it| it.1.deed == Deed::Recalls(key) && is_earlier(it));
             for step in self.graph.recalls(key).filter(|(_, act)| split.still_runs(act)) {
                 self.does_without_stored_entry(split, step, key)?;
                 // The same read, for another message or caller, is for the same write.
                 let is_elsewhere =
                     !split.rest.iter().chain(steps).any(|it| self.is_at_same_place(*it, step));
                 let is_a_shown_list =
-                    !is_overwritten && is_fixed_key(key) && self.is_in_own_page(step.0);
+                    is_extended && is_fixed_key(key) && self.is_in_own_page(step.0);
                 if is_elsewhere && guard.skips == Skips::Elements {
                     stops_a_feature |= self.does_more_than_reopen(step);
                 } else if is_elsewhere {

@@ -116,12 +116,31 @@ browser.runtime.sendMessage({ url: location.href });",
 fn a_private_tabs_port_is_still_listened_to() {
     check(
         "browser.runtime.onConnect.addListener((port) => {
-           «if (!port.sender?.tab?.incognito) »localStorage.last = port.sender.tab.url;
+           «if (!port.sender.tab?.incognito) »localStorage.last = port.sender.tab.url;
            port.onMessage.addListener(() => port.postMessage('dark'));
          });
          //- content.js
          browser.runtime.connect().postMessage('theme');",
     );
+}
+
+#[test]
+fn a_message_to_a_page_is_skipped_only_if_that_just_reads_the_record_again() {
+    for (body, on_message) in [
+        (
+            "«if (tab.incognito) return; »localStorage.last = tab.url;",
+            "document.title = localStorage.getItem('last')",
+        ),
+        ("«if (!tab.incognito) »localStorage.last = tab.url;", "document.execCommand('copy')"),
+    ] {
+        check(&format!(
+            "browser.tabs.onCreated.addListener((tab) => {{ {body} browser.runtime.sendMessage('new'); }});
+             //- popup.html
+             <script src='popup.js'></script>
+             //- popup.js
+             browser.runtime.onMessage.addListener(() => {{ {on_message}; }});"
+        ));
+    }
 }
 
 #[test]

@@ -242,6 +242,14 @@ fn what_the_user_asks_for_beside_the_record_is_not_skipped() {
            browser.storage.local.set({ all });
          });"
         .to_owned(),
+        "browser.menus.onClicked.addListener((info, tab) => { browser.storage.local.set({ [tab.url]: 0 }); });".to_owned(),
+        format!(
+            "{popup} onclick = async () => {{
+               const tab = await front(), {{ all }} = await browser.storage.local.get();
+               all[tab.url] = [];
+               browser.storage.local.set({{ all }});
+             }};"
+        ),
         format!(
             "{popup} onclick = async () => {{
                const tab = await front();
@@ -263,15 +271,16 @@ fn what_the_user_asks_for_beside_the_record_is_not_skipped() {
 
 #[test]
 fn an_entry_that_also_ends_a_normal_visit_is_not_skipped() {
-    refused(
-        "",
+    let package = Package::fixture(
         "let visit = null; const log = [];
          browser.tabs.onUpdated.addListener((id, change, tab) => {
-           if (visit) log.push({ ...visit, next: tab.url });
-           visit = tab.incognito ? null : { url: tab.url };
+           if (visit) log.push({ ...visit, took: Date.now() - visit.start, next: tab.url });
+           visit = tab.url.startsWith('http') ? { url: tab.url, start: Date.now() } : null;
            browser.storage.local.set({ log });
          });",
     );
+    let plan = super::guard(&package).plan.to_json();
+    assert!(!plan.contains("if (!tab.incognito)"), "{plan}");
 }
 
 #[test]
@@ -338,6 +347,18 @@ fn the_answer_of_the_sink_is_used() {
 
 #[test]
 fn a_page_takes_the_time_from_one_entry_to_the_next() {
+    refused(
+        "counted for the last normal one",
+        "const log = [];
+         browser.tabs.onUpdated.addListener((id, change, tab) => { log.push({ at: Date.now(), url: tab.url }); browser.storage.local.set({ log }); });
+         //- popup.html
+         <script src='popup.js'></script>
+         //- popup.js
+         browser.storage.local.get().then(({ log }) => log.reduce((last, next) => {
+           document.body.append(new Date(next.at).getTime() - new Date(last.at).getTime());
+           return next;
+         }));",
+    );
     refused(
         "counted for the last normal one",
         "const log = [];
