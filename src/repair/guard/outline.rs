@@ -1,6 +1,7 @@
 //! What a script's syntax says of its variables, tests, loops and jumps.
 
 mod elements;
+mod idioms;
 mod reader;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,8 +33,8 @@ pub(super) struct Outline {
     pub(super) throws: Vec<Span>,
     /// Where a script sends its own page to another address.
     pub(super) departures: FxHashSet<Span>,
-    /// Where the state of a box is read.
-    pub(super) ticks: Vec<Span>,
+    /// Where the state of a check box is read.
+    pub(super) boxes: Vec<Span>,
     /// The `try` statements.
     attempts: Vec<Span>,
     /// The code that a test picks: each branch of an `if`, of `?:` or of a `switch`, and the right of `&&`.

@@ -1,7 +1,7 @@
 //! Walks a script once, and fills its outline in.
 
 use super::elements::{self, Pick};
-use super::{Jump, Listening, Name, Outline};
+use super::{Jump, Listening, Name, Outline, idioms};
 use crate::repair::guard::syntax::directives;
 use crate::script::{Span, callee_name};
 use rustc_hash::FxHashSet;
@@ -48,7 +48,7 @@ impl Reader {
     }
 
     fn condition(&mut self, test: &Expr, whole: Span) {
-        self.outline.presences.extend(elements::is_for_presence(test).then(|| Span::of(test)));
+        self.outline.presences.extend(idioms::is_for_presence(test).then(|| Span::of(test)));
         self.outline.branches.push((Span::of(test), whole));
         self.outline.conditions.push(Span::of(test));
         self.test(test);
@@ -109,14 +109,14 @@ impl Reader {
             self.outline.gaps.extend(is_a_gap.then_some(span));
         }
         self.outline.resets.extend(elements::is_a_reset(expression).then_some(span));
-        self.outline.blanks.extend(elements::is_a_blank(expression).then_some(span));
-        self.outline.may_blank.extend(elements::may_be_a_blank(expression).then_some(span));
+        self.outline.blanks.extend(idioms::is_a_blank(expression).then_some(span));
+        self.outline.may_blank.extend(idioms::may_be_a_blank(expression).then_some(span));
         self.outline
             .throws
-            .extend((elements::is_a_rejection(expression) && !self.is_in_catch).then_some(span));
-        self.outline.departures.extend(elements::is_a_departure(expression).then_some(span));
-        let is_a_tick = expression.as_member().is_some_and(|it| it.prop.is_ident_with("checked"));
-        self.outline.ticks.extend(is_a_tick.then_some(span));
+            .extend((idioms::is_a_rejection(expression) && !self.is_in_catch).then_some(span));
+        self.outline.departures.extend(idioms::is_a_departure(expression).then_some(span));
+        let is_a_box = expression.as_member().is_some_and(|it| it.prop.is_ident_with("checked"));
+        self.outline.boxes.extend(is_a_box.then_some(span));
         self.outline.switches.extend(elements::is_a_switch(expression).then_some(span));
         self.outline.counts.extend(elements::is_a_count(expression).then_some(span));
     }
@@ -354,9 +354,7 @@ impl Visit for Reader {
             }
             Expr::Call(it) => {
                 self.outline.calls.push(span);
-                self.outline
-                    .awaited
-                    .extend(elements::promise_whose_value_is_taken(it).map(Span::of));
+                self.outline.awaited.extend(idioms::promise_whose_value_is_taken(it).map(Span::of));
                 if let Some(callee) = it.callee.as_expr().and_then(|it| it.as_member())
                     && let Some(method) = callee.prop.as_ident().map(|it| &*it.sym)
                     && matches!(method, "addListener" | "removeListener" | "hasListener")

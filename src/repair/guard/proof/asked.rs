@@ -72,7 +72,7 @@ impl<'p> Prover<'p> {
             .or_else(|| self.setting_beside_the_record(&lost))
             .or_else(|| self.switch_among(steps))
             .or_else(|| self.blanking_among(&lost))
-            .or_else(|| self.tick_among(skipped))
+            .or_else(|| self.check_box_among(skipped))
         {
             Some(step) => Err(self.because(LOST, step)),
             None => Ok(()),
@@ -250,14 +250,14 @@ impl<'p> Prover<'p> {
     }
 
     /// A box that the user has ticked may be a setting, which is saved with the record.
-    fn tick_among(&self, skipped: &Skipped<'p>) -> Option<Step<'p>> {
+    fn check_box_among(&self, skipped: &Skipped<'p>) -> Option<Step<'p>> {
         let mut stores =
             skipped.reach.steps.iter().copied().filter(|it| matches!(it.1.deed, Deed::Stores(..)));
         let reads_one = |run: &RunId| {
             let (file, function) = (self.file(*run), self.graph.summary.run(*run).function);
-            let mut ticks = file.iter().flat_map(|it| &it.outline().ticks);
+            let mut boxes = file.iter().flat_map(|it| &it.outline().boxes);
             self.is_in_own_page(*run)
-                && ticks.any(|it| function.is_some_and(|function| function.contains(*it)))
+                && boxes.any(|it| function.is_some_and(|function| function.contains(*it)))
         };
         stores.next().filter(|_| skipped.runs.iter().chain(&skipped.reach.called).any(reads_one))
     }
