@@ -38,36 +38,7 @@ impl<'p> Prover<'p> {
         }
         let affected = self.affected(guard, &runs)?;
         let handlers = self.graph.handlers(&runs);
-        let is_shown = |step: Step<'_>| self.shows_a_count(step) || self.answers_a_page(step);
-        let is_timed = |step: Step<'_>| decorates(step) || is_shown(step);
-        let readers = self.only_feeds_records(&affected, &is_timed)?;
-        let has_clock = handlers.iter().any(|it| !self.stopwatches(*it).is_empty())
-            || readers.iter().any(|it| !handlers.contains(it) && self.is_a_clock(*it));
-        let show: &dyn Fn(Step<'_>) -> bool = if has_clock { &is_timed } else { &is_shown };
-        if !has_clock {
-            self.only_feeds_records(&affected, &|it| {
-                self.shows_the_record(it, &affected) || self.answers_a_page(it)
-            })?;
-        }
-        if has_clock {
-            self.clock_stands_still(guard, &affected, &handlers)?;
-        }
-        let current = affected.reach.steps.iter().filter_map(|(_, act)| match act.deed {
-            Deed::Writes(slot, Birth::Shared, Change::Record) if !slot.is_collection() => {
-                Some(slot)
-            }
-            _ => None,
-        });
-        let current = Vec::from_iter(current);
-        current.iter().try_for_each(|slot| self.readers_expect_no_tab(*slot, true))?;
-        self.only_the_clock_waits(&current, &handlers)?;
-        self.starts_no_timer_for_all(&affected)?;
-        self.adds_no_listener_to_a_port(&affected)?;
-        if let Some(step) = affected.reach.steps.iter().find(|it| self.picks_the_foremost(**it)) {
-            return Err(
-                self.because("a normal tab would be picked in place of a private one", *step)
-            );
-        }
+        let has_clock = self.only_the_record_hangs_on(guard, &affected, &handlers)?;
 
         let repaired = plan.apply(self.sources.package).map_err(|it| it.to_string())?;
         let remainder = flow::remainder(&repaired, self.browser, self.sinks);
@@ -87,7 +58,7 @@ impl<'p> Prover<'p> {
                 .filter(|(run, _)| listed.contains(run) && called.contains(run));
             closed.extend(unsure.map(|(run, act)| self.graph.spot(*run, act.span)));
             let parted = self.part(handler, guard, &runs, &closed);
-            self.skips_no_choice(&parted, show)?;
+            self.skips_no_choice(&parted, has_clock)?;
             let split = self.split(guard, &parted.skipped);
             self.entries_may_be_missing(&split)?;
             self.only_has_pages_refreshed(&split)?;
@@ -98,6 +69,47 @@ impl<'p> Prover<'p> {
         }
         let skips_the_button = affected.reach.steps.iter().any(|it| decorates(*it));
         Ok(Proof { stops_a_feature, skips_the_button })
+    }
+
+    /// All that can be told without the edited package. Returns whether time is counted.
+    fn only_the_record_hangs_on(
+        &self,
+        guard: &Guard,
+        affected: &Skipped<'p>,
+        handlers: &[RunId],
+    ) -> Result<bool, Refusal> {
+        let readers = self.only_feeds_records(affected, &|it| self.only_shows(it, true))?;
+        let has_clock = handlers.iter().any(|it| !self.stopwatches(*it).is_empty())
+            || readers.iter().any(|it| !handlers.contains(it) && self.is_a_clock(*it));
+        if has_clock {
+            self.clock_stands_still(guard, affected, handlers)?;
+        } else {
+            self.only_feeds_records(affected, &|it| {
+                self.shows_the_record(it, affected) || self.answers_a_page(it)
+            })?;
+        }
+        let current = affected.reach.steps.iter().filter_map(|(_, act)| match act.deed {
+            Deed::Writes(slot, Birth::Shared, Change::Record) if !slot.is_collection() => {
+                Some(slot)
+            }
+            _ => None,
+        });
+        let current = Vec::from_iter(current);
+        current.iter().try_for_each(|slot| self.readers_expect_no_tab(*slot, true))?;
+        self.only_the_clock_waits(&current, handlers)?;
+        self.starts_no_timer_for_all(affected)?;
+        self.adds_no_listener_to_a_port(affected)?;
+        if let Some(step) = affected.reach.steps.iter().find(|it| self.picks_the_foremost(**it)) {
+            return Err(
+                self.because("a normal tab would be picked in place of a private one", *step)
+            );
+        }
+        Ok(has_clock)
+    }
+
+    /// A tracker may show anything on its button, and other code only a count.
+    fn only_shows(&self, step: Step<'_>, has_clock: bool) -> bool {
+        (has_clock && decorates(step)) || self.shows_a_count(step) || self.answers_a_page(step)
     }
 
     fn asks_the_record(&self, step: Step<'_>) -> bool {
@@ -191,11 +203,7 @@ impl<'p> Prover<'p> {
     }
 
     /// No setting may be lost, and no flag stay as it was that other code acts on.
-    fn skips_no_choice(
-        &self,
-        parted: &Parted<'p>,
-        show: &dyn Fn(Step<'_>) -> bool,
-    ) -> Result<(), Refusal> {
+    fn skips_no_choice(&self, parted: &Parted<'p>, has_clock: bool) -> Result<(), Refusal> {
         let is_missed = |&&(_, act): &&Step<'_>| match act.deed {
             Deed::Amends(Amendment::Chooses | Amendment::Removes, _) | Deed::Erases => {
                 self.is_asked(parted.handler) && !parted.sure.iter().any(|it| it.1.deed == act.deed)
@@ -203,7 +211,9 @@ impl<'p> Prover<'p> {
             Deed::Writes(slot, Birth::Shared, Change::Other | Change::Clear | Change::Defer) => {
                 let mut reads =
                     self.graph.accesses(slot).filter(|it| matches!(it.1.deed, Deed::Reads(..)));
-                reads.any(|(reader, _)| self.acts_besides(reader, show))
+                reads.any(|(reader, _)| {
+                    self.acts_besides(reader, |it| self.only_shows(it, has_clock))
+                })
             }
             _ => false,
         };
