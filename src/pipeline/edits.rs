@@ -94,7 +94,7 @@ impl Edits {
             // What an edited condition leads to is meant for one kind of window.
             if outer.is_some_and(|(other, it)| {
                 other == file
-                    && (it.function == checkpoint.function || passes.for_normal)
+                    && it.function == checkpoint.function
                     && it.code.contains(checkpoint.code)
             }) {
                 continue;
