@@ -239,7 +239,7 @@ impl<'p> Prover<'p> {
     /// Whether it is `pop` or `shift` on a record, and not under a test of its length.
     fn takes_an_end(&self, (run, act): Step<'_>) -> bool {
         let Deed::Writes(slot, _, Change::Take) = act.deed else { return false };
-        (self.holds_a_record(slot) || self.graph.summary.stored.contains_key(&slot.holder))
+        self.is_record_or_stored(slot)
             && self.file(run).is_some_and(|file| {
                 let outline = file.outline();
                 let tests = outline.branches.iter().chain(&outline.loops);

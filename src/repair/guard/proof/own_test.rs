@@ -115,9 +115,7 @@ impl<'p> Prover<'p> {
     fn asks_the_record(&self, step: Step<'_>) -> bool {
         match step.1.deed {
             Deed::Reads(slot, reading) => {
-                reading != Reading::Other
-                    || self.holds_a_record(slot)
-                    || self.graph.summary.stored.contains_key(&slot.holder)
+                reading != Reading::Other || self.is_record_or_stored(slot)
             }
             deed => matches!(deed, Deed::Recalls(_) | Deed::Causes(_) | Deed::Stores(..)),
         }

@@ -206,6 +206,11 @@ impl<'p> Prover<'p> {
         birth == Birth::Shared || self.graph.summary.stored.contains_key(&slot.holder)
     }
 
+    /// Whether it holds a record in memory, or is part of stored data.
+    pub(super) fn is_record_or_stored(&self, slot: Slot) -> bool {
+        self.holds_a_record(slot) || self.graph.summary.stored.contains_key(&slot.holder)
+    }
+
     pub(super) fn holds_a_record(&self, slot: Slot) -> bool {
         self.graph
             .accesses(slot)
@@ -356,6 +361,9 @@ impl<'p> Prover<'p> {
     pub(super) fn acts_besides(&self, run: RunId, is_excused: impl Fn(Step<'_>) -> bool) -> bool {
         let has_effect = |handler: RunId| {
             let reach = self.handler(handler);
+            if self.answers(handler) || reach.partial.is_some() {
+                return true;
+            }
             let called = reach.called.clone();
             let whole = Skipped {
                 runs: vec![handler],
@@ -368,7 +376,7 @@ impl<'p> Prover<'p> {
             if let Some((what, step)) = effect {
                 tracing::debug!("a handler that reads the record {}", self.because(what, step));
             }
-            self.answers(handler) || reach.partial.is_some() || effect.is_some()
+            effect.is_some()
         };
         let mut handlers = self.graph.handlers(&[run]).into_iter();
         handlers.any(|it| !self.graph.serves_own_pages(it) && has_effect(it))

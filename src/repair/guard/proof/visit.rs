@@ -97,8 +97,7 @@ impl<'p> Prover<'p> {
 
     fn compares_the_site(&self, (run, act): Step<'_>) -> bool {
         let Deed::Reads(slot, _) = act.deed else { return false };
-        (self.holds_a_record(slot) || self.graph.summary.stored.contains_key(&slot.holder))
-            && self.is_equated_to_a_site((run, act))
+        self.is_record_or_stored(slot) && self.is_equated_to_a_site((run, act))
     }
 
     /// Whether that is the value for a page that is left out. Chromium does not store it.
