@@ -25,6 +25,7 @@ function probeActivity(probe) {
     }
   }
   for (const name of ["getPlatformInfo", "getBrowserInfo", "getContexts"]) probe.wrapApi(`runtime.${name}`, busy());
+  for (const name of ["action", "browserAction", "pageAction"]) probe.wrapApi(`${name}.openPopup`, busy(1000));
 
   // In a content script these are the page's.
   if (probe.isContentScript) return;

@@ -15,6 +15,7 @@
  * @property {number} to
  * @property {number | null} hurryBefore If given, timers that are not due by `to` fire once anyway:
  *   those that repeat, and those set before this time.
+ * @property {boolean} isLate Whether questions about tabs wait for their pages from now on.
  */
 
 /**

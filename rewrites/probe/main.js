@@ -1,5 +1,5 @@
 /* global Probe, ProbeClock, ProbeNeedles, probeActivity, probeAlarms, probeInjection, probeMenus, probeMessages */
-/* global ProbeEffects, ProbeRecorder, probeCheckpoints, probeEvents, probeListeners, probePorts, probeSends */
+/* global ProbeEffects, ProbeRecorder, probeCheckpoints, probeEvents, probeLateness, probeListeners, probePorts, probeSends */
 /* global backwards, probeDialogs, probeRandom, probeShadows, probeSinks, probeState, probeThrows, probeWants, probeWebEffects */
 /* exported startProbe */
 
@@ -31,6 +31,7 @@ function startProbe(file, backwardNeedles, table) {
   const events = probeEvents(probe);
   const recorder = new ProbeRecorder(probe);
   probeInjection(probe, file);
+  const setLateness = probeLateness(probe);
   probeActivity(probe);
   // Before the others that wrap `addListener`, so that they see the extension's own function.
   probeThrows(probe);
@@ -85,6 +86,7 @@ function startProbe(file, backwardNeedles, table) {
     /** @param {ProbeJump} jump */
     async jump(jump) {
       workers?.postMessage(jump);
+      setLateness(jump.isLate);
       await copyAlarms();
       await clock.jump(jump);
       return probe.takeActivity();

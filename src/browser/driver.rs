@@ -45,8 +45,10 @@ pub(crate) trait Driver: Send {
 
     fn new_tab(&mut self, url: &str) -> Reply;
 
-    /// Waits for the active tab, which the extension may have opened or sent elsewhere.
-    fn until_loaded(&mut self) -> Reply;
+    /// Waits for the active tab, which the extension may have opened or sent elsewhere. A page of
+    /// its own that it has put in a popup or in a small window counts as its popup from then on.
+    /// Gives the kind of that window.
+    fn follow_extension(&mut self) -> Reply<Option<Mode>>;
 
     /// Opens a blank tab in a container, which only Firefox's normal windows have.
     fn container_tab(&mut self) -> Reply<bool>;

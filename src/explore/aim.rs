@@ -22,10 +22,11 @@ pub(crate) struct Aims {
     pub(crate) is_patient: bool,
 }
 
-/// A leak that the analysis suspects.
+/// A leak that the analysis suspects, or other code that has to run for a private window.
 pub(crate) struct Aim {
     pub(crate) sink: Spot,
-    pub(crate) store: Store,
+    /// `None` unless it is a leak.
+    pub(crate) store: Option<Store>,
     pub(crate) context: Context,
     /// Where the data passes on its way there.
     pub(crate) path: Vec<Spot>,
@@ -35,6 +36,11 @@ pub(crate) struct Aim {
 }
 
 impl Aim {
+    /// No call shows that a variable keeps something, so reaching its statement has to do.
+    pub(super) fn only_has_to_run(&self) -> bool {
+        self.store.is_none_or(|it| it == Store::Memory)
+    }
+
     pub(super) fn spots(&self) -> impl Iterator<Item = &Spot> {
         self.path.iter().chain([&self.sink])
     }

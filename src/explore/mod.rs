@@ -92,7 +92,8 @@ pub(crate) fn explore(
     for (number, Aim { sink, store, .. }) in logged.enumerate() {
         let text = package.text(&sink.file).unwrap_or_default();
         let (line, column) = line_and_column(&text, sink.span.start);
-        tracing::info!("aim {number} is the write to {store} at {}:{line}:{column}", sink.file);
+        let what = store.map_or_else(|| "code".to_owned(), |it| format!("write to {it}"));
+        tracing::info!("aim {number} is the {what} at {}:{line}:{column}", sink.file);
     }
     let watched: Vec<_> = aims.suspected.iter().map(|it| (&*it.sink.file, it.sink.span)).collect();
     let instrumented = symbolic::instrument(package, Detail::Branches, &watched);

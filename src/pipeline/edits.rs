@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use super::Examination;
 use super::rewired::Rewired;
 use crate::finding::{Finding, Location};
+use crate::flow::Spot;
 use crate::package::{Background, Package, path};
 use crate::script::checkpoint::Checkpoint;
 use crate::script::{Difference, Span, author_mentions, inject};
-use crate::trace::Observation;
+use crate::trace::{Observation, Passes};
 
 /// What a repair adds in its own folder is not among them: that runs wherever it is loaded.
 pub(super) struct Edits {
@@ -22,6 +23,8 @@ pub(super) struct Edits {
 pub(super) struct Untested {
     /// Their indices among those of the original.
     pub(super) findings: Vec<usize>,
+    /// If some code of the patched package only has to run, the statements that lead to it and then that.
+    pub(super) way: Vec<Spot>,
     pub(super) sentence: String,
 }
 
@@ -83,14 +86,17 @@ impl Edits {
                 .is_some_and(|it| it.for_normal || it.at_start)
         };
         let idle = self.rewired.untested((&original.authors, &patched.authors), has_run);
-        let for_all = |sentence| Untested { findings: (0..findings.len()).collect(), sentence };
+        let for_all = |sentence| Untested {
+            findings: (0..findings.len()).collect(),
+            way: Vec::new(),
+            sentence,
+        };
         let mut untested = Vec::from_iter(unseen.chain(idle).map(for_all));
         let mut outer = None::<(&str, &Checkpoint)>;
         for (file, at) in self.places() {
             let shift = patched.shift(file);
-            let Some(&(checkpoint, passes)) = coverage.way_to(file, at + shift).last() else {
-                continue;
-            };
+            let way = coverage.way_to(file, at + shift);
+            let Some(&(checkpoint, passes)) = way.last() else { continue };
             // What an edited condition leads to is meant for one kind of window.
             if outer.is_some_and(|(other, it)| {
                 other == file
@@ -103,6 +109,9 @@ impl Edits {
             let window = match (passes.for_normal, passes.for_private) {
                 (true, true) => continue,
                 (false, _) if passes.at_start => continue,
+                (true, false) if passes.beside_private && self.shields(&way, (file, shift)) => {
+                    continue;
+                }
                 (true, false) => " for a private window",
                 (false, true) => " for a normal window",
                 (false, false) => "",
@@ -124,10 +133,28 @@ impl Edits {
                 findings: nearest
                     .find(|it| !it.is_empty())
                     .unwrap_or_else(|| (0..findings.len()).collect()),
+                way: way
+                    .iter()
+                    .map(|(it, _)| Spot { file: file.to_owned(), span: it.code })
+                    .collect(),
                 sentence: format!("the edit at {place} of the patched package never ran{window}"),
             });
         }
         untested
+    }
+
+    /// Whether private windows were turned away from `way` by a condition that the patch has put
+    /// into the same function. What comes after that can run only beside one.
+    fn shields(&self, way: &[(&Checkpoint, Passes)], (file, shift): (&str, u32)) -> bool {
+        let reached = way.iter().rposition(|(_, passes)| passes.for_private);
+        let Some([(next, _), rest @ ..]) = reached.map(|last| &way[last + 1..]) else {
+            return false;
+        };
+        let is_new = |gate: Span| {
+            let mut edits = self.scripts[file].edits.iter();
+            edits.any(|it| it.start + shift < gate.end && gate.start < it.end + shift)
+        };
+        next.gate.is_some_and(is_new) && rest.iter().all(|(it, _)| next.function.contains(it.code))
     }
 }
 

@@ -22,7 +22,7 @@ use crate::trace::{Coverage, Settings};
 const DEFAULT_BUDGET: Duration = Duration::from_secs(90);
 
 /// What exploring did for one package.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Explored {
     #[serde(flatten)]
     pub(crate) effort: Effort,
@@ -117,32 +117,6 @@ impl Examination {
         Ok(())
     }
 
-    /// For a line that was confirmed here, and that a patch closes only as far as the scenario
-    /// goes. If exploring the patched package reaches it, both are played with what that found.
-    pub(super) fn explore_patch(
-        &mut self,
-        run: &mut Run<'_>,
-        trial: &mut Trial,
-    ) -> Result<(), Error> {
-        let was_confirmed = |left: &Finding| self.confirmed().any(|it| it.id == left.id);
-        if !trial.patched.findings.iter().any(was_confirmed) {
-            return Ok(());
-        }
-        trial.play(run)?;
-        if trial.patched.confirmed().next().is_none()
-            && let Some((found, _)) = trial.patched.explore(run, Job::Fix)
-        {
-            let missed = |it| format!("`check` still suspects the patched package, and {it}");
-            trial.missed.extend(found.failures.iter().map(missed));
-            trial.one_way = found.one_way;
-            if let Some(scenario) = found.scenario {
-                run.settings.scenario = scenario;
-                *self = beside(Some(trial), run, || self.traced_anew(run, Role::Original))??;
-            }
-        }
-        Ok(())
-    }
-
     fn may_explore(&self, options: &Options, job: Job) -> bool {
         options.explore.unwrap_or_else(|| {
             job == Job::Fix
@@ -160,7 +134,7 @@ impl Examination {
     }
 
     /// With all that the runs so far have covered. `None` if there is no call for it.
-    fn explore(&mut self, run: &Run<'_>, job: Job) -> Option<(Exploration, Coverage)> {
+    pub(super) fn explore(&mut self, run: &Run<'_>, job: Job) -> Option<(Exploration, Coverage)> {
         let options = run.options;
         if !self.may_explore(options, job) {
             return None;
@@ -171,27 +145,35 @@ impl Examination {
             );
             return None;
         }
-        let aims = self.aims(options);
-        let budget = options.explore_time.unwrap_or(DEFAULT_BUDGET);
-        let progress = |step: &str| options.report_progress(&format!("Exploring: {step}"));
+        self.search(run, &self.aims(options), options.explore_time.unwrap_or(DEFAULT_BUDGET))
+    }
+
+    /// `None` unless the package has been traced.
+    pub(super) fn search(
+        &self,
+        run: &Run<'_>,
+        aims: &Aims,
+        budget: Duration,
+    ) -> Option<(Exploration, Coverage)> {
+        let progress = |step: &str| run.options.report_progress(&format!("Exploring: {step}"));
         let mut coverage = self.observation.as_ref()?.coverage.clone();
         let found =
-            explore::explore(&self.package, &run.settings, &aims, budget, &mut coverage, &progress);
+            explore::explore(&self.package, &run.settings, aims, budget, &mut coverage, &progress);
         Some((found, coverage))
     }
 
     /// Verification counts on each confirmed finding having leaked in the one scenario that it plays.
-    fn traced_anew(&self, run: &Run<'_>, role: Role) -> Result<Self, Error> {
+    pub(super) fn traced_anew(&self, run: &Run<'_>, role: Role) -> Result<Self, Error> {
         let mut anew = self.anew();
         anew.trace(run, role)?;
         Ok(anew)
     }
 
-    fn confirmed_beyond(&self, earlier: &Self) -> usize {
+    pub(super) fn confirmed_beyond(&self, earlier: &Self) -> usize {
         self.confirmed().filter(|it| !earlier.confirmed().any(|known| known.id == it.id)).count()
     }
 
-    fn confirmed(&self) -> impl Iterator<Item = &Finding> {
+    pub(super) fn confirmed(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.status == Status::Confirmed)
     }
 
@@ -202,7 +184,7 @@ impl Examination {
         let is_open = |leak: &&Leak| leak.store.excuse().is_none() && !settled.contains(&leak.sink);
         let aim = |leak: &Leak| Aim {
             sink: leak.sink.clone(),
-            store: leak.store,
+            store: Some(leak.store),
             context: leak.context,
             path: path_of(leak),
             sources: leak.flows.iter().map(|it| it.source.clone()).collect(),
@@ -234,7 +216,7 @@ fn path_of(leak: &Leak) -> Vec<Spot> {
 }
 
 /// Does `work` while `trial` is played on another core, if there is one.
-fn beside<T: Send>(
+pub(super) fn beside<T: Send>(
     trial: Option<&mut Trial>,
     run: &Run<'_>,
     work: impl FnOnce() -> T + Send,

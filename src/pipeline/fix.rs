@@ -44,7 +44,7 @@ pub fn fix(input: impl AsRef<Path>, options: &Options) -> Result<Fix, Error> {
             Some(plan) => vec![Candidate::saved(plan)],
             None => candidates(&original, &options)?,
         };
-        repair(original, candidates, (run.as_ref(), trial), &options)
+        repair(original, candidates, (run, trial), &options)
     })
 }
 
@@ -172,7 +172,7 @@ fn apply(plan: &Plan, original: &Examination) -> Result<(Package, Option<&'stati
 fn repair(
     mut original: Examination,
     candidates: Vec<Candidate>,
-    (run, mut likely): (Option<&Run<'_>>, Option<Trial>),
+    (mut run, mut likely): (Option<Run<'_>>, Option<Trial>),
     options: &Options,
 ) -> Result<Fix, Error> {
     let mut tried = Vec::new();
@@ -184,9 +184,13 @@ fn repair(
         let needs_repair = !original.findings.is_empty() && !original.spares_suspected;
         let strategy = plan.strategy().or(needs_repair.then_some(Strategy::Guard));
         let trial = likely.take_if(|it| it.patched.package.changes_since(&repaired).is_empty());
-        let trial = trial.map_or_else(|| Trial::new(&original, repaired.clone()), Ok)?;
+        let mut trial = trial.map_or_else(|| Trial::new(&original, repaired.clone()), Ok)?;
         // What the browser keeps out of private windows cannot be run in one.
-        let run = run.filter(|_| is_changed && strategy != Some(Strategy::Exclude));
+        let mut run = run.as_mut().filter(|_| is_changed && strategy != Some(Strategy::Exclude));
+        if let Some(run) = &mut run {
+            original.explore_edits(run, &mut trial)?;
+        }
+        let run = run.as_deref();
         let mut verification = Verification::of(&original, trial, run, strategy)?;
         verification.reason = Some(reason);
         let is_whole = verification.stopped_in_private.is_empty()

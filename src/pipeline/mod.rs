@@ -10,6 +10,7 @@ mod doctor;
 mod edits;
 mod examine;
 mod explore;
+mod explore_patch;
 mod facts;
 mod fix;
 mod flows;
@@ -100,6 +101,7 @@ pub fn verify(
         run.test_patch(&original, &mut trial);
         original.trace_and_explore(&mut run, Job::Verify, Some(&mut trial))?;
         original.explore_patch(&mut run, &mut trial)?;
+        original.explore_edits(&mut run, &mut trial)?;
         let stays_out = trial.only_stays_out(&original);
         if stays_out {
             original.note("the patch keeps the extension out of private windows, where it does nothing but record, so there is no run to compare");

@@ -147,7 +147,7 @@ impl Trial {
             let why = unturned.clone().or_else(|| self.stop_without_guard(left));
             let why = why.or_else(|| catch.clone())?;
             let sentence = format!("`check` still suspects the patched package, and {why}");
-            Some(Untested { findings: vec![before], sentence })
+            Some(Untested { findings: vec![before], way: Vec::new(), sentence })
         })
     }
 

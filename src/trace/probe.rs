@@ -43,6 +43,7 @@ pub(super) struct Jump {
     pub(super) from: u64,
     pub(super) to: u64,
     pub(super) hurry_before: Option<u64>,
+    pub(super) is_late: bool,
 }
 
 impl Subject {
@@ -205,6 +206,7 @@ fn source(file: &str, search: &Search, manifest: &Manifest) -> String {
         include_str!("../../rewrites/probe/sinks.js"),
         include_str!("../../rewrites/probe/listeners.js"),
         include_str!("../../rewrites/probe/throws.js"),
+        include_str!("../../rewrites/probe/lateness.js"),
         include_str!("../../rewrites/probe/activity.js"),
         include_str!("../../rewrites/probe/clock.js"),
         include_str!("../../rewrites/probe/alarms.js"),

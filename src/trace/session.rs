@@ -22,7 +22,7 @@ pub(crate) struct Session<'a> {
 }
 
 /// The observers that start afresh whenever the news is taken.
-type Recent = (Calls, (Log, Operations));
+type Recent = ((Calls, Coverage), (Log, Operations));
 
 /// What the probe says of an instrumented extension.
 #[derive(Default)]
@@ -38,6 +38,7 @@ pub(crate) struct News {
     /// Every write, with its arguments as JSON.
     pub(crate) values: Vec<(StoreCall, String)>,
     pub(crate) exceptions: Vec<Exception>,
+    pub(crate) coverage: Coverage,
 }
 
 /// A call that handed data to a store.
@@ -108,7 +109,9 @@ impl Session<'_> {
     pub(crate) fn take_news(&mut self) -> Result<News, Error> {
         self.player.command("restartRecorder", ())?;
         self.player.listen()?;
-        let (calls, (log, Operations(operations))) = mem::take(&mut self.player.observer.1);
+        let fresh = ((Calls::default(), self.coverage().anew()), Default::default());
+        let ((calls, coverage), (log, Operations(operations))) =
+            mem::replace(&mut self.player.observer.1, fresh);
         let call = |write: &Write| {
             let (site, stack) = (write.site()?.clone(), write.stack.clone());
             Some(StoreCall { site, stack, store: write.store, is_sure: write.is_sure })
@@ -116,7 +119,7 @@ impl Session<'_> {
         let all = calls.writes().filter(|write| !write.is_excused());
         let writes = all.clone().filter(|it| it.has_private_marker()).filter_map(call).collect();
         let values = all.filter_map(|write| Some((call(write)?, write.value.clone()))).collect();
-        Ok(News { operations, writes, values, exceptions: log.exceptions })
+        Ok(News { operations, writes, values, exceptions: log.exceptions, coverage })
     }
 
     /// Puts the extension back as it was when new, which is much quicker than a new browser.

@@ -64,6 +64,12 @@ impl Variant {
     pub(super) const fn slow(self) -> Self {
         Self { is_slow: true, ..self }
     }
+
+    /// Whether the extension's questions about tabs are answered only once those have loaded. That
+    /// takes real time, and nearly every comparison has the slow run with no private phases.
+    pub(super) fn hears_late(self) -> bool {
+        self.is_slow && !self.leaves_private_out
+    }
 }
 
 impl fmt::Display for Variant {

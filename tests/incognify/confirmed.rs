@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::support::case::marked_lines;
-use crate::support::{Run, Scratch, files, incognify, laws};
+use crate::support::{Run, Scratch, command, files, incognify, laws, run};
 
 /// The search ends when it has reached every suspected sink, so this is only for a busy machine.
 const AMPLE_TIME: &str = "--explore-time=900";
@@ -61,6 +61,41 @@ fn a_write_in_an_injected_function() {
 #[test]
 fn a_field_in_a_slow_page_that_the_toolbar_button_opens() {
     traced("opens-a-tab");
+}
+
+#[test]
+fn a_popup_and_a_window_that_the_extension_opens() {
+    for browser in ["--browser=firefox", "--browser=chromium"] {
+        let scratch = Scratch::new();
+        let input = scratch.case("own-windows", &[]);
+        let flags = [browser, "--strategy=exclude", "--no-patterns", "--format=json"];
+        let mut fix = command(&[&"fix", &input, &"-o", &scratch.path("fixed.zip")]);
+        let run = run(fix.args(flags));
+        assert_eq!(run.places("confirmed"), marked_lines(&input), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn what_is_typed_in_a_window_of_the_extensions_is_private_only_if_that_is() {
+    let note = r#"oninput = ({ target }) => chrome.storage.local.set({ note: target.value });"#;
+    let steps = r##"
+        [[phase]]
+        window = "private"
+        steps = [
+          { do = "visit", url = "https://www.{host}.example/{path}" },
+          { do = "menu", on = "p", number = 1 },
+          { do = "type", text = "{typed}", into = "input" },
+        ]"##;
+    let scratch = Scratch::new();
+    let scenario =
+        scratch.file("typing.toml", [include_str!("cases/one-page.toml"), steps].concat());
+    for (window, lines) in [("incognito: false", &[][..]), ("incognito: true", &["window.js:1"])] {
+        let window = format!("{window}, type:");
+        let input = scratch.case("own-windows", &[("/* note */", note), ("type:", &window)]);
+        let flags = ["--browser=firefox", "--no-patterns", "--format=json"];
+        let run = run(command(&[&"trace", &input, &"--scenario", &scenario]).args(flags));
+        assert_eq!(Vec::from_iter(run.places("confirmed")), lines, "{}", run.stdout);
+    }
 }
 
 #[test]

@@ -284,6 +284,28 @@ fn a_finding_is_not_verified_while_an_edit_has_not_run() {
 }
 
 #[test]
+fn an_edit_that_has_not_run_is_explored_and_one_behind_a_guard_runs_beside_a_private_window() {
+    let scratch = Scratch::new();
+    let edits = [
+        ("/* door */", "if (tab.incognito) return;"),
+        ("/* filter */", ".filter((it) => !it.incognito)"),
+        ("/* guard */", "if (!tab.incognito)"),
+    ];
+    let [original, patched] = [&[][..], &edits].map(|it| scratch.case("open-and-pinned", it));
+    let run = incognify(&[&"verify", &original, &patched]).expect(0);
+    assert_says(&run, &["2 breaches repaired, and verified in Firefox"]);
+}
+
+#[test]
+fn a_title_that_is_read_a_little_later_while_its_page_loads_is_no_harm() {
+    let later = ("/* guard */", "if (incognito) return; await pause();");
+    verify_case("loading-title", &[later]).expect(0);
+    let other_title = ("{ url, title }", "{ url, title: 'none' }");
+    let run = verify_case("loading-title", &[later, other_title]).expect(1);
+    assert_says(&run, &[r#"now has "none""#]);
+}
+
+#[test]
 fn a_note_on_an_exception_says_which_package_threw_it() {
     let throws = ("{ last: url });", "{ last: url });\n  if (url) missing();");
     let scratch = Scratch::new();

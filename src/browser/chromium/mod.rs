@@ -31,6 +31,7 @@ pub(super) struct Chromium {
     extension: Extension,
     /// The session of the popup, which may have closed since.
     popup: Option<String>,
+    is_popup_a_window: bool,
 }
 
 #[derive(Default)]
@@ -63,6 +64,7 @@ impl Chromium {
             agent: String::new(),
             extension: Extension::default(),
             popup: None,
+            is_popup_a_window: false,
         };
         chromium.load_agent()?;
         Ok(chromium)
@@ -126,8 +128,9 @@ impl Driver for Chromium {
         self.call("newTab", json!(url))
     }
 
-    fn until_loaded(&mut self) -> Reply {
-        self.call("untilLoaded", Value::Null)
+    fn follow_extension(&mut self) -> Reply<Option<Mode>> {
+        self.until_loaded()?;
+        self.turn_to_own_page()
     }
 
     fn container_tab(&mut self) -> Reply<bool> {
@@ -189,7 +192,13 @@ impl Driver for Chromium {
     fn close_popup(&mut self) -> Reply {
         let Some(popup) = self.popup.take() else { return Ok(()) };
         self.evaluate(&popup, "window.close()")?;
-        self.connection.until(|targets| (!targets.is_running(&popup)).then_some(())).map(drop)
+        self.connection.until(|targets| (!targets.is_running(&popup)).then_some(()))?;
+        // The focus would go to any window.
+        if std::mem::take(&mut self.is_popup_a_window) {
+            self.call("focus", Value::Null)
+        } else {
+            Ok(())
+        }
     }
 
     fn right_click(&mut self, point: Point) -> Reply {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::protocol::BROWSER;
 use super::{Chromium, origin, unless_gone};
 use crate::browser::mouse::Motion;
-use crate::browser::{Driver, Key, Modifier, MouseEvent, Reply};
+use crate::browser::{Driver, Key, Mode, Modifier, MouseEvent, Reply};
 use crate::package::MANIFEST;
 
 /// A method of the protocol, and its parameters.
@@ -26,6 +26,9 @@ const CLOSE_SIDE_PANELS: &str = "(async () => {
 /// No timer fires in a page whose scripts the extension has switched off.
 const A_MOMENT: &str =
     "matchMedia('(scripting: none)').matches || new Promise((resolve) => setTimeout(resolve, 10))";
+
+const IS_POPUP: &str =
+    "globalThis.chrome?.extension?.getViews?.({ type: 'popup' }).includes(window)";
 
 const HAS_LOADED: &str = "location.href !== 'about:blank' && document.readyState === 'complete'";
 const PAGE_PATIENCE: Duration = Duration::from_secs(20);
@@ -50,6 +53,43 @@ impl Chromium {
             return Ok(Some(popup.clone()));
         }
         let Some(id) = self.active_page()?.target else { return Ok(None) };
+        self.session_of(&id)
+    }
+
+    pub(super) fn until_loaded(&mut self) -> Reply {
+        self.call("untilLoaded", Value::Null)
+    }
+
+    /// Takes a popup that the extension has opened by itself for the one that the user opened. Gives
+    /// the kind of its window, if it has one.
+    pub(super) fn turn_to_own_page(&mut self) -> Reply<Option<Mode>> {
+        let origin = origin(&self.extension.id);
+        if let Some((target, mode)) =
+            self.call::<Option<(String, Mode)>>("ownWindow", json!(origin))?
+        {
+            let page = self.session_of(&target)?;
+            if page != self.popup {
+                self.close_popup()?;
+                (self.is_popup_a_window, self.popup) = (page.is_some(), page);
+            }
+            return Ok(Some(mode));
+        }
+        if self.popup.as_ref().is_none_or(|it| !self.connection.targets.is_running(it)) {
+            let pages = self
+                .connection
+                .targets
+                .contexts(&origin)
+                .filter(|it| !it.1.kind.ends_with("worker"));
+            for page in Vec::from_iter(pages.map(|(session, ..)| session.to_owned())) {
+                if self.evaluate(&page, IS_POPUP)? == true {
+                    self.popup = Some(page);
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn session_of(&mut self, id: &str) -> Reply<Option<String>> {
         self.connection.until(|targets| {
             targets
                 .attached

@@ -183,8 +183,8 @@ impl Driver for Firefox {
         self.call("newTab", json!([url]))
     }
 
-    fn until_loaded(&mut self) -> Reply {
-        self.call("untilLoaded", json!([]))
+    fn follow_extension(&mut self) -> Reply<Option<Mode>> {
+        self.call("followExtension", json!([]))
     }
 
     fn container_tab(&mut self) -> Reply<bool> {

@@ -216,7 +216,9 @@ impl<'a> Explorer<'a> {
 
     pub(super) fn written_sinks(&self) -> Vec<Spot> {
         let aims = self.aims.suspected.iter().zip(&self.coverage.is_reached);
-        let written = aims.filter(|(aim, is_reached)| **is_reached && aim.store.row().is_certain);
+        let written = aims.filter(|(aim, is_reached)| {
+            **is_reached && aim.store.is_some_and(|it| it.row().is_certain)
+        });
         written.map(|(aim, _)| aim.sink.clone()).collect()
     }
 

@@ -15,8 +15,9 @@ use crate::explore::episode::Episode;
 use crate::explore::observe::Log;
 use crate::explore::settings::StoredSettings;
 use crate::finding::Store;
+use crate::flow::Spot;
 use crate::symbolic::Entry;
-use crate::trace::{Exception, News, ProbeEvent, Session, StoreCall};
+use crate::trace::{Coverage, Exception, News, ProbeEvent, Session, StoreCall};
 
 /// The private window's place among the phases of the browser that explores.
 pub(super) const PRIVATE_PHASE: usize = 1;
@@ -105,8 +106,8 @@ impl Explorer<'_> {
 
         // The built-in scenario reaches these too, and has found that they keep nothing.
         if *episode == Episode::default() {
-            let is_memory = |sink: &Sink| matches!(sink, &Sink::Suspected(aim) if self.aims.suspected[aim].store == Store::Memory);
-            for sink in outcome.sinks.extract_if(is_memory).collect::<Vec<_>>() {
+            let has_only_run = |sink: &Sink| matches!(sink, &Sink::Suspected(aim) if self.aims.suspected[aim].only_has_to_run());
+            for sink in outcome.sinks.extract_if(has_only_run).collect::<Vec<_>>() {
                 self.note_reached(&sink);
             }
         }
@@ -226,7 +227,7 @@ impl Explorer<'_> {
         episode: &Episode,
         outcome: &mut Outcome,
     ) -> Result<(), Error> {
-        let News { operations, writes, values, exceptions } = session.take_news()?;
+        let News { operations, writes, values, exceptions, coverage } = session.take_news()?;
         for Exception { site, .. } in exceptions.into_iter().filter(|it| it.kind == "TypeError") {
             outcome.has_new_type_error |= self.type_errors.insert(site);
         }
@@ -271,9 +272,8 @@ impl Explorer<'_> {
         outcome.sinks.extend(writes.iter().filter_map(|write| self.sink_of(write)));
         let unmarked = values.iter().filter_map(|(write, _)| self.unmarked_sink_of(write, episode));
         outcome.sinks.extend(unmarked);
-        outcome.sinks.extend(
-            logs.iter().flat_map(|log| &log.entries).filter_map(|it| self.memory_sink_of(it)),
-        );
+        let run = self.coverage.open_aims().filter(|&aim| self.has_run(aim, &coverage));
+        outcome.sinks.extend(run.map(Sink::Suspected));
         outcome.logs.extend(logs);
         Ok(())
     }
@@ -290,7 +290,7 @@ impl Explorer<'_> {
                 || (store, write.store) == (Store::Network, Store::NetworkCache)
         };
         let mut aims = self.aims.suspected.iter();
-        match aims.position(|aim| is_of(aim.store) && is_here(&aim.sink)) {
+        match aims.position(|aim| aim.store.is_some_and(is_of) && is_here(&aim.sink)) {
             Some(aim) => (!self.coverage.is_reached[aim]).then_some(Sink::Suspected(aim)),
             None if !write.is_sure || self.aims.settled.iter().any(is_here) => None,
             None => Some(Sink::Unforeseen(places.first()?.to_string()))
@@ -305,14 +305,11 @@ impl Explorer<'_> {
         (!self.hinted.contains(&aim)).then_some(Sink::Unmarked(aim))
     }
 
-    /// No call shows that a variable keeps something, so reaching its statement has to do.
-    fn memory_sink_of(&self, entry: &Entry) -> Option<Sink> {
-        let mut aims = self.aims.suspected.iter().zip(&self.coverage.is_reached);
-        let aim = aims.position(|(aim, is_reached)| {
-            !is_reached
-                && aim.store == Store::Memory
-                && self.instrumented.watches(entry.site, &aim.sink.file, aim.sink.span)
-        });
-        aim.map(Sink::Suspected)
+    /// Of an aim for which that is enough.
+    fn has_run(&self, aim: usize, coverage: &Coverage) -> bool {
+        let aim = &self.aims.suspected[aim];
+        let Spot { file, span } = &aim.sink;
+        let passes = || coverage.passes(file, self.instrumented.offset(file, span.start));
+        aim.only_has_to_run() && passes().is_some_and(|it| it.for_private)
     }
 }

@@ -24,6 +24,8 @@ pub(crate) struct Passes {
     pub(crate) for_private: bool,
     /// For either kind of window, once a private one had been opened.
     pub(crate) since_private: bool,
+    /// For either kind of window, while a private one was open.
+    pub(crate) beside_private: bool,
 }
 
 impl Coverage {
@@ -48,6 +50,11 @@ impl Coverage {
         }
     }
 
+    /// The same checkpoints, with none passed.
+    pub(in crate::trace) fn anew(&self) -> Self {
+        Self { checkpoints: self.checkpoints.clone(), passes: BTreeMap::new() }
+    }
+
     /// Of the last checkpoint before a place. `None` if that is not known.
     pub(crate) fn passes(&self, file: &str, offset: u32) -> Option<Passes> {
         self.way_to(file, offset).last().map(|(_, passes)| *passes)
@@ -63,6 +70,7 @@ impl Observer for Coverage {
             {
                 let passes = self.passes.entry(checkpoint).or_default();
                 passes.since_private |= scene.has_been_private;
+                passes.beside_private |= scene.is_private_open;
                 match side.unwrap_or(scene.mode()) {
                     Mode::Private => passes.for_private = true,
                     Mode::Normal if scene.period == Period::Start => passes.at_start = true,

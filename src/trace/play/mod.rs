@@ -35,6 +35,8 @@ pub(super) struct Player<'a, O> {
     steps: usize,
     /// Whether the normal window has the focus, whichever the phase is in.
     has_left_window: bool,
+    /// The kind of the window that the extension has opened for a page of its own, while that is in front.
+    own_window: Option<Mode>,
     has_left_browser: bool,
     /// Whether the extension has heard of that.
     notices_absence: bool,
@@ -73,6 +75,7 @@ impl<'a, O: Observer> Player<'a, O> {
             private_since: None,
             steps: 0,
             has_left_window: false,
+            own_window: None,
             has_left_browser: false,
             notices_absence: false,
             has_probe: false,

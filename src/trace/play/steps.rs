@@ -84,7 +84,10 @@ impl<O: Observer> Player<'_, O> {
                 self.scene.browser.drive(|driver| driver.leave_window()).map(|()| None)?
             }
             Step::Type { text, into } => {
-                let typed = self.scene.browser.type_text(&fill(text), into.as_deref())?;
+                // A marker would say that it was typed in the phase's kind of window.
+                let is_elsewhere = self.own_window.is_some_and(|it| it != self.scene.mode());
+                let text = if is_elsewhere { text.replace(['{', '}'], "") } else { fill(text) };
+                let typed = self.scene.browser.type_text(&text, into.as_deref())?;
                 into.as_ref().and_then(|selector| unless(typed, element(selector)))
             }
             Step::Press { keys } => {
@@ -185,17 +188,17 @@ impl<O: Observer> Player<'_, O> {
         Ok(missing)
     }
 
-    /// One of the extension's controls may open a tab, and the next step must find it loaded.
+    /// One of the extension's controls may open a tab or a window, and the next step must find it loaded.
     fn await_reaction(&mut self) -> Result<(), Error> {
         if self.scene.is_using_extension {
             self.settle()?;
-            self.scene.browser.drive(|driver| driver.until_loaded())?;
+            self.own_window = self.scene.browser.drive(|driver| driver.follow_extension())?;
         }
         self.pause()
     }
 
     pub(super) fn close_popup(&mut self) -> Result<(), Error> {
-        self.scene.is_using_extension = false;
+        (self.scene.is_using_extension, self.own_window) = (false, None);
         self.scene.browser.drive(|driver| driver.close_popup())
     }
 

@@ -66,7 +66,8 @@ impl<O: Observer> Player<'_, O> {
     }
 
     fn jump(&mut self, seconds: u64, hurry_before: Option<u64>) -> Result<(), Error> {
-        let jump = Jump { from: self.clock, to: self.clock + seconds * 1000, hurry_before };
+        let (from, is_late) = (self.clock, self.variant.hears_late());
+        let jump = Jump { from, to: from + seconds * 1000, hurry_before, is_late };
         self.clock = jump.to;
         if self.command("jump", jump)? { self.settle() } else { Ok(()) }
     }

@@ -15,6 +15,8 @@ self.commands = {
     await focusCurrentWindow();
   },
 
+  focus: () => focusCurrentWindow(),
+
   async leaveWindow() {
     const own = [isPrivate, furtherId];
     await self.commands.useWindow(false);
@@ -88,10 +90,21 @@ self.commands = {
   /** The active tab, and the id that its page has in the DevTools protocol. */
   async activePage() {
     const tab = await activeTab();
-    const targets = await chrome.debugger.getTargets();
-    return { tab, target: targets.find(({ tabId }) => tabId === tab.id)?.id };
+    return { tab, target: await targetOf(tab) };
+  },
+
+  /** The page and the kind of a small window in which the extension at `origin` shows a page of its own. */
+  async ownWindow(origin) {
+    const tabs = await chrome.tabs.query({ windowType: "popup" });
+    const tab = tabs.find((it) => (it.pendingUrl ?? it.url).startsWith(origin));
+    if (!tab) return null;
+    await untilLoaded(tab);
+    const target = await targetOf(tab);
+    return target ? [target, tab.incognito ? "private" : "normal"] : null;
   },
 };
+
+const targetOf = async ({ id }) => (await chrome.debugger.getTargets()).find(({ tabId }) => tabId === id)?.id;
 
 const windowsOfItsKind = async () => (await chrome.windows.getAll()).filter((each) => each.incognito === isPrivate);
 

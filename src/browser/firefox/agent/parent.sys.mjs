@@ -27,11 +27,13 @@ const windows = browserWindows({
     Cc["@mozilla.org/widget/useridleservice;1"].getService(Ci.nsIUserIdleServiceInternal).resetIdleTimeOut(0);
   },
 });
-const { focusPage, loading, tabs, until, untilLoaded } = windows;
+const { loading, tabs, until, untilLoaded } = windows;
 
 let extensionId;
 let extensionHost;
 let isInSidebar = false;
+/** A small window in which the extension has opened a page of its own. */
+let ownWindow;
 let hasCrashed = false;
 const consoleMessages = [];
 
@@ -119,6 +121,20 @@ const commands = {
     await (url === "about:blank" ? open() : loading(open));
   },
 
+  async followExtension() {
+    await windows.commands.followExtension();
+    await until(() => (popup() ? isShown(popup()) : !isPopupOnItsWay()), PATIENCE / 4);
+    const opened = [...Services.wm.getEnumerator("navigator:browser")].find((it) => !it.closed && !it.toolbar.visible && it !== windows.current);
+    if (opened && !ownPage()) {
+      const browser = () => opened.gBrowser?.selectedBrowser;
+      const hasPage = () => browser()?.currentURI.schemeIs("about") === false && !browser().webProgress.isLoadingDocument;
+      await until(() => opened.closed || hasPage(), PATIENCE / 20);
+      if (!opened.closed && hasPage() && hasLoaded(browser())) ownWindow = opened;
+    }
+    if (!ownPage()) return null;
+    return lazy.PrivateBrowsingUtils.isWindowPrivate(ownWindow) ? "private" : "normal";
+  },
+
   async containerTab() {
     await focusPage();
     if (lazy.PrivateBrowsingUtils.isWindowPrivate(windows.current)) return false;
@@ -184,6 +200,8 @@ const commands = {
   },
 
   async closePopup() {
+    if (ownPage()) ownWindow.close();
+    await until(() => !ownPage());
     if (isInSidebar && !windows.current.closed) windows.current.SidebarController.hide();
     isInSidebar = false;
     popup()?.closest("panel").hidePopup();
@@ -244,6 +262,7 @@ const systemPrincipal = () => Services.scriptSecurityManager.getSystemPrincipal(
 
 const POPUP = "browser.webextension-popup-browser:not(.webextension-preload-browser)";
 const popup = () => (windows.current.closed ? null : windows.current.document.querySelector(POPUP));
+const isPopupOnItsWay = () => !windows.current.closed && Boolean(windows.current.document.querySelector(".webextension-preload-browser"));
 
 const sidebarBrowser = () => windows.current.SidebarController?.browser.contentDocument?.getElementById("webext-panels-browser");
 const sidebar = () => (isInSidebar ? sidebarBrowser() : null);
@@ -257,7 +276,16 @@ function hasSidebarLoaded() {
 const hasLoaded = (browser) => browser.currentURI?.schemeIs("moz-extension") && !browser.webProgress.isLoadingDocument;
 const isShown = (browser) => browser.closest("panel").state === "open" && hasLoaded(browser);
 
-const currentPage = () => popup() ?? sidebar() ?? tabs().selectedBrowser;
+const ownPage = () => (ownWindow?.closed === false ? ownWindow.gBrowser.selectedBrowser : null);
+
+const currentPage = () => ownPage() ?? popup() ?? sidebar() ?? tabs().selectedBrowser;
+
+async function focusPage() {
+  if (!ownPage()) return windows.focusPage();
+  ownWindow.focus();
+  await until(() => !ownPage() || Services.focus.activeWindow === ownWindow);
+  currentPage().focus();
+}
 
 const buttonOf = (finder) => lazy.ExtensionParent.apiManager.global[finder]?.(extension());
 

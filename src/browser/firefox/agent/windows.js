@@ -120,7 +120,7 @@ function browserWindows({ PrivateBrowsingUtils, Services, setTimeout, browserDoc
       await commands.useWindow(false);
     },
 
-    async untilLoaded() {
+    async followExtension() {
       // A tab that has just been opened is busy before its page has begun to load.
       await until(() => current.closed || !tabs().selectedTab.hasAttribute("busy"));
       await untilLoaded();
