@@ -48,6 +48,9 @@ function probeActivity(probe) {
     [scope.IDBFactory?.prototype, "open", ["success", "error", "blocked"]],
     [scope.IDBDatabase?.prototype, "transaction", ["complete", "abort"]],
     [scope.XMLHttpRequest?.prototype, "send", ["loadend"]],
+    [scope.FileReader?.prototype, "readAsArrayBuffer", ["loadend"]],
+    [scope.FileReader?.prototype, "readAsDataURL", ["loadend"]],
+    [scope.FileReader?.prototype, "readAsText", ["loadend"]],
   ];
   for (const [owner, method, endings] of eventful) {
     probe.wrap(owner, method, (call, args, self) => {

@@ -62,6 +62,12 @@ impl Examination {
                 None => notes.push(Note { location: Some(self.word_at(site)), message }),
             }
         }
+        // Another kind of failure is a call that went to a private tab.
+        let refused = observation.refused.iter().filter(|(_, store)| store.row().is_certain);
+        for index in refused.filter_map(|(site, store)| self.finding_at(site, *store)) {
+            let message = "it was handed private data, and the call failed".to_owned();
+            reaches[index] = Some(Reach { kind: ReachKind::Ran, at: None, message });
+        }
         self.notes.extend(notes);
         for (finding, reach) in self.findings.iter_mut().zip(reaches) {
             finding.reach = reach.filter(|_| finding.status == Status::Suspected);

@@ -67,6 +67,8 @@ pub(crate) struct Observation {
     pub(crate) if_suspected: Vec<Breach>,
     /// The calls that wrote something for a private window which tells nothing of what was in it.
     pub(crate) contentless: BTreeSet<(Place, Store)>,
+    /// The calls that were handed a private marker, and failed.
+    pub(crate) refused: BTreeSet<(Place, Store)>,
     /// The note that says why twin runs told nothing, if they failed.
     pub(crate) twin_failure: Option<String>,
     /// `None` unless system calls were recorded.
@@ -164,6 +166,7 @@ pub(crate) fn observe(
         breaches,
         if_suspected: twins.if_suspected,
         contentless: twins.contentless,
+        refused: record.calls.refused,
         twin_failure,
         coverage: record.coverage,
         notes,

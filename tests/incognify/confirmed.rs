@@ -124,7 +124,9 @@ fn a_hash_in_an_alarm_and_in_a_browser_setting_but_no_random_id() {
 
 #[test]
 fn a_hash_with_a_lasting_salt_but_no_write_that_failed_was_emptied_or_was_removed_in_time() {
-    traced("kept-nothing");
+    let findings = traced("kept-nothing").findings();
+    let too_large = findings.iter().find(|it| it["store"] == "storage.sync").unwrap();
+    assert_eq!(too_large["reach"]["message"], "it was handed private data, and the call failed");
 }
 
 #[test]

@@ -51,6 +51,9 @@ pub(super) fn user_js(proxy_port: u16, downloads: &Path) -> String {
         // A file that the user downloads is meant to stay, so it is kept out of the search.
         ("browser.download.folderList", json!(2)),
         ("browser.download.dir", json!(downloads.to_string_lossy())),
+        // The list of downloads would stay open, and no extension may open its popup meanwhile.
+        ("browser.download.alwaysOpenPanel", json!(false)),
+        ("browser.download.panel.shown", json!(true)),
         // The rest only saves time: fewer processes, and no pages or services of Firefox's own.
         ("fission.webContentIsolationStrategy", json!(0)),
         ("dom.ipc.processCount", json!(1)),

@@ -1,6 +1,6 @@
 //! The calls that hand something to a store.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use url::Url;
@@ -23,6 +23,8 @@ pub(in crate::trace) struct Calls {
     writes: Vec<Option<Write>>,
     /// Their places there, by the number that the probe gave each.
     places: BTreeMap<u64, usize>,
+    /// Those that had a private marker, and failed.
+    pub(in crate::trace) refused: BTreeSet<(Place, Store)>,
     listeners: Vec<Listener>,
     bytes: usize,
     /// The phases in which the user made a bookmark.
@@ -166,7 +168,9 @@ impl Observer for Calls {
                 }));
             }
             ProbeEvent::Failed { id } => {
-                self.places.remove(id).into_iter().for_each(|place| self.writes[place] = None);
+                let write = self.places.remove(id).and_then(|place| self.writes[place].take());
+                let write = write.filter(Write::has_private_marker);
+                self.refused.extend(write.and_then(|it| Some((it.site()?.clone(), it.store))));
             }
             ProbeEvent::Listener { path, source } => {
                 let source = checkpoint::strip(source);

@@ -366,7 +366,8 @@ function unwrap(outcome) {
 /** Uncaught errors of all processes are forwarded to this one. */
 function noteScriptError(message) {
   if (message instanceof Ci.nsIScriptError && message.flags === 0 && message.sourceName.startsWith(extensionOrigin())) {
-    const stack = `${message.sourceName}:${message.lineNumber}:${message.columnNumber}`;
+    // The report of a content security policy comes also when the script catches the exception.
+    const stack = message.category.startsWith("CSP") ? null : `${message.sourceName}:${message.lineNumber}:${message.columnNumber}`;
     consoleMessages.push({ isError: true, text: message.errorMessage, stack });
   }
 }
