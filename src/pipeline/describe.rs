@@ -131,9 +131,10 @@ impl Examination {
             .collect();
         let planner = Planner::new(&self.authors, self.browser, &self.analysis);
         let (simple, manifold): (Vec<_>, Vec<_>) =
-            leaks.into_iter().partition(|it| it.flows.len() == 1);
+            leaks.into_iter().partition(|it| it.flows.len() == 1 && it.route.next.is_none());
         let guards = planner.suggest(&simple).into_iter().map(|it| it.map(|guard| guard.changes));
-        // One guard may close only one of several flows, and to know takes further analyses.
+        // One guard may close only one of several flows, or stand behind a table by tab that other
+        // events save too. To know takes further analyses.
         let is_quick = self.analysis.summary.runs.len() * manifold.len() <= MAX_RUNS_FOR_ROUNDS;
         let sets = manifold.iter().filter(|_| is_quick).map(|leak| planner.suggest_all(leak));
         for (leak, changes) in simple.iter().chain(&manifold).zip(guards.chain(sets)) {

@@ -77,6 +77,24 @@ fn a_leak_with_no_safe_guard_is_left_with_the_reason_and_gets_no_help() {
 }
 
 #[test]
+fn no_help_goes_round_the_write_of_a_table_that_normal_tabs_save_too() {
+    let scratch = Scratch::new();
+    let table = "const open = {};
+        browser.tabs.onUpdated.addListener((id, change, tab) => {
+          open[id] = tab.url;
+          browser.storage.local.set({ open });
+        });
+        browser.tabs.onRemoved.addListener((id) => { delete open[id]; });
+        browser.browserAction.onClicked.addListener(({ id }) => browser.tabs.create({ url: open[id] }));";
+    let manifest = r#"{ "manifest_version": 2, "name": "Table", "version": "1", "browser_action": {},
+        "permissions": ["storage", "tabs"], "background": { "scripts": ["main.js"] } }"#;
+    scratch.file("manifest.json", manifest);
+    scratch.file("main.js", table);
+    let run = incognify(&[&"check", &scratch.path("")]).expect(1);
+    assert!(!run.stdout.contains("incognito"), "{}", run.stdout);
+}
+
+#[test]
 fn exclusion_is_offered_where_an_extension_only_records_and_changes_only_the_manifest() {
     let offers = |input: &Path| {
         laws::repair(input, &["--no-browser"]).run.stdout.contains("--strategy exclude")

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::flow::Spot;
 use crate::flow::summary::{
-    Act, Deed, Effect, Entry, Holder, Reading, Registration, Run, RunId, Slot, Summary,
+    Act, Change, Deed, Effect, Entry, Holder, Reading, Registration, Run, RunId, Slot, Summary,
     may_be_same_key,
 };
 use crate::platform::{Context, Store, listener};
@@ -21,6 +21,7 @@ pub(super) struct Graph<'s> {
     callers: Vec<Vec<(RunId, Entry)>>,
     accesses: FxHashMap<Holder, Vec<Step<'s>>>,
     recalls: Vec<Step<'s>>,
+    removals: Vec<(Step<'s>, Slot)>,
 }
 
 /// An act, with the run that it is of.
@@ -39,10 +40,13 @@ impl<'s> Graph<'s> {
     pub(super) fn new(summary: &'s Summary) -> Self {
         let mut callers = vec![Vec::new(); summary.runs.len()];
         let mut accesses = FxHashMap::<_, Vec<_>>::default();
-        let mut recalls = Vec::new();
+        let (mut recalls, mut removals) = (Vec::new(), Vec::new());
         let is_live = live_runs(summary);
         for (id, run) in (0..).zip(&summary.runs).filter(|(id, _)| is_live[*id as usize]) {
             for act in &run.acts {
+                if let Deed::Writes(slot, _, Change::Take) = act.deed {
+                    removals.push(((id, act), slot));
+                }
                 match act.deed {
                     Deed::Calls(callee, entry) => callers[callee as usize].push((id, entry)),
                     Deed::Reads(slot, _) | Deed::Writes(slot, ..) => {
@@ -57,7 +61,7 @@ impl<'s> Graph<'s> {
         for (id, run) in (0..).zip(&summary.runs) {
             runs.entry((summary.file_of(id), run.function)).or_default().push(id);
         }
-        Self { summary, is_live, runs, callers, accesses, recalls }
+        Self { summary, is_live, runs, callers, accesses, recalls, removals }
     }
 
     /// The runs of a function, or of the file's top level.
@@ -105,6 +109,11 @@ impl<'s> Graph<'s> {
     pub(super) fn recalls(&self, key: u32) -> impl Iterator<Item = Step<'s>> + use<'_, 's> {
         let is_of_it = move |(_, act): &Step<'_>| matches!(act.deed, Deed::Recalls(it) if may_be_same_key(it, key));
         self.recalls.iter().copied().filter(is_of_it)
+    }
+
+    /// All that takes something out of an object, with that.
+    pub(super) fn removals(&self) -> impl Iterator<Item = (Step<'s>, Slot)> + use<'_, 's> {
+        self.removals.iter().copied()
     }
 
     /// Whether some content script may change the page that it is in.

@@ -50,6 +50,8 @@ pub(super) struct Outline {
     pub(super) by_position: FxHashSet<Span>,
     /// Those that take an item by a key which a loop has from the same object.
     pub(super) by_own_key: FxHashSet<Span>,
+    /// The calls of `splice` at a position that a search has given.
+    pub(super) cuts_at_a_search: FxHashSet<Span>,
     /// The assignments of an empty list or object.
     pub(super) resets: FxHashSet<Span>,
     /// Those of `null`, `undefined` or an empty text.
@@ -82,7 +84,7 @@ pub(super) struct Outline {
     extended: FxHashSet<Span>,
     /// The variable that each expression is assigned to.
     holders: FxHashMap<Span, Id>,
-    /// The variable that holds the index, for each search that is as in `list[index]`.
+    /// The variable that holds the index, for each search that is as in `list[index]` or `list.splice(index)`.
     indices: FxHashMap<Span, Id>,
 }
 

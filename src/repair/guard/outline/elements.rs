@@ -32,6 +32,12 @@ pub(super) fn pick(expression: &Expr) -> Option<Pick<'_>> {
     }
 }
 
+/// The first argument, for a call of `splice`.
+pub(super) fn place_of_cut(expression: &Expr) -> Option<&Expr> {
+    let call = expression.as_call().filter(|_| called_method(expression) == Some("splice"))?;
+    Some(call.args.first()?.expr.unwrap_parens())
+}
+
 pub(super) fn gives_an_index(expression: &Expr) -> bool {
     let method = called_method(expression.unwrap_parens());
     matches!(method, Some("findIndex" | "findLastIndex" | "indexOf" | "lastIndexOf"))

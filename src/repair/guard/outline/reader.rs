@@ -73,13 +73,14 @@ impl Reader {
         if let Some((list, element)) = elements::walk(expression) {
             self.note_keys(Some(element), elements::keyed_by(list));
         }
+        let pick = elements::pick(expression);
         if let (Some(Pick::At(key)), Some(object)) =
-            (elements::pick(expression), expression.as_member().and_then(|it| it.obj.as_ident()))
+            (&pick, expression.as_member().and_then(|it| it.obj.as_ident()))
             && self.name(key).key_of == Some(object.to_id())
         {
             self.outline.by_own_key.insert(span);
         }
-        match elements::pick(expression) {
+        match pick {
             Some(Pick::Search) => _ = self.outline.searches.insert(span),
             Some(Pick::At(index)) if self.name(index).is_index => {
                 self.outline.searches.insert(span);
@@ -91,6 +92,16 @@ impl Reader {
                 _ = self.outline.by_position.insert(span)
             }
             None => {}
+        }
+        match elements::place_of_cut(expression) {
+            Some(Expr::Ident(index)) if self.name(index).is_index => {
+                self.outline.cuts_at_a_search.insert(span);
+                self.outline.indices.insert(span, index.to_id());
+            }
+            Some(index) if elements::gives_an_index(index) => {
+                self.outline.cuts_at_a_search.insert(span);
+            }
+            _ => {}
         }
         self.outline.extended.extend(elements::extended_by(expression).into_iter().map(Span::of));
         if let Some(difference) = expression.as_bin().filter(|it| it.op == BinaryOp::Sub) {

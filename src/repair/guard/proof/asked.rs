@@ -124,9 +124,7 @@ impl<'p> Prover<'p> {
         let mut stores = steps.iter().filter(|(_, act)| matches!(act.deed, Deed::Stores(..)));
         let store = stores.find(|it| !has_private_key(**it));
         let brings_some = |handler: &RunId| {
-            let senders = self.graph.callers(*handler).iter().filter(|it| it.1 == Entry::Message);
-            let senders = self.graph.handlers(&Vec::from_iter(senders.map(|(run, _)| *run)));
-            senders
+            self.senders(*handler)
                 .into_iter()
                 .chain([*handler])
                 .any(|it| self.handler(it).steps.iter().any(|(_, act)| act.deed == Deed::Obtains))

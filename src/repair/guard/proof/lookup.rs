@@ -136,26 +136,10 @@ impl<'p> Prover<'p> {
         slot: Slot,
     ) -> Result<(), Refusal> {
         self.lookup_may_fail(split, step, slot)?;
-        if self.takes_another_entry(split, step) || self.undoes_the_last_entry(split, step) {
+        if self.takes_another_entry(split, step) {
             return Err(self.because("an earlier entry would be taken for the new one", step));
         }
         Ok(())
-    }
-
-    /// As a notification's "Undo" does.
-    fn undoes_the_last_entry(&self, split: &Split<'_, 'p>, (run, act): Step<'_>) -> bool {
-        let is_a_pop = || {
-            let around = self.file(run).and_then(|it| it.surroundings(act.span));
-            around.is_some_and(|it| match it.method.as_deref() {
-                Some("shift" | "splice") => !it.is_dropped(),
-                method => method == Some("pop"),
-            })
-        };
-        matches!(act.deed, Deed::Writes(_, _, Change::Take))
-            && !split.same_event.contains(&run)
-            && !self.is_for_own_pages(run)
-            && self.graph.handlers(&[run]).into_iter().any(|it| self.is_asked(it))
-            && is_a_pop()
     }
 
     /// Whether it takes an element of a list by its position, to write to it or for the same event.

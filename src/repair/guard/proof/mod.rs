@@ -18,6 +18,7 @@ mod outcome;
 mod own_test;
 mod parted;
 mod readers;
+mod removals;
 mod skipped;
 mod state;
 mod stopped;

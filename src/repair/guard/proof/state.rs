@@ -60,6 +60,7 @@ impl<'p> Prover<'p> {
             self.only_has_pages_refreshed(&split)?;
             self.drops_no_earlier_visit(&split)?;
         }
+        self.takes_out_no_other_entry(&split, leak)?;
         let mut written = Vec::new();
         for &(run, act) in &skipped.reach.steps {
             if let Deed::Writes(slot, birth, change) = act.deed

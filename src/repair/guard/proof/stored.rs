@@ -28,9 +28,8 @@ impl<'p> Prover<'p> {
             _ => false,
         };
         // Whoever has sent the data may go on when it is answered.
-        let senders = split.handlers.iter().flat_map(|it| self.graph.callers(*it));
-        let senders = senders.filter(|(_, entry)| *entry == Entry::Message).map(|(run, _)| *run);
-        let senders = self.graph.same_event(&self.graph.handlers(&Vec::from_iter(senders)));
+        let senders = Vec::from_iter(split.handlers.iter().flat_map(|it| self.senders(*it)));
+        let senders = self.graph.same_event(&senders);
         let afterwards = Vec::from_iter(
             BTreeSet::from_iter(senders).into_iter().flat_map(|it| self.graph.acts(it)),
         );
@@ -60,6 +59,7 @@ impl<'p> Prover<'p> {
             let is_overwritten = !recalls(steps) && !recalls(&split.rest);
             let is_extended = recalls(steps)
                 || split.rest.iter().any(|it| it.1.deed == Deed::Recalls(key) && is_earlier(it));
+            stops_a_feature |= !is_extended && self.page_waits_for_the_write(split);
             for step in self.graph.recalls(key).filter(|(_, act)| split.still_runs(act)) {
                 self.does_without_stored_entry(split, step, key)?;
                 // The same read, for another message or caller, is for the same write.
@@ -87,6 +87,39 @@ impl<'p> Prover<'p> {
 
     pub(super) fn is_in_own_page(&self, run: RunId) -> bool {
         is_own_page(self.graph.summary.run(run).context)
+    }
+
+    /// Whether one of the extension's pages has asked for this by a message, maybe by way of other
+    /// scripts, and takes its answer from a change of storage.
+    fn page_waits_for_the_write(&self, split: &Split<'_, 'p>) -> bool {
+        let summary = self.graph.summary;
+        let is_of_storage =
+            |event: &str| event.starts_with("storage.") && event.ends_with(".onChanged");
+        let listeners = summary.registrations.iter().filter(|it| is_of_storage(&it.event));
+        let listeners = listeners.flat_map(|it| &it.listeners);
+        let runs = listeners.flat_map(|it| self.graph.runs_of(&it.file, Some(it.span)));
+        let pages =
+            Vec::from_iter(runs.map(|it| summary.run(it).context).filter(|it| is_own_page(*it)));
+        let receivers = split.skipped.reach.steps.iter().filter_map(|(_, act)| match act.deed {
+            Deed::Calls(listener, Entry::Message) => Some(listener),
+            _ => None,
+        });
+        let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(receivers));
+        pending.extend(&split.handlers);
+        while let Some(handler) = pending.pop() {
+            let senders = self.senders(handler);
+            if senders.iter().any(|it| pages.contains(&summary.run(*it).context)) {
+                return true;
+            }
+            pending.extend(senders.into_iter().filter(|it| seen.insert(*it)));
+        }
+        false
+    }
+
+    /// The handlers that lead to a message which `handler` gets.
+    pub(super) fn senders(&self, handler: RunId) -> Vec<RunId> {
+        let senders = self.graph.callers(handler).iter().filter(|it| it.1 == Entry::Message);
+        self.graph.handlers(&Vec::from_iter(senders.map(|(run, _)| *run)))
     }
 
     /// What follows the guarded code in its function, and each call that leads there in that call's.

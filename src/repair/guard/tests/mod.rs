@@ -7,6 +7,7 @@ mod elements;
 mod generated;
 mod own_tests;
 mod refusals;
+mod removals;
 mod shapes;
 mod showing;
 mod trackers;

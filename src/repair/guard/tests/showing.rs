@@ -74,3 +74,23 @@ fn an_icon_that_warns_of_the_site_is_a_feature() {
     );
     assert!(guard(&package).stops_a_feature);
 }
+
+#[test]
+fn an_answer_that_a_popup_takes_from_a_change_of_storage_is_a_feature() {
+    let stops_a_feature = |waiting: &str| {
+        let package = Package::fixture(&format!(
+            "//- content.js
+             browser.runtime.onMessage.addListener(() => {{ browser.storage.local.set({{ result: location.href }}); }});
+             //- popup.html
+             <script src=popup.js></script>
+             //- popup.js
+             browser.tabs.query({{ active: true, currentWindow: true }}).then(([it]) => browser.tabs.sendMessage(it.id, {{}}));
+             {waiting}"
+        ));
+        guard(&package).stops_a_feature
+    };
+    assert!(stops_a_feature(
+        "browser.storage.onChanged.addListener((it) => { document.body.textContent = it.result.newValue; });"
+    ));
+    assert!(!stops_a_feature(""));
+}
