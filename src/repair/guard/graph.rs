@@ -156,6 +156,16 @@ impl<'s> Graph<'s> {
         self.summary.registrations.iter().filter(leads_there).collect()
     }
 
+    /// Whether `event` leads to `run`, and no other does.
+    pub(super) fn only_hears(&self, run: RunId, event: &str) -> bool {
+        let registrations = self.registrations(&[run]);
+        !registrations.is_empty() && registrations.iter().all(|it| it.event == event)
+    }
+
+    pub(super) fn is_in_own_page(&self, run: RunId) -> bool {
+        is_own_page(self.summary.run(run).context)
+    }
+
     /// A listener that is added on the way is not followed: its events are others.
     pub(super) fn reach(&self, steps: impl IntoIterator<Item = Step<'s>>) -> Reach<'s> {
         self.reach_where(steps, |_| true)
@@ -207,7 +217,7 @@ impl<'s> Graph<'s> {
     /// Whether the handler is in one of the extension's own pages, or only such pages send to it.
     /// Its keyword in the address bar counts as one.
     pub(super) fn serves_own_pages(&self, handler: RunId) -> bool {
-        let is_page = |run: RunId| is_own_page(self.summary.run(run).context);
+        let is_page = |run| self.is_in_own_page(run);
         let callers = self.callers(handler);
         is_page(handler)
             || self.is_for_searches(handler)

@@ -254,7 +254,7 @@ impl<'p> Prover<'p> {
         let reads_one = |run: &RunId| {
             let (file, function) = (self.file(*run), self.graph.summary.run(*run).function);
             let mut boxes = file.iter().flat_map(|it| &it.outline().boxes);
-            self.is_in_own_page(*run)
+            self.graph.is_in_own_page(*run)
                 && boxes.any(|it| function.is_some_and(|function| function.contains(*it)))
         };
         stores.next().filter(|_| skipped.runs.iter().chain(&skipped.reach.called).any(reads_one))

@@ -6,7 +6,7 @@ use super::{Prover, Refusal};
 use crate::flow::Leak;
 use crate::flow::summary::{Amendment, Birth, Change, Deed, Effect, Reading, Slot, is_fixed_key};
 use crate::platform::Context;
-use crate::repair::guard::graph::{Step, is_own_page, is_passive};
+use crate::repair::guard::graph::{Step, is_passive};
 use crate::repair::guard::{Guard, Skips};
 use crate::script::Span;
 
@@ -143,9 +143,7 @@ impl<'p> Prover<'p> {
         };
         let consequences = self.graph.reach(self.graph.acts(run).filter(follows)).steps;
         consequences.iter().any(|(run, act)| match act.deed {
-            Deed::Causes(Effect::Draws | Effect::Unknown) => {
-                !is_own_page(self.graph.summary.run(*run).context)
-            }
+            Deed::Causes(Effect::Draws | Effect::Unknown) => !self.graph.is_in_own_page(*run),
             Deed::Causes(Effect::Decorates) => !slot.is_collection(),
             deed => matches!(deed, Deed::Causes(_)),
         })

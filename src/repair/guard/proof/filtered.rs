@@ -6,7 +6,7 @@ use crate::flow::Spot;
 use crate::flow::summary::{Deed, Entry, Reading, RunId};
 use crate::platform::Context;
 use crate::repair::guard::Guard;
-use crate::repair::guard::graph::{Step, is_own_page};
+use crate::repair::guard::graph::Step;
 use crate::repair::guard::outline::Name;
 use crate::script::Span;
 
@@ -116,7 +116,7 @@ impl Prover<'_> {
                     .iter()
                     .any(|it| act.span.contains(*it) && !is_receiver(it) && !is_count(it))
         };
-        is_own_page(self.graph.summary.run(run).context)
+        self.graph.is_in_own_page(run)
             && is_called_once
             && !is_in_a_branch
             && !outline.names.values().any(may_be_the_list)

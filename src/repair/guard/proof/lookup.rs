@@ -56,8 +56,7 @@ impl<'p> Prover<'p> {
 
     /// Once a tab has closed, a count on the button cannot be about it.
     fn acts_for_the_tab(&self, run: RunId) -> bool {
-        let events = self.graph.registrations(&[run]);
-        match !events.is_empty() && events.iter().all(|it| it.event == "tabs.onRemoved") {
+        match self.graph.only_hears(run, "tabs.onRemoved") {
             true => self.acts_beyond_showing(run),
             false => self.acts_on(run),
         }

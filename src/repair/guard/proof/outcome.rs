@@ -60,8 +60,8 @@ impl<'p> Prover<'p> {
             let does = |is_it: fn(Deed) -> bool| {
                 self.handler(listener).steps.iter().any(|it| is_it(it.1.deed))
             };
-            self.is_in_own_page(listener)
-                && !self.is_in_own_page(run)
+            self.graph.is_in_own_page(listener)
+                && !self.graph.is_in_own_page(run)
                 && does(|it| matches!(it, Deed::Causes(_)))
                 && (is_asked
                     || !does(|it| matches!(it, Deed::Recalls(_) | Deed::Calls(_, Entry::Message))))

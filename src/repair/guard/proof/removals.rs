@@ -65,7 +65,8 @@ impl<'p> Prover<'p> {
     /// A page that knows of no tab can look only for an entry that it shows.
     fn trusts_a_search(&self, split: &Split<'_, 'p>, step: Step<'_>, slot: Slot) -> bool {
         let knows_of_a_tab = |run: RunId| {
-            self.is_in_own_page(run) && self.graph.acts(run).any(|(_, it)| it.deed == Deed::Obtains)
+            self.graph.is_in_own_page(run)
+                && self.graph.acts(run).any(|(_, it)| it.deed == Deed::Obtains)
         };
         let mut runs =
             (0..self.graph.summary.runs.len() as RunId).filter(|it| self.graph.is_live(*it));

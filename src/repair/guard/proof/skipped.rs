@@ -5,7 +5,7 @@ use super::{Proof, Prover, Refusal};
 use crate::flow::Leak;
 use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, RunId};
 use crate::platform::{Store, listener};
-use crate::repair::guard::graph::{Reach, Step, is_own_page, is_passive};
+use crate::repair::guard::graph::{Reach, Step, is_passive};
 use crate::repair::guard::{Guard, Skips};
 use crate::script::Span;
 
@@ -102,10 +102,9 @@ impl<'p> Prover<'p> {
         (run, act): Step<'_>,
         within: &Skipped<'_>,
     ) -> Option<&'static str> {
-        let context = |run: &RunId| self.graph.summary.run(*run).context;
+        let is_page = |run: &RunId| self.graph.is_in_own_page(*run);
         // A page that is told of a new entry shows the record.
-        let only_shows =
-            is_own_page(context(&run)) && !within.runs.iter().map(context).any(is_own_page);
+        let only_shows = is_page(&run) && !within.runs.iter().any(is_page);
         match act.deed {
             Deed::Causes(Effect::Draws | Effect::Unknown) if only_shows => None,
             Deed::Causes(Effect::Answers) => Some("sends a message"),

@@ -38,7 +38,7 @@ impl<'p> Prover<'p> {
                 self.file(step.0).is_some_and(|it| it.outline().departures.contains(&step.1.span))
             };
             (step.1.deed == Deed::Causes(Effect::Navigates)
-                || (self.is_in_own_page(step.0) && departs()))
+                || (self.graph.is_in_own_page(step.0) && departs()))
                 && split.still_runs(step.1)
                 && !is_earlier(step)
         };
@@ -66,7 +66,7 @@ impl<'p> Prover<'p> {
                 let is_elsewhere =
                     !split.rest.iter().chain(steps).any(|it| self.is_at_same_place(*it, step));
                 let is_a_shown_list =
-                    is_extended && is_fixed_key(key) && self.is_in_own_page(step.0);
+                    is_extended && is_fixed_key(key) && self.graph.is_in_own_page(step.0);
                 if is_elsewhere && guard.skips == Skips::Elements {
                     stops_a_feature |= self.does_more_than_reopen(step);
                 } else if is_elsewhere {
@@ -83,10 +83,6 @@ impl<'p> Prover<'p> {
             }
         }
         Ok(stops_a_feature)
-    }
-
-    pub(super) fn is_in_own_page(&self, run: RunId) -> bool {
-        is_own_page(self.graph.summary.run(run).context)
     }
 
     /// Whether one of the extension's pages has asked for this by a message, maybe by way of other

@@ -68,10 +68,7 @@ impl<'p> Prover<'p> {
         affected: &Skipped<'p>,
         handlers: &[RunId],
     ) -> Result<(), Refusal> {
-        let only_follows_a_tab = |handler: RunId| {
-            let events = self.graph.registrations(&[handler]);
-            !events.is_empty() && events.iter().all(|it| it.event == "tabs.onUpdated")
-        };
+        let only_follows_a_tab = |handler| self.graph.only_hears(handler, "tabs.onUpdated");
         let hears_of_switches = !handlers.iter().all(|it| only_follows_a_tab(*it));
         for &handler in handlers.iter().filter(|it| self.graph.summary.run(**it).is_event) {
             let reach = self.graph.reach(self.graph.acts(handler));
