@@ -63,8 +63,6 @@ function describeValue(root, edit = withoutRandomUuids) {
     const entries = [];
     for (const [key, part] of isList ? [...value].entries() : isTable ? value : Object.entries(value)) {
       if (room < 0) break;
-      // Naming the default cookie store changes nothing.
-      if (key === "storeId" && ["0", "firefox-default"].includes(part)) continue;
       // The browser draws these, and they tell nothing of the page.
       const isDrawn = typeof part === "string" && /^(parentD|d)ocumentId$/.test(key);
       entries.push([isList ? key : shortened(String(key)), isDrawn ? "random" : plain(part, depth + 1)]);

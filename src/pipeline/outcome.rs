@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::run::Run;
 use super::trial::{Harm, Trial};
 use super::{Examination, Role};
-use crate::finding::{Branch, Evidence, Finding, Note, Outcome, Status};
+use crate::finding::{Branch, Evidence, Finding, Flow, Note, Outcome, Status};
 use crate::package::Package;
 use crate::platform::{Browser, Trigger};
 use crate::repair::{Strategy, session};
@@ -33,7 +33,7 @@ pub(crate) struct Verification {
     pub(crate) changed_files: Vec<String>,
     /// The package before and after.
     pub(crate) patch: (Package, Package),
-    /// For each sink of the original, by its id.
+    /// For each sink of the original, by its id, and for each closed flow of one that is left.
     pub(super) outcomes: BTreeMap<String, Outcome>,
     /// Of the flows that the patched package still has.
     pub(super) worst_left: Option<Trigger>,
@@ -229,6 +229,13 @@ impl Verification {
         let others = original.elsewhere.iter().flatten().filter(|_| patched.elsewhere.is_some());
         let sinks = original.findings.iter().chain(others).enumerate();
         self.outcomes = sinks.map(|it| (it.1.sink_id.clone(), outcome_of(it))).collect();
+        let if_closed = match (has_regressed, has_run) {
+            (true, _) => Outcome::Failed,
+            (_, true) => Outcome::NotExercised,
+            _ => Outcome::Unverified,
+        };
+        let closed = original.findings.iter().flat_map(|it| closed_flows(it, &left, original));
+        self.outcomes.extend(closed.map(|it| (it.id.clone(), if_closed)));
         let flows = left.iter().flat_map(|it| &it.branches).filter(|it| it.reason.is_none());
         self.worst_left = flows.map(|it| it.flow.trigger).min();
         self.outcome = match self.outcomes.values().max() {
@@ -248,6 +255,21 @@ impl Verification {
 
 fn describe(left: &Finding) -> String {
     format!("{} ({}): {}", left.sink.place, left.status.name(), left.message)
+}
+
+/// Those that are gone from a sink which is left, unless that has gained another.
+fn closed_flows<'f>(
+    finding: &'f Finding,
+    left: &[&Finding],
+    original: &Examination,
+) -> Vec<&'f Branch> {
+    let same = left.iter().filter(|it| is_same(finding, it, original));
+    let open = Vec::from_iter(same.flat_map(|it| &it.branches).map(|it| &it.flow));
+    let is_known =
+        |flow: &&Flow| finding.branches.iter().any(|it| it.flow == **flow && !it.is_unforeseen());
+    let can_tell = !open.is_empty() && open.iter().all(is_known);
+    let is_closed = |it: &&Branch| can_tell && !it.is_unforeseen() && !open.contains(&&it.flow);
+    finding.branches.iter().filter(is_closed).collect()
 }
 
 /// Whether `left`, in the patched package, is what became of `finding`, or is found in a place

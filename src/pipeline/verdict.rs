@@ -124,7 +124,8 @@ impl Report {
 
     pub(super) fn with(mut self, mut verification: Verification) -> Self {
         for finding in &mut self.findings {
-            finding.repair = match verification.outcomes.get(&finding.sink_id) {
+            let ids = [&finding.id, &finding.sink_id];
+            finding.repair = match ids.into_iter().find_map(|id| verification.outcomes.get(id)) {
                 Some(Outcome::Verified) if finding.status == Status::Suspected => {
                     Some(Outcome::NotExercised)
                 }

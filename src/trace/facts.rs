@@ -84,6 +84,18 @@ impl<K: Clone + Ord> Facts<K> {
 }
 
 impl Fact {
+    /// Whether `other` is the same, with more objects round it.
+    pub(super) fn is_wrapped_as(&self, other: &Self) -> bool {
+        let mut around = other.path.split(['.', '[', '{']);
+        self.leaf == other.leaf
+            && self.path.split(['.', '[', '{']).all(|name| around.any(|it| it == name))
+    }
+
+    /// The last name on the way to it.
+    pub(super) fn field(&self) -> &str {
+        self.path.rsplit('.').next().unwrap_or_default()
+    }
+
     /// The browser fetches a page's icon when it gets round to that.
     pub(super) fn is_of_an_icon(&self) -> bool {
         self.to_string().to_lowercase().contains("favicon")

@@ -97,15 +97,15 @@ pub(super) fn examine(
     let mut given = vec![written(&writes)];
     let mut other = vec![run(Variant::OTHER_INPUT)?];
     let mut found = dependent(&given, &other);
-    let unreadable_in = |first: &Written, second: &Written| {
-        let mut slots = unreadable(first, second);
+    let unreadable_in = |given: &[Written], other: &[Written]| {
+        let mut slots = unreadable(given, other, markers);
         slots.retain(|((line, _), it)| may_hide_private_data((line, &it.path), &writes, markers));
         slots
     };
-    let mut unreadable = unreadable_in(&given[0], &other[0]);
+    let mut unreadable = unreadable_in(&given, &other);
     if !found.is_empty() || !unreadable.is_empty() {
         found = repeat(&mut given, &mut other, &run)?;
-        unreadable = unreadable_in(&given[0], &given[1]);
+        unreadable = unreadable_in(&given, &other);
         unreadable.retain(|((line, _), _)| !found.contains_key(line));
     }
     if !unreadable.is_empty() {
@@ -181,8 +181,13 @@ fn written(writes: &[Write], is_wanted: impl Fn(&Line) -> bool) -> Written {
 /// The lines whose writes are the same in all the runs with one input, and differ between inputs.
 fn dependent(given: &[Written], other: &[Written]) -> BTreeMap<Line, (Proof, Fact)> {
     let mut found = BTreeMap::<Line, (Proof, Fact)>::new();
+    let racing = racing([given, other]);
     for (key, numbers) in given[0].iter() {
         let ((line, _), fact) = key;
+        let may_race = fact.leaf == Leaf::Text || may_be_chance(fact);
+        if may_race && racing.contains(&(line, fact.field())) {
+            continue;
+        }
         let theirs = other[0].get(key);
         let is_steady = given.iter().all(|run| run.get(key) == Some(numbers))
             && other.iter().all(|run| run.get(key) == theirs);
@@ -232,21 +237,44 @@ fn may_be_chance(fact: &Fact) -> bool {
     fact.is_of_an_icon() || matches!(&fact.leaf, Leaf::Plain(shape) if !shape.contains('#'))
 }
 
-/// Where the first run has a long text or a large number that the second has not, as a fact about
-/// any text or number there.
-fn unreadable(first: &Written, second: &Written) -> BTreeSet<((Line, Period), Fact)> {
-    let own = first.iter().filter_map(|(slot @ (key, fact), numbers)| {
-        let theirs = second.get(slot);
-        let is_hash =
-            |it: &f64| it.abs() >= SMALLEST_SALTED_HASH && !theirs.unwrap_or_default().contains(it);
-        let leaf = match &fact.leaf {
-            Leaf::Plain(shape) if shape.len() >= SHORTEST_SHAPE && theirs.is_none() => Leaf::Text,
-            Leaf::Number if numbers.iter().any(is_hash) => Leaf::Number,
-            _ => return None,
-        };
-        Some((key.clone(), Fact { leaf, path: fact.path.clone() }))
+/// The fields in which the runs with one input disagree on a word. A race decides those.
+fn racing<'w>(runs: [&'w [Written]; 2]) -> BTreeSet<(&'w Line, &'w str)> {
+    let unsteady = runs.into_iter().flat_map(|runs| {
+        let facts = runs.iter().flat_map(Written::iter).map(|(key, _)| key);
+        facts.filter(|key| may_be_chance(&key.1) && runs.iter().any(|it| it.get(key).is_none()))
     });
-    own.filter(|slot| first.get(slot).is_some()).collect()
+    unsteady.map(|((line, _), fact)| (line, fact.field())).collect()
+}
+
+/// Where each run with the given input has a long text or a large number that no other run has, as
+/// a fact about any text or number there. A text with a marker in it can be read.
+fn unreadable(
+    given: &[Written],
+    other: &[Written],
+    markers: &Markers,
+) -> BTreeSet<((Line, Period), Fact)> {
+    let only_in = |run: &Written| {
+        let rest = || given.iter().chain(other).filter(|it| !std::ptr::eq(*it, run));
+        let own = run.iter().filter_map(|(slot @ (key, fact), numbers)| {
+            let theirs = || rest().filter_map(|it| it.get(slot));
+            let is_hash = |it: &f64| {
+                it.abs() >= SMALLEST_SALTED_HASH && !theirs().any(|theirs| theirs.contains(it))
+            };
+            let is_cipher = |shape: &str| {
+                shape.len() >= SHORTEST_SHAPE
+                    && theirs().next().is_none()
+                    && markers.first_in(shape).is_none()
+            };
+            let leaf = match &fact.leaf {
+                Leaf::Plain(shape) if is_cipher(shape) => Leaf::Text,
+                Leaf::Number if numbers.iter().any(is_hash) => Leaf::Number,
+                _ => return None,
+            };
+            Some((key.clone(), Fact { leaf, path: fact.path.clone() }))
+        });
+        BTreeSet::from_iter(own.filter(|slot| run.get(slot).is_some()))
+    };
+    given.iter().map(only_in).reduce(|common, more| &common & &more).unwrap_or_default()
 }
 
 fn breach((site, store): Line, fact: &Fact, markers: &Markers) -> Breach {
@@ -264,7 +292,10 @@ fn breach((site, store): Line, fact: &Fact, markers: &Markers) -> Breach {
 mod tests {
     use std::sync::Mutex;
 
+    use serde_json::json;
+
     use super::*;
+    use crate::browser::Scenario;
     use crate::finding::Place;
 
     /// `given` is what each run with the given input writes. The others all write "tails".
@@ -283,6 +314,39 @@ mod tests {
         let [mut given, mut other] =
             [Variant::AS_GIVEN, Variant::OTHER_INPUT].map(|it| vec![run(it).unwrap()]);
         !repeat(&mut given, &mut other, &run).unwrap().is_empty()
+    }
+
+    /// A run that stores a field for each of some pages.
+    fn storing(field: &str, texts: &[&str]) -> Written {
+        let line = (Place { file: "a.js".to_owned(), line: 1, column: 1 }, Store::StorageLocal);
+        let pages = ["a", "b"].iter().zip(texts).map(|(page, it)| (*page, json!({ field: it })));
+        let mut facts = Written::default();
+        facts.add(&(line, Period::Normal(2)), &pages.collect(), &|_| false);
+        facts
+    }
+
+    #[test]
+    fn a_word_proves_nothing_in_a_field_that_races_for_another_page() {
+        let follows = |second: &str| {
+            let given = [["loading", "complete"], ["loading", second]];
+            let other = [["complete", "complete"]; 2];
+            let [given, other] = [given, other].map(|it| it.map(|it| storing("status", &it)));
+            !dependent(&given, &other).is_empty()
+        };
+        assert!(follows("complete") && !follows("loading"));
+    }
+
+    #[test]
+    fn a_text_is_unreadable_only_if_it_never_comes_again_and_has_no_marker() {
+        let markers = Scenario::default().markers(0);
+        let is_unreadable = |texts: [&str; 3]| {
+            let runs = texts.map(|it| storing("title", &[it]));
+            !unreadable(&runs[..2], &runs[2..], &markers).is_empty()
+        };
+        assert!(is_unreadable(["qGxTsbLkwpRa", "MnzuVhcYeoKd", "fJiBwXtlSgUm"]));
+        assert!(!is_unreadable(["Loading the page", "The whole title", "The whole title"]));
+        let titles = ["{host}", "{title}", "{path}"].map(|it| markers.fill(it, 0) + " and more");
+        assert!(!is_unreadable(titles.each_ref().map(String::as_str)));
     }
 
     #[test]

@@ -169,6 +169,11 @@ fn a_content_script_that_says_only_that_it_ran_on_its_one_site() {
 }
 
 #[test]
+fn a_download_that_ends_in_a_private_window_of_chromium() {
+    confirmed_and_verified("finished-downloads", &["main.js:4"]);
+}
+
+#[test]
 fn a_playing_video() {
     confirmed_and_verified("playing-video", &["resume.js:2"]);
 }

@@ -306,6 +306,29 @@ fn a_title_that_is_read_a_little_later_while_its_page_loads_is_no_harm() {
 }
 
 #[test]
+fn a_window_that_a_menu_item_opens_is_read_and_what_it_is_handed_may_be_wrapped() {
+    let guard = ("/* guard */", "if (!tab.incognito)");
+    let wrapped = ("clip: selectionText", "clip: tab.incognito ? null : { text: selectionText }");
+    let named_window = ("active: false", "active: false, windowId: tab.windowId");
+    let named_mode = ("type: \"popup\"", "type: \"popup\", incognito: false");
+    let verify = |edits: &[_]| {
+        let scratch = Scratch::new();
+        let [original, patched] = [&[], edits].map(|it| scratch.case("clipper", it));
+        incognify(&[&"verify", &original, &patched, &"--no-explore"])
+    };
+    assert_says(&verify(&[guard, wrapped]).expect(1), &["now has \"[object Object]\""]);
+    let unwrapped = ("= clip)", "= clip?.text)");
+    let run = verify(&[guard, wrapped, unwrapped, named_window, named_mode]).expect(0);
+    assert!(!run.stdout.contains("problem:"), "{}", run.stdout);
+}
+
+#[test]
+fn a_flow_that_is_closed_is_not_counted_as_left_with_its_line() {
+    let half = ("/* guard */", "if (!tab.incognito)");
+    assert_says(&verify_case("one-save", &[half]).expect(1), &["1 of 2 breaches left"]);
+}
+
+#[test]
 fn a_note_on_an_exception_says_which_package_threw_it() {
     let throws = ("{ last: url });", "{ last: url });\n  if (url) missing();");
     let scratch = Scratch::new();

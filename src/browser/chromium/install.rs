@@ -10,6 +10,7 @@ use super::{Chromium, Extension, origin};
 use crate::browser::driver::{Driver, Fault, Reply};
 use crate::package::Package;
 use crate::platform::Browser;
+use crate::script::author_mentions;
 
 impl Chromium {
     pub(super) fn load_agent(&mut self) -> Reply {
@@ -60,6 +61,8 @@ impl Chromium {
             has_popup: manifest.path("/action/default_popup").is_some(),
             has_side_panel: manifest.may_use("sidePanel"),
             is_split: manifest.string("/incognito") == Some("split"),
+            awaits_downloads: manifest.may_use("downloads")
+                && !author_mentions(package, "onDeterminingFilename"),
             commands: commands.into_iter().flat_map(|all| all.keys().cloned()).collect(),
         };
         Ok(())

@@ -41,6 +41,8 @@ struct Extension {
     has_popup: bool,
     has_side_panel: bool,
     is_split: bool,
+    /// Whether it follows downloads, and leaves their names to the browser.
+    awaits_downloads: bool,
     commands: Vec<String>,
 }
 
@@ -90,7 +92,11 @@ impl Driver for Chromium {
 
     fn use_window(&mut self, mode: Mode) -> Reply {
         self.close_popup()?;
-        self.call("useWindow", json!(mode == Mode::Private))
+        self.call::<()>("useWindow", json!(mode == Mode::Private))?;
+        match mode == Mode::Private && self.extension.awaits_downloads {
+            true => self.save_downloads_unasked(),
+            false => Ok(()),
+        }
     }
 
     fn leave_window(&mut self) -> Reply {

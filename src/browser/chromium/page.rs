@@ -56,6 +56,15 @@ impl Chromium {
         self.session_of(&id)
     }
 
+    /// A private window asks where to save each file, and with no screen that cancels the download.
+    /// Once the protocol has named a folder, no extension is asked for a file's name.
+    pub(super) fn save_downloads_unasked(&mut self) -> Reply {
+        let Some(page) = self.current_page()? else { return Ok(()) };
+        let folder = self.scratch.join("downloads");
+        let behaviour = json!({ "behavior": "allow", "downloadPath": folder.to_string_lossy() });
+        self.connection.call(&page, "Page.setDownloadBehavior", behaviour).map(drop)
+    }
+
     pub(super) fn until_loaded(&mut self) -> Reply {
         self.call("untilLoaded", Value::Null)
     }

@@ -232,6 +232,15 @@ impl Samples {
     fn may_be_lost(&self, key: &Key) -> bool {
         (key.1.leaf == Leaf::Bare && self.patched[0].experience.has_runtime)
             || self.is_stored_at_another_time(key)
+            || self.is_wrapped(key)
+    }
+
+    /// A patch may put a message into an object, to say beside it whose it is.
+    fn is_wrapped(&self, key: &Key) -> bool {
+        let wraps = |patched: &Sample| {
+            self.original.iter().any(|it| patched.experience.has_wrapped(key, &it.experience))
+        };
+        self.patched.iter().any(wraps)
     }
 
     fn is_stored_at_another_time(&self, (place, fact): &Key) -> bool {
@@ -245,6 +254,7 @@ impl Samples {
 
     fn may_be_added(&self, key: &Key) -> bool {
         key.0.1.may_grow()
+            || names_the_window(key)
             || self.original[0].experience.is_blind_to(&key.0)
             || self.patched[0].experience.through_runtime.get(key).is_some()
     }
@@ -318,6 +328,15 @@ impl Sample {
     fn numbers(&self, key: &Key) -> Option<&[f64]> {
         self.experience.normal.get(key)
     }
+}
+
+/// A new tab goes to the window in front, unless it is told which.
+fn names_the_window(((_, channel), fact): &Key) -> bool {
+    let is_of_the_id = match &fact.leaf {
+        Leaf::Plain(key) => fact.path == ".first{}" && key == r#""windowId""#,
+        leaf => fact.path == ".first.windowId" && *leaf == Leaf::Volatile,
+    };
+    is_of_the_id && matches!(channel, Channel::Effect(name) if name == "tabs.create")
 }
 
 fn adds_an_id(((_, fact), change): &(&Key, Change)) -> bool {

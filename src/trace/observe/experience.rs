@@ -40,6 +40,18 @@ const VISIBLE_KEYS: [&str; 19] = [
     "web_accessible_resources",
 ];
 
+/// How the probe's names begin for the channels between an extension's scripts.
+const INTERNAL: [&str; 8] = [
+    "a page's answer to ",
+    "port.postMessage",
+    "runtime.connect",
+    "runtime.sendMessage",
+    "storage.session",
+    "tabs.sendMessage",
+    "the answer to ",
+    "the arguments of an injected function",
+];
+
 /// What a private window shows first. It has no marker, and is the private window's all the same.
 const NEW_WINDOW: &str = "about:blank";
 
@@ -81,22 +93,25 @@ pub(in crate::trace) enum Channel {
 }
 
 impl Channel {
-    /// Whether it is the extension's own business, in which a repair may have more to say.
+    /// Whether a repair may have more to say in it.
     pub(in crate::trace) fn may_grow(&self) -> bool {
         match self {
-            Self::State(name) | Self::Effect(name) => {
-                let own =
-                    ["Message", "answer to", "runtime.connect", "storage.session", "injected"];
-                own.iter().any(|part| name.contains(part)) && !name.contains("to webRequest.")
-            }
             Self::Markers(_) | Self::Manifest => true,
-            Self::Page(..) | Self::Served => false,
+            _ => self.is_internal(),
         }
+    }
+
+    /// Whether only the extension's own scripts read what goes through it.
+    pub(in crate::trace) fn is_internal(&self) -> bool {
+        let (Self::State(name) | Self::Effect(name)) = self else { return false };
+        INTERNAL.iter().any(|start| name.starts_with(start))
+            && !name.starts_with("the answer to webRequest.")
     }
 
     /// Whether its values are the extension's own, and not options that the browser reads.
     fn carries_data(&self) -> bool {
-        self.may_grow() || self.call().is_none_or(|name| name.starts_with("storage."))
+        let passes_on = |name: &str| name.starts_with("storage.") || name.ends_with("Message");
+        self.may_grow() || self.call().is_none_or(passes_on)
     }
 
     /// The name of the API function, if it is the calls of one.
@@ -135,7 +150,9 @@ impl Observer for Experience {
             }
             (Cue::Event(event), _) => self.hear(event, scene),
             (Cue::Acted(Action::Enter(..)), _) => self.pages = 0,
-            (Cue::Acted(Action::Step(_, step)), Mode::Normal) => self.look(step, scene)?,
+            (Cue::Acted(Action::Step(_, step)) | &Cue::TriedOne(step), Mode::Normal) => {
+                self.look(step, scene)?
+            }
             (Cue::Acted(Action::Step(_, step)), Mode::Private) if let Some(url) = step.url() => {
                 self.look_in_private(url, scene)?;
             }
@@ -161,6 +178,23 @@ impl Experience {
         let mut all = self.normal.iter().chain(self.stored_meanwhile.iter());
         matches!(channel, Channel::Effect(name) if name.starts_with("storage."))
             && all.any(|(((_, other), it), _)| other == channel && it == fact)
+    }
+
+    /// Whether this is in an internal channel, inside a wrapper that `original` does not have.
+    pub(in crate::trace) fn has_wrapped(
+        &self,
+        key: &((Period, Channel), Fact),
+        original: &Self,
+    ) -> bool {
+        let (place, fact) = key;
+        let is_new = |path: &str| {
+            !original.normal.iter().any(|((at, it), _)| at == place && it.path == path)
+        };
+        let is_it = |(at, it): &_| at == place && fact.is_wrapped_as(it);
+        place.1.is_internal()
+            && self.normal.iter().any(|(other, numbers)| {
+                is_it(other) && original.normal.get(key) == Some(numbers) && is_new(&other.1.path)
+            })
     }
 
     /// Whether this fact about the state of a storage area was ever handed to its `set`.
@@ -192,7 +226,7 @@ impl Experience {
             ProbeEvent::Effect { name, value, side, stack } if is_normal(*side) => {
                 let (channel, mut value) = (Channel::Effect(name.clone()), value.json());
                 if !channel.carries_data() {
-                    drop_nulls(&mut value);
+                    drop_defaults(&mut value);
                 }
                 if scene.build.passes_through_runtime(stack) {
                     add(&mut self.through_runtime, channel.clone(), &value, scene);
@@ -218,7 +252,7 @@ impl Experience {
                     let channel = Channel::Effect(format!("a write to {}", store.description()));
                     let mut value = value.json();
                     if store == Cookies {
-                        drop_nulls(&mut value);
+                        drop_defaults(&mut value);
                     }
                     add(&mut self.normal, channel, &value, scene);
                 }
@@ -303,14 +337,19 @@ impl Experience {
     }
 }
 
-/// To a browser, an option that is null is one that was not given.
-fn drop_nulls(options: &mut Value) {
+/// To a browser, an option that is null or names the normal profile is one that was not given.
+fn drop_defaults(options: &mut Value) {
     match options {
         Value::Object(members) => {
-            members.retain(|_, it| !it.is_null());
-            members.values_mut().for_each(drop_nulls);
+            members.retain(|name, it| match &**name {
+                _ if it.is_null() => false,
+                "incognito" => *it != false,
+                "storeId" | "cookieStoreId" => *it != "0" && *it != "firefox-default",
+                _ => true,
+            });
+            members.values_mut().for_each(drop_defaults);
         }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        Value::Array(items) => items.iter_mut().for_each(drop_defaults),
         _ => {}
     }
 }

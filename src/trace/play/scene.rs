@@ -30,6 +30,8 @@ pub(in crate::trace) enum Cue<'a> {
     Acting(&'a Action),
     /// The extension has also done what the action gave it to do.
     Acted(&'a Action),
+    /// A step that tries all the menu items or commands has tried one.
+    TriedOne(&'a Step),
     /// A step has not found what it names.
     Skipped,
     /// The extension has had no time to react yet.

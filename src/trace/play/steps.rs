@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{Observer, Player};
+use super::{Cue, Observer, Player};
 use crate::Error;
 use crate::browser::{Choice, Key, Mode, MouseEvent, Point, Step, TabChange};
 
@@ -155,12 +155,12 @@ impl<O: Observer> Player<'_, O> {
                 self.choose(on, Choice::Title(&fill(title)))?,
                 format!("menu item `{title}` on `{on}`"),
             ),
-            Step::Menu { on, .. } => return self.try_menu_items(on).map(|()| None),
+            Step::Menu { on, .. } => return self.try_menu_items(step, on).map(|()| None),
             Step::Command { name: Some(name) } => unless(
                 self.scene.browser.drive(|driver| driver.run_command(name))?,
                 format!("command `{name}`"),
             ),
-            Step::Command { name: None } => return self.try_commands().map(|()| None),
+            Step::Command { name: None } => return self.try_commands(step).map(|()| None),
             Step::Omnibox { text } => {
                 let input =
                     json!({ "text": fill(text), "isPrivate": self.scene.mode() == Mode::Private });
@@ -263,25 +263,29 @@ impl<O: Observer> Player<'_, O> {
         self.scene.browser.drive(|driver| driver.choose_menu_item(point, item))
     }
 
-    fn try_menu_items(&mut self, selector: &str) -> Result<(), Error> {
+    fn try_menu_items(&mut self, step: &Step, selector: &str) -> Result<(), Error> {
         for index in 0..MOST_TRIED {
             if !self.choose(selector, Choice::Index(index))? {
                 break;
             }
             self.await_reaction()?;
+            self.tell(&Cue::TriedOne(step))?;
         }
         Ok(())
     }
 
-    fn try_commands(&mut self) -> Result<(), Error> {
+    fn try_commands(&mut self, step: &Step) -> Result<(), Error> {
         let commands =
             self.scene.build.package.manifest().get("/commands").and_then(|all| all.as_object());
         // Those that begin with an underscore are the browser's, and open a popup or sidebar.
         let names =
             commands.into_iter().flat_map(|all| all.keys()).filter(|name| !name.starts_with('_'));
         for name in names.take(MOST_TRIED) {
+            self.close_popup()?;
+            self.scene.is_using_extension = true;
             self.scene.browser.drive(|driver| driver.run_command(name))?;
             self.await_reaction()?;
+            self.tell(&Cue::TriedOne(step))?;
         }
         Ok(())
     }
