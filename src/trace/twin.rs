@@ -238,7 +238,7 @@ fn may_be_chance(fact: &Fact) -> bool {
 }
 
 /// The fields in which the runs with one input disagree on a word. A race decides those.
-fn racing<'w>(runs: [&'w [Written]; 2]) -> BTreeSet<(&'w Line, &'w str)> {
+fn racing(runs: [&[Written]; 2]) -> BTreeSet<(&Line, &str)> {
     let unsteady = runs.into_iter().flat_map(|runs| {
         let facts = runs.iter().flat_map(Written::iter).map(|(key, _)| key);
         facts.filter(|key| may_be_chance(&key.1) && runs.iter().any(|it| it.get(key).is_none()))
