@@ -65,6 +65,12 @@ impl Variant {
         Self { is_slow: true, ..self }
     }
 
+    /// Whether the time of the private phases that are left out passes, if the extension hears
+    /// that the user is away.
+    pub(super) fn lets_absence_pass(self) -> bool {
+        self.leaves_private_out && !self.is_slow
+    }
+
     /// Whether the extension's questions about tabs are answered only once those have loaded. That
     /// takes real time, and nearly every comparison has the slow run with no private phases.
     pub(super) fn hears_late(self) -> bool {

@@ -573,3 +573,14 @@ fn a_guard_that_lets_a_failed_lookup_through_is_not_verified() {
     let run = verify_case("widget", &[("const cookie =", &format!("{guard} const cookie ="))]);
     assert_says(&run.expect(0), &["not exercised", "the patch catches an error"]);
 }
+
+#[test]
+fn private_time_is_not_the_last_normal_sites_although_time_in_another_program_is() {
+    let scratch = Scratch::new();
+    let door = ("/* door */", "if (tab?.incognito) return;");
+    let [original, right, wrong] =
+        [&[][..], &[CONDITION], &[door]].map(|it| scratch.case("focus-clock", it));
+    let run = incognify(&[&"verify", &original, &wrong]).expect(1);
+    assert_says(&run, &["verification failed", "for a number in `seconds.www.{host}.example`"]);
+    assert_says(&incognify(&[&"verify", &original, &right]).expect(0), &["verified in Firefox"]);
+}

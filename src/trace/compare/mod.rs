@@ -76,9 +76,10 @@ enum Change {
     Number(f64, f64),
 }
 
-struct Samples {
+struct Samples<'a> {
     original: Vec<Sample>,
     patched: Vec<Sample>,
+    markers: &'a Markers,
 }
 
 /// Each is the runs so far, and a way to get more.
@@ -89,7 +90,7 @@ pub(super) fn compare(
 ) -> Result<Comparison, Error> {
     // A patch may do its harm only once there has been a private window.
     let patched = patched.iter().filter(|it| !it.variant.leaves_private_out).cloned().collect();
-    let mut samples = Samples { original: original.to_vec(), patched };
+    let mut samples = Samples { original: original.to_vec(), patched, markers };
     for (round, (of_original, of_patch)) in ROUNDS.into_iter().enumerate() {
         let changes = samples.changes();
         let is_harmed = !changes.is_empty() || !samples.new_errors().is_empty();
@@ -122,7 +123,7 @@ pub(super) fn compare(
     Ok(Comparison { regressions, private_losses: samples.losses() })
 }
 
-impl Samples {
+impl Samples<'_> {
     /// How many rounds it takes to be sure of them.
     fn rounds_for(&self, changes: &[(&Key, Change)]) -> usize {
         let are_all = |test: &dyn Fn(&Key, Change) -> bool| {
@@ -206,7 +207,7 @@ impl Samples {
         play_patched: Play,
     ) -> Result<Option<Self>, Error> {
         let known = self.original.iter().filter(|it| it.variant.leaves_private_out);
-        let mut samples = Self { original: known.cloned().collect(), patched: Vec::new() };
+        let mut samples = Self { original: known.cloned().collect(), patched: Vec::new(), ..*self };
         for (round, variant) in
             [Variant::LEFT_OUT.slow(), Variant::LEFT_OUT].into_iter().enumerate()
         {
@@ -266,8 +267,9 @@ impl Samples {
         if key.1.leaf == Leaf::Text || (is_length && self.may_be_added(key)) {
             return None;
         }
-        let [before, after] = [&self.original, &self.patched]
-            .map(|all| Vec::from_iter(all.iter().filter_map(|it| it.numbers(key))));
+        let before = self.original.iter().filter(|it| !self.credits_absence(it, key));
+        let before = Vec::from_iter(before.filter_map(|it| it.numbers(key)));
+        let after = Vec::from_iter(self.patched.iter().filter_map(|it| it.numbers(key)));
         if after.iter().any(|numbers| before.contains(numbers)) {
             return None;
         }
@@ -291,6 +293,17 @@ impl Samples {
             && is_narrow(new_low, new_high)
             && gap > 0.5 * high.min(new_high).abs();
         (gap > 0.0 && (is_exact || is_far)).then_some(Change::Number(high, new_high))
+    }
+
+    /// Whether in this run the original kept a page's clock running while the user was in another
+    /// program. It stops that clock for a private window, and so must the patch.
+    fn credits_absence(&self, run: &Sample, key: &Key) -> bool {
+        let has_absence = |it: &Sample| it.variant.lets_absence_pass() && it.experience.hears_focus;
+        let largest = |it: &Sample| it.numbers(key)?.last().copied();
+        let mut others = self.original.iter().filter(|it| !has_absence(it));
+        has_absence(run)
+            && self.markers.first_in(&key.1.path).is_some()
+            && others.all(|it| largest(it) < largest(run))
     }
 
     /// Whether the original's runs with the same phases agree on the largest number.

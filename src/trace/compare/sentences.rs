@@ -24,7 +24,8 @@ pub(super) fn sentences(changes: &[(&Key, Change)], markers: &Markers) -> Vec<St
     let sentence = |group: &Vec<&(&Key, Change)>| {
         let &&(((period, channel), fact), change) = group.iter().min_by_key(|it| rank(it))?;
         let is_bare = fact.leaf == Leaf::Bare;
-        let fact = markers.blank(&fact.to_string());
+        let fact = fact.to_string();
+        let (marker, fact) = (markers.first_in(&fact), markers.blank(&fact));
         let fact: String = fact.chars().filter(|it| !it.is_control()).take(160).collect();
         let what = match (channel, change) {
             (Channel::Markers(_), _) => format!("no longer gets the {}", fact.trim_matches('"')),
@@ -36,7 +37,10 @@ pub(super) fn sentences(changes: &[(&Key, Change)], markers: &Markers) -> Vec<St
         };
         let when = match period {
             Period::Normal(phase) if *channel != Channel::Manifest => {
-                format!(" (normal window, phase {})", phase + 1)
+                // The pages of all phases have the same placeholders.
+                let earlier = marker.filter(|it| it.phase != *phase);
+                let whose = earlier.map(|it| format!(", about the page of phase {}", it.phase + 1));
+                format!(" (normal window, phase {}{})", phase + 1, whose.unwrap_or_default())
             }
             _ => String::new(),
         };

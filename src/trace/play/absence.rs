@@ -33,7 +33,7 @@ impl<O: Observer> Player<'_, O> {
         }
         // An extension that does not notice would credit the time to a normal page. For one that
         // does, some runs let it pass, so that what it does every few minutes falls in the same phase.
-        if !self.notices_absence || self.variant.is_slow {
+        if !(self.notices_absence && self.variant.lets_absence_pass()) {
             return Ok(());
         }
         match action {
