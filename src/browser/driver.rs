@@ -132,6 +132,8 @@ pub(crate) enum Fault {
     Refused(String),
     #[error("{0}")]
     NotInstalled(String),
+    #[error("the code of an `evaluate` step threw {0}")]
+    Thrown(String),
     #[error("the extension was given no access to private windows")]
     NoPrivateAccess,
     /// The browser goes on, but what it shows from then on proves nothing.
@@ -143,6 +145,13 @@ impl Fault {
     pub(super) fn while_installing(self) -> Self {
         match self {
             Self::Refused(cause) => Self::NotInstalled(cause),
+            other => other,
+        }
+    }
+
+    pub(crate) fn while_evaluating(self) -> Self {
+        match self {
+            Self::Refused(cause) => Self::Thrown(cause),
             other => other,
         }
     }

@@ -53,6 +53,8 @@ impl Host {
                 error(format!("{browser} ended unexpectedly ({status}){}", last_words.unwrap_or_default()))
                     .help("try again; `incognify doctor` shows whether it starts here at all")
             }
+            (Fault::Thrown(_), _) => error(format!("in {browser}, {fault}"))
+                .help("that code runs in each of the extension's own contexts, and must not fail in any"),
             (Fault::Crashed, _) => error(format!("in {browser}, {fault}"))
                 .help(MEMORY),
             _ => error(format!("{browser} could not be driven: {fault}"))

@@ -284,7 +284,10 @@ impl Experience {
             let shown = scene.browser.drive(|it| it.evaluate_in_page(include_str!("shown.js")))?;
             let files = shown["files"].as_array().into_iter().flatten();
             self.shown_files.extend(files.filter_map(|it| path::resolve("", it.as_str()?)));
-            add(&mut self.normal, Channel::Page(self.page, self.pages), &shown, scene);
+            // A button may have no popup, and a link may lead out of an extension's page.
+            let is_on_the_web = shown["address"].as_str().is_some_and(|it| it.contains("://"));
+            let name = if is_on_the_web { "the page" } else { self.page };
+            add(&mut self.normal, Channel::Page(name, self.pages), &shown, scene);
         }
         Ok(())
     }

@@ -179,7 +179,9 @@ impl<O: Observer> Player<'_, O> {
             Step::Evaluate { code } => self
                 .scene
                 .browser
-                .drive(|driver| driver.evaluate_in_extension(&fill(code)))
+                .drive(|driver| {
+                    driver.evaluate_in_extension(&fill(code)).map_err(|it| it.while_evaluating())
+                })
                 .map(|_| None)?,
             Step::Restart {} => self.install().map(|()| None)?,
             Step::Wait { seconds } => return self.wait((*seconds).into()).map(|()| None),

@@ -84,3 +84,12 @@ fn a_twin_run_that_hangs_leaves_what_markers_have_shown() {
         Settings { timeout: Duration::from_secs(30), ..Settings::new(Browser::Chromium) };
     assert!(check(fixture, &settings, &[]).twin_failure.is_some());
 }
+
+#[test]
+fn a_step_whose_code_throws_is_named_as_the_cause() {
+    let mut settings = Settings::new(Browser::Firefox);
+    let step = crate::browser::Step::Evaluate { code: "missing".to_owned() };
+    settings.scenario.phases[0].steps.insert(0, step);
+    let fields = r#""manifest_version": 2, "background": { "scripts": ["broken.js"] }"#;
+    check_error(fields, &settings, ErrorKind::Browser, "`evaluate` step threw Error: missing is not defined");
+}
