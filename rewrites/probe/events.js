@@ -79,7 +79,6 @@ function probeEvents(probe) {
 
     /** @param {{area: string, key: string, json: string}} setting */
     async set({ area, key, json }) {
-      // Chromium allows only two writes a second to `storage.sync`.
       if (probe.isPrivate || probe.leavesStorageToBackground) return false;
       const value = JSON.parse(json);
       if (area === "localStorage" && hasOwnWebStorage) {

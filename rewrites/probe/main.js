@@ -1,6 +1,6 @@
 /* global Probe, ProbeClock, ProbeNeedles, probeActivity, probeAlarms, probeInjection, probeMenus, probeMessages */
 /* global ProbeEffects, ProbeRecorder, probeCheckpoints, probeEvents, probeLateness, probeListeners, probePorts, probeSends */
-/* global backwards, probeDialogs, probeRandom, probeShadows, probeSinks, probeState, probeThrows, probeWants, probeWebEffects */
+/* global backwards, probeDialogs, probeRandom, probeShadows, probeSinks, probeState, probeSyncRate, probeThrows, probeWants, probeWebEffects */
 /* exported startProbe */
 
 /**
@@ -13,7 +13,8 @@
 function startProbe(file, backwardNeedles, table) {
   if (Object.hasOwn(globalThis, "incognifyProbe")) return;
   const probe = new Probe(table);
-  // First, so that its own reading passes through none of the wrappers.
+  const wroteSync = probeSyncRate(probe);
+  // Before the other wrappers, so that its own reading passes through none of them.
   const state = probeState(probe);
   const needles = new ProbeNeedles(backwardNeedles);
   const clock = new ProbeClock(probe);
@@ -68,6 +69,7 @@ function startProbe(file, backwardNeedles, table) {
   const commands = {
     ...events,
     state,
+    wroteSync,
     chooseMenuItem: probeMenus(probe),
     feignInput: effects.feignInput.bind(effects),
     restartRecorder: () => recorder.restart(),

@@ -1,4 +1,4 @@
-/* global chromiumId, describeValue, probeTargets, toJson */
+/* global chromiumId, describeValue, ownProperties, probeTargets, toJson */
 /* exported probeSinks */
 
 /**
@@ -91,19 +91,11 @@ function probeSinks(probe, needles, { hasJustDrawn, justDigested, unnotedRandom,
   }
 
   /**
-   * What is left of the arguments once the browser has them. Chromium takes only an object's own
-   * properties that have a value, so a map, a set or a URL is empty. Firefox clones, but for `storage.sync`.
+   * What is left of the arguments once the browser has them. Firefox clones, but for `storage.sync`.
    * @param {string} store
    * @param {unknown[]} args
    */
   function asReceived(store, args) {
-    /** @type {(value: any) => unknown} */
-    const ownProperties = (value) => {
-      if (typeof value !== "object" || value === null || value instanceof ArrayBuffer || ArrayBuffer.isView(value)) return value;
-      if (Array.isArray(value)) return value.map(ownProperties);
-      const kept = Object.entries(value).filter(([, part]) => part !== undefined && typeof part !== "function");
-      return Object.fromEntries(kept.map(([key, part]) => [key, ownProperties(part)]));
-    };
     try {
       if (chromiumId) return ownProperties(args);
       return store === "storage.sync" ? JSON.parse(toJson(args)) : args;

@@ -1,4 +1,4 @@
-/* exported backwards, chromiumId, describeValue, toJson, withoutRandomUuids */
+/* exported backwards, chromiumId, describeValue, ownProperties, toJson, withoutRandomUuids */
 
 /**
  * Whatever may hold a marker is kept and reported backwards, so that a search of memory never
@@ -13,6 +13,18 @@ const { stringify: toJson } = JSON;
 
 /** Chromium derives it from a folder's name, which is another in each run. */
 const chromiumId = /^[a-p]{32}$/.exec(/** @type {any} */ (globalThis).chrome?.runtime?.id)?.[0];
+
+/**
+ * Chromium takes only an object's own properties that have a value, so a map, a set or a URL is empty.
+ * @param {any} value
+ * @returns {unknown}
+ */
+function ownProperties(value) {
+  if (typeof value !== "object" || value === null || value instanceof ArrayBuffer || ArrayBuffer.isView(value)) return value;
+  if (Array.isArray(value)) return value.map(ownProperties);
+  const kept = Object.entries(value).filter(([, part]) => part !== undefined && typeof part !== "function");
+  return Object.fromEntries(kept.map(([key, part]) => [key, ownProperties(part)]));
+}
 
 /**
  * Those of version 4 differ in every run.

@@ -207,6 +207,7 @@ fn source(file: &str, search: &Search, manifest: &Manifest) -> String {
         include_str!("../../rewrites/probe/listeners.js"),
         include_str!("../../rewrites/probe/throws.js"),
         include_str!("../../rewrites/probe/lateness.js"),
+        include_str!("../../rewrites/probe/sync-rate.js"),
         include_str!("../../rewrites/probe/activity.js"),
         include_str!("../../rewrites/probe/clock.js"),
         include_str!("../../rewrites/probe/alarms.js"),

@@ -7,6 +7,7 @@ mod install;
 mod launch;
 mod page;
 mod protocol;
+mod sync_writes;
 mod targets;
 
 use std::io;

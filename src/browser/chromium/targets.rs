@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::sync_writes;
 use crate::browser::ConsoleMessage;
 
 #[derive(Default)]
@@ -31,7 +32,7 @@ pub(super) struct Target {
 }
 
 /// Commands that an event calls for, whose answers do not matter.
-type Reactions = Vec<(&'static str, Value)>;
+pub(super) type Reactions = Vec<(&'static str, Value)>;
 
 impl Targets {
     pub(super) fn is_running(&self, session: &str) -> bool {
@@ -80,6 +81,11 @@ impl Targets {
                 let words: Vec<_> =
                     details["args"].as_array().into_iter().flatten().map(describe).collect();
                 let (is_error, text) = (details["type"] == "error", words.join(" "));
+                if let Some((context, origin)) = self.context_of(session, details)
+                    && let Some(reactions) = sync_writes::asked_for(&text, context, origin)
+                {
+                    return (session, reactions);
+                }
                 self.log(session, details, ConsoleMessage { is_error, text, stack: None });
             }
             "Log.entryAdded" => {
@@ -130,12 +136,15 @@ impl Targets {
     }
 
     fn log(&mut self, session: &str, details: &Value, message: ConsoleMessage) {
-        let context = details["executionContextId"].as_i64().unwrap_or_default();
-        if let Some(origin) =
-            self.attached.get(session).and_then(|target| target.contexts.get(&context))
-        {
-            self.console.push((origin.clone(), message));
+        if let Some((_, origin)) = self.context_of(session, details) {
+            self.console.push((origin.to_owned(), message));
         }
+    }
+
+    /// The id and origin of the context that an event came from.
+    fn context_of(&self, session: &str, details: &Value) -> Option<(i64, &str)> {
+        let context = details["executionContextId"].as_i64()?;
+        Some((context, self.attached.get(session)?.contexts.get(&context)?))
     }
 }
 

@@ -124,3 +124,32 @@ onmessage = ({ data }) => {
     let observation = check(fixture, &settings, &[Store::IndexedDb]);
     assert!(observation.breaches[0].evidence.iter().all(|each| !each.residue));
 }
+
+#[test]
+fn chromium_takes_more_writes_to_sync_than_a_real_minute_allows() {
+    let fixture = r#"--- manifest.json
+        { "manifest_version": 3, "name": "x", "version": "1", "permissions": ["storage", "tabs"], "background": { "service_worker": "main.js" },
+          "content_scripts": [{ "matches": ["https://*/*"], "js": ["page.js"] }] }
+--- main.js
+        const { sync } = chrome.storage;
+        const counted = (async () => {
+          for (let count = 0; count < 130; count++) {
+            await new Promise((resolve) => sync.set({ count, [count]: 1 }, resolve));
+            await sync.remove(String(count));
+          }
+          sync.set({ count: "done" });
+          const all = await sync.get();
+          if (Object.keys(all).some((it) => /^\d/.test(it)) || all.count !== "done") throw new Error("a write was lost");
+        })();
+        chrome.tabs.onUpdated.addListener(async (id, change, { url }) => {
+          await counted;
+          sync.set({ url }); // breach: storage.sync
+          sync.set({ empty: new URL(url) });
+        });
+--- page.js
+        chrome.storage.sync.set({ title: document.title }); // breach: storage.sync"#;
+    let observation = check(fixture, &Settings::new(Browser::Chromium), &[]);
+    let files = evidence(&observation, Store::StorageSync, |each| &each.found_in);
+    assert!(files.iter().all(|it| it.contains("Sync Extension Settings")), "{files:?}");
+    assert_eq!(observation.samples[0].log.errors, BTreeSet::new());
+}
