@@ -26,6 +26,8 @@ pub(super) struct Program {
     /// Whether it reads the global `chrome` or `browser`.
     pub(super) reads_api_root: bool,
     pub(super) presets: Vec<Preset>,
+    /// The loops that have a `--` or a `-=` in them.
+    pub(super) countdowns: Vec<Span>,
 }
 
 /// `name: true` in an object literal, or `object.name = true`.

@@ -8,6 +8,7 @@ use crate::flow::heap::ObjectId;
 use crate::flow::known::{Known, Subject};
 use crate::flow::names::Name;
 use crate::flow::value::{Thing, Value};
+use crate::script::Span;
 
 pub(super) type Blanked = Vec<(ObjectId, Name)>;
 
@@ -23,11 +24,13 @@ impl Engine<'_> {
         }
     }
 
-    /// As in `if (tabs[index].incognito) tabs.splice(index, 1)`.
-    pub(in crate::flow) fn note_splicing(&mut self, lists: &Value) {
+    /// As in `if (tabs[index].incognito) tabs.splice(index, 1)`. A loop that only counts up passes over
+    /// the entry after each one that it removes.
+    pub(in crate::flow) fn note_splicing(&mut self, lists: &Value, span: Span) {
         if let Some(Thing::Object(list, Subject::Event)) = lists.only()
             && self.frame.known.includes(Known::private(Subject::Listed))
             && !self.heap.object(list).is_lasting
+            && self.frame.program.countdowns.iter().any(|it| it.contains(span))
         {
             self.frame.blanked.push((list, Name::ENTRIES));
         }

@@ -68,6 +68,7 @@ impl<'p> Engine<'p> {
         let Some(left) = self.settled(left) else { return Value::default() };
         // The facts that are the result by themselves, and the paths on which `right` is.
         let (mut result, mut paths) = (Value::default(), [None; 2]);
+        let is_switch = left.things().any(|it| it == Thing::Bool(true));
         for fact in decisive(&left) {
             let stays = match logical.operator {
                 LogicalOperator::And => self.truth(fact).map(|truth| !truth),
@@ -80,6 +81,7 @@ impl<'p> Engine<'p> {
             }
             result.extend(match (stays, logical.operator) {
                 (Some(false), _) => None,
+                (Some(true), LogicalOperator::And) if is_switch => Some(unset_as_false(fact)),
                 (None, LogicalOperator::And) => Some(Fact::new(Thing::Bool(false), fact.path())),
                 (None, LogicalOperator::Or) => {
                     Some(Fact { known: fact.known | Known::TRUTHY, ..fact })
@@ -89,7 +91,11 @@ impl<'p> Engine<'p> {
         }
         self.either(paths, &logical.assigned, |this, goes_right| {
             if goes_right {
-                let right = this.capping_if(Some(&logical.left), |this| this.eval(&logical.right));
+                let mut right =
+                    this.capping_if(Some(&logical.left), |this| this.eval(&logical.right));
+                if left.has_flag() && !right.has_flag() {
+                    right = right.facts().map(unset_as_false).collect();
+                }
                 result.add_all(&right.given(this.frame.known));
             }
             true
@@ -200,6 +206,11 @@ impl<'p> Engine<'p> {
 fn decisive(value: &Value) -> impl Iterator<Item = Fact> {
     let has_flag = value.has_flag();
     value.facts().filter(move |fact| !(has_flag && fact.thing == Thing::Nothing))
+}
+
+/// Beside a witness, an option that is not set is no missing tab, which [`decisive`] would pass over.
+fn unset_as_false(fact: Fact) -> Fact {
+    if fact.thing == Thing::Nothing { Fact { thing: Thing::Bool(false), ..fact } } else { fact }
 }
 
 fn outcomes(truth: Option<bool>) -> impl Iterator<Item = bool> {

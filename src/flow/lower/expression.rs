@@ -67,6 +67,7 @@ impl Lowerer<'_> {
             Expr::Unary(unary) => self.unary(unary),
             Expr::Bin(binary) => self.binary(binary),
             Expr::Update(update) => {
+                self.decrements += usize::from(update.op == ast::UpdateOp::MinusMinus);
                 let (span, target) = (update.span.into(), self.target_expression(&update.arg));
                 let (value, operator) = (Expression::Plain, AssignOperator::Combine);
                 Expression::Assign(Box::new(Assign { span, target, value, operator }))
@@ -269,6 +270,7 @@ impl Lowerer<'_> {
     }
 
     fn assignment(&mut self, assignment: &ast::AssignExpr) -> Expression {
+        self.decrements += usize::from(assignment.op == ast::AssignOp::SubAssign);
         if let Some(ast::SimpleAssignTarget::SuperProp(property)) = assignment.left.as_simple() {
             let value = self.expression(&assignment.right);
             return self.access_super(property, Some(value));

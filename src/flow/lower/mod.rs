@@ -35,6 +35,7 @@ pub(super) fn lower(parsed: &Parsed) -> Program {
         parent_class: None,
         with_objects: Vec::new(),
         machine: None,
+        decrements: 0,
     };
     lowerer.in_function(Span { start: 0, end: u32::MAX }, false, |this| match &parsed.program {
         ast::Program::Script(script) => this.statements(&script.body),
@@ -62,6 +63,8 @@ struct Lowerer<'a> {
     /// The variables that hold the objects of the `with` statements around, from the outermost.
     with_objects: Vec<VariableIndex>,
     machine: Option<machine::Machine>,
+    /// How many `--` and `-=` there have been so far.
+    decrements: usize,
 }
 
 impl Lowerer<'_> {

@@ -33,7 +33,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn statement(&mut self, statement: &ast::Stmt, out: &mut Vec<Statement>) {
-        let outer = self.scope;
+        let (outer, decrements) = (self.scope, self.decrements);
         if !matches!(statement, ast::Stmt::Decl(_)) {
             self.scope = Span::of(statement);
         }
@@ -82,6 +82,11 @@ impl Lowerer<'_> {
             }
             ast::Stmt::Switch(it) => out.push(self.switch(it)),
             ast::Stmt::Try(it) => out.push(self.try_statement(it)),
+        }
+        let is_loop =
+            statement.is_for_stmt() || statement.is_while_stmt() || statement.is_do_while();
+        if is_loop && self.decrements > decrements {
+            self.program.countdowns.push(Span::of(statement));
         }
         self.scope = outer;
     }

@@ -136,7 +136,7 @@ impl Engine<'_> {
                     self.note_removal(this, &Key::Any, span);
                 }
                 if name == "splice" && arguments.positional.len() == 2 {
-                    self.note_splicing(this);
+                    self.note_splicing(this, span);
                 }
                 // With one argument that is not 0, it only caps the length.
                 if arguments.positional.len() == 2 || callback.only() == Some(Thing::Number(0)) {

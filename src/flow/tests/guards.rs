@@ -37,6 +37,8 @@ fn guards_that_work() {
         "const sides = [[], []]; for (const it of await browser.tabs.query({})) sides[it.incognito ? 0 : 1].push(it); save(sides[1]);",
         "save(Object.groupBy(await browser.tabs.query({}), (it) => (it.incognito ? 'a' : 'b')).b);",
         "save(await browser.tabs.query({ cookieStoreId: 'firefox-default' }));",
+        "const all = await browser.tabs.query({}); for (let i = all.length; i--; ) if (all[i].incognito) all.splice(i, 1); save(all);",
+        "const all = await browser.tabs.query({}); for (let i = 0; i < all.length; i++) if (all[i].incognito) all.splice(i--, 1); save(all);",
         "if (!(await browser.extension.isAllowedIncognitoAccess())) save(tab.url);",
     ] {
         check_listener(false, code);
@@ -49,6 +51,12 @@ fn guards_that_do_not() {
         "if (tab.incognito) console.log('private'); save(tab.url);",
         "if (tab.incognito) save(tab.url);",
         "if (tab.incognito && change.status) return; save(tab.url);",
+        "const options = {}; if (tab.incognito && options.skip) return; save(tab.url);",
+        "const options = {}; if (!tab.incognito || options.skip) return; save(tab.url);",
+        "const options = change.url ? { skip: true } : {}; if (tab.incognito && options.skip) return; save(tab.url);",
+        "const options = change.url ? { skip: true } : {}; if (options.skip && tab.incognito) return; save(tab.url);",
+        "const all = await browser.tabs.query({}); all.forEach((it, i) => { if (it.incognito) all.splice(i, 1); }); save(all);",
+        "const all = await browser.tabs.query({}); for (let i = 0; i < all.length; i++) if (all[i].incognito) all.splice(i, 1); save(all);",
         "if (change.incognito) return; save(tab.url);",
         "const incognito = false; if (!incognito) save(tab.url);",
         "save({ url: tab.incognito ? '' : tab.url, title: tab.title });",
