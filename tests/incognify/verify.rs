@@ -400,6 +400,15 @@ fn a_window_that_opens_after_a_private_one_and_the_buttons_of_the_popup_are_comp
 }
 
 #[test]
+fn a_timer_sees_two_private_windows() {
+    let scratch = Scratch::new();
+    let guard = "windows.forEach((it, at) => it.incognito && windows.splice(at, 1));";
+    let [original, patched] =
+        [&[][..], &[("/* guard */", guard)]].map(|it| scratch.case("timed-session", it));
+    assert_says(&incognify(&[&"verify", &original, &patched]).expect(1), &["1 of 1 breach left"]);
+}
+
+#[test]
 fn a_guard_that_knows_of_one_private_window_leaves_the_breach() {
     let remembers = "-- main.js --\nlet privateId;
         browser.windows.onCreated.addListener((it) => it.incognito && (privateId = it.id));\n";

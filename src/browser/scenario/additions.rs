@@ -29,19 +29,23 @@ impl Scenario {
     }
 
     /// The extension is used in a normal window while a private one is open. With `has_more_windows`,
-    /// a second window of each kind comes and goes.
+    /// there are two windows of each kind and two private tabs side by side. Those stay until a phase
+    /// has ended, so that timers see them too.
     pub(crate) fn with_use_beside_private(&self, has_more_windows: bool) -> Self {
-        let further = |steps: Vec<Step>| match has_more_windows {
-            true => {
-                let opening = [visit(FIRST), Step::NewWindow { url: SECOND.to_owned() }];
-                [&opening[..], &steps, &[Step::CloseWindow {}, visit(SECOND)]].concat()
-            }
-            false => [vec![visit(FIRST)], steps].concat(),
-        };
+        let second = || SECOND.to_owned();
+        let (mut private, mut normal) = (vec![visit(FIRST)], vec![visit(FIRST)]);
+        let mut closing = Vec::new();
+        let beside = |steps| Phase { keep_private_open: true, ..Phase::new(Mode::Normal, steps) };
+        if has_more_windows {
+            private.extend([Step::NewTab { url: second() }, Step::NewWindow { url: second() }]);
+            normal.push(Step::NewWindow { url: second() });
+            let steps = vec![Step::CloseWindow {}, visit(SECOND)];
+            closing = vec![Phase::new(Mode::Private, steps.clone()), beside(steps)];
+        }
         let menu = Step::Menu { on: "#text".to_owned(), item: None, number: None };
-        let using = vec![Step::OpenPopup {}, menu, Step::Command { name: None }];
-        let normal = Phase { keep_private_open: true, ..Phase::new(Mode::Normal, further(using)) };
-        self.extended(Vec::new(), vec![Phase::new(Mode::Private, further(Vec::new())), normal])
+        normal.extend([Step::OpenPopup {}, menu, Step::Command { name: None }]);
+        let opening = vec![Phase::new(Mode::Private, private), beside(normal)];
+        self.extended(Vec::new(), [opening, closing].concat())
     }
 
     /// With the phases before this one at the end, if that makes a scenario.
@@ -52,12 +56,13 @@ impl Scenario {
     }
 
     /// A page that a normal window has shown is visited privately, with another of its site, and no
-    /// more after that.
+    /// more after that. The last private address has a fragment, which no match pattern fits.
     pub(crate) fn with_familiar_page(&self) -> Self {
         let other = format!("{FAMILIAR}?q={{query}}");
+        let last = visit(&format!("{FIRST}#top"));
         let visits = [
             Phase::new(Mode::Normal, vec![visit(FAMILIAR), visit(FIRST)]),
-            Phase::new(Mode::Private, vec![visit(FAMILIAR), visit(&other), visit(FIRST)]),
+            Phase::new(Mode::Private, vec![visit(FAMILIAR), visit(&other), last]),
         ];
         let page =
             Page::html(vec![FAMILIAR.to_owned(), other], "<title>Familiar</title>".to_owned());
