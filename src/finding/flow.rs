@@ -70,13 +70,16 @@ impl Flow {
     pub(crate) fn phrase(&self) -> String {
         let key = self.key.as_ref().map(|key| format!(" under `{key}`")).unwrap_or_default();
         match self.source == Self::UNKNOWN {
-            true => format!("{}, by a way that the analysis does not know", self.kept()),
+            true => format!("{}, by a way that is not known", self.kept()),
             false => format!("{}{key}, from {}", self.kept(), self.source),
         }
     }
 }
 
 impl Branch {
+    /// The subject where the kind of data is not known.
+    pub(crate) const ANY_DATA: &str = "private data";
+
     /// For data that a browser has found, and for which the analysis has no path.
     pub(crate) fn unforeseen(store: Store) -> Self {
         let (source, data) = (Flow::UNKNOWN.to_owned(), [Data::Unknown].into());
@@ -89,7 +92,7 @@ impl Branch {
             id,
             flow,
             store,
-            subject: "private data",
+            subject: Self::ANY_DATA,
             path,
             futile_guard: None,
             ways,

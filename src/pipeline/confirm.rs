@@ -2,7 +2,7 @@
 
 use super::{Examination, Run, holder};
 use crate::Error;
-use crate::finding::{Finding, Location, Place, Status, Store};
+use crate::finding::{Branch, Finding, Location, Place, Status, Store};
 use crate::flow::Leak;
 use crate::platform::Context;
 use crate::repair::guard::Traced;
@@ -98,7 +98,7 @@ impl Examination {
                 Some(index) => index,
                 None => {
                     let finding = match self.origin(&breach.names, run)? {
-                        Some(it) => Finding::new(&self.authors, it, breach.store, "private data"),
+                        Some(it) => Finding::new(&self.authors, it, breach.store, Branch::ANY_DATA),
                         None => self.unforeseen(breach),
                     };
                     self.add_finding(finding)
@@ -205,13 +205,13 @@ impl Examination {
         let Some(site) = &breach.site else {
             let manifest =
                 Location::new(&self.authors, self.authors.manifest().file(), Span::default());
-            let mut finding = Finding::new(&self.authors, manifest, breach.store, "private data");
+            let mut finding = Finding::new(&self.authors, manifest, breach.store, Branch::ANY_DATA);
             finding.message += "; the code that put it there is not known";
             return finding;
         };
         match self.leak_at(site, breach.store) {
             Some(leak) => self.finding(leak),
-            None => Finding::new(&self.authors, self.word_at(site), breach.store, "private data"),
+            None => Finding::new(&self.authors, self.word_at(site), breach.store, Branch::ANY_DATA),
         }
     }
 

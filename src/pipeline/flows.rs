@@ -18,17 +18,19 @@ impl Examination {
             );
             finding.branches.retain(|it| it.is_store_seen || !seen.contains(&it.flow));
             let is_alone = finding.branches.len() == 1;
-            for branch in
-                finding.branches.iter_mut().filter(|it| it.is_store_seen || seen.is_empty())
-            {
-                let is_taken =
-                    |way: &[_; 2]| way.iter().all(|it| self.ran_in_private(it, coverage));
-                branch.is_confirmed |= is_alone || branch.ways.iter().any(is_taken);
-            }
+            let is_taken = |way: &[_; 2]| way.iter().all(|it| self.ran_in_private(it, coverage));
+            let taken = finding.branches.iter_mut().filter(|it| {
+                (it.is_store_seen || seen.is_empty()) && (is_alone || it.ways.iter().any(is_taken))
+            });
+            confirm_by_evidence(taken.collect(), &finding.evidence);
             if finding.branches.iter().all(|it| !it.is_confirmed) {
                 finding
                     .branches
                     .push(Branch { is_confirmed: true, ..Branch::unforeseen(finding.store) });
+            }
+            if let Some(lead) = finding.branches.iter().find(|it| it.is_confirmed) {
+                finding.message = finding.message.replacen(finding.subject, lead.subject, 1);
+                finding.subject = lead.subject;
             }
             let kinds = finding.evidence.iter().filter_map(kind_of);
             for branch in finding.branches.iter_mut().filter(|it| it.is_unforeseen()) {
@@ -67,7 +69,8 @@ impl Examination {
             for branch in &sink.branches {
                 let mut finding = sink.of_branch(branch);
                 if finding.status != sink.status {
-                    let message = "its line kept private data from another source, and no run took this way to it";
+                    let message =
+                        "its line kept private data, and no run showed that any came this way";
                     finding.reach = Some(Reach {
                         kind: ReachKind::NotReached,
                         at: None,
@@ -92,6 +95,37 @@ impl Examination {
             pattern.sites = sites.collect();
         }
         (findings, accepted)
+    }
+}
+
+/// Confirms those of the flows that a run has `taken` whose kind of data it found.
+fn confirm_by_evidence(mut taken: Vec<&mut Branch>, evidence: &[Evidence]) {
+    let found = Vec::from_iter(evidence.iter().filter_map(kind_of));
+    let is_found = |branch: &Branch| branch.flow.data.iter().any(|&it| may_hold(it, &found));
+    if evidence.iter().all(|it| it.form == Evidence::BY_TWIN) {
+        // Twin runs vary every kind at once.
+        let mut kinds = taken.iter().flat_map(|it| &it.flow.data);
+        if !kinds.any(|kind| taken.iter().all(|it| it.flow.data.contains(kind))) {
+            return;
+        }
+        for branch in taken.iter_mut().filter(|it| it.flow.data.len() > 1) {
+            branch.subject = Branch::ANY_DATA;
+        }
+    } else if taken.iter().any(|it| is_found(it)) {
+        taken.retain(|it| is_found(it));
+    }
+    for branch in taken {
+        branch.is_confirmed = true;
+    }
+}
+
+/// Whether data of this kind can have one of the markers that were `found`.
+fn may_hold(data: Data, found: &[Data]) -> bool {
+    match data {
+        Data::Address | Data::TypedText | Data::Cookie => found.contains(&data),
+        // A page's address is its title while it loads.
+        Data::Title => found.contains(&data) || found.contains(&Data::Address),
+        _ => true,
     }
 }
 

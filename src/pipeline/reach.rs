@@ -47,8 +47,8 @@ impl Examination {
         let mut notes = Vec::new();
         for (site, store) in &observation.contentless {
             let message = format!(
-                "it wrote to {} for a private window, and twin runs found no more in that than a \
-                 count, a time or a random value",
+                "it wrote to {} for a private window, and no more was found in that than a count, \
+                 a time or a random value",
                 store.description()
             );
             match self.finding_at(site, *store) {

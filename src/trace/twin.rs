@@ -168,32 +168,42 @@ fn may_last(write: &Write, browser: Browser) -> bool {
     write.is_sure || (is_saved && !write.is_in_private_context)
 }
 
+/// All that comes before the first private window counts as the start.
 fn written(writes: &[Write], is_wanted: impl Fn(&Line) -> bool) -> Written {
     let mut facts = Written::default();
-    for write in writes.iter().filter(|it| it.follows_private) {
+    for write in writes {
         let Some(line) = line(write).filter(&is_wanted) else { continue };
         let value = serde_json::from_str(&write.value).unwrap_or_default();
-        facts.add(&(line, write.period), &value, &|_| false);
+        let period = if write.follows_private { write.period } else { Period::Start };
+        facts.add(&(line, period), &value, &|_| false);
     }
     facts
 }
 
 /// The lines whose writes are the same in all the runs with one input, and differ between inputs.
+///
+/// What does so before there is any private input follows the run's own set-up, as the size of the
+/// probe's files does.
 fn dependent(given: &[Written], other: &[Written]) -> BTreeMap<Line, (Proof, Fact)> {
     let mut found = BTreeMap::<Line, (Proof, Fact)>::new();
     let racing = racing([given, other]);
-    for (key, numbers) in given[0].iter() {
+    let differing = given[0].iter().filter(|&(key, numbers)| {
+        let theirs = other[0].get(key);
+        theirs != Some(numbers)
+            && given.iter().all(|run| run.get(key) == Some(numbers))
+            && other.iter().all(|run| run.get(key) == theirs)
+    });
+    let (early, later): (Vec<_>, Vec<_>) = differing.partition(|(key, _)| key.0.1 == Period::Start);
+    for (key, numbers) in later {
         let ((line, _), fact) = key;
         let may_race = fact.leaf == Leaf::Text || may_be_chance(fact);
-        if may_race && racing.contains(&(line, fact.field())) {
+        let differed_early = early.iter().any(|(((of, _), it), _)| of == line && it == fact);
+        if differed_early || (may_race && racing.contains(&(line, fact.field()))) {
             continue;
         }
         let theirs = other[0].get(key);
-        let is_steady = given.iter().all(|run| run.get(key) == Some(numbers))
-            && other.iter().all(|run| run.get(key) == theirs);
         let largest = |numbers: &[f64]| numbers.iter().fold(0.0, |most, it| it.abs().max(most));
         let proof = match (&fact.leaf, theirs) {
-            _ if !is_steady || theirs == Some(numbers) => continue,
             (Leaf::Text, Some(theirs))
                 if (largest(numbers) - largest(theirs)).abs() < TELLING_LENGTH =>
             {
@@ -272,7 +282,7 @@ fn unreadable(
             };
             Some((key.clone(), Fact { leaf, path: fact.path.clone() }))
         });
-        BTreeSet::from_iter(own.filter(|slot| run.get(slot).is_some()))
+        BTreeSet::from_iter(own.filter(|slot| slot.0.1 != Period::Start && run.get(slot).is_some()))
     };
     given.iter().map(only_in).reduce(|common, more| &common & &more).unwrap_or_default()
 }

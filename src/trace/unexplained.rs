@@ -45,7 +45,9 @@ pub(super) fn unexplained(
     let is_constant = |text: &str| {
         let mut files =
             package.paths().filter(|it| path::has_extension(it, &["js", "mjs", "json"]));
-        files.any(|file| package.mentions(file, text.trim_matches('"')))
+        // Any script has any letter in it, and that may be a key that was pressed.
+        let word = text.trim_matches('"');
+        word.chars().count() != 1 && files.any(|file| package.mentions(file, word))
     };
     let (mut known, mut lines) = (Facts::default(), BTreeMap::<_, Unexplained>::new());
     let mut last_values = BTreeMap::new();

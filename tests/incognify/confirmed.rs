@@ -53,6 +53,21 @@ fn no_call_or_key_is_confirmed_by_what_another_kept() {
     assert!(findings.iter().any(|it| it["key"] == "view"), "{findings:#?}");
 }
 
+fn confirmed_sources(run: &Run) -> Vec<Value> {
+    let confirmed = run.findings().into_iter().filter(|it| it["status"] == "confirmed");
+    confirmed.map(|it| it["source"].clone()).collect()
+}
+
+#[test]
+fn a_flow_is_confirmed_only_by_its_own_kind_of_data() {
+    assert_eq!(confirmed_sources(&traced("two-kinds")), ["content.load"]);
+}
+
+#[test]
+fn single_keys_but_not_the_flow_beside_them_nor_the_extensions_own_size() {
+    assert_eq!(confirmed_sources(&traced("keys-and-size")), ["unknown"]);
+}
+
 #[test]
 fn a_write_in_an_injected_function() {
     traced("injected-function");

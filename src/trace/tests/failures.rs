@@ -91,5 +91,10 @@ fn a_step_whose_code_throws_is_named_as_the_cause() {
     let step = crate::browser::Step::Evaluate { code: "missing".to_owned() };
     settings.scenario.phases[0].steps.insert(0, step);
     let fields = r#""manifest_version": 2, "background": { "scripts": ["broken.js"] }"#;
-    check_error(fields, &settings, ErrorKind::Browser, "`evaluate` step threw Error: missing is not defined");
+    check_error(
+        fields,
+        &settings,
+        ErrorKind::Browser,
+        "`evaluate` step threw Error: missing is not defined",
+    );
 }
