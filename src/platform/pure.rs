@@ -34,8 +34,12 @@ pub(crate) fn is_function(path: &str) -> bool {
 }
 
 pub(crate) fn is_method(name: &str) -> bool {
+    is_listed_method(name) || asks(name)
+}
+
+pub(crate) fn is_listed_method(name: &str) -> bool {
     static ALL: LazyLock<FxHashSet<&str>> = LazyLock::new(|| METHODS.split(' ').collect());
-    ALL.contains(name) || asks(name)
+    ALL.contains(name)
 }
 
 fn asks(name: &str) -> bool {

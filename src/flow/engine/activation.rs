@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use super::condition::join_ways;
 use super::{Arguments, Engine, Frame};
 use crate::flow::heap::{ActivationId, CellId, Closure, Kind, ObjectId};
 use crate::flow::ir::Function;
@@ -210,8 +211,7 @@ impl<'p> Engine<'p> {
         }
         self.bind_parameters(&this, &arguments);
         if self.execute_all(&function.body) {
-            let nothing = self.value(Thing::Nothing);
-            self.frame.result.add_all(&nothing);
+            self.add_result(self.value(Thing::Nothing));
         }
         self.frame.known = known;
         if is_top_level {
@@ -257,6 +257,10 @@ impl<'p> Engine<'p> {
                 self.array_of_arguments(&arguments.skip(function.parameters.len()), span.start, 2);
             self.assign(rest, &list, span);
         }
+    }
+
+    pub(super) fn add_result(&mut self, value: Value) {
+        self.frame.result = join_ways(std::mem::take(&mut self.frame.result), value);
     }
 
     fn returned(&mut self) -> Value {

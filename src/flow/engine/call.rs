@@ -142,7 +142,11 @@ impl<'p> Engine<'p> {
         self.nested(|engine| {
             let mut answers = Answers::default();
             for fact in callee.facts() {
-                answers.add(engine.call_fact(fact, this, arguments, span, entry));
+                let answer = engine.call_fact(fact, this, arguments, span, entry);
+                match fact.thing.object().map(|it| engine.heap.kind(it)) {
+                    Some(Kind::Closure(_)) => answers.definite.absorb(answer),
+                    _ => answers.add(answer),
+                }
             }
             answers.into_value()
         })

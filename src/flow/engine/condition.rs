@@ -51,7 +51,8 @@ impl<'p> Engine<'p> {
                 let new = std::mem::replace(&mut self.frame.registers[*slot], old.clone());
                 if goes_on {
                     let both = joined.take().zip(new);
-                    *joined = both.map(|(joined, new)| joined.or(&new.given(self.frame.known)));
+                    *joined =
+                        both.map(|(joined, new)| join_ways(joined, new.given(self.frame.known)));
                 }
             }
             after = meet(after, goes_on.then_some(self.frame.known));
@@ -206,6 +207,17 @@ impl<'p> Engine<'p> {
 fn decisive(value: &Value) -> impl Iterator<Item = Fact> {
     let has_flag = value.has_flag();
     value.facts().filter(move |fact| !(has_flag && fact.thing == Thing::Nothing))
+}
+
+/// The value after two ways have met. Where one has a witness and the other has nothing at all,
+/// that way has not asked.
+pub(super) fn join_ways(one: Value, other: Value) -> Value {
+    let has_flag = one.has_flag() || other.has_flag();
+    let [one, other] = [one, other].map(|it| match has_flag && !it.has_flag() {
+        true => it.map(unset_as_false),
+        false => it,
+    });
+    one.or(&other)
 }
 
 /// Beside a witness, an option that is not set is no missing tab, which [`decisive`] would pass over.

@@ -40,7 +40,7 @@ impl Engine<'_> {
             ["incognito", "private"]
                 .iter()
                 .any(|word| name.contains(word) && name.len() > word.len() + 3)
-                && !value.things().all(Thing::is_constant)
+                && !value.things().all(|it| it.is_constant() || matches!(it, Thing::Api(_)))
         };
         if value.has_flag() || !(value.things().any(is_stored) || is_about_privacy()) {
             return value;

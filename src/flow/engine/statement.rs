@@ -19,7 +19,7 @@ impl<'p> Engine<'p> {
             Statement::If(branch) => return self.execute_if(branch),
             Statement::Return(expression) => {
                 let value = self.eval(expression).given(self.frame.known);
-                self.frame.result.add_all(&value);
+                self.add_result(value);
                 return false;
             }
             Statement::Throw(expression) => {

@@ -122,6 +122,12 @@ impl Engine<'_> {
         self.note_effects(row, path, arguments, span);
         let gives = if holds { row.gives } else { Gives::Nothing };
         let answer = match (object, method) {
+            // These are in no tab.
+            ("tabs", "getCurrent")
+                if matches!(self.context(), Context::Background | Context::Popup) =>
+            {
+                self.value(Thing::Nothing)
+            }
             _ if let Gives::Answer(query) = gives => {
                 let mut first = arguments.get(0);
                 // An id that is not this event's is one that some event keeps, or has yet to.

@@ -168,12 +168,14 @@ impl Engine<'_> {
             "constructor" => Thing::Unknown,
             "hasOwnProperty" | "toString" => self.method(&text),
             "call" | "apply" | "bind" if kind.is_function() => self.method(&text),
-            _ if matches!(
-                kind,
-                Kind::Array | Kind::Map | Kind::Promise | Kind::Generator | Kind::Channel
-            ) =>
-            {
-                self.method(&text)
+            _ if matches!(kind, Kind::Generator | Kind::Channel) => self.method(&text),
+            _ if matches!(kind, Kind::Array | Kind::Map | Kind::Promise) => {
+                let mut method = Value::of(self.method(&text), holder.path());
+                // As in `tabs.get(id).incognito`, with no `await`.
+                if !pure::is_listed_method(&text) && !text.starts_with("Symbol.") {
+                    method.add(Fact::new(Thing::Nothing, holder.path()));
+                }
+                return method;
             }
             _ => Thing::Nothing,
         };
@@ -294,7 +296,10 @@ impl Engine<'_> {
             return Thing::Plain.into();
         }
         if path.starts_with(EXTENSION) && *self.names.text(name) == "inIncognitoContext" {
-            return self.in_incognito_context();
+            return match path == "browser.extension" {
+                true => self.in_incognito_context(),
+                false => Thing::Nothing.into(),
+            };
         }
         // A bundler's glue asks whether the polyfill is a module, and takes its default.
         match &**self.names.text(name) {

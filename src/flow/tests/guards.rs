@@ -39,6 +39,9 @@ fn guards_that_work() {
         "save(await browser.tabs.query({ cookieStoreId: 'firefox-default' }));",
         "const all = await browser.tabs.query({}); for (let i = all.length; i--; ) if (all[i].incognito) all.splice(i, 1); save(all);",
         "const all = await browser.tabs.query({}); for (let i = 0; i < all.length; i++) if (all[i].incognito) all.splice(i--, 1); save(all);",
+        "const hides = (it) => { if (!it) return; return it.incognito; }; if (!hides(tab)) save(tab.url);",
+        "let hidden; hidden = tab.incognito; if (!hidden) save(tab.url);",
+        "let hidden; try { hidden = (await browser.tabs.get(id)).incognito; } catch { return; } if (!hidden) save(change.url);",
         "if (!(await browser.extension.isAllowedIncognitoAccess())) save(tab.url);",
     ] {
         check_listener(false, code);
@@ -57,6 +60,13 @@ fn guards_that_do_not() {
         "const options = change.url ? { skip: true } : {}; if (options.skip && tab.incognito) return; save(tab.url);",
         "const all = await browser.tabs.query({}); all.forEach((it, i) => { if (it.incognito) all.splice(i, 1); }); save(all);",
         "const all = await browser.tabs.query({}); for (let i = 0; i < all.length; i++) if (all[i].incognito) all.splice(i, 1); save(all);",
+        "let hidden; if (tab.active) hidden = tab.incognito; if (!hidden) save(tab.url);",
+        "const hides = (it) => { if (it.active) return it.incognito; }; if (!hides(tab)) save(tab.url);",
+        "if (browser.tabs.get(id).incognito) return; save(tab.url);",
+        "if ((await browser.tabs.query({ active: true })).incognito) return; save(tab.url);",
+        "if ((await browser.tabs.getCurrent())?.incognito) return; save(tab.url);",
+        "const it = browser.storage.local.get({ skipPrivate: true }); if (tab.incognito && it.skipPrivate) return; save(tab.url);",
+        "if ([(it) => !it.incognito, (it) => it.pinned].some((rule) => rule(tab))) save(tab.url);",
         "if (change.incognito) return; save(tab.url);",
         "const incognito = false; if (!incognito) save(tab.url);",
         "save({ url: tab.incognito ? '' : tab.url, title: tab.title });",
