@@ -57,6 +57,8 @@ pub(super) struct Object {
     pub(super) holds_function: bool,
     /// Some code takes entries out of it again.
     pub(super) is_pruned: bool,
+    /// It is a window's `tabs`, which are all of one mode.
+    pub(super) is_of_one_window: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -177,6 +179,7 @@ impl Heap {
             is_lasting,
             held_data: false,
             holds_function: false,
+            is_of_one_window: false,
             is_pruned: false,
         });
         self.objects.len() as ObjectId - 1

@@ -55,6 +55,8 @@ pub(super) struct Record {
     /// The keys that are taken out of `storage.session`.
     pub(super) removed_from_session: Value,
     pub(super) clears_session: bool,
+    /// The stored values that are counted up or down.
+    pub(super) counted: FxHashSet<ObjectId>,
     /// The objects that some value had no room for.
     pub(super) dropped: FxHashSet<ObjectId>,
     /// What is put into such an object, or passed to such a function.

@@ -30,6 +30,8 @@ pub(crate) struct Stored {
     pub(crate) key: Option<u32>,
     /// Whether it is all that a fixed key holds, and not an entry of a record.
     pub(crate) is_whole: bool,
+    /// Whether it is whole, and a number is added to it or taken from it.
+    pub(crate) is_counted: bool,
 }
 
 /// One function, for one class of calls to it.
@@ -105,6 +107,8 @@ pub(crate) enum Deed {
     /// Removes something from storage.
     Erases,
     Writes(Slot, Birth, Change),
+    /// Changes one of the browser's objects in place, such as a URL or a request's headers.
+    Alters,
     Reads(Slot, Reading),
     /// Takes one element from a list of both modes.
     Picks,

@@ -135,7 +135,7 @@ impl Candidate {
         options: &Options,
     ) -> Result<Planned, Error> {
         let (browser, reason, mut notes) = (original.browser, self.reason, Vec::new());
-        let Guarded { plan, mut left, lingering, .. } = match self.repair {
+        let Guarded { plan, mut left, lingering, stops_a_feature, .. } = match self.repair {
             Repair::Planned(plan) => return Ok(Planned { plan, reason, notes }),
             Repair::Legacy(method) => {
                 let plan = legacy::plan(original, method)?;
@@ -180,6 +180,11 @@ impl Candidate {
             location: Some(original.locate(write)),
             message: "this has no safe guard, and may keep one private value in memory until the next event replaces it".into(),
         }));
+        if stops_a_feature && plan.strategy() == Some(Strategy::Guard) {
+            let message =
+                "a feature reads the data back, and the guards stop it in private windows";
+            notes.push(message.to_owned().into());
+        }
         Ok(Planned { plan, reason, notes })
     }
 }

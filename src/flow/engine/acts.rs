@@ -65,7 +65,8 @@ impl Engine<'_> {
         if self.heap.peek_property(object, Name::ENTRIES).is_some_and(is_listed) {
             match key {
                 Key::Named(it) if self.names.text(*it).starts_with(char::is_numeric) => {
-                    self.note(span, Deed::Picks)
+                    let is_whole = self.heap.object(object).is_of_one_window;
+                    self.note(span, if is_whole { Deed::Walks } else { Deed::Picks })
                 }
                 Key::Named(_) => {}
                 _ => self.note(span, Deed::Walks),
@@ -108,6 +109,17 @@ impl Engine<'_> {
             if is_choice && !name.is_hidden() && !name.is_pattern() {
                 self.note(span, Deed::Amends(Amendment::Chooses, Some(name.number())));
             }
+        }
+    }
+
+    /// Notes a stored value that is the first operand of a sum or the like, as in `count + 1`.
+    pub(super) fn note_counting(&mut self, operands: &[Value]) {
+        if let [count, step] = operands
+            && matches!(step.only(), Some(Thing::Number(_) | Thing::Plain))
+        {
+            let stored = count.things().filter_map(Thing::object);
+            let stored = Vec::from_iter(stored.filter(|it| self.is_stored_whole(*it)));
+            self.record.counted.extend(stored);
         }
     }
 
@@ -160,10 +172,18 @@ impl Engine<'_> {
     pub(in crate::flow) fn note_removal(&mut self, objects: &Value, key: &Key, span: Span) {
         self.note_stored_removal(objects, span);
         for holder in objects.facts() {
+            self.note_alteration(holder, span);
             if let Some(object) = holder.thing.object() {
                 let deed = Deed::Writes(self.slot(object, key), self.birth(holder), Change::Take);
                 self.note(span, deed);
             }
+        }
+    }
+
+    /// Notes a change in place, if `holder` is something that the heap does not model.
+    pub(in crate::flow) fn note_alteration(&mut self, holder: Fact, span: Span) {
+        if matches!(holder.thing, Thing::Private(_) | Thing::Host(..)) {
+            self.note(span, Deed::Alters);
         }
     }
 

@@ -113,6 +113,7 @@ impl<'p> Engine<'p> {
             Expression::Concatenate(parts) => self.concatenate(parts),
             Expression::Compute(operands) => {
                 let operands: Vec<_> = operands.iter().map(|operand| self.eval(operand)).collect();
+                self.note_counting(&operands);
                 self.computed_from(&operands)
             }
             Expression::Logical(logical) => self.logical(logical),
@@ -247,6 +248,7 @@ impl<'p> Engine<'p> {
             value = match assign.operator {
                 AssignOperator::Combine => {
                     let parts = [old, value];
+                    self.note_counting(&parts);
                     self.with_pieces(self.computed_from(&parts), &parts)
                 }
                 _ => value.or(&old.facts().filter(|fact| fact.thing != Thing::Nothing).collect()),

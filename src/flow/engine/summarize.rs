@@ -20,8 +20,11 @@ impl Engine<'_> {
             _ => None,
         });
         let stored = self.heap.objects().filter(|it| self.heap.kind(*it).is_stored());
-        let describe =
-            |it| Stored { key: self.key_of_stored(it), is_whole: self.is_stored_whole(it) };
+        let describe = |it| Stored {
+            key: self.key_of_stored(it),
+            is_whole: self.is_stored_whole(it),
+            is_counted: self.record.counted.contains(&it),
+        };
         let stored = FxHashMap::from_iter(stored.map(|it| (Holder::Object(it), describe(it))));
         let may_change: FxHashSet<_> = written.chain(stored.keys().copied()).collect();
         let run = |(id, mut acts): (u32, Vec<Act>)| {

@@ -16,6 +16,7 @@ impl<'p> Engine<'p> {
         if parts.iter().any(Value::is_empty) && self.settled(Value::default()).is_none() {
             return Value::default();
         }
+        self.note_counting(&parts);
         // As in `key.slice(key.indexOf(":") + 1)`.
         if let [left, right] = &parts[..]
             && let (Some(Thing::Number(left)), Some(Thing::Number(right))) =

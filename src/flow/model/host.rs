@@ -31,6 +31,11 @@ impl Engine<'_> {
             self.note_address(host.trail, subject, span);
         }
         let mut value = self.content(content, subject, host.trail, span);
+        if shape == Shape::Window
+            && let Some(tabs) = value.only().and_then(Thing::object)
+        {
+            self.heap.object_mut(tabs).is_of_one_window = true;
+        }
         if !matches!(key, Key::Named(_)) {
             // It may be any of the fields, as in a loop that copies them.
             for data in BTreeSet::from_iter(shape.all_data(browser)) {

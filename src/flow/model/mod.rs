@@ -156,7 +156,10 @@ impl Engine<'_> {
                 self.note_effect(span, Effect::Unknown);
                 self.note_escape(value);
             }
-            _ => self.note_escape(value),
+            _ => {
+                self.note_alteration(holder, span);
+                self.note_escape(value);
+            }
         }
     }
 

@@ -58,6 +58,12 @@ impl Engine<'_> {
         ) {
             self.note_match(&this, &arguments.get(0));
         }
+        if matches!(
+            name,
+            "append" | "delete" | "pop" | "push" | "set" | "shift" | "splice" | "unshift"
+        ) {
+            self.note_alteration(receiver, span);
+        }
         match (name, receiver.thing) {
             ("objectStore" | "createObjectStore", _) => return self.api(super::handle::DATABASE),
             (

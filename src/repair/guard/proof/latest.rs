@@ -7,7 +7,7 @@ use crate::flow::summary::{Birth, Change, Deed, Entry, Reading, RunId, Slot};
 use crate::repair::guard::graph::Step;
 use crate::script::Span;
 
-const STANDS_IN: &str = "the last normal tab would stand in for a private one";
+pub(super) const STANDS_IN: &str = "the last normal tab would stand in for a private one";
 
 impl<'p> Prover<'p> {
     pub(super) fn leaves_no_stand_in(&self, split: &Split<'_, 'p>) -> Result<(), Refusal> {

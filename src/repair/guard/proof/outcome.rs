@@ -1,7 +1,7 @@
 //! What skipped code gives to the rest by other ways than its result: an error, a field of a reply,
 //! a listener, a timer that serves all tabs.
 
-use super::skipped::{EVERYTHING, Skipped};
+use super::skipped::{EVERYTHING, Skipped, sets_an_alarm};
 use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Spot;
@@ -22,6 +22,10 @@ impl<'p> Prover<'p> {
         runs.sort_unstable();
         if let Some(place) = runs.into_iter().find_map(|run| self.throws(run, skipped)) {
             return Err(format!("the code that it would skip may throw at {place}"));
+        }
+        if let Some(step) = skipped.reach.steps.iter().find(|it| it.1.deed == Deed::Alters) {
+            let what = "the code that it would skip changes an object that its caller may use";
+            return Err(self.because(what, *step));
         }
         let fills_in = |(_, act): &&Step<'_>| {
             matches!(act.deed, Deed::Writes(slot, birth @ Birth::Made(maker, _), _)
@@ -94,10 +98,15 @@ impl<'p> Prover<'p> {
         }
     }
 
-    /// The background starts only once, maybe with a private tab in front.
+    /// The background starts only once, maybe with a private tab in front. An alarm that is not set
+    /// again when it rings never rings again.
     pub(super) fn starts_no_timer_for_all(&self, skipped: &Skipped<'p>) -> Result<(), Refusal> {
+        let registrations = self.graph.registrations(&self.graph.handlers(&skipped.runs));
+        let has_rung = registrations.iter().any(|it| it.event == "alarms.onAlarm");
         let is_one = |&&(run, act): &&Step<'_>| {
-            !self.graph.summary.run(run).is_event && self.repeats((run, act))
+            let is_start = !self.graph.summary.run(run).is_event;
+            (is_start && self.repeats((run, act)))
+                || ((is_start || has_rung) && sets_an_alarm(act.deed))
         };
         match skipped.reach.steps.iter().find(is_one) {
             Some(step) => {

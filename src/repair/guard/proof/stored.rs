@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::latest::STANDS_IN;
 use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
@@ -50,6 +51,9 @@ impl<'p> Prover<'p> {
                 *step,
             ));
         }
+        if guard.skips != Skips::Elements {
+            self.loses_no_count(split)?;
+        }
         let later = self.after_the_write(guard, leak).steps;
         let mut stops_a_feature = false;
         for (_, write) in steps {
@@ -83,6 +87,33 @@ impl<'p> Prover<'p> {
             }
         }
         Ok(stops_a_feature)
+    }
+
+    /// A stored count that is skipped with the record must only be shown: no effect may go by it,
+    /// and no other code may count it up or down.
+    fn loses_no_count(&self, split: &Split<'_, 'p>) -> Result<(), Refusal> {
+        for &write in &split.skipped.reach.steps {
+            let Deed::Files(key) = write.1.deed else { continue };
+            let mut stored = self.graph.summary.stored.values();
+            let counts_it_alone =
+                |step: &Step<'_>| step.1.deed == write.1.deed && !self.stores_private_data(*step);
+            let uses_it = |&(reader, read): &Step<'_>| {
+                let others = self.graph.handlers(&[reader]).into_iter();
+                let mut others = others.filter(|it| !split.handlers.contains(it));
+                split.still_runs(read)
+                    && !self.is_for_own_pages(reader)
+                    && (self.acts_beyond_showing(reader)
+                        || others.any(|it| self.handler(it).steps.iter().any(counts_it_alone)))
+            };
+            if stored.any(|it| it.is_counted && it.key == Some(key))
+                && let Some((run, read)) = self.graph.recalls(key).find(uses_it)
+            {
+                let other = self.place(&self.graph.spot(run, read.span));
+                let what = format!("the code that it would skip stores a count that {other} uses,");
+                return Err(self.because(&what, write));
+            }
+        }
+        Ok(())
     }
 
     /// Whether one of the extension's pages has asked for this by a message, maybe by way of other
@@ -208,6 +239,9 @@ impl<'p> Prover<'p> {
                     "the time in a private tab would be counted for the last normal one,",
                     step,
                 ));
+            }
+            if is_overwritten && is_fixed_key(key) && does(|it| it == Deed::Steers) {
+                return Err(self.because(STANDS_IN, step));
             }
             let files_it = reach.steps.iter().any(|(_, act)| act.deed == Deed::Files(key));
             passes_it_on |= !files_it && does(|it| matches!(it, Deed::Writes(_, Birth::Shared, _)));

@@ -314,3 +314,31 @@ fn a_limit_on_the_record_and_a_value_that_a_popup_acts_on_are_features() {
         assert!(guard(&Package::fixture(fixture)).stops_a_feature, "{fixture}");
     }
 }
+
+#[test]
+fn a_change_to_the_callers_object_is_not_skipped() {
+    for change in [
+        "it.requestHeaders.push({ name: 'DNT', value: '1' })",
+        "it.requestHeaders[0].value = ''",
+        "delete it.requestHeaders[0].value",
+    ] {
+        check(&format!(
+            "function edit(it) {{ {change}; «if (!it.incognito) »localStorage.last = it.url; }}
+             browser.webRequest.onBeforeSendHeaders.addListener((it) => {{
+               edit(it);
+               return {{ requestHeaders: it.requestHeaders }};
+             }}, {{ urls: ['<all_urls>'] }}, ['blocking', 'requestHeaders']);"
+        ));
+    }
+}
+
+#[test]
+fn an_alarm_that_has_rung_is_set_again() {
+    check(
+        "browser.alarms.onAlarm.addListener(async () => {
+           const [tab] = await browser.tabs.query({ active: true, lastFocusedWindow: true });
+           «if (!tab?.incognito) »localStorage.last = tab.url;
+           browser.alarms.create({ delayInMinutes: 1 });
+         });",
+    );
+}

@@ -172,3 +172,13 @@ fn what_is_made_of_a_list_is_counted_on_to_have_the_events_tab() {
         );
     }
 }
+
+#[test]
+fn a_window_keeps_all_its_tabs() {
+    check(
+        "browser.alarms.onAlarm.addListener(async () => {
+           const all = await browser.windows.getAll({ populate: true })«.then((windows) => windows.filter((win) => !win.incognito))»;
+           browser.storage.local.set({ names: all.map((it) => it.tabs[0].title) });
+         });",
+    );
+}

@@ -438,3 +438,27 @@ fn a_listener_is_not_wrapped_where_others_would_be_or_where_it_could_not_be_remo
         ),
     );
 }
+
+#[test]
+fn a_count_that_is_stored_with_the_record_has_another_use() {
+    let read = "const { count = 0 } = await browser.storage.local.get();";
+    let write = "browser.storage.local.set({ count: count + 1, last: tab.url });";
+    let on_new_tab = |body: &str| {
+        format!("browser.tabs.onCreated.addListener(async (tab) => {{ {read} {body} }});")
+    };
+    let limits = format!("if (count > 9) return browser.tabs.remove(tab.id); {write}");
+    refused("stores a count", &on_new_tab(&limits));
+    let counts_down = format!(
+        "browser.tabs.onRemoved.addListener(async () => {{ {read} browser.storage.local.set({{ count: count - 1 }}); }});"
+    );
+    refused("stores a count", &(on_new_tab(write) + &counts_down));
+}
+
+#[test]
+fn a_key_would_close_the_last_normal_tab() {
+    refused(
+        "would stand in",
+        "browser.tabs.onUpdated.addListener((id, change, { url }) => { browser.storage.local.set({ last: { id, url } }); });
+         browser.commands.onCommand.addListener(async () => { browser.tabs.remove((await browser.storage.local.get()).last.id); });",
+    );
+}
