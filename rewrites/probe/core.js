@@ -13,6 +13,7 @@
  * @property {string[]} needInput The functions that a browser allows only in answer to the user's input.
  * @property {string[]} webEffects By interface.
  * @property {string | null} settingsPage The path of the options page, unless it doubles as a popup.
+ * @property {boolean} menusStayInMemory Otherwise the browser saves them.
  * @property {string[]} privateEvents The events that can be a private window's.
  */
 

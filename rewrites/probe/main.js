@@ -1,6 +1,6 @@
 /* global Probe, ProbeClock, ProbeNeedles, probeActivity, probeAlarms, probeInjection, probeMenus, probeMessages */
 /* global ProbeEffects, ProbeRecorder, probeCheckpoints, probeEvents, probeLateness, probeListeners, probePorts, probeSends */
-/* global backwards, probeDialogs, probeRandom, probeShadows, probeSinks, probeState, probeSyncRate, probeThrows, probeWants, probeWebEffects */
+/* global backwards, probeDialogs, probeRandom, probeShadows, probeSinks, probeState, probeSyncRate, probeThrows, probeWants, probeWebEffects, webStorage */
 /* exported startProbe */
 
 /**
@@ -24,10 +24,13 @@ function startProbe(file, backwardNeedles, table) {
   // Chromium keeps alarms on disk.
   const [alarms] = location.protocol === "moz-extension:" ? probe.namespaces("alarms") : [];
   // Taken now, since the extension may put something else in their place.
+  const ownSessionStorage = probe.isContentScript ? undefined : webStorage("sessionStorage");
   const areas = {
     storage: session?.get.bind(session, null),
     rules: rules?.getSessionRules?.bind(rules),
     alarms: alarms?.getAll.bind(alarms),
+    web: () => ownSessionStorage,
+    menus: () => (table.menusStayInMemory ? menus.list() : []),
   };
   const events = probeEvents(probe);
   const recorder = new ProbeRecorder(probe);
@@ -47,6 +50,7 @@ function startProbe(file, backwardNeedles, table) {
   probeShadows(probe);
   const answerDialogsWith = probeDialogs(probe);
   probeWebEffects(probe, effects);
+  const menus = probeMenus(probe);
   const forgetCheckpoints = probeCheckpoints(probe);
 
   /** What has been reported is reported again from now on. */
@@ -70,7 +74,7 @@ function startProbe(file, backwardNeedles, table) {
     ...events,
     state,
     wroteSync,
-    chooseMenuItem: probeMenus(probe),
+    chooseMenuItem: menus.choose,
     feignInput: effects.feignInput.bind(effects),
     restartRecorder: () => recorder.restart(),
 

@@ -1,5 +1,18 @@
 /* global chromiumId, describeValue, ownProperties, probeTargets, toJson */
-/* exported probeSinks */
+/* exported probeSinks, webStorage */
+
+/**
+ * A worker has none, and a sandboxed page may not ask.
+ * @param {"localStorage" | "sessionStorage"} name
+ * @returns {Storage | undefined}
+ */
+function webStorage(name) {
+  try {
+    return globalThis[name] ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 /**
  * Reports each call that hands something to a store, with the markers in it.
@@ -33,7 +46,8 @@ function probeSinks(probe, needles, { hasJustDrawn, justDigested, unnotedRandom,
     if (name.endsWith("=")) watchSetter(store, owner, name.slice(0, -1));
     else probe.wrap(owner, name, watchWebApi(path, store, sure && isCertain));
   }
-  if (scope.Storage) watchLocalStorage();
+  watchWebStorage("localStorage", (key, value) => note("localStorage", sure, [key, value]));
+  if (!probe.isContentScript) watchWebStorage("sessionStorage", (key, value) => note("memory", false, { [String(key)]: value }));
 
   /**
    * Reports a write before it is made, since its context may not live to see it end. If there was
@@ -154,20 +168,18 @@ function probeSinks(probe, needles, { hasJustDrawn, justDigested, unnotedRandom,
     Reflect.defineProperty(owner, name, property);
   }
 
-  /** Only a proxy sees `localStorage.name = value`, and the real methods refuse to work on one. */
-  function watchLocalStorage() {
-    /** @type {Storage} */
-    let real;
-    try {
-      real = localStorage;
-    } catch {
-      return;
-    }
+  /**
+   * Only a proxy sees `localStorage.name = value`, and the real methods refuse to work on one.
+   * @param {"localStorage" | "sessionStorage"} name
+   * @param {(key: string | symbol, value: string) => void} noteItem
+   */
+  function watchWebStorage(name, noteItem) {
+    const real = scope.Storage && webStorage(name);
     if (!real) return;
     const watched = new Proxy(real, {
       get: (target, key) => Reflect.get(target, key),
       set(target, key, value) {
-        note("localStorage", sure, [key, String(value)]);
+        noteItem(key, String(value));
         return Reflect.set(target, key, value);
       },
     });
@@ -176,12 +188,12 @@ function probeSinks(probe, needles, { hasJustDrawn, justDigested, unnotedRandom,
       probe.wrap(scope.Storage.prototype, method, (_, args, self) => {
         const storage = self === watched ? real : self;
         const result = Reflect.apply(original, storage, args);
-        if (method === "setItem" && storage === real) note("localStorage", sure, args.map(String));
+        if (method === "setItem" && storage === real) noteItem(String(args[0]), String(args[1]));
         return result;
       });
     }
     for (const global of probe.globals) {
-      Reflect.defineProperty(global, "localStorage", { get: () => watched, configurable: true, enumerable: true });
+      Reflect.defineProperty(global, name, { get: () => watched, configurable: true, enumerable: true });
     }
   }
 }

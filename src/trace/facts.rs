@@ -96,9 +96,10 @@ impl Fact {
         self.path.rsplit('.').next().unwrap_or_default()
     }
 
-    /// The browser fetches a page's icon when it gets round to that.
-    pub(super) fn is_of_an_icon(&self) -> bool {
-        self.to_string().to_lowercase().contains("favicon")
+    /// The browser fetches a page's icon, and draws what a screenshot shows, when it gets round to that.
+    pub(super) fn is_of_a_picture(&self) -> bool {
+        let text = self.to_string().to_lowercase();
+        text.contains("favicon") || text.contains("data:image/")
     }
 }
 

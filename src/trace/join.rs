@@ -153,6 +153,8 @@ fn add_memory(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
                 let (store, name) = match area {
                     Area::Storage => (Store::Memory, "storage.session"),
                     Area::Rules => (Store::Memory, "the session's rules"),
+                    Area::Web => (Store::Memory, "sessionStorage"),
+                    Area::Menus => (Store::Menus, "a menu item"),
                     Area::Alarms => (Store::Alarms, "the name of an alarm"),
                 };
                 let writes = record

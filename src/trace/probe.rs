@@ -250,6 +250,7 @@ fn hooks(manifest: &Manifest) -> serde_json::Value {
         "needInput": table::NEED_INPUT,
         "webEffects": table::web::EFFECTS,
         "settingsPage": manifest.page_for_settings_only().map(|page| format!("/{page}")),
+        "menusStayInMemory": manifest.background_is_persistent(),
         "privateEvents": paths(|row| matches!(row.gives, Gives::Arguments(_) | Gives::Message(_))),
     })
 }

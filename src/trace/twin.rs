@@ -244,7 +244,7 @@ fn repeat(
 
 /// Whether it may be one of a few values that the line picks from, or that a race decides.
 fn may_be_chance(fact: &Fact) -> bool {
-    fact.is_of_an_icon() || matches!(&fact.leaf, Leaf::Plain(shape) if !shape.contains('#'))
+    fact.is_of_a_picture() || matches!(&fact.leaf, Leaf::Plain(shape) if !shape.contains('#'))
 }
 
 /// The fields in which the runs with one input disagree on a word. A race decides those.

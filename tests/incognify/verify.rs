@@ -593,3 +593,14 @@ fn private_time_is_not_the_last_normal_sites_although_time_in_another_program_is
     assert_says(&run, &["verification failed", "for a number in `seconds.www.{host}.example`"]);
     assert_says(&incognify(&[&"verify", &original, &right]).expect(0), &["verified in Firefox"]);
 }
+
+#[test]
+fn a_patch_keeps_the_extensions_id() {
+    let scratch = Scratch::new();
+    let [original, patched] = ["one", "other"].map(|name| {
+        let id = format!(r#""applications":{{"gecko":{{"id":"{name}@example.org"}}}},"name":"#);
+        scratch.case("focus-clock", &[(r#""name":"#, &id)])
+    });
+    let run = incognify(&[&"verify", &original, &patched, &ONE_PAGE]).expect(1);
+    assert_says(&run, &[r#"the manifest no longer has "one@example.org""#]);
+}

@@ -139,15 +139,14 @@ impl Samples<'_> {
     }
 
     /// Whether the package that lacks a stored value did store it. Of two scripts that each read,
-    /// change and save one object, either may overwrite the other's change. A page's icon races
-    /// too.
+    /// change and save one object, either may overwrite the other's change. A picture races too.
     fn may_be_a_race(&self, ((_, channel), fact): &Key, change: Change) -> bool {
         let lacking = match change {
             Change::Lost => &self.patched,
             Change::Added => &self.original,
             Change::Number(..) => return false,
         };
-        fact.is_of_an_icon() || lacking.iter().any(|it| it.experience.has_set(channel, fact))
+        fact.is_of_a_picture() || lacking.iter().any(|it| it.experience.has_set(channel, fact))
     }
 
     fn new_errors(&self) -> Vec<&String> {

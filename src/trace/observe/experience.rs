@@ -18,7 +18,7 @@ use crate::trace::play::{Cue, Observer, Period, Scene};
 use crate::trace::probe;
 
 /// The keys of a manifest that decide by themselves what a user gets.
-const VISIBLE_KEYS: [&str; 19] = [
+const VISIBLE_KEYS: [&str; 20] = [
     "action",
     "browser_action",
     "chrome_settings_overrides",
@@ -29,6 +29,7 @@ const VISIBLE_KEYS: [&str; 19] = [
     "externally_connectable",
     "host_permissions",
     "icons",
+    "key",
     "name",
     "omnibox",
     "options_page",
@@ -335,7 +336,9 @@ impl Experience {
             })
         });
         let scripts = ("content_scripts".to_owned(), scripts.collect());
-        let visible = VISIBLE_KEYS.into_iter().filter_map(part).chain([scripts]);
+        // Under another id it is another extension, without its users' data.
+        let id = manifest.gecko_id().map(|it| ("id".to_owned(), it.into()));
+        let visible = VISIBLE_KEYS.into_iter().filter_map(part).chain([scripts]).chain(id);
         add(&mut self.normal, Channel::Manifest, &visible.collect(), scene);
     }
 }

@@ -36,13 +36,19 @@ pub(in crate::trace) enum Area {
     Storage,
     Rules,
     Alarms,
+    /// The `sessionStorage` of its own pages.
+    Web,
+    Menus,
 }
 
 impl Observer for Memory {
     fn notice(&mut self, cue: &Cue, scene: &mut Scene) -> Result<(), Error> {
         match cue {
             _ if scene.is_private_open || !scene.has_been_private => {}
-            Cue::Acted(Action::EndPrivateSession) => self.search_memory(scene)?,
+            Cue::Acted(Action::EndPrivateSession) => {
+                self.search_memory(scene)?;
+                self.search_page(scene)?;
+            }
             Cue::Acted(Action::Step(_, step)) if step.url().is_some() || step.shows_own_page() => {
                 self.search_page(scene)?;
             }

@@ -16,7 +16,9 @@ fn firefox_blames_each_line_that_keeps_private_data() {
     assert_eq!(
         evidence(&observation, Store::Memory, |each| &each.found_in),
         [
+            "a menu item",
             "a message to a normal page",
+            "sessionStorage",
             "storage.session",
             "the name of an alarm",
             "the variable `titles`"
@@ -152,4 +154,21 @@ fn chromium_takes_more_writes_to_sync_than_a_real_minute_allows() {
     let files = evidence(&observation, Store::StorageSync, |each| &each.found_in);
     assert!(files.iter().all(|it| it.contains("Sync Extension Settings")), "{files:?}");
     assert_eq!(observation.samples[0].log.errors, BTreeSet::new());
+}
+
+#[test]
+fn a_normal_page_still_shows_what_it_was_told_while_the_private_window_was_open() {
+    let fixture = r#"--- manifest.json
+        { "manifest_version": 3, "name": "x", "version": "1", "permissions": ["tabs"], "background": { "service_worker": "main.js" },
+          "content_scripts": [{ "matches": ["<all_urls>"], "js": ["page.js"] }] }
+--- main.js
+        chrome.runtime.onMessage.addListener((message, sender, answer) => {
+          chrome.tabs.query({}, (tabs) => answer(tabs.map((it) => it.title)));
+          return true;
+        });
+--- page.js
+        chrome.runtime.sendMessage("titles", (titles) => document.body.append(titles.join()));"#;
+    let observation = check(fixture, &Settings::new(Browser::Chromium), &[Store::Memory]);
+    let holders = evidence(&observation, Store::Memory, |each| &each.found_in);
+    assert_eq!(holders, ["a page in a normal window"]);
 }
