@@ -90,6 +90,8 @@ pub(crate) enum Deed {
     Files(u32),
     /// Removes such a key, or stores nothing but `null` or the like under it.
     Empties(u32),
+    /// Stores this object as all that a key holds.
+    Saves(Holder),
     /// Reads such a key from storage.
     Recalls(u32),
     /// Changes what is stored under such a key, in another way than by adding private data.

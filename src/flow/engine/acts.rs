@@ -99,8 +99,10 @@ impl Engine<'_> {
     /// `items` is what `storage.local.set` or the like is given.
     pub(in crate::flow) fn note_items(&mut self, items: &Value, span: Span) {
         let all = items.things().filter_map(Thing::object).flat_map(|it| self.heap.peek_all(it));
-        let named = all.filter(|(name, _)| name.is_enumerable());
-        let named = named.map(|(name, it)| (name, is_a_choice(it), is_blank(it)));
+        let named = Vec::from_iter(all.filter(|(name, _)| name.is_enumerable()));
+        let values = named.iter().flat_map(|(_, it)| it.things());
+        let objects = Vec::from_iter(values.filter_map(Thing::object));
+        let named = named.into_iter().map(|(name, it)| (name, is_a_choice(it), is_blank(it)));
         for (name, is_choice, is_blank) in Vec::from_iter(named) {
             self.note_keys([Key::of(name)], Deed::Files, span);
             if is_blank {
@@ -110,6 +112,7 @@ impl Engine<'_> {
                 self.note(span, Deed::Amends(Amendment::Chooses, Some(name.number())));
             }
         }
+        objects.into_iter().for_each(|it| self.note(span, Deed::Saves(Holder::Object(it))));
     }
 
     /// Notes a stored value that is the first operand of a sum or the like, as in `count + 1`.

@@ -137,8 +137,15 @@ impl<'p> Prover<'p> {
         let Some(file) = self.file(run) else { return true };
         let branches = file.outline().branches.iter().filter(|(test, _)| test.contains(read.span));
         let decided = Vec::from_iter(branches.map(|(_, whole)| *whole));
+        let jumps = file.outline().jumps.iter();
+        let exits =
+            Vec::from_iter(jumps.filter(|it| decided.iter().any(|whole| whole.contains(it.span))));
         let follows = |(_, act): &Step<'_>| {
             decided.iter().any(|it| it.contains(act.span))
+                || (!slot.is_collection()
+                    && exits
+                        .iter()
+                        .any(|it| it.span.end <= act.span.start && it.target.contains(act.span)))
                 || (!slot.is_collection() && act.span.contains(read.span))
         };
         let consequences = self.graph.reach(self.graph.acts(run).filter(follows)).steps;

@@ -26,6 +26,14 @@ impl<'p> Prover<'p> {
             if slot.is_collection() || !(is_latest || follows_focus) {
                 continue;
             }
+            let goes_on = |read: &Step<'p>| {
+                is_latest
+                    && matches!(read.1.deed, Deed::Reads(it, _) if it.overlaps(slot) && !it.is_collection())
+                    && split.may_follow(*read)
+            };
+            if let Some(read) = split.rest.iter().find(|it| goes_on(it)) {
+                return Err(self.because(STANDS_IN, *read));
+            }
             let is_misled = |handler: RunId| match self.is_timer(handler) {
                 true => follows_focus && self.counts(handler),
                 false => {

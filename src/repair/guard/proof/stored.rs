@@ -6,7 +6,9 @@ use super::latest::STANDS_IN;
 use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
-use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, Reading, RunId, is_fixed_key};
+use crate::flow::summary::{
+    Birth, Change, Deed, Effect, Entry, Origin, Reading, RunId, Slot, is_fixed_key,
+};
 use crate::platform::{Context, Store};
 use crate::repair::guard::graph::{Reach, Step, is_own_page};
 use crate::repair::guard::{Guard, Skips};
@@ -53,6 +55,7 @@ impl<'p> Prover<'p> {
         }
         if guard.skips != Skips::Elements {
             self.loses_no_count(split)?;
+            self.saves_nothing_of_other_tabs(guard, split, leak)?;
         }
         let later = self.after_the_write(guard, leak).steps;
         let mut stops_a_feature = false;
@@ -87,6 +90,49 @@ impl<'p> Prover<'p> {
             }
         }
         Ok(stops_a_feature)
+    }
+
+    /// A timer, or another tab's event, only happens to find a private tab in front. What it saves
+    /// beside that tab's data must still be saved.
+    fn saves_nothing_of_other_tabs(
+        &self,
+        guard: &Guard,
+        split: &Split<'_, 'p>,
+        leak: &Leak,
+    ) -> Result<(), Refusal> {
+        let origin = guard.witness.as_ref().and_then(|it| it.origin.as_ref());
+        let is_in_front = matches!(origin, Some(Origin::Call(call)) if !self.is_an_event(call));
+        if !is_in_front
+            || leak.route.list.is_some()
+            || split.handlers.iter().all(|it| self.is_asked(*it))
+        {
+            return Ok(());
+        }
+        let steps = &split.skipped.reach.steps;
+        let is_of_others = |(_, act): &&Step<'_>| match act.deed {
+            Deed::Walks => true,
+            Deed::Saves(holder) => {
+                let uses = self.graph.accesses(Slot { holder, part: None });
+                let mut writes = uses.filter(|(_, it)| matches!(it.deed, Deed::Writes(..)));
+                let is_changed_here = |(_, it): &Step<'_>| matches!(it.deed, Deed::Writes(slot, ..) if slot.holder == holder);
+                !steps.iter().any(is_changed_here)
+                    && writes.any(|(run, write)| {
+                        self.graph.summary.run(run).is_event
+                            && !self.is_for_own_pages(run)
+                            && !matches!(
+                                write.deed,
+                                Deed::Writes(_, Birth::Made(..), Change::Record)
+                            )
+                    })
+            }
+            _ => false,
+        };
+        match steps.iter().find(is_of_others) {
+            Some(step) => {
+                Err(self.because("what normal tabs have changed would not be saved", *step))
+            }
+            None => Ok(()),
+        }
     }
 
     /// A stored count that is skipped with the record must only be shown: no effect may go by it,

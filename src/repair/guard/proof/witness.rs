@@ -148,7 +148,7 @@ impl Prover<'_> {
         tested.is_none_or(|it| self.sees_no_other_tab(it, leak, runs))
     }
 
-    fn is_an_event(&self, call: &Spot) -> bool {
+    pub(super) fn is_an_event(&self, call: &Spot) -> bool {
         self.graph.summary.registrations.iter().any(|it| it.call == *call)
     }
 

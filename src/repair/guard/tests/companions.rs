@@ -342,3 +342,47 @@ fn an_alarm_that_has_rung_is_set_again() {
          });",
     );
 }
+
+#[test]
+fn a_variable_is_skipped_only_with_the_code_that_goes_on_with_it() {
+    check(
+        "let current;
+browser.tabs.onUpdated.addListener((id, change, tab) => {
+  «if (!tab.incognito) {
+    »current = new URL(tab.url);
+«  »  localStorage.last = current.hostname;«
+  }»
+  browser.tabs.sendMessage(id, 'updated');
+});",
+    );
+}
+
+#[test]
+fn a_variable_that_keeps_an_effect_from_repeating_is_still_set() {
+    check(
+        "let last;
+         browser.tabs.onUpdated.addListener((id, change, tab) => {
+           if (tab.url === last) return;
+           last = tab.url;
+           browser.tabs.insertCSS(id, { file: 'dark.css' });
+           «if (!tab.incognito) »localStorage.last = tab.url;
+         });",
+    );
+}
+
+#[test]
+fn a_timer_still_saves_the_normal_tabs_with_a_private_one_in_front() {
+    for more in ["closed", "all: (await browser.tabs.query({})).map((it) => it.id)"] {
+        refused(
+            "would not be saved",
+            &format!(
+                "const closed = [];
+                 browser.tabs.onRemoved.addListener(() => closed.push(Date.now()));
+                 browser.alarms.onAlarm.addListener(async () => {{
+                   const [tab] = await browser.tabs.query({{ active: true, lastFocusedWindow: true }});
+                   browser.storage.local.set({{ front: tab.url, {more} }});
+                 }});"
+            ),
+        );
+    }
+}
