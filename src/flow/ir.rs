@@ -36,6 +36,8 @@ pub(super) struct Preset {
     pub(super) name: Symbol,
     pub(super) value: bool,
     pub(super) is_assigned: bool,
+    /// Whether a function stores it, other than when the extension is installed.
+    pub(super) is_change: bool,
 }
 
 /// The slot of a variable that has no declaration.

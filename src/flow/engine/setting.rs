@@ -1,6 +1,6 @@
 //! Settings, and the defaults that the code gives them.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
 use crate::flow::ir::Preset;
@@ -14,16 +14,20 @@ pub(super) struct Defaults {
     in_literals: FxHashMap<Name, Option<bool>>,
     /// These count only for a name that no literal has, since toggles assign too.
     assigned: FxHashMap<Name, Option<bool>>,
+    /// The names that something other than a change makes true. What has not been stored is not.
+    true_at_first: FxHashSet<Name>,
 }
 
 impl Defaults {
     pub(super) fn add(&mut self, name: Name, default: &Preset) {
         let table = if default.is_assigned { &mut self.assigned } else { &mut self.in_literals };
         table.entry(name).or_insert(Some(default.value)).take_if(|seen| *seen != default.value);
+        self.true_at_first.extend((default.value && !default.is_change).then_some(name));
     }
 
     fn get(&self, name: Name) -> Option<bool> {
-        *self.in_literals.get(&name).or_else(|| self.assigned.get(&name))?
+        let default = *self.in_literals.get(&name).or_else(|| self.assigned.get(&name))?;
+        default.filter(|it| !it || self.true_at_first.contains(&name))
     }
 }
 

@@ -156,6 +156,18 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Judges the presets in the arguments of `call`, which come after the `earlier` ones.
+    fn note_changes(&mut self, call: &ast::CallExpr, earlier: usize) {
+        let Some(method) = call.callee.as_expr().and_then(|it| it.as_member()) else { return };
+        let owner = method.obj.as_member().and_then(|it| it.prop.as_ident());
+        let is_change = match owner.map(|it| &*it.sym) {
+            Some("local" | "sync") if method.prop.is_ident_with("set") => self.current != 0,
+            Some("onInstalled") => false,
+            _ => return,
+        };
+        self.program.presets[earlier..].iter_mut().for_each(|it| it.is_change = is_change);
+    }
+
     fn call(&mut self, call: &ast::CallExpr) -> Expression {
         if let Some(lowered) = self.machine_call(call).or_else(|| self.coroutine_call(call)) {
             return lowered;
@@ -181,7 +193,10 @@ impl Lowerer<'_> {
             }
         };
         let this = is_on_super.then(|| self.this());
-        let call = Call { this, ..self.invocation(call.span, callee, &call.args) };
+        let earlier = self.program.presets.len();
+        let lowered = Call { this, ..self.invocation(call.span, callee, &call.args) };
+        self.note_changes(call, earlier);
+        let call = lowered;
         self.note_callee(&call.callee);
         if let [only] = &*call.arguments {
             self.note_constant_call(&call.callee, &only.value);
@@ -279,7 +294,12 @@ impl Lowerer<'_> {
         if let (Pattern::Member(member), Expression::Bool(value)) = (&target, &value)
             && let Expression::Text(name) = member.key
         {
-            self.program.presets.push(Preset { name, value: *value, is_assigned: true });
+            self.program.presets.push(Preset {
+                name,
+                value: *value,
+                is_assigned: true,
+                is_change: false,
+            });
         }
         let operator = match assignment.op {
             AssignOp::Assign => AssignOperator::Replace,

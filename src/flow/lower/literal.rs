@@ -76,6 +76,7 @@ impl Lowerer<'_> {
                         name: *name,
                         value: default,
                         is_assigned: false,
+                        is_change: false,
                     });
                 }
                 Property::Field(key, value)

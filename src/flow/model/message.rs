@@ -114,7 +114,11 @@ impl Engine<'_> {
             self.resolve(response, &returned.facts().filter(is_promise).collect());
         }
         self.frame.known = outer;
-        let response = self.heap.get(response, Name::INNER);
+        let mut response = self.heap.get(response, Name::INNER);
+        // A tab may have no content script, and a popup may be closed.
+        if !response.is_empty() && (object == "tabs" || self.context() == Context::Background) {
+            response.add_all(&self.value(Thing::Nothing));
+        }
         if self.context() == Context::Content {
             self.record.show(self.site(span), &response);
         }

@@ -341,7 +341,9 @@ impl Engine<'_> {
     /// Feature tests of these have one outcome.
     pub(super) fn is_always_present(&self, api: ApiId) -> bool {
         let path = self.names.text(api);
-        *path == EXTENSION || LANGUAGE.contains(&path.split('.').next().unwrap_or_default())
+        *path == EXTENSION
+            || (*path == "browser.extension" && self.context() == Context::Content)
+            || LANGUAGE.contains(&path.split('.').next().unwrap_or_default())
     }
 
     pub(super) fn computed_api_member(&mut self, api: ApiId) -> Value {

@@ -11,6 +11,18 @@ use crate::script::Span;
 const GLOBAL_GETTER: &str = "Function.global";
 
 impl Engine<'_> {
+    /// A constant as a text or a number. Anything else stays.
+    fn converted(&mut self, thing: Thing, to_text: bool) -> Thing {
+        match (thing, to_text) {
+            (Thing::Number(number), true) => Thing::Text(self.names.of_number(number)),
+            (Thing::Text(text), false) => {
+                self.names.text(text).parse().map_or(Thing::Plain, Thing::Number)
+            }
+            (Thing::Bool(_), _) => Thing::Plain,
+            _ => thing,
+        }
+    }
+
     pub(super) fn object_function(
         &mut self,
         path: &str,
@@ -168,7 +180,7 @@ impl Engine<'_> {
             "String" | "Number" | "parseInt"
                 if value.only().is_some_and(|it| it.id_subject().is_some() || it.is_constant()) =>
             {
-                value.clone()
+                value.clone().map(|fact| fact.becomes(self.converted(fact.thing, name == "String")))
             }
             "Number" | "parseInt" => {
                 let text = self.as_text(value.clone());

@@ -10,7 +10,7 @@ use crate::flow::summary::{Deed, Effect};
 use crate::flow::trail::Trail;
 use crate::flow::value::{Node, Thing, Value};
 use crate::platform::table::web;
-use crate::platform::{Context, Data, Shape, Sink, Store};
+use crate::platform::{Browser, Context, Data, Shape, Sink, Store};
 use crate::script::Span;
 
 const PAGE_STORAGE: &str = "pageStorage";
@@ -54,6 +54,10 @@ impl Engine<'_> {
     pub(super) fn web_global(&mut self, realm: u32, name: &str) -> Option<Value> {
         let is_page = self.document(realm) == Node::Page;
         Some(match name {
+            "window" if self.may_be_a_worker(realm) => {
+                let global = self.reference(self.realms[realm as usize].global);
+                Value::from(global).or(&Thing::Nothing.into())
+            }
             "window" | "self" | "globalThis" | "top" | "parent" | "frames" => {
                 self.reference(self.realms[realm as usize].global).into()
             }
@@ -78,6 +82,15 @@ impl Engine<'_> {
             _ if FUNCTIONS.contains(&name) || web::leads_to_a_sink(name) => self.api(name),
             _ => return None,
         })
+    }
+
+    fn may_be_a_worker(&self, realm: u32) -> bool {
+        match self.realms[realm as usize].context {
+            Context::Background => {
+                self.target.browser == Browser::Chromium && !self.target.background_is_persistent
+            }
+            context => context == Context::Worker,
+        }
     }
 
     pub(super) fn web_session_storage(&mut self, realm: u32) -> ObjectId {

@@ -254,3 +254,36 @@ fn an_object_may_be_made_or_filled_by_a_call() {
 fn a_number_is_made_by_an_objects_own_conversion() {
     check_listener(true, "save(Number({ valueOf: () => tab.url.charCodeAt(9) }));");
 }
+
+#[test]
+fn code_that_may_run_is_not_taken_for_dead() {
+    check(
+        r#"const LEVEL = "0";
+        chrome.tabs.onUpdated.addListener((id, change, { url }) => {
+          if (typeof window === "undefined") chrome.storage.local.set({ url }); // leak
+          if (!parseInt(LEVEL, 10)) chrome.storage.local.set({ url }); // leak
+          if (String(0)) chrome.storage.local.set({ url }); // leak
+          chrome.tabs.sendMessage(id, "ping", (answer) => answer || chrome.storage.local.set({ url })); // leak
+        });
+        //- content.js
+        chrome.runtime.onMessage.addListener((message, sender, answer) => answer({}));
+        const save = () => chrome.storage.local.set({ page: location.href }); // leak
+        addEventListener("click", { save, handleEvent() { this.save(); } });
+        if (!(chrome.extension && chrome.extension.inIncognitoContext)) chrome.storage.local.set({ title: document.title });
+        //- manifest.json
+        { "manifest_version": 3, "background": { "service_worker": "background.js" },
+          "content_scripts": [{ "matches": ["<all_urls>"], "js": ["content.js"] }] }"#,
+    );
+}
+
+#[test]
+fn a_flag_that_a_button_stores_is_no_default() {
+    for (event, mark) in [("browserAction.onClicked", "leak"), ("runtime.onInstalled", "note")] {
+        check(&format!(
+            "browser.{event}.addListener(() => browser.storage.local.set({{ paused: true }}));
+             browser.tabs.onUpdated.addListener(async (id, {{ url }}) => {{
+               if (!(await browser.storage.local.get()).paused) browser.storage.local.set({{ url }}); // {mark}
+             }});"
+        ));
+    }
+}

@@ -46,7 +46,7 @@ impl Engine<'_> {
         self.call_methods_of(listener, methods, arguments, span, entry);
     }
 
-    pub(super) fn call_methods_of(
+    pub(in crate::flow) fn call_methods_of(
         &mut self,
         objects: &Value,
         methods: &[&str],
