@@ -25,12 +25,15 @@ function startProbe(file, backwardNeedles, table) {
   const [alarms] = location.protocol === "moz-extension:" ? probe.namespaces("alarms") : [];
   // Taken now, since the extension may put something else in their place.
   const ownSessionStorage = probe.isContentScript ? undefined : webStorage("sessionStorage");
+  const getAlarms = alarms?.getAll.bind(alarms);
+  /** @type {(key: string, items: any[]) => object} */
+  const by = (key, items) => Object.fromEntries(items.map((item) => [item[key] ?? item.id, item]));
   const areas = {
     storage: session?.get.bind(session, null),
     rules: rules?.getSessionRules?.bind(rules),
-    alarms: alarms?.getAll.bind(alarms),
+    alarms: getAlarms && (async () => by("name", await getAlarms())),
     web: () => ownSessionStorage,
-    menus: () => (table.menusStayInMemory ? menus.list() : []),
+    menus: () => by("title", table.menusStayInMemory ? menus.list() : []),
   };
   const events = probeEvents(probe);
   const recorder = new ProbeRecorder(probe);

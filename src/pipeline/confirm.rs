@@ -139,8 +139,14 @@ impl Examination {
         let candidates = self.findings.iter().enumerate().filter(|(_, it)| {
             it.store == Store::Memory && !names.is_empty() && self.may_have_run(&it.sink, coverage)
         });
-        let uses = candidates
-            .filter_map(|(index, it)| Some((holder::use_of(names, it, &self.authors)?, index)));
+        // Two classes or modules may each have a collection of that name.
+        let doubts = |it: &Finding| {
+            let sink = (it.file().to_owned(), it.sink.span);
+            [!holder::is_on_path(names, it, &self.authors), !self.ran_in_private(&sink, coverage)]
+        };
+        let uses = candidates.filter_map(|(index, it)| {
+            Some(((holder::use_of(names, it, &self.authors)?, doubts(it)), index))
+        });
         uses.min().map(|(_, index)| index)
     }
 

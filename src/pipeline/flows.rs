@@ -41,7 +41,11 @@ impl Examination {
         self.findings = findings;
     }
 
-    fn ran_in_private(&self, (file, span): &(String, Span), coverage: &Coverage) -> bool {
+    pub(super) fn ran_in_private(
+        &self,
+        (file, span): &(String, Span),
+        coverage: &Coverage,
+    ) -> bool {
         let passes = coverage.passes(file, span.start + self.shift(file));
         passes.is_none_or(|it| it.for_private || it.at_start)
     }

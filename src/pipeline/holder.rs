@@ -34,13 +34,18 @@ pub(super) fn use_of(names: &[String], finding: &Finding, package: &Package) -> 
     if let Some(found) = use_at_sink(names, before, text.get(finding.sink.span.range())?) {
         return Some(found);
     }
-    let variable = names.get(..1)?;
+    is_on_path(names, finding, package).then_some(Use::OnPath)
+}
+
+/// Whether the way of `finding` names the variable, which is the first of `names`.
+pub(super) fn is_on_path(names: &[String], finding: &Finding, package: &Package) -> bool {
+    let variable = &names[..names.len().min(1)];
     let mut path = finding.path.iter().filter_map(|label| {
         let text = package.text(&label.location.place.file)?;
         // A listener's body is all that the event does.
         Some(mentions(text.get(label.location.span.range())?.split(['{', '>']).next()?, variable))
     });
-    path.any(|is_used| is_used).then_some(Use::OnPath)
+    path.any(|is_used| is_used)
 }
 
 /// The code that puts something under these names, the likeliest first.

@@ -49,6 +49,8 @@ pub(crate) enum LossKind {
     Blocking,
     /// A message is still sent, and no longer answered.
     Answer,
+    /// A part of a page that showed is now hidden.
+    Hiding,
     /// A page is no longer changed in the same way.
     PageChange,
 }
@@ -67,7 +69,7 @@ impl Snapshot {
     /// error page has none: Chromium shows it for an extension's page, unless that runs in split mode.
     pub(super) const EXPRESSION: &str = r#"/^(chrome-error:|about:\w+error)/.test(document.documentURI) ? null : ({
         origin: location.origin,
-        ids: [...document.querySelectorAll("[id]")].filter((element) => element.getClientRects().length > 0).map((element) => element.id),
+        ids: [...document.querySelectorAll("[id]")].filter((element) => element.getClientRects().length > 0 && getComputedStyle(element).visibility === "visible").map((element) => element.id),
         icons: [`${location.origin}/favicon.ico`, ...[...document.querySelectorAll("link[rel~=icon]")].map((link) => link.href)],
         features: [...document.querySelectorAll("*")].flatMap((element) => [
             `<${element.localName}>`,
@@ -137,7 +139,7 @@ impl Behaviour {
         let new = patched.served.iter().filter(is_new);
         let mut unblocked = Vec::from_iter(new.map(|(request, _)| &request.address));
         unblocked.dedup();
-        let mut uncovered = BTreeSet::new();
+        let (mut uncovered, mut covered) = (BTreeSet::new(), BTreeSet::new());
         for (step, Visit { address, shown }) in
             self.visits.range(..parting.map_or(usize::MAX, |it| it.1))
         {
@@ -145,7 +147,10 @@ impl Behaviour {
                 (None, Some(_)) if !unblocked.iter().any(|it| address.starts_with(*it)) => {
                     unblocked.push(address);
                 }
-                (Some(before), Some(after)) => uncovered.extend(after.difference(before)),
+                (Some(before), Some(after)) => {
+                    uncovered.extend(after.difference(before));
+                    covered.extend(before.difference(after));
+                }
                 _ => {}
             }
         }
@@ -154,6 +159,9 @@ impl Behaviour {
                 LossKind::Blocking,
                 format!("{address} is no longer blocked or redirected in a private window"),
             );
+        }
+        if let Some(id) = covered.first() {
+            lose(LossKind::Hiding, format!("private pages no longer show #{id}"));
         }
         if let Some(id) = uncovered.first() {
             let sentence = format!("private pages no longer have #{id} hidden or taken out");
@@ -223,6 +231,13 @@ mod tests {
             ["private pages no longer have #text hidden or taken out"]
         );
         assert_eq!(sentences(&after_a_visit("https://news.example", &["text"])), [""; 0]);
+    }
+
+    #[test]
+    fn a_page_that_stays_hidden_is_a_loss() {
+        let [shown, hidden] =
+            [&["text"][..], &[]].map(|it| after_a_visit("https://news.example", it));
+        assert_eq!(shown.lost_in(&hidden)[0].sentence, "private pages no longer show #text");
     }
 
     #[test]

@@ -162,7 +162,8 @@ fn add_memory(record: &Record, on_disk: &OnDisk, breaches: &mut Breaches) {
                     .writes()
                     .filter(|write| write.store == store && carries(write, marker));
                 // The same marker may have been put under another key, and removed in time.
-                let quoted = format!("{}:", serde_json::Value::from(&**key));
+                let end = if store == Store::Memory { ":" } else { "" };
+                let quoted = format!("{}{end}", serde_json::Value::from(&**key));
                 let (under_key, others): (Vec<_>, Vec<_>) =
                     writes.partition(|it| it.value.contains(&quoted));
                 let writes = if under_key.is_empty() { others } else { under_key };

@@ -27,6 +27,9 @@ const SHORTEST_SHAPE: usize = 10;
 /// A smaller number that never repeats may be a duration in milliseconds.
 const SMALLEST_SALTED_HASH: f64 = 16_777_216.0;
 
+/// Chromium's ids count up from a large random number. Two hashes are further apart than this.
+const WIDEST_STEP: f64 = 1000.0;
+
 /// How often each input is played where the difference may be chance. A coin flip follows the input
 /// in one of 8 trials of two runs each, and in one of 128 of four.
 const RUNS_AGAINST_CHANCE: usize = 4;
@@ -267,8 +270,15 @@ fn unreadable(
         let rest = || given.iter().chain(other).filter(|it| !std::ptr::eq(*it, run));
         let own = run.iter().filter_map(|(slot @ (key, fact), numbers)| {
             let theirs = || rest().filter_map(|it| it.get(slot));
+            let alike = || run.iter().filter(|((at, it), _)| at.0 == key.0 && it == fact);
+            let is_serial = |number: &f64| {
+                let mut others = alike().flat_map(|(_, it)| it);
+                others.any(|it| it != number && (it - number).abs() < WIDEST_STEP)
+            };
             let is_hash = |it: &f64| {
-                it.abs() >= SMALLEST_SALTED_HASH && !theirs().any(|theirs| theirs.contains(it))
+                it.abs() >= SMALLEST_SALTED_HASH
+                    && !is_serial(it)
+                    && !theirs().any(|theirs| theirs.contains(it))
             };
             let is_cipher = |shape: &str| {
                 shape.len() >= SHORTEST_SHAPE
@@ -357,6 +367,22 @@ mod tests {
         assert!(!is_unreadable(["Loading the page", "The whole title", "The whole title"]));
         let titles = ["{host}", "{title}", "{path}"].map(|it| markers.fill(it, 0) + " and more");
         assert!(!is_unreadable(titles.each_ref().map(String::as_str)));
+    }
+
+    #[test]
+    fn a_large_number_that_counts_up_is_an_id_and_no_hash() {
+        let markers = Scenario::default().markers(0);
+        let is_unreadable = |step: u32| {
+            let line = (Place { file: "a.js".to_owned(), line: 1, column: 1 }, Store::StorageLocal);
+            let runs = [300_000_000, 500_000_000, 700_000_000].map(|first| {
+                let mut facts = Written::default();
+                facts.add(&(line.clone(), Period::Start), &json!(first), &|_| false);
+                facts.add(&(line.clone(), Period::Private(1)), &json!(first + step), &|_| false);
+                facts
+            });
+            !unreadable(&runs[..2], &runs[2..], &markers).is_empty()
+        };
+        assert!(is_unreadable(41_000_000) && !is_unreadable(4));
     }
 
     #[test]

@@ -69,6 +69,11 @@ fn single_keys_but_not_the_flow_beside_them_nor_the_extensions_own_size() {
 }
 
 #[test]
+fn memory_is_blamed_on_no_namesake_and_no_alarm_that_was_cleared() {
+    traced("namesakes");
+}
+
+#[test]
 fn a_write_in_an_injected_function() {
     traced("injected-function");
 }

@@ -59,7 +59,7 @@ fn memory_is_searched_inside_the_browsers_own_objects() {
 { "manifest_version": 3, "name": "x", "version": "1", "permissions": ["tabs"],
   "background": { "scripts": ["main.js"], "service_worker": "main.js" } }
 --- main.js
-const [addresses, blobs, bytes, forms, patterns, queries, requests] = [[], [], [], [], [], [], []];
+const [addresses, blobs, bytes, forms, nodes, patterns, queries, requests] = [[], [], [], [], [], [], [], []];
 const perTab = new Map();
 chrome.tabs.onUpdated.addListener((id, change, { url }) => {
   if (!url?.startsWith("http")) return;
@@ -68,6 +68,7 @@ chrome.tabs.onUpdated.addListener((id, change, { url }) => {
   bytes.push(new TextEncoder().encode(url));
   forms.push(new FormData());
   forms.at(-1).set("url", url);
+  if (self.document) nodes.push(Object.assign(document.createElement("a"), { title: url }));
   patterns.push(new RegExp(`^${new URL(url).host}$`));
   queries.push(new URLSearchParams({ url }));
   requests.push(new Request(url));
@@ -75,10 +76,13 @@ chrome.tabs.onUpdated.addListener((id, change, { url }) => {
 });
 chrome.tabs.onRemoved.addListener((id) => perTab.delete(id));
 "#;
-    let holders = ["addresses", "blobs", "bytes", "forms", "patterns", "queries", "requests"];
+    let holders =
+        ["addresses", "blobs", "bytes", "forms", "nodes", "patterns", "queries", "requests"];
     for browser in [Browser::Firefox, Browser::Chromium] {
         let observation = check(fixture, &Settings::new(browser), &[Store::Memory]);
-        let readable = holders.iter().filter(|it| **it != "bytes" || browser == Browser::Firefox);
+        let readable = holders
+            .iter()
+            .filter(|it| !["bytes", "nodes"].contains(it) || browser == Browser::Firefox);
         assert_eq!(
             evidence(&observation, Store::Memory, |each| &each.found_in),
             Vec::from_iter(readable.map(|name| format!("the variable `{name}`"))),

@@ -123,6 +123,7 @@ function* contents(object) {
   if (kind === "URL" || kind === "URLSearchParams") yield String(object.unsafeDereference());
   if (kind === "RegExp") yield object.unsafeDereference().source;
   if (kind === "Request" || kind === "Response") yield object.unsafeDereference().url;
+  if (/Element$|Document$|^DocumentFragment$|^Text$/.test(kind)) yield markupApart(object.unsafeDereference());
   if (kind === "FormData" || kind === "Headers") {
     const texts = [];
     globalThis[kind].prototype.forEach.call(object.unsafeDereference(), (value, key) => texts.push(String(value), key));
@@ -140,4 +141,11 @@ function* contents(object) {
   }
   if (object.isPromise && object.promiseState === "fulfilled") yield object.promiseValue;
   if (object.isBoundFunction) yield* [object.boundThis, ...object.boundArguments];
+}
+
+/** Of the tree that a node is in, unless that is a window's document, which is searched by itself. */
+function markupApart(node) {
+  const root = node.getRootNode({ composed: true });
+  if (root.defaultView) return undefined;
+  return root.outerHTML ?? [root.textContent, ...[...root.childNodes].map((child) => child.outerHTML)].join();
 }
