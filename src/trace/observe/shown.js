@@ -73,5 +73,7 @@
   const files = loaded.filter((it) => ownOrigin.test(it)).map((it) => it.replace(ownOrigin, ""));
   const kept = location.protocol.startsWith("http") ? keptBySite() : {};
   const focus = `<${document.activeElement?.localName}>`;
-  return { ...shown, ...kept, focus, isScrolled: scrollY > 0, title: document.title, address: location.href.replace(ownOrigin, ""), files };
+  const all = { ...shown, ...kept, focus, isScrolled: scrollY > 0, title: document.title, address: location.href.replace(ownOrigin, ""), files };
+  // UUIDs of version 4 differ in every run.
+  return JSON.parse(JSON.stringify(all).replace(/[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}/g, "random"));
 })()
