@@ -58,6 +58,8 @@ pub(super) struct Outline {
     pub(super) blanks: FxHashSet<Span>,
     /// Those that may put such a value, a zero or an empty list in place of another.
     pub(super) may_blank: FxHashSet<Span>,
+    /// Those by which a function replaces itself, as Babel's async functions do at their first call.
+    pub(super) replacements: FxHashSet<Span>,
     /// Those that only count.
     pub(super) counts: FxHashSet<Span>,
     /// Those that set a flag.

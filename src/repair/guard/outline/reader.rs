@@ -12,6 +12,8 @@ use swc_ecma_visit::{Visit, VisitWith};
 pub(super) struct Reader {
     pub(super) outline: Outline,
     function: Span,
+    /// The declared functions, each with its name.
+    declared: FxHashSet<(Span, ast::Id)>,
     /// The statements that a jump can leave, within the current function.
     targets: Vec<Target>,
     is_in_var: bool,
@@ -272,6 +274,7 @@ impl Visit for Reader {
     }
 
     fn visit_fn_decl(&mut self, declaration: &ast::FnDecl) {
+        self.declared.insert((Span::of(&*declaration.function), declaration.ident.to_id()));
         self.name(&declaration.ident).bindings.push(declaration.ident.span.into());
         declaration.visit_children_with(self);
     }
@@ -296,7 +299,11 @@ impl Visit for Reader {
             Expr::Update(it) if let Some(name) = it.arg.as_ident() => {
                 self.name(name).bindings.push(span)
             }
-            Expr::Assign(it) if let Some(name) = it.left.as_ident() => self.hold(name, &it.right),
+            Expr::Assign(it) if let Some(name) = it.left.as_ident() => {
+                let is_own = self.declared.contains(&(self.function, name.to_id()));
+                self.outline.replacements.extend(is_own.then_some(span));
+                self.hold(name, &it.right)
+            }
             Expr::Assign(it) if names_an_end(&it.left) && self.is_time(&it.right) => {
                 self.outline.stopwatches.push(span);
             }

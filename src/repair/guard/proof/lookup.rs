@@ -150,8 +150,13 @@ impl<'p> Prover<'p> {
             }
             _ => false,
         };
+        let is_by_the_browsers_id = || {
+            self.is_by_an_id((run, read))
+                && !self.graph.handlers(&[run]).into_iter().any(|it| self.is_asked(it))
+        };
         matches!(read.deed, Deed::Reads(_, Reading::Other))
             && self.file(run).is_some_and(|it| it.outline().by_position.contains(&read.span))
+            && !is_by_the_browsers_id()
             && (self.graph.acts(run).any(is_in_an_entry) || split.may_follow((run, read)))
             && !self.is_for_own_pages(run)
     }

@@ -5,8 +5,9 @@ use super::skipped::{EVERYTHING, Skipped, sets_an_alarm};
 use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Spot;
-use crate::flow::summary::{Birth, Deed, Entry, Holder, PORT_MESSAGE, RunId};
+use crate::flow::summary::{Act, Birth, Deed, Entry, Holder, PORT_MESSAGE, RunId, Slot};
 use crate::repair::guard::graph::Step;
+use crate::script::Span;
 
 impl<'p> Prover<'p> {
     /// Where the rest answers or has an effect, that must not go by an error or a field that the
@@ -27,14 +28,19 @@ impl<'p> Prover<'p> {
             let what = "the code that it would skip changes an object that its caller may use";
             return Err(self.because(what, *step));
         }
-        let fills_in = |(_, act): &&Step<'_>| {
+        let fills_in = |&&(run, act): &&Step<'_>| {
+            let is_only_saved = |slot: Slot, maker| {
+                summary.saved.contains(&slot.holder)
+                    && maker == run
+                    && !self.is_used_later(act, run, skipped)
+            };
             matches!(act.deed, Deed::Writes(slot, birth @ Birth::Made(maker, _), _)
                 if matches!(slot.holder, Holder::Object(_))
-                    && summary.run(maker).is_event
+                    && (summary.run(maker).is_event || !summary.run(maker).context.is_shared())
                     && !slot.is_collection()
                     && !skipped.has_made(birth)
                     && !self.lasts(slot, birth)
-                    && !summary.saved.contains(&slot.holder))
+                    && !is_only_saved(slot, maker))
         };
         match skipped.reach.steps.iter().find(fills_in) {
             Some(step) => {
@@ -42,6 +48,20 @@ impl<'p> Prover<'p> {
             }
             None => Ok(()),
         }
+    }
+
+    /// Whether the variable that `write` goes through is read after the skipped code, other than to be stored.
+    fn is_used_later(&self, write: &Act, run: RunId, skipped: &Skipped<'_>) -> bool {
+        let Some(file) = self.file(run) else { return true };
+        let is_stored = |at: &Span| {
+            self.graph
+                .acts(run)
+                .any(|(_, it)| matches!(it.deed, Deed::Stores(..)) && it.span.contains(*at))
+        };
+        let names = file.outline().names.values();
+        let mut written = names.filter(|it| it.uses.iter().any(|it| it.start == write.span.start));
+        written
+            .any(|name| name.uses.iter().any(|it| it.start >= skipped.region.end && !is_stored(it)))
     }
 
     fn throws(&self, run: RunId, skipped: &Skipped<'_>) -> Option<String> {

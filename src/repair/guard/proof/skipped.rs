@@ -234,7 +234,15 @@ impl<'p> Prover<'p> {
             let reach = self.graph.reach(runs.iter().flat_map(|it| self.graph.acts(*it)));
             skipped = Skipped { runs, region: EVERYTHING, reach };
         }
+        let Reach { steps, called, .. } = &mut skipped.reach;
+        steps.retain(|it| !(called.contains(&it.0) && self.replaces_itself(*it)));
         skipped
+    }
+
+    /// If the whole call is skipped, the next caller does that instead.
+    fn replaces_itself(&self, (run, act): Step<'_>) -> bool {
+        matches!(act.deed, Deed::Writes(_, _, Change::Defer))
+            && self.file(run).is_some_and(|it| it.outline().replacements.contains(&act.span))
     }
 }
 

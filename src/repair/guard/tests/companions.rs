@@ -386,3 +386,46 @@ fn a_timer_still_saves_the_normal_tabs_with_a_private_one_in_front() {
         );
     }
 }
+
+#[test]
+fn a_helper_still_fills_in_the_message_that_is_the_reply() {
+    check(
+        "function stamp(item, sender) {
+           item.site = sender.tab.url;
+           «if (!sender.tab?.incognito) »browser.storage.local.set({ last: item });
+         }
+         browser.runtime.onMessage.addListener((message, sender, respond) => { stamp(message, sender); respond(message); });
+//- content.js
+         browser.runtime.sendMessage({ kind: 1 }).then((reply) => { document.title = reply.site; });",
+    );
+}
+
+#[test]
+fn a_function_that_replaces_itself_can_wait_for_the_next_call() {
+    check(
+        "function save(url) { return _save.apply(this, arguments); }
+         function _save() {
+           _save = _asyncToGenerator(function* (url) { yield browser.storage.local.set({ url }); });
+           return _save.apply(this, arguments);
+         }
+         browser.tabs.onUpdated.addListener(function (id, change, tab) { «if (tab.incognito) return; »save(tab.url); });",
+    );
+}
+
+#[test]
+fn the_id_of_a_download_is_no_place_in_a_list() {
+    check(
+        "browser.downloads.onCreated.addListener(async (item) => {
+           «if (item.incognito) return;
+           »const { files = {} } = await browser.storage.local.get('files');
+           files[item.id] = { url: item.url };
+           await browser.storage.local.set({ files });
+         });
+         browser.downloads.onChanged.addListener(async (delta) => {
+           const { files = {} } = await browser.storage.local.get('files');
+           if (!files[delta.id]) return;
+           files[delta.id].isDone = delta.state?.current === 'complete';
+           await browser.storage.local.set({ files });
+         });",
+    );
+}
