@@ -9,6 +9,7 @@
  */
 function probeMessages(probe, needles, effects) {
   const isNormalPage = probe.isContentScript && probe.isPrivate === false;
+  const isFirefox = navigator.userAgent.includes("Firefox");
 
   probe.wrapApi("runtime.sendMessage", (call, args) => {
     const sent = { event: "message", shape: shapeOf(args[0]), private: probe.isPrivate === true };
@@ -16,7 +17,8 @@ function probeMessages(probe, needles, effects) {
     probe.report({ ...sent, answered: false });
     return probe.follow(call, args, (answer) => {
       if (answer === undefined) return;
-      probe.report({ ...sent, answered: true });
+      // Chromium makes `null` of an answer that is `undefined`.
+      probe.report({ ...sent, answered: answer !== null || isFirefox });
       effects.note(`the answer to ${topic}`, answer);
       noteTold(answer);
     });
@@ -24,6 +26,8 @@ function probeMessages(probe, needles, effects) {
   probe.wrapApi("tabs.sendMessage", (call, args) =>
     probe.follow(call, args, (answer) => answer === undefined || effects.note(`a page's answer to ${topicOf(args[1])}`, answer)),
   );
+
+  if (probe.isPrivate === true) probe.wrapApi("runtime.connect", (call, args) => noteReplies(call(args)));
 
   if (!isNormalPage) return;
   // A listener of our own would make a sender believe that the extension has one.
@@ -38,6 +42,24 @@ function probeMessages(probe, needles, effects) {
     port.onMessage.addListener(noteTold);
     return port;
   });
+
+  /**
+   * Whatever comes back on a port answers all that was posted since the last reply. To a content
+   * script, it also answers the opening of the port.
+   * @param {any} port
+   */
+  function noteReplies(port) {
+    /** @type {string[]} */
+    const waiting = [];
+    const report = (/** @type {string} */ shape, answered = false) => probe.report({ event: "message", shape, private: true, answered });
+    const ask = (/** @type {string} */ shape) => (waiting.push(shape), report(shape));
+    if (probe.isContentScript) ask("that opens a port");
+    probe.wrap(port, "postMessage", (call, args) => (ask(`on a port ${shapeOf(args[0])}`), call(args)));
+    const hear = () => waiting.splice(0).forEach((shape) => report(shape, true));
+    // A reply that the script does not listen for is no loss.
+    probe.wrap(port.onMessage, "addListener", (call, args) => (call([hear]), call(args)));
+    return port;
+  }
 
   /** @param {unknown} message */
   function noteTold(message) {

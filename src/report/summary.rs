@@ -112,6 +112,11 @@ pub(super) fn next_step(report: &Report) -> Option<&'static str> {
             "what is left needs a change by the author; `incognify verify` tests one"
         }
         _ if report.findings.is_empty() => return None,
+        (Some(Outcome::Verified), _)
+            if report.verification.iter().any(|it| !it.stopped_in_private.is_empty()) =>
+        {
+            "ship the repaired package if private windows can do without what has stopped"
+        }
         (Some(Outcome::Verified), _) => "ship the repaired package in place of this one",
         (Some(Outcome::Unverified), _) => {
             "test the repaired package with `incognify verify` before it ships"

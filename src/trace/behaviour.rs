@@ -32,7 +32,7 @@ pub(super) struct Behaviour {
 #[derive(Clone, Debug)]
 struct Visit {
     address: String,
-    /// The ids of the page's own elements that show. `None` if the tab shows another site.
+    /// The ids of the page's own elements that show. `None` if the tab shows another site, or the page is covered.
     shown: Option<BTreeSet<String>>,
 }
 
@@ -57,8 +57,11 @@ pub(crate) enum LossKind {
 
 /// The value of [`Snapshot::EXPRESSION`].
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Snapshot {
     origin: String,
+    /// Whether something lies over the whole page, and takes the clicks.
+    is_covered: bool,
     ids: BTreeSet<String>,
     icons: Vec<String>,
     features: BTreeSet<String>,
@@ -69,6 +72,11 @@ impl Snapshot {
     /// error page has none: Chromium shows it for an extension's page, unless that runs in split mode.
     pub(super) const EXPRESSION: &str = r#"/^(chrome-error:|about:\w+error)/.test(document.documentURI) ? null : ({
         origin: location.origin,
+        isCovered: [[0.01, 0.01], [0.5, 0.5], [0.95, 0.95]].every(([x, y]) => {
+            let element = document.elementFromPoint(x * innerWidth, y * innerHeight);
+            while (element && getComputedStyle(element).position !== "fixed") element = element.parentElement;
+            return element;
+        }),
         ids: [...document.querySelectorAll("[id]")].filter((element) => element.getClientRects().length > 0 && getComputedStyle(element).visibility === "visible").map((element) => element.id),
         icons: [`${location.origin}/favicon.ico`, ...[...document.querySelectorAll("link[rel~=icon]")].map((link) => link.href)],
         features: [...document.querySelectorAll("*")].flatMap((element) => [
@@ -109,7 +117,8 @@ impl Behaviour {
         is_the_pages: impl Fn(&str) -> bool,
     ) {
         let host = |address: &str| address.split('/').nth(2).map(str::to_owned);
-        let there = snapshot.filter(|it| host(&blank(&it.origin)) == host(address));
+        let there =
+            snapshot.filter(|it| !it.is_covered && host(&blank(&it.origin)) == host(address));
         let shown = there.map(|it| it.ids.iter().filter(|id| is_the_pages(id)).cloned().collect());
         self.visits.insert(step, Visit { address: address.to_owned(), shown });
     }
@@ -120,6 +129,15 @@ impl Behaviour {
         for feature in snapshot.features {
             *self.features.entry(feature).or_default() += 1;
         }
+    }
+
+    /// Whether such a message is sent, maybe with further fields, and never answered.
+    fn leaves_unanswered(&self, shape: &str) -> bool {
+        let parts = |shape| str::split(shape, ['{', ',', '}']).map(str::trim);
+        let is_like_it = |other| parts(shape).all(|part| parts(other).any(|it| it == part));
+        let alike = self.messages.iter().filter(|(other, _)| is_like_it(other));
+        let answered = self.messages.get(shape).or(alike.map(|(_, answered)| answered).max());
+        answered == Some(&false)
     }
 
     pub(super) fn lost_in(&self, patched: &Self) -> Vec<Loss> {
@@ -143,15 +161,17 @@ impl Behaviour {
         for (step, Visit { address, shown }) in
             self.visits.range(..parting.map_or(usize::MAX, |it| it.1))
         {
-            match (shown, patched.visits.get(step).and_then(|it| it.shown.as_ref())) {
-                (None, Some(_)) if !unblocked.iter().any(|it| address.starts_with(*it)) => {
-                    unblocked.push(address);
-                }
-                (Some(before), Some(after)) => {
+            let Some(after) = patched.visits.get(step).and_then(|it| it.shown.as_ref()) else {
+                continue;
+            };
+            // A page of which nothing shows is blocked too.
+            match shown.as_ref().filter(|before| !before.is_empty() || after.is_empty()) {
+                Some(before) => {
                     uncovered.extend(after.difference(before));
                     covered.extend(before.difference(after));
                 }
-                _ => {}
+                None if unblocked.iter().any(|it| address.starts_with(*it)) => {}
+                None => unblocked.push(address),
             }
         }
         for address in unblocked {
@@ -167,10 +187,7 @@ impl Behaviour {
             let sentence = format!("private pages no longer have #{id} hidden or taken out");
             lose(LossKind::PageChange, sentence);
         }
-        for (shape, _) in self
-            .messages
-            .iter()
-            .filter(|(shape, answered)| **answered && patched.messages.get(*shape) == Some(&false))
+        for (shape, _) in self.messages.iter().filter(|it| *it.1 && patched.leaves_unanswered(it.0))
         {
             lose(
                 LossKind::Answer,
@@ -207,7 +224,8 @@ mod tests {
     fn after_a_visit(origin: &str, ids: &[&str]) -> Behaviour {
         let ids = ids.iter().map(|&it| it.to_owned()).collect();
         let (icons, features) = Default::default();
-        let snapshot = Snapshot { origin: origin.to_owned(), ids, icons, features };
+        let snapshot =
+            Snapshot { origin: origin.to_owned(), is_covered: false, ids, icons, features };
         let (mut behaviour, step) = (Behaviour::default(), (5, "https://news.example/a"));
         behaviour.note_visit(step, Some(&snapshot), str::to_owned, |id| id != "banner");
         behaviour
@@ -215,22 +233,37 @@ mod tests {
 
     #[test]
     fn a_tab_that_is_no_longer_sent_away_and_a_page_that_is_no_longer_emptied_are_losses() {
-        let whole = after_a_visit("https://news.example", &["text", "banner"]);
+        let whole = after_a_visit("https://news.example", &["text", "link", "banner"]);
         let sentences = |original: &Behaviour| {
             Vec::from_iter(original.lost_in(&whole).into_iter().map(|it| it.sentence))
         };
         let mut sent_away = after_a_visit("https://blocked.example", &[]);
         // Since the page is not there, neither is what the next step clicks on.
         sent_away.note_skipped(1, 6);
+        let unblocked =
+            ["https://news.example/a is no longer blocked or redirected in a private window"];
+        assert_eq!(sentences(&sent_away), unblocked);
+        assert_eq!(sentences(&after_a_visit("https://news.example", &[])), unblocked);
         assert_eq!(
-            sentences(&sent_away),
-            ["https://news.example/a is no longer blocked or redirected in a private window"]
-        );
-        assert_eq!(
-            sentences(&after_a_visit("https://news.example", &[])),
+            sentences(&after_a_visit("https://news.example", &["link"])),
             ["private pages no longer have #text hidden or taken out"]
         );
-        assert_eq!(sentences(&after_a_visit("https://news.example", &["text"])), [""; 0]);
+        assert_eq!(sentences(&after_a_visit("https://news.example", &["text", "link"])), [""; 0]);
+    }
+
+    #[test]
+    fn a_message_that_has_gained_a_field_must_still_be_answered() {
+        let after = |shape: &str, is_answered| {
+            let mut behaviour = Behaviour::default();
+            behaviour.note_message(shape.to_owned(), is_answered);
+            behaviour
+        };
+        let losses = |shape, is_answered| {
+            after("{type: \"a\", url}", true).lost_in(&after(shape, is_answered)).len()
+        };
+        assert_eq!(losses("{type: \"a\", isPrivate, url}", false), 1);
+        assert_eq!(losses("{type: \"a\", isPrivate, url}", true), 0);
+        assert_eq!(losses("{type: \"b\", url}", false), 0);
     }
 
     #[test]

@@ -604,3 +604,22 @@ fn a_patch_keeps_the_extensions_id() {
     let run = incognify(&[&"verify", &original, &patched, &ONE_PAGE]).expect(1);
     assert_says(&run, &[r#"the manifest no longer has "one@example.org""#]);
 }
+
+#[test]
+fn a_private_page_still_gets_its_replies_and_stays_covered() {
+    let door = "if (tab.incognito) return;";
+    let uncovered = ("/* cover */", "if (!chrome.extension.inIncognitoContext)");
+    let run = verify_case("replies", &[("/* port */", door), ("/* handler */", door), uncovered]);
+    let run = run.expect(1);
+    for loss in
+        ["on a port {words} from a private", "{address} from a private", "is no longer blocked"]
+    {
+        assert_eq!(
+            run.stdout.matches(loss).count(),
+            2,
+            "`{loss}` in each browser:\n{}",
+            run.stdout
+        );
+    }
+    assert_says(&verify_case("replies", &[GUARD]).expect(0), &["verified in Firefox"]);
+}
