@@ -121,6 +121,14 @@ impl<'a> Explorer<'a> {
                 self.agenda.propose(kind, promise, listening.then(steps));
             }
         }
+        // A button in the address bar is there on some pages only.
+        if episode.steps.is_empty()
+            && episode.setup.is_empty()
+            && self.package.manifest().get("/page_action").is_some()
+            && self.open_aims().any(|it| it.has_source("popup.") || it.has_source("pageAction."))
+        {
+            self.agenda.propose(Kind::Surface, ON_PATH, episode.then([Step::OpenPageAction {}]));
+        }
         if has_gained && episode.steps.is_empty() {
             self.follow_start(episode, promise);
         } else if episode.steps.is_empty() && episode.setup.contains(&Step::OpenOptions {}) {
