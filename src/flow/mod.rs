@@ -187,6 +187,7 @@ pub(crate) struct Gap {
 #[derive(Debug, Clone, Copy)]
 struct Target {
     browser: Browser,
+    browser_for_witnesses: Browser,
     is_split: bool,
     background_is_persistent: bool,
     /// Whether web pages can send it messages.
@@ -286,6 +287,7 @@ fn with_passes<T>(
     let manifest = package.manifest();
     let target = Target {
         browser,
+        browser_for_witnesses: browser.for_witnesses(manifest),
         is_split: browser == Browser::Chromium && manifest.string("/incognito") == Some("split"),
         background_is_persistent: manifest.background_is_persistent(),
         pages_may_connect: manifest.get("/externally_connectable/matches/0").is_some(),

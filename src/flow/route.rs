@@ -64,7 +64,10 @@ impl Engine<'_> {
             return self.legacy_route(moves, sink);
         }
         let (subject, list) = match moves.first() {
-            Some(&(Move::Query(Subject::Listed), site)) => (Subject::Listed, Some(self.hop(site))),
+            Some(&(Move::Query(Subject::Listed), site)) => {
+                let site = self.list_of_windows(fact.trail).unwrap_or(site);
+                (Subject::Listed, Some(self.hop(site)))
+            }
             Some(&(Move::Query(subject), _)) => (subject, None),
             Some((Move::Read(Data::Clipboard), _)) => return Route::default(),
             _ => (Subject::Event, None),
@@ -87,6 +90,16 @@ impl Engine<'_> {
         }
         let is_of_earlier_tab = self.is_of_earlier_tab(fact.trail);
         Route { list, is_of_earlier_tab, ..self.route_to(&writes, subject, origin) }
+    }
+
+    /// The query for all windows, if `trail` starts at one for the tabs of each. A private window
+    /// that only lost its tabs would still be listed.
+    fn list_of_windows(&mut self, trail: Trail) -> Option<Site> {
+        let Origin::Call(query) = self.origin(trail)? else { return None };
+        let inspection = self.inspect(query.activation);
+        let lists =
+            |(span, name): &(Span, Name)| *span == query.span && self.names.text(*name) == "getAll";
+        inspection.methods.iter().any(lists).then_some(query)
     }
 
     /// Where the function that reads the data puts some in another's variable or object. What is made

@@ -83,6 +83,14 @@ impl Browser {
         [Self::Firefox, Self::Chromium].into_iter().filter(is_served)
     }
 
+    /// The one that a guard's witness must suit. A manifest of version 2 is run in Firefox even if
+    /// it names Chromium alone, but other browsers of Chromium's kind still load it.
+    pub(crate) fn for_witnesses(self, manifest: &Manifest) -> Self {
+        let is_chromiums =
+            Self::Chromium.is_named_by(manifest) && !Self::Firefox.is_named_by(manifest);
+        if self == Self::Firefox && is_chromiums { Self::Chromium } else { self }
+    }
+
     /// Whether the manifest has a key or a permission that only this browser knows.
     pub(crate) fn is_named_by(self, manifest: &Manifest) -> bool {
         table::manifest::names(manifest, self)

@@ -237,6 +237,6 @@ impl Engine<'_> {
         let trail = value.facts().find(|fact| fact.thing != Thing::Nothing)?.trail;
         witness.origin = Some(self.origin_at(trail)?);
         witness.is_of_earlier_tab = self.is_of_earlier_tab(trail);
-        witness.deeper(content, is_optional, self.target.browser)
+        witness.deeper(content, is_optional, self.target.browser_for_witnesses)
     }
 }

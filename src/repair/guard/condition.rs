@@ -36,7 +36,10 @@ impl Condition {
         let (root, edit) = match &witness.root {
             Root::Variable(name) => (name.clone(), Vec::new()),
             Root::Context => {
-                let uses_browser = browser == Browser::Firefox && !text.contains("chrome.");
+                // Both browsers have `chrome`, and code that names it may not count on `browser`.
+                let uses_browser = browser == Browser::Firefox
+                    && text.contains("browser.")
+                    && !text.contains("chrome");
                 let root = if uses_browser { "browser" } else { "chrome" };
                 keys.extend(["extension", "inIncognitoContext"].map(str::to_owned));
                 (root.to_owned(), Vec::new())

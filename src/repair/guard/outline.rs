@@ -95,6 +95,8 @@ pub(super) struct Name {
     /// Its declarations and assignments, in order.
     pub(super) bindings: Vec<Span>,
     pub(super) uses: Vec<Span>,
+    /// The expressions that are assigned to it, other than functions.
+    pub(super) values: Vec<Span>,
     /// All rounds of a loop share such a variable.
     pub(super) is_var_in_loop: bool,
     is_time: bool,
@@ -187,6 +189,22 @@ impl Outline {
             around.min_by_key(|it| it.len())
         };
         self.alternatives.iter().copied().filter(|it| whole(*it) == whole(arm)).collect()
+    }
+
+    /// The variables that the pattern at `span` declares, each with its place. For a function, those
+    /// are its parameters.
+    pub(super) fn binds_within(&self, span: Span) -> impl Iterator<Item = (Span, &Name)> {
+        let is_in_a_statement = move |at: Span| {
+            self.statements.iter().any(|it| it.contains(at) && span.contains(*it) && *it != span)
+        };
+        let is_own = move |at: Span| {
+            let function = self.function_at(at);
+            span.contains(at)
+                && !is_in_a_statement(at)
+                && function.is_none_or(|it| it.contains(span))
+        };
+        let declared = self.names.values().filter_map(|name| Some((*name.bindings.first()?, name)));
+        declared.filter(move |(at, _)| is_own(*at))
     }
 
     pub(super) fn name_at(&self, span: Span) -> Option<&Name> {

@@ -89,7 +89,10 @@ impl Traced {
         let span = call_at(&file.parsed.program, offset_of(&file.text, place.line, place.column))?;
         let (context, witness) = match call.is_in_private_context {
             true => (Context::Content, Some(Witness::new(Root::Context, Test::IsPrivate))),
-            false => (Context::Background, self.witness(&file, span, browser)),
+            false => (
+                Context::Background,
+                self.witness(&file, span, browser.for_witnesses(sources.package.manifest())),
+            ),
         };
         Some(Hop {
             spot: Spot { file: place.file.clone(), span },

@@ -58,6 +58,8 @@ impl Reader {
 
     fn hold(&mut self, name: &ast::Ident, value: &Expr) {
         self.outline.holders.insert(Span::of(value.unwrap_parens()), name.to_id());
+        let is_function = value.is_arrow() || value.is_fn_expr();
+        self.name(name).values.extend((!is_function).then(|| Span::of(value)));
         let is_time = self.is_time(value);
         self.name(name).is_time |= is_time;
         self.name(name).is_index |= elements::gives_an_index(value);

@@ -44,7 +44,8 @@ impl Placer<'_> {
         let arguments =
             listener::arguments(&registration.event).filter(|_| !registration.shifts_arguments)?;
         let all = arguments.iter().enumerate().filter_map(|(index, (name, content))| {
-            Witness::within(Root::Argument(index, name), *content, self.browser)
+            let browser = self.browser.for_witnesses(self.sources.package.manifest());
+            Witness::within(Root::Argument(index, name), *content, browser)
         });
         let own = Origin::Call(registration.call.clone());
         let is_from_page =

@@ -9,6 +9,7 @@ mod calls;
 mod clock;
 mod companions;
 mod control;
+mod decisions;
 mod edited;
 mod filtered;
 mod latest;

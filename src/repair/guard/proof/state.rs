@@ -117,6 +117,7 @@ impl<'p> Prover<'p> {
         self.leaves_no_companion(guard, &split, leak)?;
         if guard.skips != Skips::Elements {
             self.leaves_no_gap(&split)?;
+            stops_a_feature = stops_a_feature || self.rest_goes_by_the_record(&split);
         }
         Ok(stops_a_feature)
     }
@@ -157,7 +158,12 @@ impl<'p> Prover<'p> {
         let mut reads = all().filter(|(_, act)| matches!(act.deed, Deed::Picks | Deed::Walks));
         let first = reads.next().map(|(_, act)| act.span);
         let gathers = |(_, act): &&Step<'_>| matches!(act.deed, Deed::Writes(_, _, Change::Record));
-        match reads.find(|(_, act)| Some(act.span) != first).or(split.rest.iter().find(gathers)) {
+        let compares = |(run, act): &&Step<'_>| {
+            let method = self.file(*run).and_then(|it| it.surroundings(act.span)?.method);
+            act.deed == Deed::Walks && method.as_deref() == Some("reduce")
+        };
+        let other = reads.find(|(_, act)| Some(act.span) != first);
+        match other.or(split.rest.iter().find(gathers)).or(split.rest.iter().find(compares)) {
             Some(step) => {
                 Err(self.because("it would test one tab of a list, whose others are used", *step))
             }

@@ -37,11 +37,7 @@ impl<'p> Prover<'p> {
             BTreeSet::from_iter(senders).into_iter().flat_map(|it| self.graph.acts(it)),
         );
         let navigates = |step: &&Step<'_>| {
-            let departs = || {
-                self.file(step.0).is_some_and(|it| it.outline().departures.contains(&step.1.span))
-            };
-            (step.1.deed == Deed::Causes(Effect::Navigates)
-                || (self.graph.is_in_own_page(step.0) && departs()))
+            (step.1.deed == Deed::Causes(Effect::Navigates) || self.departs(**step))
                 && split.still_runs(step.1)
                 && !is_earlier(step)
         };
@@ -77,7 +73,8 @@ impl<'p> Prover<'p> {
                 if is_elsewhere && guard.skips == Skips::Elements {
                     stops_a_feature |= self.does_more_than_reopen(step);
                 } else if is_elsewhere {
-                    stops_a_feature |= self.is_used_elsewhere(step, key, is_overwritten)?;
+                    stops_a_feature |= self.is_used_elsewhere(step, key, is_overwritten)?
+                        || (is_overwritten && self.may_redirect_to(split, step.0));
                 } else if later.contains(&step)
                     && step.1.deed == Deed::Recalls(key)
                     && !is_a_shown_list
@@ -90,6 +87,18 @@ impl<'p> Prover<'p> {
             }
         }
         Ok(stops_a_feature)
+    }
+
+    /// Whether `reader` is in a page that the handler may put in place of a blocked one.
+    fn may_redirect_to(&self, split: &Split<'_, 'p>, reader: RunId) -> bool {
+        self.graph.summary.run(reader).context == Context::Page
+            && split.handlers.iter().any(|it| self.answers(*it) && !self.is_asked(*it))
+    }
+
+    /// Whether one of the extension's pages goes to another address there.
+    fn departs(&self, (run, act): Step<'_>) -> bool {
+        self.graph.is_in_own_page(run)
+            && self.file(run).is_some_and(|it| it.outline().departures.contains(&act.span))
     }
 
     /// A timer, or another tab's event, only happens to find a private tab in front. What it saves
@@ -260,16 +269,21 @@ impl<'p> Prover<'p> {
         }
         if self.is_for_own_pages(step.0) {
             // One value that is replaced each time may be handed to a page, for it to act on.
-            let acts = |(_, act): &Step<'_>| {
-                matches!(
-                    act.deed,
-                    Deed::Causes(Effect::UsesApi | Effect::Navigates | Effect::Sends)
-                )
+            let acts = |step: &Step<'_>| {
+                self.departs(*step)
+                    || matches!(
+                        step.1.deed,
+                        Deed::Causes(Effect::UsesApi | Effect::Navigates | Effect::Sends)
+                    )
             };
-            let mut handlers = self.graph.handlers(&[step.0]).into_iter();
+            let handlers = self.graph.handlers(&[step.0]);
+            let does = |is_it: &dyn Fn(&Step<'_>) -> bool| {
+                handlers.iter().any(|it| self.handler(*it).steps.iter().any(is_it))
+            };
+            let is_for_the_tab_in_front = || does(&|it| it.1.deed == Deed::Obtains);
             return Ok(is_overwritten
-                && is_fixed_key(key)
-                && handlers.any(|it| self.handler(it).steps.iter().any(acts))
+                && (is_fixed_key(key) || is_for_the_tab_in_front())
+                && does(&acts)
                 && !self.opens_many(step.0));
         }
         if is_overwritten {

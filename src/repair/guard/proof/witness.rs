@@ -31,6 +31,7 @@ impl Prover<'_> {
             self.is_declared_earlier(guard, witness)?;
         }
         self.works_everywhere(witness, &runs)?;
+        self.goes_along_into_a_page(guard, witness)?;
         if leak.route.list.is_some() {
             self.uses_no_earlier_element(guard)?;
         }
@@ -229,6 +230,36 @@ impl Prover<'_> {
         })
     }
 
+    /// A function that is injected into a page runs from a copy of its text, and sees nothing round it.
+    fn goes_along_into_a_page(&self, guard: &Guard, witness: &Witness) -> Result<(), Refusal> {
+        let (path, function) = match &guard.passed_to {
+            Some((call, function)) => (&call.file, *function),
+            None => (&guard.function.0, guard.function.1),
+        };
+        let runs_in_a_page = |function: Option<Span>| {
+            let runs = self.graph.runs_of(path, function);
+            runs.iter().any(|it| self.graph.summary.run(*it).context == Context::Content)
+        };
+        let is_left_behind = |variable: &str| {
+            let Some(file) = self.sources.file(path) else { return true };
+            let (outline, here) = (file.outline(), function.unwrap_or(EVERYTHING));
+            let namesakes = outline.names.iter().filter(|(id, _)| id.0 == variable);
+            let homes =
+                namesakes.filter_map(|(_, it)| Some(outline.function_at(*it.bindings.first()?)));
+            let around =
+                homes.map(|it| (it.unwrap_or(EVERYTHING), it)).filter(|it| it.0.contains(here));
+            around.min_by_key(|it| it.0.len()).is_some_and(|(_, home)| !runs_in_a_page(home))
+        };
+        let is_missing = witness.test == Test::TabId
+            || matches!(&witness.root, Root::Variable(it) if is_left_behind(it));
+        match runs_in_a_page(function) && is_missing {
+            true => {
+                Err("the code runs in a page, where what tells a private tab is missing".into())
+            }
+            false => Ok(()),
+        }
+    }
+
     fn works_everywhere(&self, witness: &Witness, runs: &[RunId]) -> Result<(), Refusal> {
         let mut contexts = runs.iter().map(|it| self.graph.summary.run(*it).context);
         if witness.root == Root::Context {
@@ -243,7 +274,9 @@ impl Prover<'_> {
         let differs = witness.test == Test::CookieStoreId
             || (witness.shape == Some(Shape::Request) && witness.test == Test::IsPrivate)
             || (witness.root == Root::Context && contexts.all(|it| it != Context::Content));
-        match self.browser.others_served_by(self.sources.package.manifest()).next() {
+        let manifest = self.sources.package.manifest();
+        let meant = Some(self.browser.for_witnesses(manifest)).filter(|it| *it != self.browser);
+        match self.browser.others_served_by(manifest).next().or(meant) {
             Some(other) if differs => {
                 Err(format!("its test would not work in {other}, which the manifest serves too"))
             }

@@ -182,3 +182,16 @@ fn a_window_keeps_all_its_tabs() {
          });",
     );
 }
+
+#[test]
+fn a_private_window_is_left_out_whole_where_each_is_asked_for_its_tabs() {
+    check(
+        "browser.alarms.onAlarm.addListener(async () => {
+           const session = [];
+           for (const { id, left } of await browser.windows.getAll()«.then((windows) => windows.filter((win) => !win.incognito))») {
+             session.push({ left, urls: (await browser.tabs.query({ windowId: id })).map((tab) => tab.url) });
+           }
+           await browser.storage.local.set({ session });
+         });",
+    );
+}

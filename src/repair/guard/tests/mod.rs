@@ -3,6 +3,7 @@
 mod asked;
 mod clocks;
 mod companions;
+mod decisions;
 mod elements;
 mod generated;
 mod own_tests;
@@ -483,5 +484,25 @@ fn a_record_that_decides_what_happens_in_a_tab_is_a_feature() {
 fn data_with_no_witness_is_left() {
     check(
         "setInterval(async () => localStorage.setItem('clip', await navigator.clipboard.readText()), 9);",
+    );
+}
+
+#[test]
+fn a_guard_counts_on_nothing_that_chromium_lacks_where_it_may_run() {
+    check(
+        "//- content.js
+         const api = typeof browser === 'undefined' ? chrome : browser;
+         document.body.append('Seen');
+         «if (!chrome.extension.inIncognitoContext) »api.storage.local.set({ url: location.href });",
+    );
+    check(
+        r#"//- manifest.json
+         { "manifest_version": 2, "minimum_chrome_version": "88", "permissions": ["storage", "webRequest", "<all_urls>"],
+           "background": { "scripts": ["background.js"] } }
+//- background.js
+         chrome.webRequest.onCompleted.addListener((request) => {
+           «if (incognifyTabs.isPrivate(request.tabId)) return;
+           »chrome.storage.local.set({ url: request.url });
+         }, { urls: ["<all_urls>"], types: ["main_frame"] });"#,
     );
 }

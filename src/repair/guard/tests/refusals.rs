@@ -462,3 +462,28 @@ fn a_key_would_close_the_last_normal_tab() {
          browser.commands.onCommand.addListener(async () => { browser.tabs.remove((await browser.storage.local.get()).last.id); });",
     );
 }
+
+#[test]
+fn an_injected_function_does_not_see_the_tab_round_it() {
+    refused(
+        "runs in a page",
+        "browser.browserAction.onClicked.addListener((tab) => browser.scripting.executeScript({
+           target: { tabId: tab.id },
+           args: [tab.url],
+           func: (url) => { browser.storage.local.set({ url }); alert('Saved'); },
+         }));",
+    );
+}
+
+#[test]
+fn a_private_tab_may_win_a_comparison_that_a_normal_one_would_have() {
+    refused(
+        "an element of the list",
+        "browser.alarms.onAlarm.addListener(async () => {
+           const tabs = await browser.tabs.query({});
+           const oldest = tabs.reduce((a, b) => (a.lastAccessed < b.lastAccessed ? a : b));
+           browser.browserAction.setBadgeText({ text: `${tabs.length}` });
+           await browser.storage.local.set({ oldest: oldest.url });
+         });",
+    );
+}

@@ -1,0 +1,129 @@
+//! Whether the code that still runs for a private tab acts by what is in the record, as a daily limit,
+//! a pause between two notices or a switch does. Without its entries that feature is lost.
+
+use super::Prover;
+use super::state::Split;
+use crate::flow::summary::{Change, Deed, Effect, Entry, RunId, may_be_same_key};
+use crate::repair::guard::graph::{Step, is_passive};
+use crate::repair::guard::outline::{Name, Outline};
+use crate::script::Span;
+
+impl<'p> Prover<'p> {
+    pub(super) fn rest_goes_by_the_record(&self, split: &Split<'_, 'p>) -> bool {
+        let mut runs = Vec::from_iter(split.rest.iter().map(|(run, _)| *run));
+        runs.sort_unstable();
+        runs.dedup();
+        runs.into_iter().filter(|it| split.same_event.contains(it)).any(|run| {
+            let Some(file) = self.file(run) else { return true };
+            let values = self.values_from_the_record(split, run, (file.outline(), &file.text));
+            self.acts_by(split, run, file.outline(), &values)
+        })
+    }
+
+    fn reads_the_record(&self, split: &Split<'_, 'p>, (_, read): Step<'_>) -> bool {
+        let stored = &self.graph.summary.stored;
+        split.skipped.reach.steps.iter().any(|(_, write)| match (read.deed, write.deed) {
+            (Deed::Recalls(key), Deed::Files(filed)) => may_be_same_key(key, filed),
+            (Deed::Reads(slot, _), Deed::Files(filed)) => {
+                stored.get(&slot.holder).is_some_and(|it| it.key == Some(filed))
+            }
+            (Deed::Reads(slot, _), Deed::Writes(other, birth, Change::Record)) => {
+                slot.overlaps(other) && !split.skipped.has_made(birth)
+            }
+            _ => false,
+        })
+    }
+
+    /// The expressions of `run` that read the record or call what does, and the uses of the
+    /// variables that are made from those.
+    fn values_from_the_record(
+        &self,
+        split: &Split<'_, 'p>,
+        run: RunId,
+        (outline, text): (&Outline, &str),
+    ) -> Vec<Span> {
+        let summary = self.graph.summary;
+        let is_a_read = |step: &Step<'_>| match step.1.deed {
+            Deed::Calls(callee, Entry::Call) if summary.run(callee).returns => {
+                self.handler(callee).steps.iter().any(|it| self.reads_the_record(split, *it))
+            }
+            _ => self.reads_the_record(split, *step),
+        };
+        let reads = self.graph.acts(run).filter(|it| split.still_runs(it.1)).filter(is_a_read);
+        let mut values = Vec::from_iter(reads.map(|(_, act)| act.span));
+        // One pattern may take the record and a setting from storage.
+        let is_written = |name: &str| {
+            let mut writes =
+                split.skipped.reach.steps.iter().filter(|it| matches!(it.1.deed, Deed::Files(_)));
+            writes.any(|(run, act)| {
+                self.file(*run).is_none_or(|it| it.text[act.span.range()].contains(name))
+            })
+        };
+        let mut variables = Vec::from_iter(outline.names.values());
+        let patterns =
+            Vec::from_iter(values.extract_if(.., |it| outline.binds_within(*it).count() > 0));
+        for pattern in patterns {
+            let is_only = outline.binds_within(pattern).count() == 1;
+            let taken = outline
+                .binds_within(pattern)
+                .filter(|(at, _)| is_only || is_written(&text[at.range()]));
+            values.extend(taken.flat_map(|(_, name)| &name.uses));
+        }
+        loop {
+            let is_derived = |name: &mut &Name| {
+                name.values.iter().any(|value| values.iter().any(|it| value.contains(*it)))
+            };
+            let derived = Vec::from_iter(variables.extract_if(.., is_derived));
+            if derived.is_empty() {
+                return values;
+            }
+            values.extend(derived.into_iter().flat_map(|it| &it.uses));
+        }
+    }
+
+    fn acts_by(
+        &self,
+        split: &Split<'_, 'p>,
+        run: RunId,
+        outline: &Outline,
+        values: &[Span],
+    ) -> bool {
+        let has_one = |span: Span| values.iter().any(|it| span.contains(*it));
+        let decided = outline.branches.iter().filter(|(test, _)| has_one(*test));
+        let decided = Vec::from_iter(decided.map(|(_, whole)| *whole));
+        let exits =
+            outline.jumps.iter().filter(|it| decided.iter().any(|whole| whole.contains(it.span)));
+        let exits = Vec::from_iter(exits);
+        let is_decided = |(_, act): &Step<'_>| {
+            decided.iter().any(|it| it.contains(act.span))
+                || exits
+                    .iter()
+                    .any(|it| it.span.end <= act.span.start && it.target.contains(act.span))
+        };
+        let is_seen = |&(run, act): &Step<'_>| {
+            split.still_runs(act)
+                && match act.deed {
+                    Deed::Causes(Effect::Draws | Effect::Unknown) => {
+                        !self.graph.is_in_own_page(run)
+                    }
+                    Deed::Causes(effect) => matches!(effect, Effect::UsesApi | Effect::Navigates),
+                    Deed::Stores(store, _) => !is_passive(store),
+                    _ => false,
+                }
+        };
+        let function = self.graph.summary.run(run).function;
+        let blocks = self.answers(run)
+            && !self.is_asked(run)
+            && (exits.iter().any(|it| Some(it.target) == function)
+                || outline
+                    .results
+                    .iter()
+                    .any(|it| has_one(*it) && outline.function_at(*it) == function));
+        let is_given_one = |step: Step<'_>| {
+            step.1.deed != Deed::Causes(Effect::Unknown) && has_one(step.1.span) && is_seen(&step)
+        };
+        blocks
+            || self.graph.reach(self.graph.acts(run).filter(is_decided)).steps.iter().any(is_seen)
+            || (!self.graph.is_in_own_page(run) && self.graph.acts(run).any(is_given_one))
+    }
+}

@@ -1,0 +1,71 @@
+//! Records by which the same handler, or a page, decides what to do. A guard there costs a feature.
+
+use super::guard;
+use crate::package::Package;
+
+#[track_caller]
+fn assert_stops_a_feature(is_expected: bool, fixture: &str) {
+    let guarded = guard(&Package::fixture(fixture));
+    assert_eq!((guarded.left.len(), guarded.stops_a_feature), (0, is_expected), "{fixture}");
+}
+
+fn on_a_visit(body: &str) -> String {
+    format!("browser.tabs.onUpdated.addListener(async (id, change, tab) => {{ {body} }});")
+}
+
+#[test]
+fn a_limit_a_pause_a_switch_and_a_serial_number_go_by_the_record() {
+    assert_stops_a_feature(
+        true,
+        "const visits = [];
+         browser.webRequest.onBeforeRequest.addListener((request) => {
+           if (visits.length >= 3) return { cancel: true };
+           visits.push(request.url);
+           browser.storage.local.set({ visits });
+         }, { urls: ['<all_urls>'] }, ['blocking']);",
+    );
+    for body in [
+        "const { last } = await browser.storage.local.get('last');
+         const isRecent = last && Date.now() - last.at < 3600e3;
+         if (isRecent) return;
+         await browser.storage.local.set({ last: { url: tab.url, at: Date.now() } });
+         browser.notifications.create({});",
+        "const key = `tab${id}`, isOn = (await browser.storage.local.get(key))[key];
+         if (isOn) browser.tabs.removeCSS(id, {});
+         else { browser.tabs.insertCSS(id, {}); browser.storage.local.set({ [key]: tab.url }); }",
+        "const { saved = [] } = await browser.storage.local.get('saved');
+         saved.push(tab.url);
+         await browser.storage.local.set({ saved });
+         browser.downloads.download({ filename: `${saved.length}.html` });",
+    ] {
+        assert_stops_a_feature(true, &on_a_visit(body));
+    }
+}
+
+#[test]
+fn a_setting_that_is_read_with_the_record_is_no_part_of_it() {
+    let body = "const { log = [], isLoud } = await browser.storage.local.get();
+         if (!log.includes(tab.url)) log.push(tab.url);
+         await browser.storage.local.set({ log });
+         if (isLoud) browser.notifications.create({});";
+    assert_stops_a_feature(false, &on_a_visit(body));
+}
+
+#[test]
+fn a_page_that_goes_to_the_stored_address_needs_it() {
+    for (page, usage) in
+        [("popup", "location.href = blocked"), ("wait", "document.links[0].href = blocked")]
+    {
+        let fixture = format!(
+            "browser.webRequest.onBeforeRequest.addListener((request) => {{
+               browser.storage.local.set({{ blocked: request.url }});
+               return {{ redirectUrl: browser.runtime.getURL('{page}.html') }};
+             }}, {{ urls: ['<all_urls>'] }}, ['blocking']);
+             //- {page}.html
+             <script src=page.js></script>
+             //- page.js
+             browser.storage.local.get('blocked').then(({{ blocked }}) => {{ {usage}; }});"
+        );
+        assert_stops_a_feature(true, &fixture);
+    }
+}
