@@ -230,6 +230,11 @@ pub(crate) fn may_be_same_key(read: u32, written: u32) -> bool {
     read == written || (read == Name::ANY.number() && Name::is_computed(written))
 }
 
+/// Whether it is made from a tab's id.
+pub(crate) fn is_key_of_a_tab(key: u32) -> bool {
+    key == Name::BY_ID.number()
+}
+
 pub(crate) fn is_fixed_key(key: u32) -> bool {
     !Name::is_computed(key)
 }

@@ -34,6 +34,12 @@ impl<'p> Prover<'p> {
                 Deed::Stores(store, false) => {
                     skips_a_store && is_passive(store) && self.uses_a_variable((run, act))
                 }
+                // Which entry has the higher count tells what the private tab showed.
+                Deed::Writes(slot, birth, _)
+                    if self.is_beside_a_skipped_field(split, slot, birth) =>
+                {
+                    true
+                }
                 Deed::Writes(..) => self.belongs_to_a_record(guard, is_entry, (run, act)),
                 _ => false,
             };
@@ -47,6 +53,46 @@ impl<'p> Prover<'p> {
             Some(step) => Err(self.because("a part of the same record would still be made", step)),
             None => Ok(()),
         }
+    }
+
+    /// What is removed from storage before or after the write makes room for it, or is replaced by it.
+    pub(super) fn erases_nothing_beside(
+        &self,
+        guard: &Guard,
+        split: &Split<'_, 'p>,
+        leak: &Leak,
+    ) -> Result<(), Refusal> {
+        if guard.skips == Skips::Elements || leak.route.is_kept {
+            return Ok(());
+        }
+        let beside = leak.route.hops.iter().flat_map(|hop| {
+            let (file, call) = (self.sources.file(&hop.spot.file), hop.spot.span);
+            let may_both_run = move |(_, act): &Step<'_>| {
+                let (first, later) =
+                    if act.span.start < call.start { (act.span, call) } else { (call, act.span) };
+                first.contains(later)
+                    || file.as_ref().is_none_or(|it| it.outline().may_lead_to(first, later))
+            };
+            let runs = self.graph.runs_of(&hop.spot.file, hop.function).into_iter();
+            let runs = runs
+                .filter(|it| split.same_event.contains(it) && self.graph.summary.run(*it).is_event);
+            runs.flat_map(|run| self.graph.acts(run)).filter(may_both_run)
+        });
+        let steps = self.graph.reach(beside).steps;
+        match steps.iter().find(|(_, act)| act.deed == Deed::Erases && split.still_runs(act)) {
+            Some(step) => Err(self.because("stored data would still be removed", *step)),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether `slot` is a field of a stored entry, another of whose fields is skipped.
+    fn is_beside_a_skipped_field(&self, split: &Split<'_, 'p>, slot: Slot, birth: Birth) -> bool {
+        let is_stored_entry =
+            self.graph.summary.stored.get(&slot.holder).is_some_and(|it| !it.is_whole);
+        let is_other_field = |(_, act): &Step<'_>| matches!(act.deed, Deed::Writes(it, _, Change::Record) if it.holder == slot.holder && !it.is_collection());
+        is_stored_entry
+            && !matches!(birth, Birth::Made(..))
+            && split.skipped.reach.steps.iter().any(is_other_field)
     }
 
     /// A bare count, a flag and what is kept for a tab stand by themselves.

@@ -2,8 +2,8 @@
 
 use super::Prover;
 use super::skipped::{EVERYTHING, Skipped};
-use crate::flow::Spot;
 use crate::flow::summary::{Deed, Entry, Reading, RunId};
+use crate::flow::{Leak, Spot};
 use crate::platform::Context;
 use crate::repair::guard::Guard;
 use crate::repair::guard::graph::Step;
@@ -79,6 +79,23 @@ impl Prover<'_> {
             })
         });
         has_one || outline.is_tested(spot.span)
+    }
+
+    /// A filter in the write comes too late for an earlier test of the list, as for being empty.
+    pub(super) fn earlier_test_of_the_list(&self, guard: &Guard, leak: &Leak) -> Option<Spot> {
+        let write = &guard.covers;
+        leak.route.list.as_ref().filter(|it| it.spot != *write)?;
+        let file = self.sources.file(&write.file)?;
+        let (outline, filter) = (file.outline(), guard.changes.first()?.1.first()?.at);
+        let list =
+            outline.names.values().find(|name| name.uses.iter().any(|it| it.end == filter))?;
+        let decides = |&&(test, whole): &&(Span, Span)| {
+            let leaves = || outline.jumps.iter().any(|it| whole.contains(it.span));
+            list.uses.iter().any(|it| test.contains(*it))
+                && test.end <= write.span.start
+                && (whole.contains(write.span) || leaves())
+        };
+        outline.branches.iter().find(decides).map(|(test, _)| Spot { span: *test, ..write.clone() })
     }
 
     /// Whether one of the extension's pages does this whatever the filtered list holds, as when it

@@ -41,6 +41,11 @@ impl<'p> Prover<'p> {
             let place = self.place(&spot);
             return Err(format!("the code at {place} may count on the places in the whole list"));
         }
+        if guard.skips == Skips::Elements
+            && let Some(test) = self.earlier_test_of_the_list(guard, leak)
+        {
+            return Err(format!("the test at {} would still see private tabs", self.place(&test)));
+        }
         let mut skips_the_button = false;
         for &(run, act) in &skipped.reach.steps {
             let spot = self.graph.spot(run, act.span);

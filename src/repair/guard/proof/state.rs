@@ -45,14 +45,7 @@ impl<'p> Prover<'p> {
         leak: &Leak,
     ) -> Result<bool, Refusal> {
         let split = self.split(guard, skipped);
-        let is_erasure = |(run, act): &&Step<'_>| {
-            act.deed == Deed::Erases
-                && skipped.runs.contains(run)
-                && self.go_together(guard, act.span)
-        };
-        if let Some(step) = split.rest.iter().find(is_erasure).filter(|_| !leak.route.is_kept) {
-            return Err(self.because("stored data would still be removed", *step));
-        }
+        self.erases_nothing_beside(guard, &split, leak)?;
         if guard.skips != Skips::Elements {
             self.gives_no_outcome(&split)?;
             self.starts_no_timer_for_all(skipped)?;
@@ -137,19 +130,6 @@ impl<'p> Prover<'p> {
             .flat_map(|it| Vec::from_iter(self.handler(*it).steps.iter().copied().filter(is_left)));
         let same_event = self.graph.same_event(&handlers);
         Split { skipped, rest: rest.collect(), same_event, handlers, inside }
-    }
-
-    /// Whether the code at `span` is in no other branch than the guard is.
-    fn go_together(&self, guard: &Guard, span: Span) -> bool {
-        let Some(file) = self.sources.file(&guard.covers.file) else { return true };
-        let function = guard.function.1;
-        let is_common = |it: &&Span| {
-            it.contains(span)
-                && it.contains(guard.covers.span)
-                && function.is_none_or(|function| function.contains(**it))
-        };
-        let common = file.outline().statements.iter().filter(is_common).min_by_key(|it| it.len());
-        common.is_none_or(|it| file.text[it.range()].starts_with('{'))
     }
 
     /// A test of one element of a list says nothing of the others, or of what they have been put in.

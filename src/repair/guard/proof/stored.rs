@@ -7,7 +7,7 @@ use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
 use crate::flow::summary::{
-    Birth, Change, Deed, Effect, Entry, Origin, Reading, RunId, Slot, is_fixed_key,
+    Birth, Change, Deed, Effect, Entry, Origin, Reading, RunId, Slot, is_fixed_key, is_key_of_a_tab,
 };
 use crate::platform::{Context, Store};
 use crate::repair::guard::graph::{Reach, Step, is_own_page};
@@ -276,15 +276,12 @@ impl<'p> Prover<'p> {
                         Deed::Causes(Effect::UsesApi | Effect::Navigates | Effect::Sends)
                     )
             };
-            let handlers = self.graph.handlers(&[step.0]);
-            let does = |is_it: &dyn Fn(&Step<'_>) -> bool| {
-                handlers.iter().any(|it| self.handler(*it).steps.iter().any(is_it))
-            };
-            let is_for_the_tab_in_front = || does(&|it| it.1.deed == Deed::Obtains);
-            return Ok(is_overwritten
-                && (is_fixed_key(key) || is_for_the_tab_in_front())
-                && does(&acts)
-                && !self.opens_many(step.0));
+            let mut handlers = self.graph.handlers(&[step.0]).into_iter();
+            let is_acted_on = is_overwritten
+                && handlers.any(|it| self.handler(it).steps.iter().any(acts))
+                && !self.opens_many(step.0);
+            // What is looked up by a tab's id is no history. It is there for the popup of that tab.
+            return Ok(step.1.deed == Deed::Recalls(key) && (is_acted_on || is_key_of_a_tab(key)));
         }
         if is_overwritten {
             self.stored_is_no_stand_in(step)?;

@@ -429,3 +429,33 @@ fn the_id_of_a_download_is_no_place_in_a_list() {
          });",
     );
 }
+
+#[test]
+fn a_removal_that_the_write_makes_up_for_is_not_left_alone() {
+    for body in [
+        "chrome.storage.local.clear(() => chrome.storage.local.set({ url: tab.url }, () => chrome.tabs.sendMessage(id, 1)));",
+        "browser.storage.local.remove('url').then(() => browser.storage.local.set({ url: tab.url })).then(() => browser.tabs.sendMessage(id, 1));",
+    ] {
+        let listener =
+            format!("browser.tabs.onUpdated.addListener((id, change, tab) => {{ {body} }});");
+        refused("would still be removed", &listener);
+    }
+}
+
+#[test]
+fn the_count_of_an_entry_is_skipped_with_its_address() {
+    check(
+        "let rules = [];
+browser.storage.local.get({ rules: [] }).then((it) => { rules = it.rules; });
+browser.webRequest.onBeforeRequest.addListener((request) => {
+  for (const rule of rules) {
+    if (!request.url.includes(rule.pattern)) continue;
+    «if (!request.incognito) {
+      »rule.hits++; rule.last = request.url;«
+    }»
+    browser.storage.local.set({ rules });
+    return { cancel: true };
+  }
+}, { urls: ['<all_urls>'] }, ['blocking']);",
+    );
+}

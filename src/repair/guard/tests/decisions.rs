@@ -69,3 +69,17 @@ fn a_page_that_goes_to_the_stored_address_needs_it() {
         assert_stops_a_feature(true, &fixture);
     }
 }
+
+#[test]
+fn what_is_stored_by_tab_is_there_for_that_tabs_popup() {
+    assert_stops_a_feature(
+        true,
+        "browser.tabs.onUpdated.addListener((id, change, tab) => browser.storage.local.set({ [`tab${id}`]: tab.title }));
+         //- popup.html
+         <script src=popup.js></script>
+         //- popup.js
+         browser.tabs.query({ active: true, currentWindow: true }).then(async ([{ id }]) => {
+           document.title = (await browser.storage.local.get(`tab${id}`))[`tab${id}`] ?? '';
+         });",
+    );
+}

@@ -195,3 +195,9 @@ fn a_private_window_is_left_out_whole_where_each_is_asked_for_its_tabs() {
          });",
     );
 }
+
+#[test]
+fn a_filter_does_not_come_after_the_test_for_an_empty_list() {
+    let write = "if (tabs.length > 0) await browser.storage.local.set({ backup: tabs.map((tab) => tab.url) });";
+    check(&with_counted_tabs(write));
+}
