@@ -111,7 +111,10 @@ class ProbeEffects {
       const path = `webRequest.${event}`;
       /** @param {Function} listener */
       const standInFor = (listener) => (/** @type {any} */ request) => {
+        const headers = request.incognito && ProbeEffects.#headersOf(request);
         const note = (/** @type {unknown} */ answer) => {
+          // The promise of a private instance is of another realm, and is passed on as it is.
+          if (headers) Promise.resolve(answer).then((it) => this.#noteHeaders(event, headers, it), () => {});
           if (answer && !request.incognito && request.tabId >= 0) this.note(`the answer to ${path}`, { [request.type]: answer });
           return answer;
         };
@@ -127,6 +130,25 @@ class ProbeEffects {
         probe.wrapApi(`${path}.${method}`, (call, [listener]) => call([standIns.get(listener) ?? listener]));
       }
     }
+  }
+
+  /**
+   * @param {any} holder A request, or the answer to one.
+   * @returns {string[] | undefined}
+   */
+  static #headersOf(holder) {
+    return (holder?.responseHeaders ?? holder?.requestHeaders)?.map((/** @type {any} */ it) => `${it?.name}: ${it?.value}`.toLowerCase());
+  }
+
+  /**
+   * @param {string} event
+   * @param {string[]} before
+   * @param {unknown} answer
+   */
+  #noteHeaders(event, before, answer) {
+    const after = ProbeEffects.#headersOf(answer) ?? before;
+    if (after.length === before.length && after.every((it) => before.includes(it))) return;
+    this.#probe.report({ event: "protected", what: `the headers in webRequest.${event} are no longer changed` });
   }
 
   /**

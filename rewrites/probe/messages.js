@@ -10,6 +10,8 @@
 function probeMessages(probe, needles, effects) {
   const isNormalPage = probe.isContentScript && probe.isPrivate === false;
   const isFirefox = navigator.userAgent.includes("Firefox");
+  /** Chromium makes `null` of an answer that is `undefined`. @param {unknown} answer */
+  const isAnswer = (answer) => answer !== null || isFirefox;
 
   probe.wrapApi("runtime.sendMessage", (call, args) => {
     const sent = { event: "message", shape: shapeOf(args[0]), private: probe.isPrivate === true };
@@ -17,15 +19,22 @@ function probeMessages(probe, needles, effects) {
     probe.report({ ...sent, answered: false });
     return probe.follow(call, args, (answer) => {
       if (answer === undefined) return;
-      // Chromium makes `null` of an answer that is `undefined`.
-      probe.report({ ...sent, answered: answer !== null || isFirefox });
+      probe.report({ ...sent, answered: isAnswer(answer) });
       effects.note(`the answer to ${topic}`, answer);
       noteTold(answer);
     });
   });
-  probe.wrapApi("tabs.sendMessage", (call, args) =>
-    probe.follow(call, args, (answer) => answer === undefined || effects.note(`a page's answer to ${topicOf(args[1])}`, answer)),
-  );
+  probe.wrapApi("tabs.sendMessage", (call, args) => {
+    // What a background asks of a page may only be for its record.
+    const isPopup = typeof document === "object" && (probe.isPrivate || !isFirefox);
+    const report = (/** @type {boolean} */ answered) => isPopup && probe.report({ event: "prompted", shape: shapeOf(args[1]), answered });
+    report(false);
+    return probe.follow(call, args, (answer) => {
+      if (answer === undefined) return;
+      report(isAnswer(answer));
+      effects.note(`a page's answer to ${topicOf(args[1])}`, answer);
+    });
+  });
 
   if (probe.isPrivate === true) probe.wrapApi("runtime.connect", (call, args) => noteReplies(call(args)));
 

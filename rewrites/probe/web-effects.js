@@ -29,6 +29,10 @@ function probeWebEffects(probe, effects) {
     probe.wrapMethod("Event", method, (call, args, event) => {
       const isTheUsers = event?.eventPhase && (event.target?.nodeType || event.target === scope.window);
       if (isTheUsers) effects.note("the handling of events", { [event.type]: method });
+      const leaves = event?.type === "submit" || (event?.type === "click" && event.target?.closest?.("a[href]"));
+      if (isTheUsers && leaves && method === "preventDefault" && probe.isContentScript && probe.isPrivate) {
+        probe.report({ event: "protected", what: `a ${event.type === "submit" ? "form" : "link"} is no longer held back` });
+      }
       return call(args);
     });
   }

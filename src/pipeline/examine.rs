@@ -245,6 +245,17 @@ impl Examination {
         }
     }
 
+    /// The index of the finding that `left`, in a patched package, was. A patch may reword the call,
+    /// which changes its id but not those of its flows.
+    pub(super) fn earlier_form_of(&self, left: &Finding) -> Option<usize> {
+        let shares_a_flow = |it: &Finding| {
+            it.file() == left.file()
+                && it.branches.iter().any(|own| left.branches.iter().any(|it| it.id == own.id))
+        };
+        let same = self.findings.iter().position(|it| it.id == left.id);
+        same.or_else(|| self.findings.iter().position(shares_a_flow))
+    }
+
     /// Whether `leak`, with its places as they are in the author's text, is to be repaired.
     pub(super) fn is_wanted(&self, leak: &Leak) -> bool {
         let is_it = |it: &Finding| it.file() == leak.sink.file && it.sink.span == leak.sink.span;

@@ -22,7 +22,10 @@ impl Examination {
         run: &mut Run<'_>,
         trial: &mut Trial,
     ) -> Result<(), Error> {
-        let was_confirmed = |left: &Finding| self.confirmed().any(|it| it.id == left.id);
+        let was_confirmed = |left: &Finding| {
+            self.earlier_form_of(left)
+                .is_some_and(|it| self.findings[it].status == Status::Confirmed)
+        };
         if !trial.patched.findings.iter().any(was_confirmed) {
             return Ok(());
         }

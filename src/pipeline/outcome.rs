@@ -173,9 +173,8 @@ impl Verification {
 
     fn judge(&mut self, original: &Examination, trial: &Trial, elsewhere: &Elsewhere) {
         let (patched, has_regressed) = (&trial.patched, !self.problems.is_empty());
-        let status_before = |left: &Finding| {
-            original.findings.iter().find(|it| it.id == left.id).map(|it| it.status)
-        };
+        let status_before =
+            |left: &Finding| original.earlier_form_of(left).map(|it| original.findings[it].status);
         // An unchanged package is not run again, and still has what only a browser can find.
         let is_unrun_copy = patched.observation.is_none() && self.changed_files.is_empty();
         let mut left = Vec::from_iter(&if is_unrun_copy { original } else { patched }.findings);

@@ -143,7 +143,7 @@ impl Trial {
     fn open_suspicions(&self, original: &Examination) -> impl Iterator<Item = Untested> {
         let (unturned, catch) = (self.unturned_condition(), self.new_catch(original));
         self.patched.findings.iter().filter_map(move |left| {
-            let before = original.findings.iter().position(|it| it.id == left.id)?;
+            let before = original.earlier_form_of(left)?;
             let why = unturned.clone().or_else(|| self.stop_without_guard(left));
             let why = why.or_else(|| catch.clone())?;
             let sentence = format!("`check` still suspects the patched package, and {why}");

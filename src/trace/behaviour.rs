@@ -23,6 +23,8 @@ pub(super) struct Behaviour {
     visits: BTreeMap<usize, Visit>,
     /// Each shape of message that was sent, and whether one was ever answered.
     messages: BTreeMap<String, bool>,
+    /// Each as the sentence that says that it is lost.
+    protections: BTreeSet<String>,
     /// Each feature of the pages' documents, and on how many of them it was seen.
     features: BTreeMap<String, usize>,
     pages: usize,
@@ -45,7 +47,7 @@ pub(crate) struct Loss {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LossKind {
-    /// A request is no longer blocked or redirected.
+    /// A request is no longer blocked, redirected or changed.
     Blocking,
     /// A message is still sent, and no longer answered.
     Answer,
@@ -97,6 +99,10 @@ impl Behaviour {
 
     pub(super) fn note_message(&mut self, shape: String, answered: bool) {
         *self.messages.entry(shape).or_default() |= answered;
+    }
+
+    pub(super) fn note_protection(&mut self, sentence: String) {
+        self.protections.insert(sentence);
     }
 
     /// Whether the extension has requested this address itself.
@@ -179,6 +185,12 @@ impl Behaviour {
                 LossKind::Blocking,
                 format!("{address} is no longer blocked or redirected in a private window"),
             );
+        }
+        // A form or a link of the extension's own may be gone with the feature that records.
+        if patched.skipped.is_subset(&self.skipped) {
+            for sentence in self.protections.difference(&patched.protections) {
+                lose(LossKind::Blocking, format!("{sentence} in a private window"));
+            }
         }
         if let Some(id) = covered.first() {
             lose(LossKind::Hiding, format!("private pages no longer show #{id}"));

@@ -80,6 +80,15 @@ pub(crate) enum ProbeEvent {
         private: bool,
         answered: bool,
     },
+    /// One of the extension's pages has sent a message to a tab.
+    Prompted {
+        shape: String,
+        answered: bool,
+    },
+    /// It has changed or held back something that a private window sends or gets. `what` says that it does so no more.
+    Protected {
+        what: String,
+    },
     /// A content script in a normal window was sent these.
     Told {
         needles: Vec<usize>,

@@ -623,3 +623,44 @@ fn a_private_page_still_gets_its_replies_and_stays_covered() {
     }
     assert_says(&verify_case("replies", &[GUARD]).expect(0), &["verified in Firefox"]);
 }
+
+#[test]
+fn a_private_window_keeps_its_changed_headers_its_held_form_and_its_popups_answer() {
+    let is_normal = "if (!browser.extension.inIncognitoContext)";
+    let edits = [
+        ("/* listener */", "if (request.incognito) return {};"),
+        ("/* page */", is_normal),
+        ("browser.storage", &format!("{is_normal} browser.storage")),
+    ];
+    let scratch = Scratch::new();
+    let [original, patched] = [&[][..], &edits].map(|it| scratch.case("protections", it));
+    let scenario = original.join("scenario.toml");
+    let run = incognify(&[&"verify", &original, &patched, &"--scenario", &scenario]).expect(1);
+    let losses = [
+        "onHeadersReceived are no longer changed",
+        "a form is no longer held back",
+        "to a tab \"count\"",
+    ];
+    assert_says(&run, &losses);
+}
+
+#[test]
+fn a_write_that_is_reworded_and_still_suspected_is_judged_by_the_runs() {
+    let scratch = Scratch::new();
+    let [original, patched] = ["browser.storage.local", "area"].map(|area| {
+        let write = format!(
+            "const area = tab.incognito ? browser.storage.session : browser.storage.local;
+             const {{ seen = [] }} = await {area}.get();
+             seen.push(address);
+             await {area}.set({{ seen }});
+             if (tab.incognito) await browser.storage.session.clear();"
+        );
+        let only_firefox = (r#""service_worker":"main.js","#, "");
+        scratch.case(
+            "replies",
+            &[("await chrome.storage.local.set({ address });", &write), only_firefox],
+        )
+    });
+    let run = incognify(&[&"verify", &original, &patched, &ONE_PAGE]);
+    assert_says(&run.expect(0), &["`check` still suspects"]);
+}

@@ -217,6 +217,10 @@ impl Experience {
             ProbeEvent::Message { shape, private: true, answered } => {
                 self.private.note_message(shape.clone(), *answered);
             }
+            ProbeEvent::Prompted { shape, answered } if scene.mode() == Mode::Private => {
+                self.private.note_message(format!("to a tab {shape}"), *answered);
+            }
+            ProbeEvent::Protected { what } => self.private.note_protection(what.clone()),
             ProbeEvent::Listener { path, .. } => {
                 self.hears_focus |= path == "windows.onFocusChanged"
             }

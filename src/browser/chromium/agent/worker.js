@@ -129,9 +129,12 @@ async function currentWindowId() {
   return windowIds.get(isPrivate);
 }
 
+/** A window whose last tab the extension has closed is still listed for a moment. */
 async function activeTab() {
-  const [tab] = await chrome.tabs.query({ windowId: await currentWindowId(), active: true });
-  return tab;
+  for (const deadline = Date.now() + PATIENCE; ; await new Promise((resolve) => setTimeout(resolve, 5))) {
+    const [tab] = await chrome.tabs.query({ windowId: await currentWindowId(), active: true });
+    if (tab || Date.now() > deadline) return tab;
+  }
 }
 
 async function untilLoaded({ id }) {
