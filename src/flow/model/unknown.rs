@@ -40,6 +40,9 @@ const WRITERS: [&str; 8] =
 /// A home-made encoding looks characters up in a constant that has at least the hexadecimal digits.
 const SMALLEST_ALPHABET: usize = 16;
 
+/// Those of the filter for a response, which stands for the content that it passes on.
+const STREAM_METHODS: [&str; 5] = ["close", "disconnect", "resume", "suspend", "write"];
+
 impl Engine<'_> {
     pub(super) fn unknown_method(
         &mut self,
@@ -112,6 +115,8 @@ impl Engine<'_> {
         let is_stored = receiver.thing.object().is_some_and(|it| self.heap.kind(it).is_stored());
         if matches!(receiver.thing, Thing::Host(Shape::Location, _)) && name != "toString" {
             self.note_effect(span, Effect::Navigates);
+        } else if matches!(receiver.thing, Thing::Private(_)) && STREAM_METHODS.contains(&name) {
+            self.note_effect(span, Effect::UsesApi);
         } else if is_opaque && !is_stored && !pure::is_method(name) {
             self.note_effect(span, Effect::Unknown);
         }

@@ -3,7 +3,8 @@
 
 use super::Prover;
 use super::state::Split;
-use crate::flow::summary::{Change, Deed, Effect, Entry, RunId, may_be_same_key};
+use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, RunId, may_be_same_key};
+use crate::platform::Context;
 use crate::repair::guard::graph::{Step, is_passive};
 use crate::repair::guard::outline::{Name, Outline};
 use crate::script::Span;
@@ -18,6 +19,21 @@ impl<'p> Prover<'p> {
             let values = self.values_from_the_record(split, run, (file.outline(), &file.text));
             self.acts_by(split, run, file.outline(), &values)
         })
+    }
+
+    /// Whether the user asks for a change to a value that is then saved, and that content scripts go by.
+    pub(super) fn is_saved_for_pages(&self, split: &Split<'_, 'p>) -> bool {
+        let is_replaced = |(_, act): &Step<'_>| matches!(act.deed, Deed::Writes(slot, Birth::Shared, Change::Record) if !slot.is_collection());
+        let is_for_pages = |(_, act): &Step<'_>| {
+            let Deed::Files(key) = act.deed else { return false };
+            self.graph
+                .recalls(key)
+                .any(|(run, _)| self.graph.summary.run(run).context == Context::Content)
+        };
+        split.handlers.iter().any(|it| self.is_asked(*it))
+            && split.skipped.reach.steps.iter().any(is_replaced)
+            && split.rest.iter().any(is_for_pages)
+            && self.graph.pages_are_changed()
     }
 
     fn reads_the_record(&self, split: &Split<'_, 'p>, (_, read): Step<'_>) -> bool {

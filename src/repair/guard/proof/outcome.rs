@@ -7,6 +7,7 @@ use super::{Prover, Refusal};
 use crate::flow::Spot;
 use crate::flow::summary::{Act, Birth, Deed, Entry, Holder, PORT_MESSAGE, RunId, Slot};
 use crate::repair::guard::graph::Step;
+use crate::repair::guard::{Guard, Skips};
 use crate::script::Span;
 
 impl<'p> Prover<'p> {
@@ -46,6 +47,32 @@ impl<'p> Prover<'p> {
             Some(step) => {
                 Err(self.because("the code that it would skip fills in its caller's object", *step))
             }
+            None => Ok(()),
+        }
+    }
+
+    /// What stands in for a skipped call must not become the end of a queue, as it would in
+    /// `queue = queue.then(job)`.
+    pub(super) fn stand_in_is_not_kept(
+        &self,
+        guard: &Guard,
+        split: &Split<'_, 'p>,
+    ) -> Result<(), Refusal> {
+        let (call, skipped) = (guard.covers.span, split.skipped);
+        let around = self.sources.file(&guard.covers.file).and_then(|it| it.surroundings(call));
+        if guard.skips != Skips::Code || around.is_none_or(|it| it.is_dropped()) {
+            return Ok(());
+        }
+        let replaces = |&&(run, act): &&Step<'_>| {
+            let Deed::Writes(slot, birth, _) = act.deed else { return false };
+            let mut earlier = self.graph.acts(run).chain(skipped.reach.steps.iter().copied());
+            skipped.runs.contains(&run)
+                && act.span.end >= call.end
+                && !matches!(birth, Birth::Made(maker, _) if maker == run)
+                && earlier.any(|(_, it)| matches!(it.deed, Deed::Reads(it, _) if it.overlaps(slot)))
+        };
+        match split.rest.iter().find(replaces) {
+            Some(step) => Err(self.because("what stands in for the call would be kept", *step)),
             None => Ok(()),
         }
     }

@@ -48,6 +48,7 @@ impl<'p> Prover<'p> {
         self.erases_nothing_beside(guard, &split, leak)?;
         if guard.skips != Skips::Elements {
             self.gives_no_outcome(&split)?;
+            self.stand_in_is_not_kept(guard, &split)?;
             self.starts_no_timer_for_all(skipped)?;
             self.adds_no_listener_to_a_port(skipped)?;
             self.only_has_pages_refreshed(&split)?;
@@ -110,7 +111,9 @@ impl<'p> Prover<'p> {
         self.leaves_no_companion(guard, &split, leak)?;
         if guard.skips != Skips::Elements {
             self.leaves_no_gap(&split)?;
-            stops_a_feature = stops_a_feature || self.rest_goes_by_the_record(&split);
+            stops_a_feature = stops_a_feature
+                || self.rest_goes_by_the_record(&split)
+                || self.is_saved_for_pages(&split);
         }
         Ok(stops_a_feature)
     }

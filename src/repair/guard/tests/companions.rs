@@ -459,3 +459,31 @@ browser.webRequest.onBeforeRequest.addListener((request) => {
 }, { urls: ['<all_urls>'] }, ['blocking']);",
     );
 }
+
+#[test]
+fn a_queue_keeps_its_end() {
+    check(
+        "let queue = Promise.resolve();
+         function append(url«, isPrivate») {
+           queue = queue.then(() => browser.storage.local.set(«isPrivate ? {} : »{ url }));
+           return queue;
+         }
+         browser.runtime.onMessage.addListener((message, sender, respond) => {
+           append(sender.tab.url«, sender.tab?.incognito»).then(() => respond(1));
+           return true;
+         });",
+    );
+}
+
+#[test]
+fn a_filter_still_passes_the_response_on() {
+    check(
+        "const sizes = {};
+         browser.webRequest.onBeforeRequest.addListener((request) => {
+           const filter = browser.webRequest.filterResponseData(request.requestId);
+           sizes[request.url] = { bytes: 0 };
+           filter.ondata = (event) => { filter.write(event.data); sizes[request.url].bytes++; };
+         }, { urls: ['<all_urls>'] }, ['blocking']);
+         setInterval(() => browser.storage.local.set({ sizes }));",
+    );
+}

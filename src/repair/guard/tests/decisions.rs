@@ -83,3 +83,17 @@ fn what_is_stored_by_tab_is_there_for_that_tabs_popup() {
          });",
     );
 }
+
+#[test]
+fn a_switch_that_is_replaced_with_the_record_is_there_for_content_scripts() {
+    assert_stops_a_feature(
+        true,
+        "let state = { isOn: true, last: '' };
+         browser.browserAction.onClicked.addListener((tab) => {
+           state = { isOn: !state.isOn, last: tab.url };
+           browser.storage.local.set({ state });
+         });
+         //- content.js
+         browser.storage.local.get('state').then(({ state }) => { document.body.hidden = state.isOn; });",
+    );
+}
