@@ -283,8 +283,9 @@ impl Samples<'_> {
         let [(low, high), (new_low, new_high)] = [range(&before)?, range(&after)?];
         let gap = (new_low - high).max(low - new_high);
         let is_count = high.fract() == 0.0 && (high < LARGEST_COUNT || low == high);
+        let Experience { hears_focus, reads_focus, .. } = self.original[0].experience;
         let may_count_focus =
-            self.original[0].experience.hears_focus && low < high && gap <= STRAY_FOCUS_EVENTS;
+            (hears_focus || reads_focus) && low < high && gap <= STRAY_FOCUS_EVENTS;
         let is_exact =
             is_count && new_low == new_high && self.is_reproducible(key) && !may_count_focus;
         let is_narrow = |low: f64, high: f64| high - low <= 0.3 * low.abs();

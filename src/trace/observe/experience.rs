@@ -10,7 +10,7 @@ use crate::browser::{Action, Match, Mode, Served, Step};
 use crate::finding::Store;
 use crate::package::path;
 use crate::repair::session;
-use crate::script::inject;
+use crate::script::{self, inject};
 use crate::trace::behaviour::{Behaviour, Snapshot};
 use crate::trace::event::{Backwards, ProbeEvent};
 use crate::trace::facts::{Fact, Facts};
@@ -65,6 +65,8 @@ pub(in crate::trace) struct Experience {
     pub(in crate::trace) private: Behaviour,
     pub(in crate::trace) has_runtime: bool,
     pub(in crate::trace) hears_focus: bool,
+    /// Whether its code asks if a window has the focus.
+    pub(in crate::trace) reads_focus: bool,
     /// The extension's pages and style sheets that a normal window showed.
     pub(in crate::trace) shown_files: BTreeSet<String>,
     /// The calls of `storage` that were made while a private window was in use.
@@ -147,6 +149,7 @@ impl Observer for Experience {
         match (cue, scene.mode()) {
             (Cue::Started, _) => {
                 self.has_runtime = session::declared_options(scene.build.original).is_some();
+                self.reads_focus = script::author_mentions(scene.build.original, ".focused");
                 self.read_manifest(scene);
             }
             (Cue::Event(event), _) => self.hear(event, scene),
