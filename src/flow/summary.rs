@@ -94,6 +94,8 @@ pub(crate) enum Deed {
     Saves(Holder),
     /// Reads such a key from storage.
     Recalls(u32),
+    /// Asks a database or a cache for one entry.
+    LooksUp(Store),
     /// Changes what is stored under such a key, in another way than by adding private data.
     Amends(Amendment, Option<u32>),
     /// The write at the same place goes to the entry for a tab or a window.

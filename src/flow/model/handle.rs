@@ -94,6 +94,9 @@ impl Engine<'_> {
         {
             self.note(span, Deed::Erases);
         }
+        if let Some((store, _)) = handle(path).filter(|_| matches!(method, "get" | "match")) {
+            self.note(span, Deed::LooksUp(store));
+        }
         match handle(path) {
             Some((Store::Memory, _)) if method == "postMessage" => {
                 self.post_event(channels(path).1, &arguments.get(0), span)

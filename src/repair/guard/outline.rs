@@ -35,6 +35,10 @@ pub(super) struct Outline {
     pub(super) departures: FxHashSet<Span>,
     /// Where the state of a check box is read.
     pub(super) boxes: Vec<Span>,
+    /// Where code asks for the tab that is active, or whether one is.
+    pub(super) activity: Vec<Span>,
+    /// Where it keeps to one window: by its id, by the focus, or as the current one.
+    pub(super) window_choices: Vec<Span>,
     /// The `try` statements.
     attempts: Vec<Span>,
     /// The code that a test picks: each branch of an `if`, of `?:` or of a `switch`, and the right of `&&`.
@@ -43,6 +47,8 @@ pub(super) struct Outline {
     pub(super) alternatives: Vec<Span>,
     /// The cases of a `switch` that return an empty list or object.
     pub(super) emptying_cases: Vec<Span>,
+    /// The function of each `return` that gives a changed copy of an object.
+    pub(super) copiers: Vec<Span>,
     pub(super) jumps: Vec<Jump>,
     /// The expressions that search a list for one element, as `find` does.
     pub(super) searches: FxHashSet<Span>,

@@ -80,9 +80,13 @@ impl Placer<'_> {
         let method = self.sources.file(&query.spot.file)?.surroundings(query.spot.span)?.method?;
         let file = self.sources.file(&write.spot.file)?;
         let around = file.surroundings(walk).filter(|it| it.method.as_deref() == Some("map"))?;
-        // With an index, the callback may count on every element being there.
-        let callback = file.signature(around.arguments?.first()?.span)?;
-        let filter = list::filter_call(&method).filter(|_| callback.parameters.len() == 1)?;
+        // With an index, this callback or a later one may count on every element being there.
+        file.signature(around.arguments?.first()?.span)?;
+        let mut callbacks =
+            file.outline().functions.iter().filter(|it| write.spot.span.contains(**it));
+        let takes_an_index =
+            callbacks.any(|it| file.signature(*it).is_none_or(|it| it.parameters.len() > 1));
+        let filter = list::filter_call(&method).filter(|_| !takes_an_index)?;
         let changes =
             vec![(write.spot.file.clone(), vec![Insertion::new(around.object?.end, filter)])];
         Some(vec![Guard::new(write, Skips::Elements, write.spot.span, changes)])

@@ -81,3 +81,12 @@ pub(super) fn is_a_rejection(expression: &Expr) -> bool {
     let callee = expression.as_call().and_then(|it| it.callee.as_expr()?.as_member());
     callee.is_some_and(|it| it.obj.is_ident_ref_to("Promise") && it.prop.is_ident_with("reject"))
 }
+
+/// As `{ ...state, theme }` is, also on one side of `?:`.
+pub(super) fn is_a_changed_copy(expression: &Expr) -> bool {
+    match expression.unwrap_parens() {
+        Expr::Object(it) => it.props.iter().any(ast::PropOrSpread::is_spread),
+        Expr::Cond(it) => is_a_changed_copy(&it.cons) || is_a_changed_copy(&it.alt),
+        _ => false,
+    }
+}

@@ -132,6 +132,13 @@ impl Reader {
         self.outline.departures.extend(idioms::is_a_departure(expression).then_some(span));
         let is_a_box = expression.as_member().is_some_and(|it| it.prop.is_ident_with("checked"));
         self.outline.boxes.extend(is_a_box.then_some(span));
+        let Outline { results, tested, equated, window_choices, .. } = &mut self.outline;
+        let chooses = match expression.as_member().and_then(|_| callee_name(expression)) {
+            Some("focused") => results.contains(&span) || tested.contains(&span),
+            Some("windowId") => equated.contains(&span),
+            _ => false,
+        };
+        window_choices.extend(chooses.then_some(span));
         self.outline.switches.extend(elements::is_a_switch(expression).then_some(span));
         self.outline.counts.extend(elements::is_a_count(expression).then_some(span));
     }
@@ -241,6 +248,8 @@ impl Visit for Reader {
             Stmt::Continue(it) => self.leave(span, it.label.as_ref(), false),
             Stmt::Return(it) => {
                 let has_value = it.arg.is_some();
+                let copies = it.arg.as_deref().is_some_and(idioms::is_a_changed_copy);
+                self.outline.copiers.extend(copies.then_some(self.function));
                 self.outline.results.extend(it.arg.as_ref().map(Span::of));
                 self.outline.jumps.push(Jump { span, target: self.function, has_value });
             }
@@ -284,6 +293,16 @@ impl Visit for Reader {
     fn visit_class_decl(&mut self, declaration: &ast::ClassDecl) {
         self.name(&declaration.ident).bindings.push(declaration.ident.span.into());
         declaration.visit_children_with(self);
+    }
+
+    fn visit_ident_name(&mut self, name: &ast::IdentName) {
+        match &*name.sym {
+            "active" => self.outline.activity.push(name.span.into()),
+            "currentWindow" | "lastFocusedWindow" => {
+                self.outline.window_choices.push(name.span.into())
+            }
+            _ => {}
+        }
     }
 
     fn visit_prop(&mut self, property: &ast::Prop) {

@@ -41,6 +41,9 @@ impl<'p> Prover<'p> {
                 self.stores_only_private_data(&self.handler(listener).steps, leak)?;
             }
         }
+        if let Some(step) = self.other_kind_of_message(&asked, skipped) {
+            return Err(self.because(LOST, step));
+        }
         let (mut amendments, mut lost) = (steps.clone(), steps.clone());
         if !guard.skips_only_an_entry(leak) {
             self.all_bring_private_data(&asked, steps)?;
@@ -111,6 +114,27 @@ impl<'p> Prover<'p> {
         steps.iter().find(is_other).map_or(Ok(()), |step| Err(self.because(OTHER_THINGS, *step)))
     }
 
+    /// Where the skipped code takes another way for one kind of message, and makes no record on it.
+    fn other_kind_of_message(&self, asked: &[RunId], skipped: &Skipped<'p>) -> Option<Step<'p>> {
+        let is_skipped = |step: &&Step<'_>| skipped.reach.steps.contains(step);
+        let ways = asked.iter().filter(|it| !self.senders(**it).is_empty());
+        let ways = ways
+            .map(|it| Vec::from_iter(self.handler(*it).steps.iter().filter(is_skipped).copied()));
+        let ways = Vec::from_iter(
+            ways.filter(|way| way.iter().any(|it| matches!(it.1.deed, Deed::Stores(..)))),
+        );
+        let is_common = |step: &Step<'_>| {
+            ways.iter().all(|way| way.iter().any(|it| self.is_at_same_place(*it, *step)))
+        };
+        let records = |(_, act): &Step<'_>| {
+            matches!(act.deed, Deed::Stores(_, true) | Deed::Writes(_, _, Change::Record))
+        };
+        ways.iter().find_map(|way| {
+            let own = Vec::from_iter(way.iter().filter(|it| !is_common(it)).copied());
+            own.first().copied().filter(|_| !own.iter().any(records))
+        })
+    }
+
     /// Where one handler saves a list to add a site, another may save it to take one out.
     fn all_bring_private_data(&self, asked: &[RunId], steps: &[Step<'p>]) -> Result<(), Refusal> {
         // What is stored under a private key is private, whoever stores it.
@@ -179,12 +203,17 @@ impl<'p> Prover<'p> {
         })
     }
 
-    /// Whether it calls a function with a `switch`, one of whose cases gives an empty list.
+    /// Whether it calls a function that has several ways to change an object, or a `switch` one of
+    /// whose cases gives an empty list.
     fn calls_a_reducer(&self, (_, act): Step<'_>) -> bool {
         let Deed::Calls(callee, Entry::Call) = act.deed else { return false };
         let (function, file) = (self.graph.summary.run(callee).function, self.file(callee));
         let mut cases = file.iter().flat_map(|it| &it.outline().emptying_cases);
-        function.is_some_and(|function| cases.any(|it| function.contains(*it)))
+        let copiers = file.iter().flat_map(|it| &it.outline().copiers);
+        function.is_some_and(|function| {
+            cases.any(|it| function.contains(*it))
+                || copiers.filter(|it| **it == function).count() > 1
+        })
     }
 
     /// As `isRecording = !isRecording` is.

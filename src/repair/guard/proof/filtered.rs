@@ -1,7 +1,7 @@
 //! What code makes of a list of tabs, where a guard filters it.
 
-use super::Prover;
 use super::skipped::{EVERYTHING, Skipped};
+use super::{Prover, Refusal};
 use crate::flow::summary::{Deed, Entry, Reading, RunId};
 use crate::flow::{Leak, Spot};
 use crate::platform::Context;
@@ -11,6 +11,35 @@ use crate::repair::guard::outline::Name;
 use crate::script::Span;
 
 impl Prover<'_> {
+    pub(super) fn list_may_be_shorter(
+        &self,
+        guard: &Guard,
+        skipped: &Skipped<'_>,
+        leak: &Leak,
+    ) -> Result<(), Refusal> {
+        if let Some(spot) = self.pick_by_sent_index() {
+            let place = self.place(&spot);
+            return Err(format!("the code at {place} may count on the places in the whole list"));
+        }
+        if let Some(test) = self.earlier_test_of_the_list(guard, leak) {
+            return Err(format!("the test at {} would still see private tabs", self.place(&test)));
+        }
+        let mut runs = skipped.runs.iter().chain(&skipped.reach.called);
+        let names_one = leak.route.list.as_ref().is_some_and(|it| self.names_a_window(&it.spot));
+        match names_one || runs.any(|it| self.has_one_of(*it, |it| &it.window_choices)) {
+            true => Err("the list may be of one private window, and would be saved empty".into()),
+            false => Ok(()),
+        }
+    }
+
+    fn names_a_window(&self, query: &Spot) -> bool {
+        self.sources.file(&query.file).is_some_and(|file| {
+            let arguments = file.surroundings(query.span).and_then(|it| it.arguments);
+            let mut options = arguments.iter().flatten().filter(|it| !it.is_function);
+            options.any(|it| file.text[it.span.range()].contains("windowId"))
+        })
+    }
+
     /// From a list of both modes, or from what has been made of it in the same event.
     pub(super) fn takes_one_element(&self, (run, act): Step<'_>) -> bool {
         match act.deed {
@@ -37,7 +66,7 @@ impl Prover<'_> {
 
     /// Where a listener for messages takes one element from a list of both modes by an index that it
     /// does not count up itself. That may be a place in the list that is filtered.
-    pub(super) fn pick_by_sent_index(&self) -> Option<Spot> {
+    fn pick_by_sent_index(&self) -> Option<Spot> {
         let summary = self.graph.summary;
         let hears_a_message = |run: RunId| {
             let mut callers =
@@ -82,7 +111,7 @@ impl Prover<'_> {
     }
 
     /// A filter in the write comes too late for an earlier test of the list, as for being empty.
-    pub(super) fn earlier_test_of_the_list(&self, guard: &Guard, leak: &Leak) -> Option<Spot> {
+    fn earlier_test_of_the_list(&self, guard: &Guard, leak: &Leak) -> Option<Spot> {
         let write = &guard.covers;
         leak.route.list.as_ref().filter(|it| it.spot != *write)?;
         let file = self.sources.file(&write.file)?;

@@ -34,13 +34,14 @@ use rustc_hash::FxHashMap;
 
 use self::edited::Edited;
 use super::graph::{Graph, Reach, Step};
+use super::outline::Outline;
 use super::sources::{File, Sources};
 use super::{Guard, Skips};
 use crate::flow::summary::RunId;
 use crate::flow::{Leak, Sinks, Spot};
 use crate::platform::Browser;
 use crate::repair::Plan;
-use crate::script::{Insertion, line_and_column};
+use crate::script::{Insertion, Span, line_and_column};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Condition {
@@ -150,6 +151,14 @@ impl<'p> Prover<'p> {
             Rc::new(reach)
         };
         self.handlers.borrow_mut().entry(run).or_insert_with(reach).clone()
+    }
+
+    /// Whether one of some `places` of its script is in the very function of `run`.
+    fn has_one_of(&self, run: RunId, places: fn(&Outline) -> &Vec<Span>) -> bool {
+        let function = self.graph.summary.run(run).function;
+        self.file(run).is_some_and(|file| {
+            places(file.outline()).iter().any(|it| file.outline().function_at(*it) == function)
+        })
     }
 
     fn is_at_same_place(&self, (run, act): Step<'_>, (other_run, other): Step<'_>) -> bool {

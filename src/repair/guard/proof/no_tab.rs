@@ -47,6 +47,9 @@ impl<'p> Prover<'p> {
                 current.iter().try_for_each(|slot| self.readers_expect_no_tab(*slot, false))?
             }
         }
+        if !is_call && !current.iter().any(|it| self.follows_the_tab_in_front(*it)) {
+            return Err("what a normal tab has begun would be dropped".into());
+        }
         self.hears_of_every_tab(&told, &current)?;
         self.only_the_clock_waits(&current, &self.graph.handlers(&runs))?;
         let handlers = self.only_feeds_records(&told, &decorates)?;
@@ -62,6 +65,21 @@ impl<'p> Prover<'p> {
                 self.restarts_the_clock(&told, &current, &handlers)
             }
         }
+    }
+
+    /// Otherwise `slot` holds a job, such as a call or a download, that goes on behind a private tab.
+    fn follows_the_tab_in_front(&self, slot: Slot) -> bool {
+        let writes = self.graph.accesses(slot).filter(|it| matches!(it.1.deed, Deed::Writes(..)));
+        let writers = Vec::from_iter(writes.map(|(run, _)| run));
+        let asks_for_it = |run: &RunId| self.has_one_of(*run, |it| &it.activity);
+        let is_a_switch =
+            |event: &str| ["tabs.onActivated", "windows.onFocusChanged"].contains(&event);
+        self.graph.registrations(&writers).iter().any(|it| is_a_switch(&it.event))
+            || self
+                .graph
+                .handlers(&writers)
+                .into_iter()
+                .any(|it| self.handler(it).called.iter().any(asks_for_it))
     }
 
     fn only_computes(&self, operand: &Skipped<'p>) -> Result<(), Refusal> {

@@ -35,16 +35,8 @@ impl<'p> Prover<'p> {
     pub(super) fn only_records(&self, guard: &Guard, leak: &Leak) -> Result<Proof, Refusal> {
         let skipped = self.skipped(guard, leak);
         self.keeps_the_flow(guard, &skipped)?;
-        if guard.skips == Skips::Elements
-            && let Some(spot) = self.pick_by_sent_index()
-        {
-            let place = self.place(&spot);
-            return Err(format!("the code at {place} may count on the places in the whole list"));
-        }
-        if guard.skips == Skips::Elements
-            && let Some(test) = self.earlier_test_of_the_list(guard, leak)
-        {
-            return Err(format!("the test at {} would still see private tabs", self.place(&test)));
+        if guard.skips == Skips::Elements {
+            self.list_may_be_shorter(guard, &skipped, leak)?;
         }
         let mut skips_the_button = false;
         for &(run, act) in &skipped.reach.steps {

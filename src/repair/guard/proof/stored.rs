@@ -13,6 +13,8 @@ use crate::platform::{Context, Store};
 use crate::repair::guard::graph::{Reach, Step, is_own_page};
 use crate::repair::guard::{Guard, Skips};
 
+const READ_BACK: &str = "what would not be stored is read back";
+
 impl<'p> Prover<'p> {
     /// Returns whether what is stored changes what happens in a tab.
     pub(super) fn storage_is_spared(
@@ -54,6 +56,14 @@ impl<'p> Prover<'p> {
             self.saves_nothing_of_other_tabs(guard, split, leak)?;
         }
         let later = self.after_the_write(guard, leak).steps;
+        let reads_it_back = |(_, act): &&Step<'_>| {
+            let Deed::LooksUp(store) = act.deed else { return false };
+            split.still_runs(act)
+                && steps.iter().any(|(_, it)| it.deed == Deed::Stores(store, true))
+        };
+        if let Some(step) = later.iter().find(reads_it_back) {
+            return Err(self.because(READ_BACK, *step));
+        }
         let mut stops_a_feature = false;
         for (_, write) in steps {
             let Deed::Files(key) = write.deed else { continue };
@@ -79,7 +89,7 @@ impl<'p> Prover<'p> {
                     && step.1.deed == Deed::Recalls(key)
                     && !is_a_shown_list
                 {
-                    return Err(self.because("what would not be stored is read back", step));
+                    return Err(self.because(READ_BACK, step));
                 } else {
                     stops_a_feature |=
                         self.decides_by_an_entry(split) || self.is_for_a_page(step.0, split);

@@ -1,7 +1,8 @@
 //! A write that the user asks for may hold a setting or a deletion beside the private data.
 
-use super::check;
 use super::refusals::refused;
+use super::{check, guard};
+use crate::package::Package;
 
 #[test]
 fn a_list_is_still_cleared_from_a_private_window() {
@@ -146,4 +147,21 @@ fn a_write_that_another_command_leads_to_is_not_skipped() {
             ),
         );
     }
+}
+
+#[test]
+fn a_dispatcher_still_takes_the_message_that_is_a_setting() {
+    let original = Package::fixture(
+        "let state = { pages: [], isPaused: false };
+         function reduce(state, { type, url, isOn }) {
+           if (type === 'page') return { ...state, pages: [...state.pages, url] };
+           return { ...state, isPaused: isOn };
+         }
+         browser.runtime.onMessage.addListener((message) => { state = reduce(state, message); browser.storage.local.set({ state }); });
+         //- content.js
+         browser.runtime.sendMessage({ type: 'page', url: location.href });
+         addEventListener('keydown', ({ key }) => key === 'F9' && browser.runtime.sendMessage({ type: 'pause', isOn: true }));",
+    );
+    let repaired = guard(&original).plan.apply(&original).unwrap();
+    assert_eq!(repaired.text("background.js"), original.text("background.js"));
 }

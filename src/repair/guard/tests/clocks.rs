@@ -33,7 +33,7 @@ fn a_private_tab_is_passed_as_the_author_passes_no_tab() {
 fn a_private_tab_is_put_down_as_none_where_every_reader_expects_that() {
     check(&format!(
         "{ASSIGN}
-         browser.tabs.onUpdated.addListener((id, change, tab) => {{ flush(); site = «tab.incognito ? null : »new URL(tab.url).host; since = Date.now(); }});"
+         browser.tabs.onUpdated.addListener((id, change, tab) => {{ if (!tab.active) return; flush(); site = «tab.incognito ? null : »new URL(tab.url).host; since = Date.now(); }});"
     ));
 }
 
@@ -157,4 +157,13 @@ fn the_last_normal_tab_does_not_stand_in_for_a_private_one() {
         let guarded = guard(&package);
         assert!(!guarded.left.is_empty(), "{}\nfor {tracker}", guarded.plan.to_json());
     }
+}
+
+#[test]
+fn a_job_that_goes_on_behind_a_private_tab_is_not_put_down_as_none() {
+    check(&format!(
+        "{ASSIGN}
+         browser.tabs.onUpdated.addListener((id, change, tab) => {{ if (change.audible) {{ site = tab.url; since = Date.now(); }} }});
+         browser.tabs.onRemoved.addListener(flush);"
+    ));
 }

@@ -487,3 +487,15 @@ fn a_filter_still_passes_the_response_on() {
          setInterval(() => browser.storage.local.set({ sizes }));",
     );
 }
+
+#[test]
+fn a_cache_that_is_read_through_keeps_its_entry() {
+    refused(
+        "is read back",
+        "browser.tabs.onUpdated.addListener(async (tabId, change, tab) => {
+           const cache = await caches.open('icons');
+           await cache.add(tab.favIconUrl);
+           browser.browserAction.setIcon({ tabId, path: URL.createObjectURL(await (await cache.match(tab.favIconUrl)).blob()) });
+         });",
+    );
+}

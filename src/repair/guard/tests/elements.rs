@@ -201,3 +201,25 @@ fn a_filter_does_not_come_after_the_test_for_an_empty_list() {
     let write = "if (tabs.length > 0) await browser.storage.local.set({ backup: tabs.map((tab) => tab.url) });";
     check(&with_counted_tabs(write));
 }
+
+#[test]
+fn a_list_that_may_be_of_one_private_window_is_not_saved_empty() {
+    for list in [
+        "(await browser.tabs.query({})).filter((it) => it.windowId === tab.windowId)",
+        "(await browser.windows.getAll({ populate: true })).filter((it) => it.focused).flatMap((it) => it.tabs)",
+    ] {
+        check(&format!(
+            "browser.browserAction.onClicked.addListener(async (tab) => {{
+               const tabs = {list};
+               browser.storage.local.set({{ saved: tabs.map((it) => it.url) }});
+             }});"
+        ));
+    }
+}
+
+#[test]
+fn no_filter_goes_in_front_of_a_later_index() {
+    check(&with_counted_tabs(
+        "browser.storage.local.set({ saved: tabs.map((tab) => tab.url).filter((url, at) => localStorage[at]) });",
+    ));
+}

@@ -378,7 +378,7 @@ fn the_witness_is_passed_to_a_function_that_does_more() {
 }
 
 #[test]
-fn a_query_that_names_a_window_only_at_times_is_filtered() {
+fn a_query_that_names_a_window_only_at_times_gets_neither_an_early_return_nor_a_filter() {
     for (setup, query) in [
         ("", "all ? {} : { lastFocusedWindow: true }"),
         ("", "all ? {} : { windowId }"),
@@ -392,7 +392,7 @@ fn a_query_that_names_a_window_only_at_times_is_filtered() {
         check(&format!(
             "browser.tabs.onActivated.addListener(async ({{ windowId }}) => {{
                const {{ all }} = await browser.storage.sync.get('all'); {setup}
-               const tabs = await browser.tabs.query({query})«.then((tabs) => tabs.filter((tab) => !tab.incognito))»;
+               const tabs = await browser.tabs.query({query});
                browser.storage.local.set({{ urls: tabs.map((tab) => tab.url) }});
              }});"
         ));
