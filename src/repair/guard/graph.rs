@@ -156,6 +156,14 @@ impl<'s> Graph<'s> {
         self.summary.registrations.iter().filter(leads_there).collect()
     }
 
+    /// Those for the events of the same APIs, which the browser sends in an order that code may count on.
+    pub(super) fn in_step_with(&self, some: &[&Registration]) -> Vec<&'s Registration> {
+        let is_in_step = |other: &&Registration| {
+            some.iter().any(|it| it.event.split('.').next() == other.event.split('.').next())
+        };
+        self.summary.registrations.iter().filter(is_in_step).collect()
+    }
+
     /// Whether `event` leads to `run`, and no other does.
     pub(super) fn only_hears(&self, run: RunId, event: &str) -> bool {
         let registrations = self.registrations(&[run]);

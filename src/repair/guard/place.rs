@@ -111,7 +111,7 @@ impl Placer<'_> {
         if let Skips::Listener(own) = &guard.skips {
             registrations.retain(|it| it.call == *own);
         }
-        for registration in registrations {
+        for registration in self.graph.in_step_with(&registrations) {
             let (path, uses) = (&registration.call.file, self.uses_of_listener(registration)?);
             let opening =
                 uses.iter().map(|it| Insertion::new(it.start, "incognifyWhenTabsAreKnown("));

@@ -1,11 +1,13 @@
 //! Whether the code that still runs for a private tab acts by what is in the record, as a daily limit,
-//! a pause between two notices or a switch does. Without its entries that feature is lost.
+//! a switch or a popup's button does. Without its entries that feature is lost.
 
 use super::Prover;
 use super::state::Split;
-use crate::flow::summary::{Birth, Change, Deed, Effect, Entry, RunId, may_be_same_key};
-use crate::platform::Context;
-use crate::repair::guard::graph::{Step, is_passive};
+use crate::flow::summary::{
+    Birth, Change, Deed, Effect, Entry, Reading, RunId, is_key_of_a_tab, may_be_same_key,
+};
+use crate::platform::{Context, Store};
+use crate::repair::guard::graph::{Step, is_own_page, is_passive};
 use crate::repair::guard::outline::{Name, Outline};
 use crate::script::Span;
 
@@ -21,19 +23,64 @@ impl<'p> Prover<'p> {
         })
     }
 
-    /// Whether the user asks for a change to a value that is then saved, and that content scripts go by.
+    /// Whether pages go by a record in memory that is still saved, without the entry. A value that the user
+    /// asks to be replaced may hold a setting for content scripts.
     pub(super) fn is_saved_for_pages(&self, split: &Split<'_, 'p>) -> bool {
-        let is_replaced = |(_, act): &Step<'_>| matches!(act.deed, Deed::Writes(slot, Birth::Shared, Change::Record) if !slot.is_collection());
-        let is_for_pages = |(_, act): &Step<'_>| {
+        let written = split.skipped.reach.steps.iter().filter_map(|(_, act)| match act.deed {
+            Deed::Writes(slot, Birth::Shared | Birth::Entry, Change::Record) => Some(slot),
+            _ => None,
+        });
+        let written = Vec::from_iter(written);
+        let may_be_a_setting = written.iter().any(|it| !it.is_collection())
+            && split.handlers.iter().any(|it| self.is_asked(*it));
+        let is_needed = |(_, act): &Step<'_>| {
             let Deed::Files(key) = act.deed else { return false };
-            self.graph
-                .recalls(key)
-                .any(|(run, _)| self.graph.summary.run(run).context == Context::Content)
+            self.graph.recalls(key).any(|recall| match self.graph.summary.run(recall.0).context {
+                Context::Content => may_be_a_setting && self.graph.pages_are_changed(),
+                context => {
+                    is_own_page(context) && self.page_needs_the_entry(split, recall, key, false)
+                }
+            })
         };
-        split.handlers.iter().any(|it| self.is_asked(*it))
-            && split.skipped.reach.steps.iter().any(is_replaced)
-            && split.rest.iter().any(is_for_pages)
-            && self.graph.pages_are_changed()
+        !written.is_empty() && split.rest.iter().any(is_needed)
+    }
+
+    /// Whether one of the extension's pages, which reads `key` at `recall`, does more than show the record.
+    pub(super) fn page_needs_the_entry(
+        &self,
+        split: &Split<'_, 'p>,
+        recall: Step<'_>,
+        key: u32,
+        is_overwritten: bool,
+    ) -> bool {
+        let handlers =
+            Vec::from_iter(self.graph.handlers(&[recall.0]).into_iter().map(|it| self.handler(it)));
+        let does = |is_it: &dyn Fn(Step<'_>) -> bool| {
+            handlers.iter().any(|it| it.steps.iter().copied().any(is_it))
+        };
+        let is_a_list = split.skipped.reach.steps.iter().chain(&split.rest).any(|(_, act)| {
+            matches!(act.deed, Deed::Writes(slot, Birth::Shared, Change::Record) if slot.is_collection())
+        });
+        let acts = |step: Step<'_>| match step.1.deed {
+            Deed::Causes(Effect::UsesApi | Effect::Navigates | Effect::Sends) => true,
+            Deed::Files(other) => other != key && !is_a_list,
+            Deed::Stores(store, _) => !is_passive(store) && !is_a_list,
+            _ => self.departs(step),
+        };
+        let is_by_tab = |(_, act): Step<'_>| {
+            matches!(act.deed, Deed::Reads(slot, Reading::ById)
+                if self.graph.summary.stored.get(&slot.holder).is_some_and(|it| it.key == Some(key)))
+        };
+        let downloads_from_the_tab = || {
+            does(&|it| matches!(it.1.deed, Deed::Stores(Store::Downloads, _)))
+                && does(&|it| self.has_one_of(it.0, |it| &it.activity))
+        };
+        // One value that is replaced each time is handed over, and what is kept by tab is no history.
+        recall.1.deed == Deed::Recalls(key)
+            && ((is_overwritten && does(&acts) && !self.opens_many(recall.0))
+                || is_key_of_a_tab(key)
+                || does(&is_by_tab)
+                || downloads_from_the_tab())
     }
 
     fn reads_the_record(&self, split: &Split<'_, 'p>, (_, read): Step<'_>) -> bool {

@@ -7,7 +7,7 @@ use super::state::Split;
 use super::{Prover, Refusal};
 use crate::flow::Leak;
 use crate::flow::summary::{
-    Birth, Change, Deed, Effect, Entry, Origin, Reading, RunId, Slot, is_fixed_key, is_key_of_a_tab,
+    Birth, Change, Deed, Effect, Entry, Origin, Reading, RunId, Slot, is_fixed_key,
 };
 use crate::platform::{Context, Store};
 use crate::repair::guard::graph::{Reach, Step, is_own_page};
@@ -83,7 +83,7 @@ impl<'p> Prover<'p> {
                 if is_elsewhere && guard.skips == Skips::Elements {
                     stops_a_feature |= self.does_more_than_reopen(step);
                 } else if is_elsewhere {
-                    stops_a_feature |= self.is_used_elsewhere(step, key, is_overwritten)?
+                    stops_a_feature |= self.is_used_elsewhere(split, step, key, is_overwritten)?
                         || (is_overwritten && self.may_redirect_to(split, step.0));
                 } else if later.contains(&step)
                     && step.1.deed == Deed::Recalls(key)
@@ -106,7 +106,7 @@ impl<'p> Prover<'p> {
     }
 
     /// Whether one of the extension's pages goes to another address there.
-    fn departs(&self, (run, act): Step<'_>) -> bool {
+    pub(super) fn departs(&self, (run, act): Step<'_>) -> bool {
         self.graph.is_in_own_page(run)
             && self.file(run).is_some_and(|it| it.outline().departures.contains(&act.span))
     }
@@ -249,7 +249,7 @@ impl<'p> Prover<'p> {
     }
 
     /// Whether a handler that leads to `reader` opens tabs in a loop.
-    fn opens_many(&self, reader: RunId) -> bool {
+    pub(super) fn opens_many(&self, reader: RunId) -> bool {
         let is_repeated = |&(run, act): &Step<'_>| {
             let is_in_a_loop = self
                 .file(run)
@@ -266,6 +266,7 @@ impl<'p> Prover<'p> {
 
     fn is_used_elsewhere(
         &self,
+        split: &Split<'_, 'p>,
         step: Step<'_>,
         key: u32,
         is_overwritten: bool,
@@ -278,20 +279,7 @@ impl<'p> Prover<'p> {
             return Ok(false);
         }
         if self.is_for_own_pages(step.0) {
-            // One value that is replaced each time may be handed to a page, for it to act on.
-            let acts = |step: &Step<'_>| {
-                self.departs(*step)
-                    || matches!(
-                        step.1.deed,
-                        Deed::Causes(Effect::UsesApi | Effect::Navigates | Effect::Sends)
-                    )
-            };
-            let mut handlers = self.graph.handlers(&[step.0]).into_iter();
-            let is_acted_on = is_overwritten
-                && handlers.any(|it| self.handler(it).steps.iter().any(acts))
-                && !self.opens_many(step.0);
-            // What is looked up by a tab's id is no history. It is there for the popup of that tab.
-            return Ok(step.1.deed == Deed::Recalls(key) && (is_acted_on || is_key_of_a_tab(key)));
+            return Ok(self.page_needs_the_entry(split, step, key, is_overwritten));
         }
         if is_overwritten {
             self.stored_is_no_stand_in(step)?;

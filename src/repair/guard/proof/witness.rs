@@ -316,10 +316,17 @@ impl Prover<'_> {
             );
         }
         let registrations = self.graph.registrations(runs);
-        let holds_an_answer_up = |handler: RunId| self.answers(handler);
+        // A listener that does not wait would overtake those that do.
+        let cannot_wait = |it: &Registration| {
+            let mut runs =
+                it.listeners.iter().flat_map(|it| self.graph.runs_of(&it.file, Some(it.span)));
+            let is_in_background = |run| summary.run(run).context == Context::Background;
+            runs.any(|run| self.answers(run) || !is_in_background(run))
+                || (!guard.wraps.contains(&it.call) && !matches!(guard.skips, Skips::Listener(_)))
+        };
         if guard.helper == Some(Helper::TabsAfterWaking)
             && (registrations.is_empty()
-                || self.graph.handlers(runs).into_iter().any(holds_an_answer_up))
+                || self.graph.in_step_with(&registrations).into_iter().any(cannot_wait))
         {
             return Err(
                 "a background that has just woken does not yet know which tabs are private".into(),

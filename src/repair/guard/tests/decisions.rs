@@ -97,3 +97,35 @@ fn a_switch_that_is_replaced_with_the_record_is_there_for_content_scripts() {
          browser.storage.local.get('state').then(({ state }) => { document.body.hidden = state.isOn; });",
     );
 }
+
+#[test]
+fn a_popups_button_acts_on_the_page_in_front_or_downloads_from_it() {
+    let site = on_a_visit("browser.storage.local.set({ site: tab.url });");
+    let found = format!(
+        "const found = []; {}",
+        on_a_visit("found.push({ id, url: tab.url }); browser.storage.local.set({ found });")
+    );
+    for (background, click, is_a_feature) in [
+        (&site, "browser.storage.local.set({ blocked: [all.site] })", true),
+        (&site, "document.title = all.site; browser.storage.local.set({ site: null })", false),
+        (
+            &found,
+            "const [tab] = await browser.tabs.query({ active: true }); browser.downloads.download({ url: all.found.find((it) => it.id === tab.id)?.url })",
+            true,
+        ),
+        (
+            &found,
+            "browser.downloads.download({ url: `data:,${JSON.stringify(all.found)}` })",
+            false,
+        ),
+    ] {
+        let fixture = format!(
+            "{background}
+             //- popup.html
+             <script src=popup.js></script>
+             //- popup.js
+             document.body.onclick = async () => {{ const all = await browser.storage.local.get(); {click}; }};"
+        );
+        assert_stops_a_feature(is_a_feature, &fixture);
+    }
+}

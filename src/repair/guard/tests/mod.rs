@@ -506,3 +506,18 @@ fn a_guard_counts_on_nothing_that_chromium_lacks_where_it_may_run() {
          }, { urls: ["<all_urls>"], types: ["main_frame"] });"#,
     );
 }
+
+#[test]
+fn the_events_of_one_api_keep_their_order_while_a_background_wakes() {
+    check(
+        r#"//- manifest.json
+         { "manifest_version": 3, "permissions": ["storage", "webNavigation"], "background": { "scripts": ["background.js"] } }
+//- background.js
+         const starts = {};
+         browser.webNavigation.onBeforeNavigate.addListener(«incognifyWhenTabsAreKnown(»({ tabId }) => { starts[tabId] = Date.now(); }«)»);
+         browser.webNavigation.onCommitted.addListener(«incognifyWhenTabsAreKnown(»(details) => {
+           «if (incognifyTabs.isPrivate(details.tabId)) return;
+           »browser.storage.local.set({ [details.url]: starts[details.tabId] });
+         }«)»);"#,
+    );
+}
