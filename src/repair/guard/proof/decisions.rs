@@ -62,10 +62,11 @@ impl<'p> Prover<'p> {
             matches!(act.deed, Deed::Writes(slot, Birth::Shared, Change::Record) if slot.is_collection())
         });
         let acts = |step: Step<'_>| match step.1.deed {
+            _ if self.departs(step) => true,
             Deed::Causes(Effect::UsesApi | Effect::Navigates | Effect::Sends) => true,
             Deed::Files(other) => other != key && !is_a_list,
             Deed::Stores(store, _) => !is_passive(store) && !is_a_list,
-            _ => self.departs(step),
+            _ => false,
         };
         let is_by_tab = |(_, act): Step<'_>| {
             matches!(act.deed, Deed::Reads(slot, Reading::ById)
@@ -81,6 +82,29 @@ impl<'p> Prover<'p> {
                 || is_key_of_a_tab(key)
                 || does(&is_by_tab)
                 || downloads_from_the_tab())
+    }
+
+    /// Whether another handler, which leads to `reader`, finds an entry by the tab's address and notes a
+    /// time or a count in it. The analysis sees no leak in that, and only a session closes it.
+    pub(super) fn updates_a_known_entry(&self, split: &Split<'_, 'p>, reader: RunId) -> bool {
+        let stored = &self.graph.summary.stored;
+        let updates = |deed: Deed| {
+            matches!(deed, Deed::Writes(slot, birth, Change::Other)
+                if !slot.is_collection()
+                    && (birth == Birth::Entry || stored.get(&slot.holder).is_some_and(|it| !it.is_whole)))
+        };
+        let others = self.graph.handlers(&[reader]).into_iter();
+        others.filter(|it| !split.handlers.contains(it) && !self.graph.serves_own_pages(*it)).any(
+            |handler| {
+                let reach = self.handler(handler);
+                let does = |is_it: &dyn Fn(Deed) -> bool| {
+                    reach.steps.iter().any(|(_, act)| !act.is_guarded && is_it(act.deed))
+                };
+                does(&|it| matches!(it, Deed::Locates(..) | Deed::Reads(_, Reading::ByData)))
+                    && does(&updates)
+                    && !does(&|it| matches!(it, Deed::Writes(_, _, Change::Record)))
+            },
+        )
     }
 
     fn reads_the_record(&self, split: &Split<'_, 'p>, (_, read): Step<'_>) -> bool {

@@ -21,6 +21,7 @@ impl<'p> Prover<'p> {
         let mut stops_a_feature = false;
         for step in self.outside(split, slot) {
             self.reader_does_without(split, step, slot)?;
+            stops_a_feature |= self.updates_a_known_entry(split, step.0);
             match step.1.deed {
                 Deed::Reads(_, Reading::ById) if self.acts_for_the_tab(step.0) => {
                     return Err(self.because(
@@ -38,7 +39,12 @@ impl<'p> Prover<'p> {
                         let mut handlers = self.graph.handlers(&[step.0]).into_iter();
                         handlers.any(|it| !self.is_timer(it) && !self.is_asked(it))
                     };
+                    // As in `if (!requests[requestId]) return;`.
+                    let is_a_gate = slot.is_collection()
+                        && !split.rest.contains(&step)
+                        && self.file(step.0).is_some_and(|it| it.outline().is_tested(step.1.span));
                     stops_a_feature |= self.steers_tabs(step.0)
+                        || (is_a_gate && self.acts_beyond_showing(step.0))
                         || (is_on_a_tabs_event() && self.decides_an_effect(step, slot))
                         || (is_the_latest && self.does_more_than_leak(step.0, leak));
                 }

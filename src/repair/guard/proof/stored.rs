@@ -69,6 +69,9 @@ impl<'p> Prover<'p> {
             let Deed::Files(key) = write.deed else { continue };
             let recalls =
                 |steps: &[Step<'_>]| steps.iter().any(|(_, it)| it.deed == Deed::Recalls(key));
+            if guard.skips != Skips::Elements {
+                self.empties_no_outbox(guard, split, key)?;
+            }
             let is_overwritten = !recalls(steps) && !recalls(&split.rest);
             let is_extended = recalls(steps)
                 || split.rest.iter().any(|it| it.1.deed == Deed::Recalls(key) && is_earlier(it));
@@ -84,6 +87,7 @@ impl<'p> Prover<'p> {
                     stops_a_feature |= self.does_more_than_reopen(step);
                 } else if is_elsewhere {
                     stops_a_feature |= self.is_used_elsewhere(split, step, key, is_overwritten)?
+                        || self.updates_a_known_entry(split, step.0)
                         || (is_overwritten && self.may_redirect_to(split, step.0));
                 } else if later.contains(&step)
                     && step.1.deed == Deed::Recalls(key)
@@ -97,6 +101,32 @@ impl<'p> Prover<'p> {
             }
         }
         Ok(stops_a_feature)
+    }
+
+    /// What is sent between reading `key` and the skipped write may be what that write takes out.
+    fn empties_no_outbox(
+        &self,
+        guard: &Guard,
+        split: &Split<'_, 'p>,
+        key: u32,
+    ) -> Result<(), Refusal> {
+        for &run in &split.skipped.runs {
+            let earlier =
+                self.graph.acts(run).filter(|(_, act)| act.span.end <= guard.covers.span.start);
+            let recalls = |step: &Step<'_>| {
+                self.graph.reach([*step]).steps.iter().any(|it| it.1.deed == Deed::Recalls(key))
+            };
+            let is_read_outside =
+                split.rest.iter().any(|it| it.0 != run && it.1.deed == Deed::Recalls(key));
+            let since = earlier.skip_while(|it| !is_read_outside && !recalls(it));
+            let sends = |(_, act): &Step<'_>| {
+                act.deed == Deed::Causes(Effect::Sends) && split.still_runs(act)
+            };
+            if let Some(step) = self.graph.reach(since).steps.into_iter().find(sends) {
+                return Err(self.because("a queue would not be saved without what is sent", step));
+            }
+        }
+        Ok(())
     }
 
     /// Whether `reader` is in a page that the handler may put in place of a blocked one.
@@ -181,8 +211,8 @@ impl<'p> Prover<'p> {
         Ok(())
     }
 
-    /// Whether one of the extension's pages has asked for this by a message, maybe by way of other
-    /// scripts, and takes its answer from a change of storage.
+    /// Whether one of the extension's pages does this or has asked for it by a message, maybe by way of
+    /// other scripts, and takes its answer from a change of storage.
     fn page_waits_for_the_write(&self, split: &Split<'_, 'p>) -> bool {
         let summary = self.graph.summary;
         let is_of_storage =
@@ -200,7 +230,12 @@ impl<'p> Prover<'p> {
         pending.extend(&split.handlers);
         while let Some(handler) = pending.pop() {
             let senders = self.senders(handler);
-            if senders.iter().any(|it| pages.contains(&summary.run(*it).context)) {
+            let is_the_writer = split.handlers.contains(&handler).then_some(&handler);
+            if senders
+                .iter()
+                .chain(is_the_writer)
+                .any(|it| pages.contains(&summary.run(*it).context))
+            {
                 return true;
             }
             pending.extend(senders.into_iter().filter(|it| seen.insert(*it)));

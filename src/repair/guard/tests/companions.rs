@@ -499,3 +499,15 @@ fn a_cache_that_is_read_through_keeps_its_entry() {
          });",
     );
 }
+
+#[test]
+fn a_queue_is_still_saved_once_it_has_been_sent() {
+    check(
+        "browser.tabs.onUpdated.addListener(async (id, change, tab) => {
+           const { queue = [] } = await browser.storage.local.get('queue');
+           queue.push(tab.url);
+           if (queue.length > 9) await fetch('/log', { method: 'POST', body: JSON.stringify(queue.splice(0)) });
+           await browser.storage.local.set({ queue });
+         });",
+    );
+}

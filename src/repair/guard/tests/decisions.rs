@@ -129,3 +129,21 @@ fn a_popups_button_acts_on_the_page_in_front_or_downloads_from_it() {
         assert_stops_a_feature(is_a_feature, &fixture);
     }
 }
+
+#[test]
+fn another_listener_works_only_for_a_known_request_or_notes_a_visit_to_a_known_site() {
+    for listener in [
+        "onHeadersReceived.addListener(({ requestId }) => { if (known[requestId]) return { responseHeaders: [] }; }, {}, ['blocking'])",
+        "onCompleted.addListener(({ url }) => { const entry = known[url]; if (entry) entry.at = Date.now(); }, {})",
+    ] {
+        let fixture = format!(
+            "const known = {{}};
+             browser.webRequest.onBeforeRequest.addListener((request) => {{
+               known[request.requestId] = known[request.url] = {{ url: request.url }};
+               browser.storage.local.set({{ known }});
+             }}, {{}});
+             browser.webRequest.{listener};"
+        );
+        assert_stops_a_feature(true, &fixture);
+    }
+}
