@@ -121,7 +121,8 @@ fn what_is_typed_in_a_window_of_the_extensions_is_private_only_if_that_is() {
 #[test]
 fn a_button_that_only_a_saved_page_has() {
     let scratch = Scratch::new();
-    let repaired = laws::repair(&scratch.case("saved-then-listed", &[]), &[AMPLE_TIME]);
+    let repaired =
+        laws::repair(&scratch.case("saved-then-listed", &[]), &[AMPLE_TIME, "--strategy=guard"]);
     assert_eq!(Vec::from_iter(repaired.run.places("confirmed")), ["popup.js:4", "popup.js:9"]);
     // Once the first has a guard, no private window gets to the second's.
     assert_eq!(repaired.summary()["verified"], 1);
