@@ -14,14 +14,19 @@ unless = @$(1) >/dev/null 2>&1 || { $(AS_ROOT) apt-get update && \
 # $(call need,COMMAND,PACKAGES) installs PACKAGES unless COMMAND is on the path.
 need = $(call unless,command -v $(1),$(2))
 
-.PHONY: demo test lint accuracy rust rustup z3 firefox firefox-68 chromium strace shell-tools
+.PHONY: demo test test-slow lint accuracy rust rustup z3 firefox firefox-68 chromium strace shell-tools
 
 demo: rust firefox strace
 	mkdir -p target/demo
 	$(CARGO) run -- fix corpus/visit-log/extension -o target/demo/visit-log.xpi
 
-test: rust firefox chromium strace shell-tools node_modules target/python target/debian firefox-68
+TEST_TOOLS := rust firefox chromium strace shell-tools node_modules target/python target/debian firefox-68
+
+test: $(TEST_TOOLS)
 	$(CARGO) test
+
+test-slow: $(TEST_TOOLS)
+	$(CARGO) test --test incognify -- --ignored
 
 lint: rust node_modules target/python
 	$(CARGO) fmt --check

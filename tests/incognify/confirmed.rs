@@ -64,6 +64,7 @@ fn a_flow_is_confirmed_only_by_its_own_kind_of_data() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn single_keys_but_not_the_flow_beside_them_nor_the_extensions_own_size() {
     assert_eq!(confirmed_sources(&traced("keys-and-size")), ["unknown"]);
 }
@@ -84,6 +85,7 @@ fn a_field_in_a_slow_page_that_the_toolbar_button_opens() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_popup_and_a_window_that_the_extension_opens() {
     for browser in ["--browser=firefox", "--browser=chromium"] {
         let scratch = Scratch::new();
@@ -119,6 +121,7 @@ fn what_is_typed_in_a_window_of_the_extensions_is_private_only_if_that_is() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_button_that_only_a_saved_page_has() {
     let scratch = Scratch::new();
     let repaired =
@@ -151,6 +154,7 @@ fn a_hash_with_a_lasting_salt_but_no_write_that_failed_was_emptied_or_was_remove
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn assigned_and_delegated_listeners_and_a_store_that_is_chosen_at_run_time() {
     let scratch = Scratch::new();
     let (input, output) = (scratch.case("popup-list", &[]), scratch.path("fixed.zip"));
@@ -161,6 +165,7 @@ fn assigned_and_delegated_listeners_and_a_store_that_is_chosen_at_run_time() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn the_button_in_the_address_bar_beside_one_in_the_toolbar() {
     confirmed_and_verified("two-buttons", &["site.js:3"]);
 }
@@ -190,6 +195,7 @@ fn a_content_script_that_says_only_that_it_ran_on_its_one_site() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_download_that_ends_in_a_private_window_of_chromium() {
     confirmed_and_verified("finished-downloads", &["main.js:4"]);
 }
@@ -211,11 +217,13 @@ fn groups_downloads_sign_in_frames_shadow_trees_and_a_form_in_the_popup() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_closed_shadow_tree_and_a_popup_that_shows_what_a_link_did() {
     found_by_exploring("link-cleaner");
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn controls_that_a_menu_item_or_another_control_would_hide() {
     found_by_exploring("first-use");
 }
@@ -232,16 +240,19 @@ fn found_by_exploring(case: &str) {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn actions_that_a_stored_table_chooses_between_and_special_menu_items() {
     found_by_exploring("chosen-actions");
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn buttons_behind_a_dialog_a_list_that_is_saved_whole_and_a_page_that_is_scraped() {
     found_by_exploring("welcome-and-list");
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_field_behind_three_buttons_a_click_with_a_key_and_a_tab_left_for_days() {
     found_by_exploring("deep-controls");
 }
@@ -252,6 +263,7 @@ fn a_form_with_rules_for_its_fields_and_a_field_that_saves_on_ctrl_and_enter() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn rare_events_of_tabs_and_links_and_an_options_page_that_is_left_open() {
     found_by_exploring("rare-events");
 }

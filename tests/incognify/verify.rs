@@ -113,6 +113,7 @@ fn what_varies_by_itself_is_no_harm() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_patch_that_saves_the_same_at_another_time_is_no_harm() {
     let scratch = Scratch::new();
     let [original, patched] = [&[][..], &[CONDITION]].map(|it| scratch.case("stopwatch", it));
@@ -218,6 +219,7 @@ fn a_control_that_can_no_longer_be_used_is_harm() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_count_that_is_off_by_less_than_private_windows_added_is_rejected() {
     let (scratch, edits) = (Scratch::new(), [GUARD, ("${visits.length}", "${visits.length + 1}")]);
     let [original, patched] = [&[][..], &edits].map(|it| scratch.case("page-helper", it));
@@ -247,6 +249,7 @@ fn a_second_browser_that_breaks_down_leaves_a_patch_unverified() {
 
 /// Only a twin run has such long host names, and only Chromium's background has no `window`.
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_twin_run_that_hangs_in_the_second_browser_leaves_a_patch_unverified() {
     let hangs = "if (url && tab.incognito && !globalThis.window) {
         while (new URL(url).hostname.length > 40);
@@ -284,6 +287,7 @@ fn a_finding_is_not_verified_while_an_edit_has_not_run() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn an_edit_that_has_not_run_is_explored_and_one_behind_a_guard_runs_beside_a_private_window() {
     let scratch = Scratch::new();
     let edits = [
@@ -306,6 +310,7 @@ fn a_title_that_is_read_a_little_later_while_its_page_loads_is_no_harm() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_window_that_a_menu_item_opens_is_read_and_what_it_is_handed_may_be_wrapped() {
     let guard = ("/* guard */", "if (!tab.incognito)");
     let wrapped = ("clip: selectionText", "clip: tab.incognito ? null : { text: selectionText }");
@@ -343,6 +348,7 @@ fn a_note_on_an_exception_says_which_package_threw_it() {
 const OWN_WINDOW: (&str, &str) = ("/* guard */", "if (!browser.extension.inIncognitoContext)");
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_draft_that_is_no_longer_restored_is_harm() {
     let (scratch, edits) = (Scratch::new(), [OWN_WINDOW, ("all[location.href] ??", "all.href ??")]);
     let [original, patched] = [&[][..], &edits].map(|it| scratch.case("drafts", it));
@@ -386,6 +392,7 @@ fn verify_window_saver(edits: &[(&str, &str)]) -> Run {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_window_that_opens_after_a_private_one_and_the_buttons_of_the_popup_are_compared() {
     let right = verify_window_saver(&[("/* guard */", "if (window.incognito) continue;")]);
     assert_says(&right.expect(0), &["verified in Chromium"]);
@@ -409,6 +416,7 @@ fn a_timer_sees_two_private_windows() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_guard_that_knows_of_one_private_window_leaves_the_breach() {
     let remembers = "-- main.js --\nlet privateId;
         browser.windows.onCreated.addListener((it) => it.incognito && (privateId = it.id));\n";
@@ -420,6 +428,7 @@ fn a_guard_that_knows_of_one_private_window_leaves_the_breach() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn background_tabs_containers_and_a_page_that_both_kinds_of_window_visit_are_compared() {
     let harms = [
         ("/* first */", "if (tab.incognito) return localStorage.removeItem(tab.url);"),
@@ -434,6 +443,7 @@ fn background_tabs_containers_and_a_page_that_both_kinds_of_window_visit_are_com
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_patch_that_is_still_suspected_is_explored() {
     let guard = ("/* guard */", "&& !tab.incognito || pinned");
     let edits = [
@@ -469,6 +479,7 @@ fn a_flow_that_no_run_took_is_left_by_a_patch_that_closes_the_others() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_call_that_comes_too_late_for_the_users_input_is_harm() {
     let scratch = Scratch::new();
     let edits = [GUARD, ("/* first */", "await chrome.windows.get(tab.windowId);")];
@@ -518,6 +529,7 @@ fn a_patch_that_still_keeps_the_pages_of_known_sites_is_not_verified() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_patch_that_still_notes_the_time_of_a_visit_to_a_known_site_leaves_the_breach() {
     let (scratch, time) = (Scratch::new(), ("site.last = tab.url", "site.last = Date.now()"));
     let [original, patched] =
@@ -526,6 +538,7 @@ fn a_patch_that_still_notes_the_time_of_a_visit_to_a_known_site_leaves_the_breac
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_guard_that_drops_the_frames_of_normal_pages_is_harm() {
     let event = "browser.webNavigation.onCommitted.addListener((tab) => {\n  if (/* frames */";
     let by_frame = [
@@ -606,6 +619,7 @@ fn a_patch_keeps_the_extensions_id() {
 }
 
 #[test]
+#[ignore = "slow: `make test-slow` runs it"]
 fn a_private_page_still_gets_its_replies_and_stays_covered() {
     let door = "if (tab.incognito) return;";
     let uncovered = ("/* cover */", "if (!chrome.extension.inIncognitoContext)");
