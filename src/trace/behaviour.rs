@@ -34,7 +34,8 @@ pub(super) struct Behaviour {
 #[derive(Clone, Debug)]
 struct Visit {
     address: String,
-    /// The ids of the page's own elements that show. `None` if the tab shows another site, or the page is covered.
+    /// The ids of the page's own elements that show, of which a covered page has none. `None` if the
+    /// tab shows another site.
     shown: Option<BTreeSet<String>>,
 }
 
@@ -123,9 +124,10 @@ impl Behaviour {
         is_the_pages: impl Fn(&str) -> bool,
     ) {
         let host = |address: &str| address.split('/').nth(2).map(str::to_owned);
-        let there =
-            snapshot.filter(|it| !it.is_covered && host(&blank(&it.origin)) == host(address));
-        let shown = there.map(|it| it.ids.iter().filter(|id| is_the_pages(id)).cloned().collect());
+        let there = snapshot.filter(|it| host(&blank(&it.origin)) == host(address));
+        let shown = there.map(|page| {
+            page.ids.iter().filter(|id| !page.is_covered && is_the_pages(id)).cloned().collect()
+        });
         self.visits.insert(step, Visit { address: address.to_owned(), shown });
     }
 
@@ -233,11 +235,17 @@ mod tests {
         std::iter::once(Served { address: address.to_owned(), is_for_a_page })
     }
 
-    fn after_a_visit(origin: &str, ids: &[&str]) -> Behaviour {
+    fn page(origin: &str, ids: &[&str]) -> Snapshot {
         let ids = ids.iter().map(|&it| it.to_owned()).collect();
         let (icons, features) = Default::default();
-        let snapshot =
-            Snapshot { origin: origin.to_owned(), is_covered: false, ids, icons, features };
+        Snapshot { origin: origin.to_owned(), is_covered: false, ids, icons, features }
+    }
+
+    fn after_a_visit(origin: &str, ids: &[&str]) -> Behaviour {
+        after(page(origin, ids))
+    }
+
+    fn after(snapshot: Snapshot) -> Behaviour {
         let (mut behaviour, step) = (Behaviour::default(), (5, "https://news.example/a"));
         behaviour.note_visit(step, Some(&snapshot), str::to_owned, |id| id != "banner");
         behaviour
@@ -283,6 +291,10 @@ mod tests {
         let [shown, hidden] =
             [&["text"][..], &[]].map(|it| after_a_visit("https://news.example", it));
         assert_eq!(shown.lost_in(&hidden)[0].sentence, "private pages no longer show #text");
+        let covered =
+            after(Snapshot { is_covered: true, ..page("https://news.example", &["text"]) });
+        assert_eq!(shown.lost_in(&covered), shown.lost_in(&hidden));
+        assert_eq!(covered.lost_in(&covered), []);
     }
 
     #[test]

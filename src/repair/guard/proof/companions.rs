@@ -56,6 +56,7 @@ impl<'p> Prover<'p> {
     }
 
     /// What is removed from storage before or after the write makes room for it, or is replaced by it.
+    /// Behind a filter the write still follows, as it does where no private window is open.
     pub(super) fn erases_nothing_beside(
         &self,
         guard: &Guard,

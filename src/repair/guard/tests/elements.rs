@@ -203,6 +203,17 @@ fn a_filter_does_not_come_after_the_test_for_an_empty_list() {
 }
 
 #[test]
+fn a_list_that_replaces_all_that_was_stored_is_filtered() {
+    check(
+        "browser.alarms.onAlarm.addListener(async () => {
+           const tabs = await browser.tabs.query({})«.then((tabs) => tabs.filter((tab) => !tab.incognito))»;
+           await browser.storage.local.clear();
+           for (const tab of tabs) browser.storage.local.set({ [tab.id]: tab.url });
+         });",
+    );
+}
+
+#[test]
 fn a_list_that_may_be_of_one_private_window_is_not_saved_empty() {
     for list in [
         "(await browser.tabs.query({})).filter((it) => it.windowId === tab.windowId)",
