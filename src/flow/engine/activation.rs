@@ -123,6 +123,9 @@ impl<'p> Engine<'p> {
             self.evaluate(id, None);
         }
         self.note(span, Deed::Calls(id, entry));
+        if !entry.starts_event() {
+            self.adopt_picks(id);
+        }
         if let Some(inspection) = &mut self.frame.inspection {
             inspection.calls.push((span, id));
         }

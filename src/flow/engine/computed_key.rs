@@ -24,6 +24,7 @@ impl Engine<'_> {
                 found.add_all(&self.functions_in(&value));
             }
         }
+        self.note_pick(&found, &key.value());
         // As a home-made encoding looks its digits up.
         let is_alphabet =
             is_list && found.len() > 1 && found.things().all(|it| matches!(it, Thing::Text(_)));

@@ -14,6 +14,7 @@ impl Engine<'_> {
             if data.is_empty() || !private_part(other).is_empty() {
                 continue;
             }
+            self.note_pick_by_part(other, &data);
             let closure = &self.activations[self.frame.activation as usize].closure;
             let place = self.matches_in(closure.script, closure.function);
             self.heap.set(place, Name::INNER, &data);
@@ -68,7 +69,7 @@ impl Engine<'_> {
     }
 }
 
-fn private_part(value: &Value) -> Value {
+pub(super) fn private_part(value: &Value) -> Value {
     value.facts().filter(|it: &Fact| matches!(it.thing, Thing::Private(_))).collect()
 }
 

@@ -22,6 +22,7 @@ mod literal;
 mod matching;
 mod module;
 mod open;
+mod picking;
 mod property;
 mod removal;
 mod schedule;
@@ -78,6 +79,7 @@ pub(super) struct Engine<'p> {
     opened: FxHashMap<(ObjectId, Name), ObjectId>,
     /// For each script and function, what holds the private data that it compares.
     matches: FxHashMap<(u32, u32), ObjectId>,
+    picks: picking::Picks,
     inspections: FxHashMap<ActivationId, Rc<Inspection>>,
     /// Activations that met an empty value, and wait for it.
     waiting: Vec<ActivationId>,
@@ -182,6 +184,7 @@ impl<'p> Engine<'p> {
             imports: FxHashMap::default(),
             opened: FxHashMap::default(),
             matches: FxHashMap::default(),
+            picks: picking::Picks::default(),
             inspections: FxHashMap::default(),
             waiting: Vec::new(),
             steps: 0,

@@ -132,7 +132,8 @@ impl<'p> Engine<'p> {
             }
             Pattern::Member(member) => {
                 let (object, key) = (self.eval(&member.object), self.eval(&member.key));
-                self.store_all(&object, &key, value, span);
+                let picked = self.with_picks(&object, value);
+                self.store_all(&object, &key, picked.as_ref().unwrap_or(value), span);
             }
             Pattern::Default(parts) => {
                 let (target, default) = &**parts;

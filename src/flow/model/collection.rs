@@ -79,6 +79,7 @@ impl Engine<'_> {
             if self.heap.kind(object).is_stored() {
                 own = own.facts().filter(|key| key.thing != Thing::Plain).collect();
                 own.add_all(&Thing::Pattern(Name::LISTED).into());
+                self.note_listing(object);
             } else if matches!(
                 self.heap.kind(object),
                 Kind::Array | Kind::Open { .. } | Kind::Global(_) | Kind::Proxy

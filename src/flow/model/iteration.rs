@@ -126,7 +126,9 @@ impl Engine<'_> {
                 let is_own = !elements.things().any(|it| matches!(it, Thing::Host(..)));
                 let found = self.passing(elements, &callback, this, span);
                 if is_own && !found.is_empty() {
-                    found.or(&self.matched_by(&callback))
+                    let data = self.matched_by(&callback);
+                    self.note_pick(&found, &data);
+                    found.or(&data)
                 } else {
                     found
                 }

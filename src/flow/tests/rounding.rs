@@ -178,6 +178,55 @@ fn a_constant_that_private_data_has_matched_is_private() {
 }
 
 #[test]
+fn a_count_or_time_in_an_entry_that_private_data_has_picked_is_private() {
+    let check_sites = |leaks, code: &str| {
+        let stored = "const { sites } = await browser.storage.local.get('sites');";
+        let host = "const host = new URL(tab.url).host;";
+        check_listener(leaks, &format!("{stored} {host} {code} save(sites);"));
+    };
+    for code in [
+        "const site = sites[host]; if (!site) return; site.visits++;",
+        "if (host in sites) sites[host].last = Date.now();",
+        "if (sites[host]) sites[host].days[new Date().getDay()] += 1;",
+        "const site = sites.find((it) => it.host === host); if (site) site.isSeen = true;",
+        "const at = sites.findIndex((it) => it.host === host); if (at >= 0) sites[at].visits += 1;",
+        "for (const site of sites) if (tab.url.includes(site.host)) site.visits++;",
+        "for (const name in sites) if (host.endsWith(name)) sites[name]++;",
+        "for (const [name, site] of Object.entries(sites)) if (host.endsWith(name)) site.visits++;",
+        "const name = Object.keys(sites).find((it) => host.endsWith(it)); if (name) sites[name].visits++;",
+        "const find = (it) => sites[it], count = (site) => { site.visits++; }; count(find(host));",
+    ] {
+        check_sites(true, code);
+        check_sites(false, &format!("if (tab.incognito) return; {code}"));
+    }
+    check_sites(false, "const site = sites[host]; if (site && !tab.incognito) site.visits++;");
+    check_sites(false, "if (sites[host]) browser.tabs.remove(id); sites.checks++;");
+    check_sites(false, "if (sites.home === host) browser.tabs.remove(id); sites.checks++;");
+}
+
+#[test]
+fn an_entry_is_picked_only_for_the_event_that_picks_it() {
+    let with_handler = |mark: &str, handler: &str| {
+        check(&format!(
+            "let sites = [];
+             browser.storage.local.get('sites').then((it) => {{ sites = it.sites; }});
+             const find = (url) => sites.find((it) => url.includes(it.host));
+             const save = () => browser.storage.local.set({{ sites }}); {mark}
+             browser.tabs.onUpdated.addListener((id, change, tab) => find(tab.url) && browser.tabs.remove(id));
+             {handler}"
+        ))
+    };
+    with_handler(
+        "",
+        "browser.alarms.onAlarm.addListener(() => { for (const it of sites) it.day = Date.now(); save(); });",
+    );
+    with_handler(
+        "// leak",
+        "browser.tabs.onCreated.addListener((tab) => { find(tab.url).visits++; save(); });",
+    );
+}
+
+#[test]
 fn the_api_may_be_reached_in_roundabout_ways() {
     for api in [
         "Function('return this')().browser",
