@@ -85,7 +85,7 @@ impl<'p> Prover<'p> {
     }
 
     /// Whether another handler, which leads to `reader`, finds an entry by the tab's address and notes a
-    /// time or a count in it. The analysis sees no leak in that, and only a session closes it.
+    /// time or a count in it. That takes a session, also where the analysis has not seen the entry picked.
     pub(super) fn updates_a_known_entry(&self, split: &Split<'_, 'p>, reader: RunId) -> bool {
         let stored = &self.graph.summary.stored;
         let updates = |deed: Deed| {

@@ -151,7 +151,9 @@ impl<'p> Prover<'p> {
     ) -> Result<(), Refusal> {
         let origin = guard.witness.as_ref().and_then(|it| it.origin.as_ref());
         let is_in_front = matches!(origin, Some(Origin::Call(call)) if !self.is_an_event(call));
-        if !is_in_front
+        // A private tab's event may cancel the timer of a normal one.
+        let is_delayed = origin.is_some() && split.rest.iter().any(|it| it.1.deed == Deed::Cancels);
+        if !(is_in_front || is_delayed)
             || leak.route.list.is_some()
             || split.handlers.iter().all(|it| self.is_asked(*it))
         {
@@ -176,7 +178,8 @@ impl<'p> Prover<'p> {
             }
             _ => false,
         };
-        match steps.iter().find(is_of_others) {
+        let lists = split.rest.iter().filter(|it| is_delayed && it.1.deed == Deed::Walks);
+        match steps.iter().chain(lists).find(is_of_others) {
             Some(step) => {
                 Err(self.because("what normal tabs have changed would not be saved", *step))
             }
@@ -269,13 +272,14 @@ impl<'p> Prover<'p> {
         self.graph.reach(steps)
     }
 
-    /// To open the tabs of a record again is a way to look at it.
+    /// To open the tabs of a record again, when the user asks for that, is a way to look at it.
     fn does_more_than_reopen(&self, (reader, _): Step<'_>) -> bool {
+        let is_asked = self.graph.handlers(&[reader]).into_iter().all(|it| self.is_asked(it));
         let opens = |(run, act): Step<'_>| {
             let does =
                 |deed| self.graph.acts(run).any(|(_, it)| it.span == act.span && it.deed == deed);
             self.shows_a_count((run, act))
-                || (does(Deed::Causes(Effect::Navigates)) && !does(Deed::Steers))
+                || (is_asked && does(Deed::Causes(Effect::Navigates)) && !does(Deed::Steers))
         };
         match self.graph.summary.run(reader) {
             run if run.context == Context::Content => self.graph.pages_are_changed(),

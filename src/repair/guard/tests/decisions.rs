@@ -147,3 +147,18 @@ fn another_listener_works_only_for_a_known_request_or_notes_a_visit_to_a_known_s
         assert_stops_a_feature(true, &fixture);
     }
 }
+
+#[test]
+fn a_stored_list_of_tabs_by_which_another_event_closes_one() {
+    assert_stops_a_feature(
+        true,
+        "browser.tabs.onUpdated.addListener(async () => {
+           const tabs = await browser.tabs.query({});
+           browser.storage.local.set({ urls: tabs.map((it) => it.url) });
+         });
+         browser.tabs.onCreated.addListener(async ({ id }) => {
+           const { urls } = await browser.storage.local.get('urls');
+           if (urls.length >= 20) browser.tabs.remove(id);
+         });",
+    );
+}

@@ -487,3 +487,34 @@ fn a_private_tab_may_win_a_comparison_that_a_normal_one_would_have() {
          });",
     );
 }
+
+#[test]
+fn a_delayed_save_of_all_tabs_may_stand_for_a_normal_tabs_too() {
+    let package = Package::fixture(
+        "let timer;
+         browser.tabs.onUpdated.addListener((id, change, tab) => {
+           clearTimeout(timer);
+           timer = setTimeout(async () => {
+             const all = await browser.tabs.query({});
+             browser.storage.local.set({ urls: all.map((it) => it.url), last: tab.url });
+           }, 1000);
+         });",
+    );
+    let guarded = super::guard(&package);
+    assert!(!guarded.left.is_empty(), "{}", guarded.plan.to_json());
+}
+
+#[test]
+fn a_page_still_hears_what_to_mark_or_to_find() {
+    for code in ["getSelection().getRangeAt(0).surroundContents(mark)", "window.find(text)"] {
+        super::check(&format!(
+            "browser.menus.onClicked.addListener((info, tab) => {{
+               «if (!tab?.incognito) »browser.storage.local.set({{ last: info.selectionText }});
+               browser.tabs.sendMessage(tab.id, 'text');
+             }});
+             //- content.js
+             const mark = document.createElement('mark');
+             browser.runtime.onMessage.addListener((text) => {{ {code}; }});"
+        ));
+    }
+}
