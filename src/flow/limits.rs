@@ -84,6 +84,8 @@ pub(super) const MAX_CLONED: usize = 8;
 pub(super) const CLONED_LEVELS: usize = 3;
 /// No API has a longer path. The limit ends loops that walk from one part of an API to the next.
 pub(super) const MAX_API_DEPTH: usize = 6;
+/// An instance with more classes above it is taken for no custom element.
+pub(super) const MAX_CLASS_DEPTH: usize = 8;
 /// Parts of stored data are told apart to this depth. Anything deeper is the deepest part again.
 pub(super) const MAX_STORED_DEPTH: usize = 2;
 /// Keys and addresses are shorter. The limit stops a loop from building ever longer constants.

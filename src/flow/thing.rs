@@ -48,6 +48,8 @@ pub(super) enum Node {
     Anchor,
     /// A `<link>` that the extension has made, or a popup's `location`, which load that address.
     Link,
+    /// A `<script>` that one of the extension's pages has made.
+    Script,
     /// Of the extension's own, with nothing private in it.
     Inert,
 }

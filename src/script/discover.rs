@@ -254,24 +254,26 @@ impl<T: Send> Finder<'_, T> {
         self.push_realm(realm, page.scripts.len() * usize::from(is_surely_loaded));
     }
 
-    /// The code of a page that is in no file of the package, where the policy may let it run.
+    /// The code of a page that the analysis does not find, where the policy may let it run.
     fn add_unread_code(&mut self, path: &str, page: &Page, is_surely_loaded: bool) {
         let manifest = self.package.manifest();
         let policy = manifest.string("/content_security_policy").unwrap_or_default();
+        let allows = |sources: [&str; 2]| {
+            script_sources(policy).any(|it| sources.iter().any(|start| it.starts_with(start)))
+        };
         let unread = [
-            (page.remote_script, ["http", "wss:"], "it loads a script from a server"),
             (
-                page.inline_script,
-                ["'sha", "'nonce-"],
+                page.remote_script.filter(|_| allows(["http", "wss:"])),
+                "it loads a script from a server",
+            ),
+            (
+                page.inline_script.filter(|_| allows(["'sha", "'nonce-"])),
                 "it has an inline script that the policy may allow",
             ),
+            (page.module_loader, "it has code that RequireJS loads"),
         ];
-        for (at, allowances, cause) in unread {
-            let Some(at) = at.filter(|_| {
-                script_sources(policy).any(|it| allowances.iter().any(|a| it.starts_with(a)))
-            }) else {
-                continue;
-            };
+        for (at, cause) in unread {
+            let Some(at) = at else { continue };
             let error = ParseError { at, message: format!("{cause}, which is not analysed") };
             let script = Script::new(path, Cow::default(), Body::Broken(error));
             self.found.scripts.push(Script { is_surely_loaded, ..script });

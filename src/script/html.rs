@@ -17,6 +17,8 @@ pub(crate) struct Page {
     /// Where its first script from a server is, and its first inline one.
     pub(super) remote_script: Option<u32>,
     pub(super) inline_script: Option<u32>,
+    /// Where a script is told which module to load, as RequireJS is.
+    pub(super) module_loader: Option<u32>,
     /// What addresses are relative to, if it has a `<base>`.
     base: Option<String>,
 }
@@ -124,6 +126,9 @@ impl Page {
             "base" => {}
             "script" | "scripx" => match (source, address) {
                 (Some(path), _) => {
+                    if element.has_attribute("data-main") {
+                        self.module_loader = Some(offset);
+                    }
                     self.scripts.push(ScriptTag { path, is_module: kind == "module", offset })
                 }
                 (None, Some(_)) => self.remote_script = self.remote_script.or(Some(offset)),

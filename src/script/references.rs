@@ -17,6 +17,8 @@ pub(super) enum Loading {
     Module,
     /// By `importScripts`.
     Classic,
+    /// By a `<script>` that the code makes.
+    Element,
     Worker,
     /// Injected or registered as a content script.
     Content,
@@ -51,6 +53,9 @@ impl References {
     }
 
     fn note_text(&mut self, text: &str, span: Span) {
+        if text == "script" || text.starts_with("<script") {
+            self.computed.push(Loading::Element);
+        }
         self.quoted_code = self.quoted_code.or_else(|| quoted::may_leak(text).then_some(span));
     }
 

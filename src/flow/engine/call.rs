@@ -273,12 +273,32 @@ impl<'p> Engine<'p> {
         arguments: &Arguments,
         span: Span,
     ) -> Value {
-        let this = Value::from(receiver);
         if matches!(key, Key::Named(name) if self.names.text(*name) == "setState")
             && self.context() != Context::Background
         {
-            self.set_state(&this, &arguments.get(0), span);
+            self.set_state(&receiver.into(), &arguments.get(0), span);
         }
+        if let Key::Named(name) = *key
+            && receiver.thing.object().is_none()
+            && self.assigns(name)
+            && !pure::is_method(self.names.text(name))
+        {
+            let answer = self.call_added_method(receiver, name, arguments, span);
+            if !answer.is_empty() {
+                return answer.or(&self.call_own_method(receiver, key, arguments, span));
+            }
+        }
+        self.call_own_method(receiver, key, arguments, span)
+    }
+
+    fn call_own_method(
+        &mut self,
+        receiver: Fact,
+        key: &Key,
+        arguments: &Arguments,
+        span: Span,
+    ) -> Value {
+        let this = Value::from(receiver);
         let method = match (receiver.thing, key) {
             (Thing::Object(object, _), Key::Named(name)) => match self.heap.kind(object) {
                 Kind::Map | Kind::Promise | Kind::Channel => None,
@@ -301,9 +321,11 @@ impl<'p> Engine<'p> {
         };
         match (method, key) {
             (Some(method), _) => {
-                let is_pure =
-                    matches!(key, Key::Named(it) if pure::is_method(self.names.text(*it)));
-                if !is_pure && method.things().any(|it| it == Thing::Unknown) {
+                let is_global = matches!(receiver.thing, Thing::Object(it, _) if matches!(self.heap.kind(it), Kind::Global(_)));
+                let is_pure = if is_global { pure::is_function } else { pure::is_method };
+                if !matches!(key, Key::Named(it) if is_pure(self.names.text(*it)))
+                    && method.things().any(|it| it == Thing::Unknown)
+                {
                     self.note_effect(span, Effect::Unknown);
                 }
                 self.call(&method, &this, arguments, span, Entry::Call)

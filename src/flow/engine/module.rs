@@ -4,6 +4,7 @@ use super::{Engine, Key};
 use crate::flow::heap::{Closure, Kind, ObjectId};
 use crate::flow::ir::{Export, Symbol};
 use crate::flow::known::Known;
+use crate::flow::names::{GAP, Name};
 use crate::flow::value::{Thing, Value};
 use crate::script::{Span, resolve};
 
@@ -26,15 +27,36 @@ impl Engine<'_> {
         Some(namespace)
     }
 
-    /// Loads the scripts at `addresses`, as `import()` and `importScripts` do.
+    /// Loads the scripts at `addresses`, as `import()`, `importScripts` and a `<script>` do.
     pub(in crate::flow) fn import(&mut self, addresses: &Value) -> Value {
         let mut namespaces = Value::default();
         for address in addresses.things() {
             let namespace = match address {
                 Thing::Text(name) => self.namespace_at(&self.names.text(name).clone()),
+                Thing::Pattern(pattern) if pattern != Name::LISTED => {
+                    self.namespaces_like(&self.names.text(pattern).clone())
+                }
+                Thing::Pattern(_) | Thing::Plain | Thing::Unknown => self.namespaces_like(""),
                 _ => Thing::Unknown.into(),
             };
             namespaces.add_all(&namespace);
+        }
+        namespaces
+    }
+
+    /// Of the scripts that nothing names, each whose path has the pieces of `pattern`.
+    fn namespaces_like(&mut self, pattern: &str) -> Value {
+        let scripts = self.scripts;
+        let pieces = || pattern.split(GAP).map(|it| it.trim_start_matches(['.', '/']));
+        let mut namespaces = Value::from(Thing::Unknown);
+        for (index, script) in (0..).zip(&scripts.scripts) {
+            if !script.is_surely_loaded
+                && pieces().all(|it| script.path.contains(it))
+                && !scripts.realms.iter().any(|it| it.scripts.contains(&(index as usize)))
+                && let Some(namespace) = self.load_script(self.frame.realm, index)
+            {
+                namespaces.add(self.reference(namespace));
+            }
         }
         namespaces
     }

@@ -8,7 +8,9 @@ use super::matching::private_part;
 use crate::flow::heap::{ActivationId, Kind, ObjectId};
 use crate::flow::limits::MAX_STORED_DEPTH;
 use crate::flow::names::Name;
-use crate::flow::value::{Thing, Value};
+use crate::flow::trail::Move;
+use crate::flow::value::{Fact, Thing, Value};
+use crate::platform::Data;
 
 #[derive(Default)]
 pub(super) struct Picks {
@@ -98,6 +100,13 @@ impl Engine<'_> {
     }
 
     fn pick(&mut self, entry: ObjectId, data: &Value) {
+        // A key that is pressed picks a command, which is no site.
+        let is_typed = |it: Fact| {
+            self.trails.steps(it.trail).iter().any(|(step, _)| *step == Move::Read(Data::TypedText))
+        };
+        if data.facts().all(is_typed) {
+            return;
+        }
         let own = self.picks.by_activation.entry(self.frame.activation).or_default();
         own.entry(entry).or_default().add_all(data);
         let place = self.picked_in_this_event(entry);

@@ -188,7 +188,7 @@ impl Engine<'_> {
             value.add(missing);
         }
         if value.is_empty() {
-            value = self.builtin_property(holder, kind, name);
+            value = self.builtin_property(holder, kind, name, span);
             // A message has what its sender gave it, and nothing else.
             if holder.trail != Trail::NONE && holder.thing.subject() == Some(Subject::Event) {
                 return value;

@@ -62,6 +62,10 @@ impl Engine<'_> {
             (_, Key::Named(Name::PROTO)) => return self.set_parent(&holder.into(), value),
             _ => {}
         }
+        // One that was defined under a computed key may be this property's, or not.
+        if self.may_have_setter(Name::ANY) && self.heap.has(object, Name::ANY) {
+            self.run_setters(holder, object, Name::ANY, value, span);
+        }
         if let Key::Named(name) = *key {
             if self.may_have_setter(name) && self.run_setters(holder, object, name, value, span) {
                 return;

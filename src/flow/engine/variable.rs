@@ -132,6 +132,13 @@ impl<'p> Engine<'p> {
             }
             Pattern::Member(member) => {
                 let (object, key) = (self.eval(&member.object), self.eval(&member.key));
+                if let (Expression::Member(class), Some(Thing::Text(name))) =
+                    (&member.object, key.only())
+                    && matches!(class.key, Expression::Text(it) if self.name(it) == Name::PROTOTYPE)
+                    && object.only() == Some(Thing::Unknown)
+                {
+                    self.add_to_unknown_prototype(name, value);
+                }
                 let picked = self.with_picks(&object, value);
                 self.store_all(&object, &key, picked.as_ref().unwrap_or(value), span);
             }

@@ -4,7 +4,7 @@ use super::aside::WINDOW_MESSAGES;
 use super::form::property_of;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::Kind;
-use crate::flow::names::Name;
+use crate::flow::names::{GAP, Name};
 use crate::flow::summary::Effect;
 use crate::flow::trail::Move;
 use crate::flow::value::{Fact, Node, Thing, Value};
@@ -42,6 +42,9 @@ impl Engine<'_> {
         match (node, &*text) {
             (_, "location") => return self.location(self.frame.realm).given(self.frame.known),
             (_, "defaultView") => return self.global_object(),
+            (_, "contentWindow") if node != Node::Page && self.context() != Context::Content => {
+                return self.windows_of(&[Context::Page]).or(&Thing::Node(node).into());
+            }
             (Node::Page, _) if let Some(data) = web::node_member(&text) => {
                 return self.private_here(data, span);
             }
@@ -123,6 +126,10 @@ impl Engine<'_> {
         }
         let &Key::Named(name) = key else { return };
         let text = self.names.text(name).clone();
+        self.store_on_custom_elements(name, value, span);
+        if node == Node::Script && text == "src" {
+            return drop(self.import(value));
+        }
         if MARKUP_AND_STYLES.contains(&&*text) {
             self.load_what_is_named(value, span);
         }
@@ -199,12 +206,18 @@ impl Engine<'_> {
             }
         }
         let property = match name {
+            // A popup knows the fields in the markup that its scripts write.
+            "attachShadow" if self.context() == Context::Popup => {
+                return self.value(Thing::Node(self.document(self.frame.realm)));
+            }
             "createElement" | "createElementNS" | "attachShadow" | "createDocumentFragment" => {
                 let tags = self.texts(&arguments.all());
                 let is_among = |names: &[&str]| tags.iter().any(|tag| names.contains(&&**tag));
                 let made = match self.context() {
                     _ if is_among(&["a"]) => Node::Anchor,
                     _ if is_among(&["link"]) => Node::Link,
+                    // A content script's runs in the page's own world.
+                    context if context != Context::Content && is_among(&["script"]) => Node::Script,
                     Context::Content if !is_among(&["select"]) => Node::TextField,
                     Context::Popup if is_among(&["input", "textarea"]) => Node::TextField,
                     _ => Node::Inert,
@@ -249,6 +262,17 @@ impl Engine<'_> {
                 }
                 return self.value(Thing::Plain);
             }
+            "write" | "writeln" if self.context() != Context::Content => {
+                self.load_scripts_in(&arguments.all());
+                self.note_effect(span, Effect::Draws);
+                return self.value(Thing::Nothing);
+            }
+            "setData" => {
+                let (slot, data) = (self.names.of("getData"), self.serialized(&[arguments.get(1)]));
+                self.put_on_nodes(slot, &data);
+                self.note_effect(span, Effect::Draws);
+                return self.value(Thing::Nothing);
+            }
             "toBlob" if self.context() == Context::Content => {
                 let image = self.private_here(Data::PageContent, span);
                 return self.call_back(&arguments.get(0), [image], span, Entry::Later);
@@ -270,6 +294,26 @@ impl Engine<'_> {
         };
         let key = Key::Named(self.names.of(property));
         self.node_property(node, &key, span)
+    }
+
+    /// Runs the scripts that `markup` names.
+    fn load_scripts_in(&mut self, markup: &Value) {
+        for thing in markup.things() {
+            let (Thing::Text(name) | Thing::Pattern(name)) = thing else {
+                self.import(&thing.into());
+                continue;
+            };
+            let text = self.names.text(name).clone();
+            for tag in text.split("<script").skip(1) {
+                let address = tag.split_once("src=").map_or("", |(_, it)| it);
+                let address = address.split(['"', '\'', ' ', '>']).find(|it| !it.is_empty());
+                let address = match address.filter(|it| !it.contains(GAP)) {
+                    Some(address) => self.text(address),
+                    None => Thing::Plain.into(),
+                };
+                self.import(&address);
+            }
+        }
     }
 
     pub(super) fn call_with_node(&mut self, node: Node, callbacks: &Value, span: Span) -> Value {

@@ -44,7 +44,8 @@ impl Engine<'_> {
                 let listeners = self.load(&self.reference(table).into(), &Key::Named(name), span);
                 self.call_back(&listeners, [first.clone()], span, Entry::Callback);
             } else {
-                self.heap.set(table, name, &self.functions_in(&arguments.get(1)));
+                let listeners = self.callbacks_in(&arguments.get(1), span);
+                self.heap.set(table, name, &listeners);
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use super::aside::{HANDED_BACK, KEEP_NAMES, LAST_ERROR};
 use super::handle::NATIVE_PORT;
+use super::web::WINDOWS;
 use crate::flow::engine::{Activation, Arguments, Engine, Entry};
 use crate::flow::heap::{Closure, Kind};
 use crate::flow::known::{Known, Subject};
@@ -175,6 +176,9 @@ impl Engine<'_> {
             ("extension", "isAllowedIncognitoAccess") => self.value(Thing::Bool(true)),
             ("runtime", "getManifest") => return self.value(Thing::Unknown),
             ("extension", "getBackgroundPage") => return self.background_page(),
+            ("extension", "getViews") => {
+                return self.array_of(&self.windows_of(&WINDOWS), span.end, 0);
+            }
             ("runtime", "getBackgroundPage") => self.background_page(),
             ("runtime" | "extension" | "tabs", "connect") => {
                 return self.connect(object, arguments, span);
@@ -467,8 +471,23 @@ impl Engine<'_> {
         let stored = self.open_object(true, span);
         if arguments.values().flat_map(Value::things).any(|key| self.seems_private(key)) {
             self.record.recalled.extend(stored.things().filter_map(Thing::object));
+            self.add_defaults(&stored, &arguments.get(0), span);
         }
         stored
+    }
+
+    /// An object of keys has their defaults, of which the answer gets copies.
+    fn add_defaults(&mut self, answer: &Value, keys: &Value, span: Span) {
+        let is_object =
+            |it: &Fact| it.thing.object().is_some_and(|it| self.heap.kind(it) == Kind::Plain);
+        let defaults = keys.facts().filter(is_object).collect();
+        for key in self.keys_of(&defaults, span).facts().map(Value::from) {
+            let default = self.load_all(&defaults, &key, span);
+            let copy = self.serialized(&[default]);
+            if copy.things().chain(key.things()).any(|it| self.seems_private(it)) {
+                self.without_noting(|this| this.store_all(answer, &key, &copy, span));
+            }
+        }
     }
 
     fn background_page(&self) -> Value {

@@ -111,7 +111,7 @@ impl Engine<'_> {
                 }
             }
             Some((Store::NetworkCache, _)) if !self.may_get(&arguments.get(0)) => {}
-            Some((store, writers)) if writers.contains(&method) => {
+            Some((store, writers)) if writers.contains(&method) || method.is_empty() => {
                 self.keep_in(store, &arguments.all(), span)
             }
             _ => {}
@@ -119,7 +119,9 @@ impl Engine<'_> {
         if let Some(next) = self.promise_method(&result, method, arguments, span) {
             return next;
         }
-        let returned = self.call_back(&arguments.all(), [result.clone()], span, Entry::Later);
+        let (callbacks, passed) =
+            (self.functions_in(&arguments.all()), Arguments::of([result.clone()]));
+        let returned = self.call(&callbacks, &Thing::Api(api).into(), &passed, span, Entry::Later);
         if matches!(method, "update" | "modify") && root(path) == DATABASE {
             // The callback changes the record that it is given, or returns a new one.
             self.keep_in(Store::IndexedDb, &returned.or(&result), span);

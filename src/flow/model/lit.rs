@@ -1,4 +1,4 @@
-//! Custom elements, and the templates in which Lit and its look-alikes bind their handlers.
+//! The templates in which Lit and its look-alikes bind their handlers.
 
 use crate::flow::engine::{Arguments, Engine, Entry};
 use crate::flow::value::{Node, Thing, Value};
@@ -7,8 +7,6 @@ use crate::script::Span;
 
 const ON_TEXT_FIELD: &str = "Lit.onTextField";
 const ON_OTHER: &str = "Lit.onOther";
-
-const LIFE_CYCLE: [&str; 4] = ["connectedCallback", "firstUpdated", "updated", "render"];
 
 /// The model that takes the value which follows `markup`, if that value is a handler.
 pub(in crate::flow) fn binding(markup: &str) -> Option<&'static str> {
@@ -31,14 +29,7 @@ impl Engine<'_> {
         span: Span,
     ) -> Option<Value> {
         match path {
-            "customElements.define" => {
-                let (class, none) = (arguments.get(1), Arguments::default());
-                let element = self.construct(&class, &class, &none, span);
-                for name in LIFE_CYCLE {
-                    let method = self.field(&element, name, span);
-                    self.call(&self.functions_in(&method), &element, &none, span, Entry::Later);
-                }
-            }
+            "customElements.define" => self.define_element(&arguments.get(1), span),
             ON_TEXT_FIELD | ON_OTHER => {
                 let is_typed = path == ON_TEXT_FIELD
                     && matches!(self.context(), Context::Popup | Context::Content);

@@ -6,6 +6,7 @@ mod aside;
 mod collection;
 mod dom;
 mod effects;
+mod element;
 mod event;
 mod extension;
 mod form;
@@ -137,7 +138,9 @@ impl Engine<'_> {
                 self.call_with_node(self.document(self.frame.realm), value, span);
             }
             // A loop over an API's methods wraps them in promises, which they give anyway.
-            Thing::Api(_) if !matches!(key, Key::Named(name) if self.assigns(*name)) => {}
+            Thing::Api(api)
+                if self.names.text(api) != "console"
+                    && !matches!(key, Key::Named(name) if self.assigns(*name)) => {}
             Thing::Api(api) => {
                 let additions = self.additions(api);
                 self.store(self.reference(additions), key, value, span);
@@ -164,7 +167,20 @@ impl Engine<'_> {
     }
 
     /// A property that an object has from its built-in prototype, or else `undefined`.
-    pub(super) fn builtin_property(&mut self, holder: Fact, kind: Kind, name: Name) -> Value {
+    pub(super) fn builtin_property(
+        &mut self,
+        holder: Fact,
+        kind: Kind,
+        name: Name,
+        span: Span,
+    ) -> Value {
+        // A field that the code assigns is the class's own, and may not be set yet.
+        if (!self.assigns(name) || table::web::node_member(self.names.text(name)).is_some())
+            && let Some((node, _)) = self.as_node(holder)
+        {
+            let absent = Value::of(Thing::Nothing, holder.path());
+            return self.node_property(node, &Key::Named(name), span).or(&absent);
+        }
         let text = self.names.text(name).clone();
         let thing = match &*text {
             "size" | "length" | "name" if kind != Kind::Plain => Thing::Plain,
@@ -196,6 +212,10 @@ impl Engine<'_> {
             return Value::default();
         }
         let name = self.names.text(name).clone();
+        if let Thing::Node(_) = receiver.thing {
+            self.call_custom_method(&name, arguments, span);
+        }
+        let receiver = self.as_node(receiver).map_or(receiver, |(_, node)| node);
         let this = Value::from(receiver);
         let kind = receiver.thing.object().map(|object| self.heap.kind(object));
         if kind != Some(Kind::Channel) {
@@ -352,6 +372,17 @@ impl Engine<'_> {
         match &*path {
             "browser.storage" => self.api("browser.storage.local"),
             _ if self.is_handle(api) => self.handle_member(&path, Name::EMPTY),
+            // As in a loop that wraps each function in a promise. Those that ask for tabs are among them.
+            "browser.tabs" | "browser.windows" => {
+                let mut members = self.api(extension::COMPUTED);
+                for name in ["get", "getAll", "query"] {
+                    let member = format!("{path}.{name}");
+                    if table::row(&member[EXTENSION.len() + 1..]).is_some() {
+                        members.add_all(&self.api(&member));
+                    }
+                }
+                members
+            }
             _ if path.starts_with(EXTENSION) => self.api(extension::COMPUTED),
             _ => Thing::Unknown.into(),
         }

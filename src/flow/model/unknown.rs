@@ -117,8 +117,18 @@ impl Engine<'_> {
             self.note_effect(span, Effect::Navigates);
         } else if matches!(receiver.thing, Thing::Private(_)) && STREAM_METHODS.contains(&name) {
             self.note_effect(span, Effect::UsesApi);
+        } else if matches!(receiver.thing, Thing::Private(_))
+            && self.context() == Context::Content
+            && !pure::is_method(name)
+        {
+            // As the selection is, and its ranges.
+            self.note_effect(span, Effect::Draws);
         } else if is_opaque && !is_stored && !pure::is_method(name) {
             self.note_effect(span, Effect::Unknown);
+        }
+        if name == "addEventListener" && is_opaque {
+            let event = self.serialized(std::slice::from_ref(&this)).or(&Thing::Unknown.into());
+            self.call_handlers(&arguments.get(1), receiver, event, span);
         }
         if matches!(name, "exec" | "match" | "search" | "test") {
             let searched = self.computed_from(&[this.clone(), arguments.get(0)]);

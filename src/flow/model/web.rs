@@ -13,6 +13,9 @@ use crate::platform::table::web;
 use crate::platform::{Browser, Context, Data, Shape, Sink, Store};
 use crate::script::Span;
 
+pub(super) const WINDOWS: [Context; 4] =
+    [Context::Background, Context::Options, Context::Page, Context::Popup];
+
 const PAGE_STORAGE: &str = "pageStorage";
 const STORAGE_METHODS: [&str; 6] = ["clear", "getItem", "key", "length", "removeItem", "setItem"];
 
@@ -58,7 +61,15 @@ impl Engine<'_> {
                 let global = self.reference(self.realms[realm as usize].global);
                 Value::from(global).or(&Thing::Nothing.into())
             }
+            // A page that nothing declares may be a frame of any other, or be opened by one.
+            "top" | "parent" | "opener" if self.realms[realm as usize].context == Context::Page => {
+                self.windows_of(&WINDOWS)
+            }
             "window" | "self" | "globalThis" | "top" | "parent" | "frames" => {
+                self.reference(self.realms[realm as usize].global).into()
+            }
+            // As in `frames[0]`.
+            _ if is_page && name.parse::<u8>().is_ok() => {
                 self.reference(self.realms[realm as usize].global).into()
             }
             // In Firefox, that is the page's window.
@@ -82,6 +93,12 @@ impl Engine<'_> {
             _ if FUNCTIONS.contains(&name) || web::leads_to_a_sink(name) => self.api(name),
             _ => return None,
         })
+    }
+
+    /// The global objects of the extension's pages of these kinds.
+    pub(super) fn windows_of(&self, contexts: &[Context]) -> Value {
+        let pages = self.realms.iter().filter(|it| contexts.contains(&it.context));
+        pages.map(|it| self.reference(it.global)).collect()
     }
 
     fn may_be_a_worker(&self, realm: u32) -> bool {

@@ -9,6 +9,7 @@ mod generated;
 mod guards;
 mod language;
 mod legacy;
+mod pages;
 mod rounding;
 mod sends;
 mod sinks;

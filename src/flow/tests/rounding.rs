@@ -227,6 +227,36 @@ fn an_entry_is_picked_only_for_the_event_that_picks_it() {
 }
 
 #[test]
+fn a_default_for_a_stored_key_is_in_the_answer() {
+    check_listener(true, "save(await browser.storage.local.get({ site: { url: tab.url } }));");
+    check_listener(true, "browser.storage.local.get({ [tab.url]: 0 }, save);");
+    check_listener(
+        false,
+        "save((await browser.storage.local.get({ last: tab.url, runs: 0 })).runs);",
+    );
+}
+
+#[test]
+fn what_is_defined_under_a_computed_key_may_be_any_member() {
+    check_listener(
+        true,
+        "const config = {};
+         for (const key of Object.keys(JSON.parse(localStorage.defaults))) Object.defineProperty(config, key, { set: save });
+         config.last = tab.url;",
+    );
+    check_listener(
+        true,
+        "const tabs = {};
+         for (const name in chrome.tabs) tabs[name] = (it) => new Promise((done) => chrome.tabs[name](it, done));
+         save(await tabs.query({}));",
+    );
+    check(
+        "const store = (method, value) => indexedDB.open('a').result.transaction('b').objectStore('b')[method](value); // leak
+         browser.tabs.onCreated.addListener((tab) => store(localStorage.method, tab.url));",
+    );
+}
+
+#[test]
 fn the_api_may_be_reached_in_roundabout_ways() {
     for api in [
         "Function('return this')().browser",
