@@ -111,10 +111,10 @@ class ProbeEffects {
       const path = `webRequest.${event}`;
       /** @param {Function} listener */
       const standInFor = (listener) => (/** @type {any} */ request) => {
-        const headers = request.incognito && ProbeEffects.#headersOf(request);
+        const headers = (request.incognito && ProbeEffects.#headersOf(request)) || [];
         const note = (/** @type {unknown} */ answer) => {
           // The promise of a private instance is of another realm, and is passed on as it is.
-          if (headers) Promise.resolve(answer).then((it) => this.#noteHeaders(event, headers, it), () => {});
+          if (request.incognito) Promise.resolve(answer).then((it) => this.#noteProtection(event, headers, it), () => {});
           if (answer && !request.incognito && request.tabId >= 0) this.note(`the answer to ${path}`, { [request.type]: answer });
           return answer;
         };
@@ -143,9 +143,10 @@ class ProbeEffects {
   /**
    * @param {string} event
    * @param {string[]} before
-   * @param {unknown} answer
+   * @param {any} answer
    */
-  #noteHeaders(event, before, answer) {
+  #noteProtection(event, before, answer) {
+    if (answer?.redirectUrl) this.#probe.report({ event: "protected", what: "requests are no longer redirected" });
     const after = ProbeEffects.#headersOf(answer) ?? before;
     if (after.length === before.length && after.every((it) => before.includes(it))) return;
     this.#probe.report({ event: "protected", what: `the headers in webRequest.${event} are no longer changed` });

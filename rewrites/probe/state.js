@@ -3,7 +3,7 @@
 
 /**
  * The returned function reads all that the extension has stored or set for normal windows, and
- * gives a description of each part by its name.
+ * gives a description of each part by its name. Given a name, it reads only that part.
  *
  * @param {Probe} probe
  */
@@ -87,10 +87,10 @@ function probeState(probe) {
         "the list of rulesets": call("declarativeNetRequest.getEnabledRulesets", undefined),
       };
 
-  return async () => {
+  return async (/** @type {string | null} */ wanted) => {
     if (probe.side === "private" || probe.isPrivate === undefined || probe.leavesStorageToBackground) return {};
     const parts = Object.entries({ ...ofAnyContext, ...ofPages }).flatMap(([name, read]) =>
-      read ? [read().then((value) => [[name, describeValue(value)]], () => [])] : [],
+      read && name === (wanted ?? name) ? [read().then((value) => [[name, describeValue(value)]], () => [])] : [],
     );
     return Object.fromEntries((await Promise.all(parts)).flat());
   };

@@ -75,6 +75,14 @@
       (call, args) => (halt ? (halt(), new Promise(() => {})) : call(...args)),
     );
 
+    // Extensions inject their content scripts into the tabs that are older than they are. A private tab has them already.
+    const declared = (native.runtime.getManifest().content_scripts ?? []).flatMap((/** @type {any} */ it) => [it.js ?? [], it.css ?? []].flat());
+    const isDeclared = (/** @type {string} */ file) => declared.some((/** @type {string} */ it) => native.runtime.getURL(it) === native.runtime.getURL(file));
+    incognify.answer(/^(tabs|scripting)\.(executeScript|insertCSS)$/, (call, args) => {
+      const files = args.flatMap((it) => it?.files ?? it?.file ?? []);
+      return halt && files.length > 0 && files.every(isDeclared) ? [] : call(...args);
+    });
+
     /** @param {Pick<Cause, "path" | "args">} cause @param {(deadline: number) => Promise<unknown>} finish */
     async function run({ path, args }, finish) {
       const deadline = Date.now() + REPLAY_MS;

@@ -34,6 +34,8 @@ pub(super) struct Behaviour {
 #[derive(Clone, Debug)]
 struct Visit {
     address: String,
+    /// Whether the tab has another address than the step gave it, as an upgraded or a cleaned one.
+    is_moved: bool,
     /// The ids of the page's own elements that show, of which a covered page has none. `None` if the
     /// tab shows another site.
     shown: Option<BTreeSet<String>>,
@@ -62,7 +64,8 @@ pub(crate) enum LossKind {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Snapshot {
-    origin: String,
+    /// Without its fragment.
+    address: String,
     /// Whether something lies over the whole page, and takes the clicks.
     is_covered: bool,
     ids: BTreeSet<String>,
@@ -73,8 +76,8 @@ pub(super) struct Snapshot {
 impl Snapshot {
     /// Names only, since attribute values and text are often counters, times or random. The browser's
     /// error page has none: Chromium shows it for an extension's page, unless that runs in split mode.
-    pub(super) const EXPRESSION: &str = r#"/^(chrome-error:|about:\w+error)/.test(document.documentURI) ? null : ({
-        origin: location.origin,
+    pub(super) const EXPRESSION: &str = r##"/^(chrome-error:|about:\w+error)/.test(document.documentURI) ? null : ({
+        address: location.href.split("#")[0],
         isCovered: [[0.01, 0.01], [0.5, 0.5], [0.95, 0.95]].every(([x, y]) => {
             let element = document.elementFromPoint(x * innerWidth, y * innerHeight);
             while (element && getComputedStyle(element).position !== "fixed") element = element.parentElement;
@@ -86,7 +89,7 @@ impl Snapshot {
             `<${element.localName}>`,
             ...element.getAttributeNames().map((name) => `<${element.localName} ${name}>`),
         ]),
-    })"#;
+    })"##;
 }
 
 impl Behaviour {
@@ -124,11 +127,13 @@ impl Behaviour {
         is_the_pages: impl Fn(&str) -> bool,
     ) {
         let host = |address: &str| address.split('/').nth(2).map(str::to_owned);
-        let there = snapshot.filter(|it| host(&blank(&it.origin)) == host(address));
+        let there = snapshot.filter(|it| host(&blank(&it.address)) == host(address));
+        let is_moved =
+            there.is_some_and(|it| Some(&*blank(&it.address)) != address.split('#').next());
         let shown = there.map(|page| {
             page.ids.iter().filter(|id| !page.is_covered && is_the_pages(id)).cloned().collect()
         });
-        self.visits.insert(step, Visit { address: address.to_owned(), shown });
+        self.visits.insert(step, Visit { address: address.to_owned(), is_moved, shown });
     }
 
     pub(super) fn note_page(&mut self, snapshot: Snapshot, blank: impl Fn(&str) -> String) {
@@ -166,14 +171,17 @@ impl Behaviour {
         let mut unblocked = Vec::from_iter(new.map(|(request, _)| &request.address));
         unblocked.dedup();
         let (mut uncovered, mut covered) = (BTreeSet::new(), BTreeSet::new());
-        for (step, Visit { address, shown }) in
+        for (step, Visit { address, is_moved, shown }) in
             self.visits.range(..parting.map_or(usize::MAX, |it| it.1))
         {
-            let Some(after) = patched.visits.get(step).and_then(|it| it.shown.as_ref()) else {
+            let Some(Visit { is_moved: is_still_moved, shown: Some(after), .. }) =
+                patched.visits.get(step)
+            else {
                 continue;
             };
             // A page of which nothing shows is blocked too.
-            match shown.as_ref().filter(|before| !before.is_empty() || after.is_empty()) {
+            let before = shown.as_ref().filter(|before| !before.is_empty() || after.is_empty());
+            match before.filter(|_| !is_moved || *is_still_moved) {
                 Some(before) => {
                     uncovered.extend(after.difference(before));
                     covered.extend(before.difference(after));
@@ -235,14 +243,14 @@ mod tests {
         std::iter::once(Served { address: address.to_owned(), is_for_a_page })
     }
 
-    fn page(origin: &str, ids: &[&str]) -> Snapshot {
+    fn page(address: &str, ids: &[&str]) -> Snapshot {
         let ids = ids.iter().map(|&it| it.to_owned()).collect();
         let (icons, features) = Default::default();
-        Snapshot { origin: origin.to_owned(), is_covered: false, ids, icons, features }
+        Snapshot { address: address.to_owned(), is_covered: false, ids, icons, features }
     }
 
-    fn after_a_visit(origin: &str, ids: &[&str]) -> Behaviour {
-        after(page(origin, ids))
+    fn after_a_visit(address: &str, ids: &[&str]) -> Behaviour {
+        after(page(address, ids))
     }
 
     fn after(snapshot: Snapshot) -> Behaviour {
@@ -253,7 +261,7 @@ mod tests {
 
     #[test]
     fn a_tab_that_is_no_longer_sent_away_and_a_page_that_is_no_longer_emptied_are_losses() {
-        let whole = after_a_visit("https://news.example", &["text", "link", "banner"]);
+        let whole = after_a_visit("https://news.example/a", &["text", "link", "banner"]);
         let sentences = |original: &Behaviour| {
             Vec::from_iter(original.lost_in(&whole).into_iter().map(|it| it.sentence))
         };
@@ -263,12 +271,15 @@ mod tests {
         let unblocked =
             ["https://news.example/a is no longer blocked or redirected in a private window"];
         assert_eq!(sentences(&sent_away), unblocked);
-        assert_eq!(sentences(&after_a_visit("https://news.example", &[])), unblocked);
+        let moved = after_a_visit("https://news.example/a?clean", &["text", "link"]);
+        assert_eq!(sentences(&moved), unblocked);
+        assert_eq!(moved.lost_in(&moved), []);
+        assert_eq!(sentences(&after_a_visit("https://news.example/a", &[])), unblocked);
         assert_eq!(
-            sentences(&after_a_visit("https://news.example", &["link"])),
+            sentences(&after_a_visit("https://news.example/a", &["link"])),
             ["private pages no longer have #text hidden or taken out"]
         );
-        assert_eq!(sentences(&after_a_visit("https://news.example", &["text", "link"])), [""; 0]);
+        assert_eq!(sentences(&after_a_visit("https://news.example/a", &["text", "link"])), [""; 0]);
     }
 
     #[test]
@@ -289,10 +300,10 @@ mod tests {
     #[test]
     fn a_page_that_stays_hidden_is_a_loss() {
         let [shown, hidden] =
-            [&["text"][..], &[]].map(|it| after_a_visit("https://news.example", it));
+            [&["text"][..], &[]].map(|it| after_a_visit("https://news.example/a", it));
         assert_eq!(shown.lost_in(&hidden)[0].sentence, "private pages no longer show #text");
         let covered =
-            after(Snapshot { is_covered: true, ..page("https://news.example", &["text"]) });
+            after(Snapshot { is_covered: true, ..page("https://news.example/a", &["text"]) });
         assert_eq!(shown.lost_in(&covered), shown.lost_in(&hidden));
         assert_eq!(covered.lost_in(&covered), []);
     }

@@ -75,6 +75,11 @@ fn a_listener_that_is_added_on_install_serves_private_windows_in_firefox() {
 }
 
 #[test]
+fn a_session_does_not_inject_the_content_scripts_again() {
+    verify("injects-on-install", &[]);
+}
+
+#[test]
 fn the_first_events_of_a_session_wait_for_the_settings() {
     verify("settings-at-start", &[]);
 }

@@ -639,10 +639,11 @@ fn a_private_page_still_gets_its_replies_and_stays_covered() {
 }
 
 #[test]
-fn a_private_window_keeps_its_changed_headers_its_held_form_and_its_popups_answer() {
+fn a_private_window_keeps_its_redirects_its_changed_headers_its_held_form_and_its_popups_answer() {
     let is_normal = "if (!browser.extension.inIncognitoContext)";
     let edits = [
         ("/* listener */", "if (request.incognito) return {};"),
+        ("/* redirect */", "if (request.incognito) return {};"),
         ("/* page */", is_normal),
         ("browser.storage", &format!("{is_normal} browser.storage")),
     ];
@@ -652,6 +653,8 @@ fn a_private_window_keeps_its_changed_headers_its_held_form_and_its_popups_answe
     let run = incognify(&[&"verify", &original, &patched, &"--scenario", &scenario]).expect(1);
     let losses = [
         "onHeadersReceived are no longer changed",
+        "requests are no longer redirected",
+        "?utm=1 is no longer blocked or redirected",
         "a form is no longer held back",
         "to a tab \"count\"",
     ];
@@ -677,4 +680,14 @@ fn a_write_that_is_reworded_and_still_suspected_is_judged_by_the_runs() {
     });
     let run = incognify(&[&"verify", &original, &patched, &ONE_PAGE]);
     assert_says(&run.expect(0), &["`check` still suspects"]);
+}
+
+#[test]
+fn a_badge_that_a_private_tab_sets_for_all_windows_is_harm() {
+    let off = "if (tab.incognito) return browser.browserAction.setBadgeText({ text: 'OFF' });";
+    let scratch = Scratch::new();
+    let [original, patched] =
+        [&[][..], &[("/* guard */", off)]].map(|it| scratch.case("counting-badge", it));
+    let run = incognify(&[&"verify", &original, &patched, &ONE_PAGE]).expect(1);
+    assert_says(&run, &["the toolbar button after a private window now has \"OFF\""]);
 }

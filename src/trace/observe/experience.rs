@@ -53,6 +53,9 @@ const INTERNAL: [&str; 8] = [
     "the arguments of an injected function",
 ];
 
+/// As `rewrites/probe/state.js` names it.
+const TOOLBAR: &str = "the toolbar button";
+
 /// What a private window shows first. It has no marker, and is the private window's all the same.
 const NEW_WINDOW: &str = "about:blank";
 
@@ -153,7 +156,14 @@ impl Observer for Experience {
                 self.read_manifest(scene);
             }
             (Cue::Event(event), _) => self.hear(event, scene),
-            (Cue::Acted(Action::Enter(..)), _) => self.pages = 0,
+            (Cue::Acted(Action::Enter(phase, _)), mode) => {
+                self.pages = 0;
+                let before = scene.settings.scenario.phases[..*phase].last();
+                // The first page that loads may overwrite what a private window has left there.
+                if mode == Mode::Normal && before.is_some_and(|it| it.window == Mode::Private) {
+                    self.read_parts(Some(TOOLBAR), " after a private window", scene)?;
+                }
+            }
             (Cue::Acted(Action::Step(_, step)) | &Cue::TriedOne(step), Mode::Normal) => {
                 self.look(step, scene)?
             }
@@ -321,11 +331,22 @@ impl Experience {
         };
         let served = served.filter(|it| !is_own(it)).map(|it| &*it.address);
         add(&mut self.normal, Channel::Served, &served.collect(), scene);
-        let command = probe::command("state", ());
+        self.read_parts(None, "", scene)
+    }
+
+    /// All parts of the state, or the one that is `wanted`. Each gets `suffix` to its name.
+    fn read_parts(
+        &mut self,
+        wanted: Option<&str>,
+        suffix: &str,
+        scene: &mut Scene,
+    ) -> Result<(), Error> {
+        let command = probe::command("state", wanted);
         for answer in scene.browser.drive(|driver| driver.evaluate_in_extension(&command))? {
             let parts: BTreeMap<String, Backwards> =
                 serde_json::from_value(answer).unwrap_or_default();
             for (name, value) in parts {
+                let name = name + suffix;
                 self.read.insert((scene.period, Channel::State(name.clone())));
                 add(&mut self.normal, Channel::State(name), &value.json(), scene);
             }
