@@ -26,10 +26,19 @@ impl Engine<'_> {
         }
     }
 
-    /// With the private data beside each constant that it has matched in this function.
+    /// With the private data beside each constant that it has matched in this function, and beside
+    /// the name of such a site, as `Example` is for `www.example.org`.
     pub(super) fn with_matches(&self, mut value: Value) -> Value {
         for (constant, data) in &self.frame.matched {
-            if value.things().any(|it| it == *constant) {
+            let is_it = |thing| match (thing, *constant) {
+                (Thing::Text(text), Thing::Text(site)) => {
+                    let label = host_of(self.names.text(site)).rsplit('.').nth(1);
+                    text == site
+                        || label.is_some_and(|it| it.eq_ignore_ascii_case(self.names.text(text)))
+                }
+                _ => false,
+            };
+            if value.things().any(is_it) {
                 value.extend(data.given(self.frame.known));
             }
         }
@@ -73,10 +82,14 @@ pub(super) fn private_part(value: &Value) -> Value {
     value.facts().filter(|it: &Fact| matches!(it.thing, Thing::Private(_))).collect()
 }
 
+fn host_of(address: &str) -> &str {
+    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
+    rest.split('/').next().unwrap_or(rest)
+}
+
 /// As `example.org` and `https://example.org/a` do, and `popup.html` does not.
 fn names_a_site(text: &str) -> bool {
-    let host = text.split_once("://").map_or(text, |(_, rest)| rest).split('/').next();
-    host.and_then(|it| it.rsplit_once('.')).is_some_and(|(name, ending)| {
+    host_of(text).rsplit_once('.').is_some_and(|(name, ending)| {
         name.ends_with(char::is_alphanumeric)
             && !name.contains(' ')
             && ending.len() > 1

@@ -136,6 +136,7 @@ impl<'p> Engine<'p> {
                 unmatched =
                     unmatched.facts().filter(|fact| fact.thing.without_witness() != only).collect();
             }
+            label.iter().for_each(|it| self.note_match(&subject, it));
             entries.push(label.map(|label| self.paths_of(&self.equal(&subject, &label))[1]));
         }
         let default = (!unmatched.is_empty()).then(|| unmatched.implied());

@@ -4,6 +4,7 @@ use super::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::{Kind, LOST, ObjectId};
 use crate::flow::known::Subject;
 use crate::flow::names::Name;
+use crate::flow::summary::Effect;
 use crate::flow::value::{Fact, Thing, Value};
 use crate::script::Span;
 
@@ -61,6 +62,10 @@ impl Engine<'_> {
             }
             (_, Key::Named(Name::PROTO)) => return self.set_parent(&holder.into(), value),
             _ => {}
+        }
+        // Any of its properties may be one that shows.
+        if self.as_node(holder).is_some() {
+            self.note_effect(span, Effect::Draws);
         }
         // One that was defined under a computed key may be this property's, or not.
         if self.may_have_setter(Name::ANY) && self.heap.has(object, Name::ANY) {

@@ -35,12 +35,50 @@ const TAKE_TEXT: [&str; 6] = [
     "replaceChildren",
 ];
 
+/// The properties and methods that lead from a node to those around it, in the DOM and in jQuery.
+#[rustfmt::skip]
+const SURROUNDINGS: [&str; 17] = [
+    "closest", "contentDocument", "contentWindow", "getRootNode", "next", "nextElementSibling", "nextSibling",
+    "offsetParent", "ownerDocument", "parent", "parentElement", "parentNode", "parents", "prev",
+    "previousElementSibling", "previousSibling", "siblings",
+];
+
+const TAKE_NODES: [&str; 5] =
+    ["append", "appendChild", "insertBefore", "prepend", "replaceChildren"];
+
 impl Engine<'_> {
+    /// Whether `member` may lead from a content script's own node into the page.
+    fn leads_to_the_page(&self, node: Node, member: &str) -> bool {
+        node != Node::Page && self.context() == Context::Content && SURROUNDINGS.contains(&member)
+    }
+
+    /// One of the extension's own nodes gets `children`, whose text it then has.
+    pub(super) fn take_in(&mut self, children: &Value, span: Span) {
+        let mut text: Value =
+            children.facts().filter(|it| matches!(it.thing, Thing::Private(_))).collect();
+        if children.only() == Some(Thing::Node(Node::Page)) {
+            text = self.private_here(Data::PageContent, span);
+        }
+        let slot = self.names.of(TEXT_PARTS[0]);
+        self.put_on_nodes(slot, &text);
+    }
+
     pub(super) fn node_property(&mut self, node: Node, key: &Key, span: Span) -> Value {
         let &Key::Named(name) = key else { return Thing::Node(node).into() };
         let text = self.names.text(name).clone();
         match (node, &*text) {
             (_, "location") => return self.location(self.frame.realm).given(self.frame.known),
+            _ if self.leads_to_the_page(node, &text) => {
+                return Value::from(Thing::Node(node)).or(&Thing::Node(Node::Page).into());
+            }
+            (Node::Inert, "clipboardData") if self.context() == Context::Popup => {
+                return Thing::Node(Node::TextField).into();
+            }
+            (_, "innerHTML" | "outerHTML") if self.shows_links() => {
+                let links = self.names.of("href");
+                let text = self.text_of(node, name, span);
+                return text.or(&self.found_on_nodes(links));
+            }
             (_, "defaultView") => return self.global_object(),
             (_, "contentWindow") if node != Node::Page && self.context() != Context::Content => {
                 return self.windows_of(&[Context::Page]).or(&Thing::Node(node).into());
@@ -55,9 +93,7 @@ impl Engine<'_> {
             (Node::TextField, "value" | "getData") => {
                 return self.private_here(Data::TypedText, span);
             }
-            (Node::TextField, _) if TEXT_PARTS.contains(&&*text) && self.has_editable_element() => {
-                return self.private_here(Data::TypedText, span);
-            }
+            _ if TEXT_PARTS.contains(&&*text) => return self.text_of(node, name, span),
             // A canvas of its own shows what it has drawn from the page.
             (_, "toDataURL") if self.context() == Context::Content => {
                 return self.private_here(Data::PageContent, span);
@@ -79,6 +115,13 @@ impl Engine<'_> {
         self.own_property(node, name)
     }
 
+    fn text_of(&mut self, node: Node, part: Name, span: Span) -> Value {
+        match node == Node::TextField && self.has_editable_element() {
+            true => self.private_here(Data::TypedText, span),
+            false => self.own_property(node, part),
+        }
+    }
+
     /// A page's link gives its address when it is made a string.
     pub(super) fn text_of_nodes(&mut self, value: &Value, span: Span) -> Value {
         match value.things().any(|it| it == Thing::Node(Node::Page)) {
@@ -92,9 +135,7 @@ impl Engine<'_> {
         let text = self.names.text(name).clone();
         let name = match ADDRESS_PARTS.contains(&&*text) {
             true if node == Node::Link => return Thing::Plain.into(),
-            true if node == Node::Anchor || (text == "href" && self.shows_links()) => {
-                self.names.of("href")
-            }
+            true if node == Node::Anchor || self.shows_links() => self.names.of("href"),
             true => return Thing::Plain.into(),
             false => self.slot_of(name),
         };
@@ -205,6 +246,12 @@ impl Engine<'_> {
                 self.load_what_is_named(&text, span);
             }
         }
+        if node != Node::Page && TAKE_NODES.contains(&name) {
+            self.take_in(&arguments.get(0), span);
+        }
+        if self.leads_to_the_page(node, name) {
+            return self.value(Thing::Node(node)).or(&self.value(Thing::Node(Node::Page)));
+        }
         let property = match name {
             // A popup knows the fields in the markup that its scripts write.
             "attachShadow" if self.context() == Context::Popup => {
@@ -278,7 +325,8 @@ impl Engine<'_> {
                 return self.call_back(&arguments.get(0), [image], span, Entry::Later);
             }
             "val" if is_getter => "value",
-            "text" | "html" | "attr" | "prop" if is_getter => "textContent",
+            "html" if is_getter => "innerHTML",
+            "text" | "attr" | "prop" if is_getter => "textContent",
             _ if web::node_member(name).is_some() && !matches!(name, "text" | "data") => name,
             "map" => {
                 let mapped = self.call_with_node(node, &arguments.get(0), span);

@@ -17,6 +17,7 @@ const LIFE_CYCLE: [&str; 5] =
 impl Engine<'_> {
     /// `customElements.define`. One instance stands for all of its class.
     pub(super) fn define_element(&mut self, class: &Value, span: Span) {
+        self.model.has_custom_elements = true;
         let node = Value::from(Thing::Node(self.document(self.frame.realm)));
         let prototypes = self.load(class, &Key::Named(Name::PROTOTYPE), span);
         for prototype in prototypes.things().filter_map(Thing::object) {
@@ -30,8 +31,10 @@ impl Engine<'_> {
     }
 
     /// The node that `holder` is too, if it is a custom element.
-    pub(super) fn as_node(&mut self, holder: Fact) -> Option<(Node, Fact)> {
-        let mut link = holder.thing.object().filter(|it| self.heap.kind(*it) == Kind::Plain)?;
+    pub(in crate::flow) fn as_node(&mut self, holder: Fact) -> Option<(Node, Fact)> {
+        let is_instance =
+            |it: &_| self.model.has_custom_elements && self.heap.kind(*it) == Kind::Plain;
+        let mut link = holder.thing.object().filter(is_instance)?;
         for _ in 0..MAX_CLASS_DEPTH {
             let parents = self.heap.get(link, Name::PARENT);
             if let Some(Thing::Node(node)) = parents.things().next() {

@@ -436,6 +436,11 @@ impl Engine<'_> {
                 result.add_all(&self.resolved(&returned));
             }
         }
+        // In the page's own world, a global that the analysis does not know is the page's.
+        let world = self.field(&details, "world", span);
+        if world.things().any(|it| it != Thing::Nothing) && self.texts(&world) != ["ISOLATED"] {
+            result.add_all(&self.private_here(Data::PageContent, span));
+        }
         if self.functions_in(&functions).is_empty() {
             self.note_effect(span, Effect::UsesApi);
             let site = self.site(span);
@@ -478,9 +483,7 @@ impl Engine<'_> {
 
     /// An object of keys has their defaults, of which the answer gets copies.
     fn add_defaults(&mut self, answer: &Value, keys: &Value, span: Span) {
-        let is_object =
-            |it: &Fact| it.thing.object().is_some_and(|it| self.heap.kind(it) == Kind::Plain);
-        let defaults = keys.facts().filter(is_object).collect();
+        let defaults = self.literals_in(keys);
         for key in self.keys_of(&defaults, span).facts().map(Value::from) {
             let default = self.load_all(&defaults, &key, span);
             let copy = self.serialized(&[default]);

@@ -35,11 +35,13 @@ impl Engine<'_> {
             && [node, self.document(self.frame.realm)].contains(&Node::Inert)
     }
 
-    pub(super) fn has_editable_element(&self) -> bool {
-        self.realms[self.frame.realm as usize]
-            .fields
-            .iter()
-            .any(|it| it.is_editable && it.takes_text)
+    pub(super) fn has_editable_element(&mut self) -> bool {
+        let [property, attribute] =
+            ["contentEditable", "contenteditable"].map(|it| self.names.of(it));
+        let fields = &self.realms[self.frame.realm as usize].fields;
+        fields.iter().any(|it| it.is_editable && it.takes_text)
+            || (self.context() == Context::Content
+                && (self.assigns(property) || self.is_written(attribute)))
     }
 
     pub(super) fn field_with_id(&self, realm: u32, id: &str) -> Option<Node> {

@@ -25,7 +25,18 @@ impl Engine<'_> {
             Context::Popup => return Thing::Node(Node::Link).into(),
             _ => return Thing::Plain.into(),
         };
-        Thing::Object(self.own_location(place), Subject::Event).into()
+        let location = self.own_location(place);
+        if place == OF_PAGES {
+            // The browser names the site round a frame, and the address that a rule has redirected.
+            let address = Value::from(Thing::Host(Shape::OfPage, Subject::Event));
+            let [around, rule] =
+                ["ancestorOrigins", "regexSubstitution"].map(|it| self.names.of(it));
+            self.heap.set(location, around, &address);
+            if self.is_written(rule) {
+                self.fill_in(OF_PAGES, &address, true);
+            }
+        }
+        Thing::Object(location, Subject::Event).into()
     }
 
     /// Notes an address that a tab is sent to, as `blocked.html?site=…` is.

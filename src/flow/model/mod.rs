@@ -13,6 +13,7 @@ mod form;
 mod handle;
 mod host;
 mod iteration;
+mod jquery;
 mod legacy;
 pub(super) mod library;
 pub(super) mod lit;
@@ -61,6 +62,7 @@ pub(super) struct State {
     /// What the extension has assigned to parts of an API.
     additions: FxHashMap<ApiId, ObjectId>,
     idle_listeners: Vec<message::Listener>,
+    has_custom_elements: bool,
 }
 
 impl Engine<'_> {
@@ -226,7 +228,10 @@ impl Engine<'_> {
             kind.is_some_and(Kind::is_function) || matches!(receiver.thing, Thing::Api(_));
         let modelled = match (receiver.thing, kind) {
             _ if let Some(it) = self.legacy_method(receiver, &name, arguments, span) => Some(it),
-            (Thing::Node(node), _) => Some(self.node_method(node, &name, arguments, span)),
+            (Thing::Node(node), _) => {
+                let of_jquery = self.jquery_method(node, &name, arguments, span);
+                Some(self.node_method(node, &name, arguments, span).or(&of_jquery))
+            }
             _ if is_function => self.function_method(&this, &name, arguments, span),
             (Thing::Object(channel, _), Some(Kind::Channel)) => {
                 Some(self.channel_method(channel, &name, arguments, span))

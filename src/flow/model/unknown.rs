@@ -123,6 +123,9 @@ impl Engine<'_> {
         {
             // As the selection is, and its ranges.
             self.note_effect(span, Effect::Draws);
+            if name == "surroundContents" {
+                self.take_in(&this, span);
+            }
         } else if is_opaque && !is_stored && !pure::is_method(name) {
             self.note_effect(span, Effect::Unknown);
         }
@@ -274,6 +277,13 @@ impl Engine<'_> {
             let elements = self.elements(&all.facts().filter(is_array).collect(), span);
             let passed = if elements.is_empty() { result.clone() } else { elements };
             let returned = self.call_back(&callbacks, [passed.clone(), passed], span, Entry::Later);
+            // As a library calls the methods of a component that a factory makes.
+            let component = self.literals_in(&returned);
+            let methods = self.callbacks_in(&component, span);
+            if !methods.is_empty() {
+                let unknown = Arguments::of([Thing::Unknown.into()]);
+                self.call(&methods, &component, &unknown, span, Entry::Later);
+            }
             result.add_all(&self.serialized(&[returned]));
             // As with `_.debounce(save)`.
             if self.functions_in(&all).things().eq(arguments.get(0).things())

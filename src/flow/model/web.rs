@@ -335,7 +335,7 @@ impl Engine<'_> {
     }
 
     /// The normal profile's cache is keyed by address, unless the request stays out of it.
-    fn fetch(&mut self, arguments: &Arguments, span: Span) -> Value {
+    pub(super) fn fetch(&mut self, arguments: &Arguments, span: Span) -> Value {
         let [cache, method, credentials] = ["cache", "method", "credentials"]
             .map(|name| self.field(&arguments.get(1), name, span));
         let cache = cache.facts().filter(|it| !it.known.is_normal(Subject::Event)).collect();

@@ -88,3 +88,67 @@ fn a_flag_that_a_test_of_the_tab_sets_is_no_setting() {
     );
     assert_eq!(analysis.settings, ["isDark"]);
 }
+
+#[test]
+fn a_link_gives_its_address_back_in_any_form() {
+    let link = "byId('link').href = tab.url;";
+    check_popup(true, "", &format!("{link} save(byId('link').hostname);"));
+    check_popup(true, "", &format!("{link} save(document.body.innerHTML);"));
+    check_popup(false, "", &format!("{link} save(byId('theme').textContent);"));
+}
+
+#[test]
+fn what_is_pasted_into_a_popup_with_no_field_is_private() {
+    check_popup(
+        true,
+        "",
+        "document.onpaste = (event) => save(event.clipboardData.getData('text'));",
+    );
+}
+
+#[test]
+fn what_jquery_puts_into_a_node_comes_out_again() {
+    let with_jquery = |leaks, markup: &str, code: &str| {
+        let code = format!("{code} }});\n//- jquery.js\n({{");
+        check_popup(leaks, &format!("{markup}<script src='jquery.js'></script>"), &code);
+    };
+    for code in [
+        "$('#a').text(tab.url); save($('#a').text());",
+        "$('#a').html(tab.url); save(byId('a').innerText);",
+        "$('#a').val(tab.url); save($('#a').val());",
+        "$('#a').attr('data-page', tab.url); save($('#a').data('page'));",
+        "$('#a').attr({ href: tab.url }); save($('#a').attr('href'));",
+        "$('<a>', { href: tab.url }).appendTo('#list'); save($('#list').html());",
+    ] {
+        with_jquery(true, "", code);
+    }
+    with_jquery(true, "<textarea></textarea>", "save($('form').serializeArray());");
+    with_jquery(false, "", "$('#a').data('page', tab.url); save($('#a').data('theme'));");
+}
+
+#[track_caller]
+fn check_content_script(leaks: bool, code: &str) {
+    let mark = if leaks { "// leak" } else { "" };
+    check(&format!(
+        "//- content.js
+         const save = (value) => browser.storage.local.set({{ value }}); {mark}
+         const own = document.createElement('div');
+         {code}"
+    ));
+}
+
+#[test]
+fn a_content_scripts_own_node_leads_to_the_page_and_holds_its_nodes() {
+    for code in [
+        "own.onclick = (event) => save(event.target.closest('article').innerText);",
+        "save(own.previousElementSibling.href);",
+        "own.appendChild(document.body.cloneNode(true)); save(own.innerHTML);",
+        "own.append(getSelection().getRangeAt(0).cloneContents()); save(own.innerHTML);",
+        "getSelection().getRangeAt(0).surroundContents(own); save(own.textContent);",
+        "own.contentEditable = true; own.oninput = () => save(own.innerText);",
+    ] {
+        check_content_script(true, code);
+    }
+    check_content_script(false, "own.append(document.createElement('b')); save(own.textContent);");
+    check_content_script(false, "save(own.parentElement.offsetWidth);");
+}

@@ -102,3 +102,54 @@ fn code_that_a_module_loader_runs_is_not_analysed() {
     let analysis = super::analyse(&package, crate::platform::Browser::Firefox, super::Sinks::Local);
     assert!(analysis.gaps.iter().any(|it| it.is_serious && it.cause.contains("RequireJS")));
 }
+
+#[test]
+fn a_function_in_the_pages_own_world_reads_its_globals() {
+    let inject = |world| {
+        format!(
+            "save(await browser.scripting.executeScript({{ target: {{ tabId: id }}, {world} func: () => window.dataLayer }}));"
+        )
+    };
+    check_listener(true, &inject("world: 'MAIN',"));
+    check_listener(false, &inject("world: 'ISOLATED',"));
+    check_listener(false, &inject(""));
+}
+
+#[test]
+fn the_browser_may_hand_an_address_to_a_page() {
+    let page = |code: &str| {
+        format!(
+            "//- blocked.html\n<script src=blocked.js></script>\n//- blocked.js\nbrowser.storage.local.set({{ site: {code} }});"
+        )
+    };
+    let rule = "browser.declarativeNetRequest.updateSessionRules({ addRules: [{ action: { redirect: { regexSubstitution: 'blocked.html?\\\\0' } } }] });";
+    check(&format!("{rule}\n{} // leak", page("location.search")));
+    check(&format!("{} // leak", page("location.ancestorOrigins[0]")));
+    check(&page("location.search"));
+}
+
+#[test]
+fn a_library_may_call_the_methods_of_what_a_factory_makes() {
+    check(&format!(
+        "//- popup.html\n<script src=popup.js></script>\n//- popup.js
+         Widgets.define('list', () => ({{ init() {{ {ASKS} browser.storage.local.set(tab)); }} }})); // leak"
+    ));
+}
+
+#[test]
+fn what_jquery_fetches_from_the_pages_site_is_private() {
+    for request in [
+        "$.get('/me', save)",
+        "$.getJSON('/me').then(save)",
+        "$.ajax({ url: '/me', success: save })",
+    ] {
+        check(&format!(
+            r#"//- jquery.js
+            //- page.js
+            const save = (value) => browser.storage.local.set({{ value }}); // leak
+            {request};
+            //- manifest.json
+            {{ "manifest_version": 2, "content_scripts": [{{ "matches": ["<all_urls>"], "js": ["jquery.js", "page.js"] }}] }}"#
+        ));
+    }
+}

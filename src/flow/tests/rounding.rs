@@ -159,6 +159,8 @@ fn the_browser_gives_back_what_it_was_given() {
 fn a_constant_that_private_data_has_matched_is_private() {
     for code in [
         "if (tab.url.includes('clinic.example')) save('clinic.example');",
+        "if (tab.url.includes('www.clinic.example')) save('Clinic');",
+        "switch (new URL(tab.url).host) { case 'clinic.example': save('clinic'); }",
         "for (const site of ['a.example', 'b.example']) if (new URL(tab.url).host === site) save(site);",
         "save([{ name: 'A', rule: /a/ }].find((it) => it.rule.test(tab.url)).name);",
         "save({ 'a.example': 'A', 'b.example': 'B' }[new URL(tab.url).host]);",

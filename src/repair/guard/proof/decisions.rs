@@ -209,7 +209,21 @@ impl<'p> Prover<'p> {
         let is_given_one = |step: Step<'_>| {
             step.1.deed != Deed::Causes(Effect::Unknown) && has_one(step.1.span) && is_seen(&step)
         };
+        let answers_by_it = || {
+            let is_result = |it: &Span| has_one(*it) && outline.function_at(*it) == function;
+            let replies = |step: Step<'_>| {
+                matches!(step.1.deed, Deed::Settles(_))
+                    && (has_one(step.1.span) || is_decided(&step))
+            };
+            self.graph.acts(run).any(replies)
+                || (split.handlers.contains(&run) && outline.results.iter().any(is_result))
+        };
+        let mut senders = split.handlers.iter().flat_map(|it| self.senders(*it));
+        let is_for_a_page = senders
+            .any(|it| self.graph.summary.run(it).context == Context::Content)
+            && self.graph.pages_are_changed();
         blocks
+            || (is_for_a_page && answers_by_it())
             || self.graph.reach(self.graph.acts(run).filter(is_decided)).steps.iter().any(is_seen)
             || (!self.graph.is_in_own_page(run) && self.graph.acts(run).any(is_given_one))
     }

@@ -162,3 +162,21 @@ fn a_stored_list_of_tabs_by_which_another_event_closes_one() {
          });",
     );
 }
+
+#[test]
+fn a_page_that_acts_by_the_answer_goes_by_the_record() {
+    let with_answer = |answer: &str| {
+        format!(
+            "browser.runtime.onMessage.addListener(async (host, sender) => {{
+               const {{ counts = {{}} }} = await browser.storage.local.get('counts');
+               counts[host] = (counts[host] || 0) + 1;
+               await browser.storage.local.set({{ counts }});
+               return {answer};
+             }});
+             //- content.js
+             browser.runtime.sendMessage(location.host).then((it) => {{ if (it) document.body.remove(); }});"
+        )
+    };
+    assert_stops_a_feature(true, &with_answer("counts[host] > 3"));
+    assert_stops_a_feature(false, &with_answer("new Date().getHours() > 22"));
+}

@@ -94,3 +94,19 @@ fn an_answer_that_a_popup_takes_from_a_change_of_storage_is_a_feature() {
     ));
     assert!(!stops_a_feature(""));
 }
+
+#[test]
+fn a_custom_element_still_draws_by_its_own_properties() {
+    super::check(
+        "//- popup.html
+         <script src=popup.js></script>
+         //- popup.js
+         customElements.define('my-page', class extends HTMLElement {
+           async connectedCallback() {
+             const [tab] = await browser.tabs.query({ active: true, currentWindow: true });
+             this.textContent = tab.title;
+             «if (!tab?.incognito) »browser.storage.local.set({ last: tab.url });
+           }
+         });",
+    );
+}
