@@ -8,7 +8,7 @@ use crate::script::Span;
 
 impl Engine<'_> {
     /// A private key finds what was put under one, or under a constant that looks like a site. It may
-    /// also pick any element of a list, and any handler of a table.
+    /// also pick any element of a list, any handler of a table, and any of its records.
     pub(super) fn load_by_data(&mut self, holder: Fact, object: ObjectId, key: &Key) -> Value {
         let mut found = self.open_part(object, Name::ENTRIES);
         if let Key::Data(_) = key {
@@ -16,9 +16,16 @@ impl Engine<'_> {
         }
         found.add_all(&self.heap.get(object, Name::ENTRIES));
         let is_list = self.heap.kind(object) == Kind::Array;
-        for name in self.heap.names(object).into_iter().filter(|it| it.is_enumerable()) {
+        let names =
+            Vec::from_iter(self.heap.names(object).into_iter().filter(|it| it.is_enumerable()));
+        let is_table = matches!(key, Key::Data(_)) && self.are_alike(object, &names);
+        for name in names {
             let value = self.heap.get(object, name);
-            if is_list || name == Name::ANY || self.names.text(name).contains(['.', '/']) {
+            if is_list
+                || is_table
+                || name == Name::ANY
+                || self.names.text(name).contains(['.', '/'])
+            {
                 found.add_all(&value);
             } else {
                 found.add_all(&self.functions_in(&value));
@@ -33,6 +40,18 @@ impl Engine<'_> {
             found.add_all(&self.computed_from(&[key.value()]));
         }
         found.or(&self.matched_in_table(object, &key.value()))
+    }
+
+    /// Whether these properties of `table` are several records with the same first field.
+    fn are_alike(&mut self, table: ObjectId, names: &[Name]) -> bool {
+        let mut first_field = |name: &Name| {
+            let entry = self.heap.get(table, *name).only()?.object()?;
+            let fields = (self.heap.kind(entry) == Kind::Plain).then(|| self.heap.names(entry))?;
+            fields.into_iter().find(|it| !it.is_hidden())
+        };
+        let [first, others @ ..] = names else { return false };
+        let field = first_field(first);
+        field.is_some() && !others.is_empty() && others.iter().all(|it| first_field(it) == field)
     }
 
     /// `object[key]`, for any key that matches `pattern`.

@@ -26,6 +26,17 @@ impl Engine<'_> {
         }
     }
 
+    /// A word that is looked for in private `text` may be a site's name without its ending.
+    pub(in crate::flow) fn note_search_for_a_word(&mut self, text: &Value, words: &Value) {
+        let data = private_part(text);
+        let is_word = |it: &str| it.len() > 3 && it.bytes().all(|it| it.is_ascii_lowercase());
+        for word in words.things() {
+            if matches!(word, Thing::Text(it) if is_word(self.names.text(it))) {
+                self.frame.matched.extend(data.facts().map(|fact| (word, fact)));
+            }
+        }
+    }
+
     /// With the private data beside each constant that it has matched in this function, and beside
     /// the name of such a site, as `Example` is for `www.example.org`.
     pub(super) fn with_matches(&self, mut value: Value) -> Value {

@@ -96,7 +96,8 @@ impl Engine<'_> {
 
     fn may_be_saved(&self, object: ObjectId) -> bool {
         let kind = self.heap.kind(object);
-        kind.is_stored() || (kind == Kind::Plain && self.heap.object(object).is_lasting)
+        let lasts = self.heap.object(object).is_lasting || !self.context().is_shared();
+        kind.is_stored() || (kind == Kind::Plain && lasts)
     }
 
     fn pick(&mut self, entry: ObjectId, data: &Value) {

@@ -86,6 +86,10 @@ impl Engine<'_> {
         let keys = self.keys(key);
         if !keys.iter().any(|key| matches!(key, Key::Any)) {
             keys.iter().for_each(|key| value.absorb(self.load(objects, key, span)));
+            // As with the name of a site that an address has matched.
+            if matches!(keys[..], [Key::Named(_), .., Key::Data(_)]) {
+                self.note_pick(&value, key);
+            }
             return value;
         }
         // A date or a counter is not the name of one of the things that the extension stores.

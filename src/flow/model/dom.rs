@@ -79,6 +79,14 @@ impl Engine<'_> {
                 let text = self.text_of(node, name, span);
                 return text.or(&self.found_on_nodes(links));
             }
+            (_, "baseURI") if self.context() == Context::Content => {
+                return self.private_here(Data::Address, span);
+            }
+            // A list has the text of an option that has no value.
+            (Node::Inert, "value") if self.context() == Context::Content => {
+                let text = self.names.of(TEXT_PARTS[0]);
+                return self.own_property(node, name).or(&self.found_on_nodes(text));
+            }
             (_, "defaultView") => return self.global_object(),
             (_, "contentWindow") if node != Node::Page && self.context() != Context::Content => {
                 return self.windows_of(&[Context::Page]).or(&Thing::Node(node).into());
@@ -154,7 +162,11 @@ impl Engine<'_> {
         let text = &**self.names.text(name);
         // Nobody types into the background's page, so a field there only decodes text.
         let is_text = TEXT_PARTS.contains(&text) || (text == "value" && self.context().is_shared());
-        if is_text { self.names.of(TEXT_PARTS[0]) } else { name }
+        match text {
+            _ if is_text => self.names.of(TEXT_PARTS[0]),
+            "currentSrc" => self.names.of("src"),
+            _ => name,
+        }
     }
 
     pub(super) fn store_on_node(&mut self, node: Node, key: &Key, value: &Value, span: Span) {
@@ -202,6 +214,7 @@ impl Engine<'_> {
             || web::node_member(&text).is_none()
             || (self.context() == Context::Popup && LABELS.contains(&&*text))
             || (text == "value" && self.holds_values(node))
+            || (node != Node::Page && self.context() == Context::Content)
             || (node != Node::Page && self.slot_of(name) == self.names.of(TEXT_PARTS[0]))
         {
             let carried: Value =

@@ -61,6 +61,9 @@ impl Engine<'_> {
         ) {
             self.note_match(&this, &arguments.get(0));
         }
+        if name == "includes" {
+            self.note_search_for_a_word(&this, &arguments.get(0));
+        }
         if matches!(
             name,
             "append" | "delete" | "pop" | "push" | "set" | "shift" | "splice" | "unshift"

@@ -215,8 +215,10 @@ impl Engine<'_> {
                 });
             }
             "Option" => {
-                let value = Key::Named(self.names.of("value"));
-                self.store_on_node(Node::Inert, &value, &arguments.all(), span);
+                for (part, given) in [("text", first), ("value", arguments.all())] {
+                    let part = Key::Named(self.names.of(part));
+                    self.store_on_node(Node::Inert, &part, &given, span);
+                }
                 return Some(self.value(Thing::Node(Node::Inert)));
             }
             "getComputedStyle" => return Some(self.value(Thing::Node(here))),

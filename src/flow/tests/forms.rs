@@ -145,6 +145,10 @@ fn a_content_scripts_own_node_leads_to_the_page_and_holds_its_nodes() {
         "own.appendChild(document.body.cloneNode(true)); save(own.innerHTML);",
         "own.append(getSelection().getRangeAt(0).cloneContents()); save(own.innerHTML);",
         "getSelection().getRangeAt(0).surroundContents(own); save(own.textContent);",
+        "own.src = location.href; save(own.currentSrc);",
+        "own.style.backgroundImage = `url(${location.href})`; save(own.style.backgroundImage);",
+        "const list = document.createElement('select'); list.add(new Option(document.title)); save(list.value);",
+        "save(own.baseURI);",
         "own.contentEditable = true; own.oninput = () => save(own.innerText);",
     ] {
         check_content_script(true, code);

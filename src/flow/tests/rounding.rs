@@ -207,6 +207,23 @@ fn a_count_or_time_in_an_entry_that_private_data_has_picked_is_private() {
 }
 
 #[test]
+fn an_entry_may_be_picked_by_the_name_of_its_site() {
+    for code in [
+        "for (const name in sites) if (tab.url.includes(name)) sites[name].visits++;",
+        "sites[new URL(tab.url).host.split('.')[1]].visits++;",
+        "sites[tab.url.includes('clinic.example') ? 'clinic' : 'other'].visits++;",
+    ] {
+        check(&format!(
+            "const sites = {{ clinic: {{ visits: 0 }}, other: {{ visits: 0 }} }};
+             browser.tabs.onCreated.addListener((tab) => {{
+               {code}
+               browser.storage.local.set({{ sites }}); // leak
+             }});"
+        ));
+    }
+}
+
+#[test]
 fn an_entry_is_picked_only_for_the_event_that_picks_it() {
     let with_handler = |mark: &str, handler: &str| {
         check(&format!(

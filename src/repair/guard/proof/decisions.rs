@@ -6,7 +6,7 @@ use super::state::Split;
 use crate::flow::summary::{
     Birth, Change, Deed, Effect, Entry, Reading, RunId, is_key_of_a_tab, may_be_same_key,
 };
-use crate::platform::{Context, Store};
+use crate::platform::{Context, Store, listener};
 use crate::repair::guard::graph::{Step, is_own_page, is_passive};
 use crate::repair::guard::outline::{Name, Outline};
 use crate::script::Span;
@@ -222,7 +222,16 @@ impl<'p> Prover<'p> {
         let is_for_a_page = senders
             .any(|it| self.graph.summary.run(it).context == Context::Content)
             && self.graph.pages_are_changed();
+        // The callback that the browser hands over is unknown code.
+        let answers_the_browser = || {
+            let mut events = self.graph.registrations(&[run]).into_iter();
+            let is_an_answer =
+                |(_, it): Step<'_>| it.deed == Deed::Causes(Effect::Unknown) && has_one(it.span);
+            events.any(|it| listener::takes_an_answer(&it.event) && !it.event.contains("Message"))
+                && self.graph.acts(run).any(is_an_answer)
+        };
         blocks
+            || answers_the_browser()
             || (is_for_a_page && answers_by_it())
             || self.graph.reach(self.graph.acts(run).filter(is_decided)).steps.iter().any(is_seen)
             || (!self.graph.is_in_own_page(run) && self.graph.acts(run).any(is_given_one))

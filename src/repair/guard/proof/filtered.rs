@@ -17,7 +17,7 @@ impl Prover<'_> {
         skipped: &Skipped<'_>,
         leak: &Leak,
     ) -> Result<(), Refusal> {
-        if let Some(spot) = self.pick_by_sent_index() {
+        if let Some(spot) = self.pick_by_sent_index().or_else(|| self.match_with_rows(skipped)) {
             let place = self.place(&spot);
             return Err(format!("the code at {place} may count on the places in the whole list"));
         }
@@ -62,6 +62,33 @@ impl Prover<'_> {
                 let before = &file.text[start..act.span.end as usize];
                 [".sort(", ".toSorted(", "active"].iter().any(|it| before.contains(it))
             })
+    }
+
+    /// Where a page goes by the places in the list, and its other code has a list too, which it may draw as rows.
+    fn match_with_rows(&self, skipped: &Skipped<'_>) -> Option<Spot> {
+        let takes_a_place = |callback: RunId| {
+            let function = self.graph.summary.run(callback).function;
+            let signature = self.file(callback).zip(function).and_then(|(it, at)| it.signature(at));
+            signature.is_some_and(|it| it.parameters.len() > 1)
+        };
+        let goes_by_place = |&&(run, act): &&Step<'_>| {
+            self.graph.is_in_own_page(run)
+                && match act.deed {
+                    Deed::Walks => {
+                        self.file(run).is_some_and(|it| it.text[act.span.range()].ends_with(']'))
+                    }
+                    Deed::Calls(callback, Entry::Callback) => takes_a_place(callback),
+                    _ => false,
+                }
+        };
+        let &(run, act) = skipped.reach.steps.iter().find(goes_by_place)?;
+        let runs = (0..self.graph.summary.runs.len() as RunId).filter(|it| {
+            self.graph.is_in_own_page(*it)
+                && !skipped.runs.contains(it)
+                && !skipped.reach.called.contains(it)
+        });
+        let mut others = runs.flat_map(|it| self.graph.acts(it));
+        others.any(|(_, it)| it.deed == Deed::Walks).then(|| self.graph.spot(run, act.span))
     }
 
     /// Where a listener for messages takes one element from a list of both modes by an index that it

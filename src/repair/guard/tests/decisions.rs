@@ -180,3 +180,16 @@ fn a_page_that_acts_by_the_answer_goes_by_the_record() {
     assert_stops_a_feature(true, &with_answer("counts[host] > 3"));
     assert_stops_a_feature(false, &with_answer("new Date().getHours() > 22"));
 }
+
+#[test]
+fn the_name_that_is_suggested_for_a_download_goes_by_the_record() {
+    assert_stops_a_feature(
+        true,
+        "const log = [];
+         browser.downloads.onDeterminingFilename.addListener((item, suggest) => {
+           log.push(item.url);
+           browser.storage.local.set({ log });
+           suggest({ filename: `${log.length}.pdf` });
+         });",
+    );
+}

@@ -234,3 +234,22 @@ fn no_filter_goes_in_front_of_a_later_index() {
         "browser.storage.local.set({ saved: tabs.map((tab) => tab.url).filter((url, at) => localStorage[at]) });",
     ));
 }
+
+#[test]
+fn a_list_that_is_matched_with_a_popups_rows_keeps_its_places() {
+    for picked in ["tabs.filter((tab, at) => boxes[at].checked)", "[tabs[boxes[0].value]]"] {
+        let guarded = guard(&Package::fixture(&format!(
+            "//- popup.html
+             <script src=popup.js></script>
+             //- popup.js
+             browser.tabs.query({{}}, (tabs) => tabs.forEach((it) => document.body.append(it.title)));
+             document.body.onclick = async () => {{
+               const boxes = document.querySelectorAll('input');
+               const tabs = await browser.tabs.query({{}});
+               browser.storage.local.set({{ saved: {picked}.map((it) => it.url) }});
+             }};"
+        )));
+        let plan = guarded.plan.to_json();
+        assert!(!plan.contains("(tabs) =>"), "{plan}");
+    }
+}
