@@ -82,11 +82,6 @@ impl Engine<'_> {
             (_, "baseURI") if self.context() == Context::Content => {
                 return self.private_here(Data::Address, span);
             }
-            // A list has the text of an option that has no value.
-            (Node::Inert, "value") if self.context() == Context::Content => {
-                let text = self.names.of(TEXT_PARTS[0]);
-                return self.own_property(node, name).or(&self.found_on_nodes(text));
-            }
             (_, "defaultView") => return self.global_object(),
             (_, "contentWindow") if node != Node::Page && self.context() != Context::Content => {
                 return self.windows_of(&[Context::Page]).or(&Thing::Node(node).into());
@@ -179,6 +174,7 @@ impl Engine<'_> {
         }
         let &Key::Named(name) = key else { return };
         let text = self.names.text(name).clone();
+        let is_in_a_page = self.context() == Context::Content;
         self.store_on_custom_elements(name, value, span);
         if node == Node::Script && text == "src" {
             self.import(value);
@@ -214,13 +210,19 @@ impl Engine<'_> {
             || web::node_member(&text).is_none()
             || (self.context() == Context::Popup && LABELS.contains(&&*text))
             || (text == "value" && self.holds_values(node))
-            || (node != Node::Page && self.context() == Context::Content)
+            // A text field's value is private anyway, and no list's.
+            || (node != Node::Page && is_in_a_page && (node == Node::Inert || text != "value"))
             || (node != Node::Page && self.slot_of(name) == self.names.of(TEXT_PARTS[0]))
         {
             let carried: Value =
                 value.facts().filter(|fact| fact.thing.subject().is_some()).collect();
             let slot = self.slot_of(name);
             self.put_on_nodes(slot, &carried);
+            // A list has the text of an option that has no value.
+            if node == Node::Inert && is_in_a_page && TEXT_PARTS.contains(&&*text) {
+                let slot = self.names.of("value");
+                self.put_on_nodes(slot, &carried);
+            }
         }
     }
 
@@ -278,7 +280,7 @@ impl Engine<'_> {
                     _ if is_among(&["link"]) => Node::Link,
                     // A content script's runs in the page's own world.
                     context if context != Context::Content && is_among(&["script"]) => Node::Script,
-                    Context::Content if !is_among(&["select"]) => Node::TextField,
+                    Context::Content if !is_among(&["option", "select"]) => Node::TextField,
                     Context::Popup if is_among(&["input", "textarea"]) => Node::TextField,
                     _ => Node::Inert,
                 };

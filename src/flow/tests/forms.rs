@@ -154,5 +154,9 @@ fn a_content_scripts_own_node_leads_to_the_page_and_holds_its_nodes() {
         check_content_script(true, code);
     }
     check_content_script(false, "own.append(document.createElement('b')); save(own.textContent);");
+    check_content_script(
+        false,
+        "own.textContent = own.value = document.title; save(document.createElement('select').value);",
+    );
     check_content_script(false, "save(own.parentElement.offsetWidth);");
 }
