@@ -683,11 +683,15 @@ fn a_write_that_is_reworded_and_still_suspected_is_judged_by_the_runs() {
 }
 
 #[test]
-fn a_badge_that_a_private_tab_sets_for_all_windows_is_harm() {
-    let off = "if (tab.incognito) return browser.browserAction.setBadgeText({ text: 'OFF' });";
+fn what_a_private_tab_sets_on_the_button_for_all_windows_is_harm() {
+    let off = "if (tab.incognito) {
+        browser.browserAction.setBadgeText({ text: 'OFF' });
+        return browser.browserAction.disable();
+      }";
     let scratch = Scratch::new();
     let [original, patched] =
         [&[][..], &[("/* guard */", off)]].map(|it| scratch.case("counting-badge", it));
     let run = incognify(&[&"verify", &original, &patched, &ONE_PAGE]).expect(1);
     assert_says(&run, &["the toolbar button after a private window now has \"OFF\""]);
+    assert_says(&run, &["the button and the menus now has \"off\""]);
 }

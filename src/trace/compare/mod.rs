@@ -231,6 +231,7 @@ impl Samples<'_> {
     /// A session's runtime turns a call that clears everything into calls that spare the other side.
     fn may_be_lost(&self, key: &Key) -> bool {
         (key.1.leaf == Leaf::Bare && self.patched[0].experience.has_runtime)
+            || key.0.1.may_shrink()
             || self.is_stored_at_another_time(key)
             || self.is_wrapped(key)
     }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::switches::{self, Switches};
 use crate::Error;
 use crate::browser::{Action, Match, Mode, Served, Step};
 use crate::finding::Store;
@@ -76,6 +77,7 @@ pub(in crate::trace) struct Experience {
     stored_meanwhile: Facts<(Period, Channel)>,
     /// The parts of the state that could be read. That takes a script of the extension's that runs.
     read: BTreeSet<(Period, Channel)>,
+    switches: Switches,
     /// What the page in front is called.
     page: &'static str,
     /// How many pages the phase has had in front.
@@ -105,6 +107,11 @@ impl Channel {
             Self::Markers(_) | Self::Manifest => true,
             _ => self.is_internal(),
         }
+    }
+
+    /// Whether what it loses shows in another, as a call that is no longer made.
+    pub(in crate::trace) fn may_shrink(&self) -> bool {
+        matches!(self, Self::State(name) if name == switches::NAME)
     }
 
     /// Whether only the extension's own scripts read what goes through it.
@@ -226,6 +233,13 @@ impl Experience {
     fn hear(&mut self, event: &ProbeEvent, scene: &Scene) {
         use Store::{CacheApi, Cookies, Files, IndexedDb, LocalStorage};
         let is_normal = |side| side != Some(Mode::Private) && scene.mode() == Mode::Normal;
+        // A session's runtime switches these by itself.
+        if let ProbeEvent::Effect { name, value, side: None | Some(Mode::Normal), .. } = event
+            && !self.has_runtime
+            && !name.starts_with("storage.")
+        {
+            self.switches.note(name, &value.json());
+        }
         match event {
             ProbeEvent::Message { shape, private: true, answered } => {
                 self.private.note_message(shape.clone(), *answered);
@@ -331,6 +345,9 @@ impl Experience {
         };
         let served = served.filter(|it| !is_own(it)).map(|it| &*it.address);
         add(&mut self.normal, Channel::Served, &served.collect(), scene);
+        let switches = Channel::State(switches::NAME.to_owned());
+        self.read.insert((scene.period, switches.clone()));
+        add(&mut self.normal, switches, &self.switches.as_json(), scene);
         self.read_parts(None, "", scene)
     }
 

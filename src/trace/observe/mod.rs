@@ -6,6 +6,7 @@ mod disk;
 mod experience;
 mod log;
 mod memory;
+mod switches;
 mod traffic;
 
 pub(super) use self::calls::{Calls, Write};
