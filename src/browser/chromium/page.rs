@@ -122,9 +122,12 @@ impl Chromium {
     /// Gives the session of the popup, if one opened and stayed.
     pub(super) fn click_toolbar_button(&mut self) -> Reply<Option<String>> {
         let tab = self.active_page()?.tab;
+        // A button that is off opens none. `isEnabled` does not know of `declarativeContent`'s rules.
         let popups = self.evaluate_in_extension(&format!(
-            "chrome.action?.getPopup({{ tabId: {} }}).catch(() => null)",
-            tab["id"]
+            "chrome.action?.isEnabled({id})
+               .then((isOn) => (isOn || chrome.declarativeContent ? chrome.action.getPopup({{ tabId: {id} }}) : ''))
+               .catch(() => null)",
+            id = tab["id"]
         ))?;
         let has_popup = popups
             .iter()
