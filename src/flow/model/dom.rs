@@ -3,7 +3,6 @@
 use super::aside::WINDOW_MESSAGES;
 use super::form::property_of;
 use crate::flow::engine::{Arguments, Engine, Entry, Key};
-use crate::flow::heap::Kind;
 use crate::flow::names::Name;
 use crate::flow::summary::Effect;
 use crate::flow::trail::Move;
@@ -362,9 +361,7 @@ impl Engine<'_> {
     pub(super) fn call_with_node(&mut self, node: Node, callbacks: &Value, span: Span) -> Value {
         let node = self.value(Thing::Node(node));
         let arguments = Arguments::of([node.clone(), node.clone()]);
-        let is_plain =
-            |it: &Fact| it.thing.object().is_some_and(|it| self.heap.kind(it) == Kind::Plain);
-        let listeners = callbacks.facts().filter(is_plain).collect();
+        let listeners = self.literals_in(callbacks);
         self.call_methods_of(&listeners, &["handleEvent"], &arguments, span, Entry::Later);
         let callbacks = self.callbacks_in(callbacks, span);
         self.call(&callbacks, &node, &arguments, span, Entry::Later)

@@ -31,14 +31,14 @@ impl Engine<'_> {
     }
 
     /// The node that `holder` is too, if it is a custom element.
-    pub(in crate::flow) fn as_node(&mut self, holder: Fact) -> Option<(Node, Fact)> {
+    pub(in crate::flow) fn as_node(&mut self, holder: Fact) -> Option<Node> {
         let is_instance =
             |it: &_| self.model.has_custom_elements && self.heap.kind(*it) == Kind::Plain;
         let mut link = holder.thing.object().filter(is_instance)?;
         for _ in 0..MAX_CLASS_DEPTH {
             let parents = self.heap.get(link, Name::PARENT);
             if let Some(Thing::Node(node)) = parents.things().next() {
-                return Some((node, holder.becomes(Thing::Node(node))));
+                return Some(node);
             }
             link = parents.things().find_map(Thing::object)?;
         }

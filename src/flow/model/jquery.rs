@@ -69,7 +69,8 @@ impl Engine<'_> {
 
     /// Nothing comes of `list.get(0)`, whose argument is no address.
     fn jquery_request(&mut self, arguments: &Arguments, span: Span) -> Value {
-        let (all, options) = (arguments.all(), self.literals_in(&arguments.all()));
+        let all = arguments.all();
+        let options = self.literals_in(&all);
         let address = self.field(&options, "url", span).or(&arguments.get(0));
         let is_address = |it: &Fact| matches!(it.thing, Thing::Text(_) | Thing::Private(_));
         let address: Value = address.facts().filter(is_address).collect();

@@ -180,7 +180,7 @@ impl Engine<'_> {
     ) -> Value {
         // A field that the code assigns is the class's own, and may not be set yet.
         if (!self.assigns(name) || table::web::node_member(self.names.text(name)).is_some())
-            && let Some((node, _)) = self.as_node(holder)
+            && let Some(node) = self.as_node(holder)
         {
             let absent = Value::of(Thing::Nothing, holder.path());
             return self.node_property(node, &Key::Named(name), span).or(&absent);
@@ -219,7 +219,8 @@ impl Engine<'_> {
         if let Thing::Node(_) = receiver.thing {
             self.call_custom_method(&name, arguments, span);
         }
-        let receiver = self.as_node(receiver).map_or(receiver, |(_, node)| node);
+        let receiver =
+            self.as_node(receiver).map_or(receiver, |it| receiver.becomes(Thing::Node(it)));
         let this = Value::from(receiver);
         let kind = receiver.thing.object().map(|object| self.heap.kind(object));
         if kind != Some(Kind::Channel) {

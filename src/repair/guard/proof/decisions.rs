@@ -199,18 +199,15 @@ impl<'p> Prover<'p> {
                 }
         };
         let function = self.graph.summary.run(run).function;
+        let is_result = |it: &Span| has_one(*it) && outline.function_at(*it) == function;
         let blocks = self.answers(run)
             && !self.is_asked(run)
             && (exits.iter().any(|it| Some(it.target) == function)
-                || outline
-                    .results
-                    .iter()
-                    .any(|it| has_one(*it) && outline.function_at(*it) == function));
+                || outline.results.iter().any(is_result));
         let is_given_one = |step: Step<'_>| {
             step.1.deed != Deed::Causes(Effect::Unknown) && has_one(step.1.span) && is_seen(&step)
         };
         let answers_by_it = || {
-            let is_result = |it: &Span| has_one(*it) && outline.function_at(*it) == function;
             let replies = |step: Step<'_>| {
                 matches!(step.1.deed, Deed::Settles(_))
                     && (has_one(step.1.span) || is_decided(&step))

@@ -272,9 +272,14 @@ impl<'p> Prover<'p> {
         self.graph.reach(steps)
     }
 
+    /// Whether the user asks for each handler that leads to `run`.
+    fn is_only_asked_for(&self, run: RunId) -> bool {
+        self.graph.handlers(&[run]).into_iter().all(|it| self.is_asked(it))
+    }
+
     /// To open the tabs of a record again, when the user asks for that, is a way to look at it.
     fn does_more_than_reopen(&self, (reader, _): Step<'_>) -> bool {
-        let is_asked = self.graph.handlers(&[reader]).into_iter().all(|it| self.is_asked(it));
+        let is_asked = self.is_only_asked_for(reader);
         let opens = |(run, act): Step<'_>| {
             let does =
                 |deed| self.graph.acts(run).any(|(_, it)| it.span == act.span && it.deed == deed);
@@ -340,7 +345,7 @@ impl<'p> Prover<'p> {
             let files_it = reach.steps.iter().any(|(_, act)| act.deed == Deed::Files(key));
             passes_it_on |= !files_it && does(|it| matches!(it, Deed::Writes(_, Birth::Shared, _)));
         }
-        let is_asked = self.graph.handlers(&[step.0]).into_iter().all(|it| self.is_asked(it));
+        let is_asked = self.is_only_asked_for(step.0);
         Ok(passes_it_on
             || (self.acts_beyond_showing(step.0)
                 && (!is_asked || !self.opens_many(step.0) || self.does_more_than_reopen(step))))
